@@ -1,0 +1,47 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { test } from "node:test";
+import getPort from "get-port";
+import { until } from "./processes.mjs";
+import { BINARIES, TESTS, Window } from "./window.mjs";
+
+export { Key } from "selenium-webdriver";
+export { BINARIES, TESTS, until, Window };
+
+/** A test with a window of its own, opened with `options`. A failure leaves a screenshot and prints the log. */
+export function windowTest(name, options, body) {
+  test(name, { timeout: 240_000 }, async (t) => {
+    const window = new Window();
+    try {
+      await window.open(typeof options === "function" ? await options(window) : options);
+      await body(window, t);
+    } catch (error) {
+      const picture = join(BINARIES, "e2e-failures", `${name.replace(/\W+/g, "-")}.png`);
+      await window.screenshot(picture).then(
+        () => t.diagnostic(`Screenshot: ${picture}`),
+        () => t.diagnostic("The window gave no screenshot"),
+      );
+      t.diagnostic(readFileSync(window.log, "utf8").slice(-4000));
+      throw error;
+    } finally {
+      await window.close();
+    }
+  });
+}
+
+const official = (name) => join(TESTS, "node_modules/@modelcontextprotocol", name, "dist/index.js");
+
+// Profiles of stdio servers, for `servers`. `target(profile)` gives the same as command-line arguments.
+export const filesystem = (folder) => ({ command: "node", args: [official("server-filesystem"), folder] });
+export const everything = () => ({ command: "node", args: [official("server-everything"), "stdio"] });
+export const fixture = (file, ...args) => ({ command: "node", args: [join(TESTS, "fixtures", file), ...args] });
+export const target = ({ command, args }) => ["--", command, ...args];
+
+/** Starts server-everything over Streamable HTTP, on loopback only, and returns its URL. */
+export async function everythingOverHttp(window) {
+  const port = await getPort({ host: "127.0.0.1" });
+  const args = ["--import", join(import.meta.dirname, "loopback.mjs"), official("server-everything"), "streamableHttp"];
+  window.spawn("node", args, { env: { PORT: String(port) } });
+  await until("server-everything", () => fetch(`http://127.0.0.1:${port}/`));
+  return `http://127.0.0.1:${port}/mcp`;
+}

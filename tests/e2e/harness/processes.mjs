@@ -1,0 +1,37 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { closeSync, openSync } from "node:fs";
+import { setTimeout as sleep } from "node:timers/promises";
+
+/** Polls until `check` returns something truthy, and returns that. A throw counts as "not yet". */
+export async function until(what, check, timeout = 30_000) {
+  const deadline = Date.now() + timeout;
+  for (;;) {
+    let cause;
+    try {
+      const value = await check();
+      if (value) return value;
+    } catch (error) {
+      cause = error;
+    }
+    if (Date.now() > deadline) throw new Error(`Timed out waiting for ${what}`, { cause });
+    await sleep(40);
+  }
+}
+
+/** Starts a process in a group of its own. It logs to a file, since an orphan would hold a pipe open. */
+export function start(command, args, { env, log, extraPipe = false }) {
+  const file = openSync(log, "a");
+  const stdio = ["ignore", file, file, ...(extraPipe ? ["pipe"] : [])];
+  const child = spawn(command, args, { env: { ...process.env, ...env }, stdio, detached: true });
+  closeSync(file);
+  return child;
+}
+
+/** Ends a process from `start`, with the rest of its group. */
+export async function stop(child) {
+  if (!child?.pid || child.exitCode !== null || child.signalCode !== null) return;
+  const exited = once(child, "exit");
+  process.kill(-child.pid, "SIGTERM");
+  await exited;
+}

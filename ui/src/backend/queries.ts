@@ -1,0 +1,72 @@
+import { keepPreviousData, type Query, QueryClient, queryOptions, useQuery } from "@tanstack/react-query";
+import type { Failure, Topic } from "../generated/api";
+import { type Command, type Input, type Output, rpc, subscribe } from "./rpc";
+
+declare module "@tanstack/react-query" {
+  interface Register {
+    defaultError: Failure;
+    queryMeta: { topics: Topic[] };
+  }
+}
+
+export const queryClient = new QueryClient({
+  defaultOptions: {
+    queries: { staleTime: Infinity, gcTime: 30_000, retry: false, networkMode: "always" },
+    mutations: { networkMode: "always" },
+  },
+});
+
+type Options = {
+  /** Anything besides the input on which the answer depends, such as a server's `catalogVersion`. */
+  version?: unknown;
+  /** Keep showing the last answer while the one for a new input loads. */
+  keepPrevious?: boolean;
+  gcTime?: number;
+};
+
+/** The answer to a command, asked again whenever one of `topics` changes. A null input asks nothing. */
+export function useCommand<C extends Command>(
+  command: C,
+  input: Input<C> | null,
+  topics: Topic[] = [],
+  options: Options = {},
+) {
+  return useQuery(commandQuery(command, input, topics, options));
+}
+
+export function commandQuery<C extends Command>(
+  command: C,
+  input: Input<C> | null,
+  topics: Topic[] = [],
+  { version, keepPrevious, gcTime }: Options = {},
+) {
+  return queryOptions<Output<C>>({
+    queryKey: [command, input, version],
+    queryFn: () => rpc(command, input as Input<C>),
+    enabled: input !== null,
+    meta: { topics },
+    ...(keepPrevious && input !== null && { placeholderData: keepPreviousData }),
+    ...(gcTime !== undefined && { gcTime }),
+  });
+}
+
+/**
+ * Refreshes queries as Rust reports changes. A query that is in flight is asked again once it settles: cancelling it
+ * would starve it during a burst, and joining it would miss the last change.
+ */
+export function followTopics(): Promise<void> {
+  const cache = queryClient.getQueryCache();
+  const overtaken = new WeakSet<object>();
+  const refresh = (query: Pick<Query, "state" | "queryKey">) => {
+    if (query.state.fetchStatus === "fetching") overtaken.add(query);
+    else void queryClient.invalidateQueries({ queryKey: query.queryKey, exact: true });
+  };
+  cache.subscribe(({ query }) => {
+    if (query.state.fetchStatus === "idle" && overtaken.delete(query)) setTimeout(() => refresh(query));
+  });
+  return subscribe((changed) => {
+    for (const query of cache.getAll()) {
+      if (query.meta?.topics.some((topic) => changed.includes(topic))) refresh(query);
+    }
+  });
+}

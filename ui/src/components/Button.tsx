@@ -1,0 +1,25 @@
+import clsx from "clsx";
+import type { LucideIcon } from "lucide-react";
+import { Button as AriaButton, type ButtonProps, Tooltip, TooltipTrigger } from "react-aria-components";
+
+type Props = Omit<ButtonProps, "className"> & {
+  variant?: "plain" | "primary" | "quiet" | "danger";
+  className?: string;
+};
+
+export function Button({ variant = "plain", className, ...props }: Props) {
+  return <AriaButton className={clsx("button", variant, className)} {...props} />;
+}
+
+export function IconButton({ icon: Icon, label, ...props }: Props & { icon: LucideIcon; label: string }) {
+  return (
+    <TooltipTrigger delay={500}>
+      <Button variant="quiet" aria-label={label} {...props} className={clsx("icon", props.className)}>
+        <Icon size={14} aria-hidden />
+      </Button>
+      <Tooltip className="tooltip" offset={4} placement="bottom">
+        {label}
+      </Tooltip>
+    </TooltipTrigger>
+  );
+}

@@ -1,0 +1,3 @@
+export function ContextView() {
+  return null;
+}

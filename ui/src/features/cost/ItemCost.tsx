@@ -1,0 +1,5 @@
+import type { ItemRef } from "../../generated/api";
+
+export function ItemCost(_: { item: ItemRef; badge?: boolean }) {
+  return null;
+}

@@ -1,0 +1,5 @@
+import type { Row } from "../../generated/api";
+
+export function RowCost(_: { row: Row }) {
+  return null;
+}

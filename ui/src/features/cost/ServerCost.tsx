@@ -1,0 +1,3 @@
+export function ServerCost(_: { server: string }) {
+  return null;
+}

@@ -1,0 +1,5 @@
+import type { ItemRef } from "../../generated/api";
+
+export function SchemaGraph(_: { item: ItemRef }) {
+  return null;
+}

@@ -1,0 +1,3 @@
+export function SkyView() {
+  return null;
+}

@@ -1,0 +1,21 @@
+import "./styles/base.css";
+import "./components/components.css";
+import { QueryClientProvider } from "@tanstack/react-query";
+import { createRoot } from "react-dom/client";
+import { followTopics, queryClient } from "./backend";
+import { followTheme } from "./lib/theme";
+import { App } from "./shell/App";
+import { restoreSelection } from "./state/selection";
+import { attempt } from "./state/toasts";
+import { restoreViewState } from "./state/viewState";
+
+followTheme();
+const restored = Promise.all([followTopics(), restoreViewState().then(restoreSelection)]);
+attempt(restored);
+await Promise.allSettled([restored]);
+
+createRoot(document.getElementById("root") as HTMLElement).render(
+  <QueryClientProvider client={queryClient}>
+    <App />
+  </QueryClientProvider>,
+);

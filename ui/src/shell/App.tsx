@@ -1,0 +1,48 @@
+import type { ReactNode } from "react";
+import { Group, type Layout, Panel, Separator } from "react-resizable-panels";
+import { readViewState, writeViewState } from "../state/viewState";
+import { Pane } from "./Pane";
+import { Views } from "./Views";
+import "./shell.css";
+
+export function App() {
+  const isNarrow = window.innerWidth < 1200;
+  return (
+    <Split orientation="horizontal">
+      <Panel id="servers" defaultSize={isNarrow ? 200 : 236} minSize={170} groupResizeBehavior="preserve-pixel-size">
+        <Pane name="Sidebar">{null}</Pane>
+      </Panel>
+      <Separator className="separator" aria-label="Resize the sidebar" />
+      <Panel id="middle" minSize={380}>
+        <Split orientation="vertical">
+          <Panel id="views" minSize={120}>
+            <Pane name="View">
+              <Views />
+            </Pane>
+          </Panel>
+          <Separator className="separator" aria-label="Resize the timeline" />
+          <Panel id="timeline" defaultSize="32%" minSize={110}>
+            <Pane name="Timeline">{null}</Pane>
+          </Panel>
+        </Split>
+      </Panel>
+      <Separator className="separator" aria-label="Resize the details" />
+      <Panel id="details" defaultSize={isNarrow ? 330 : 384} minSize={300} groupResizeBehavior="preserve-pixel-size">
+        <Pane name="Details">{null}</Pane>
+      </Panel>
+    </Split>
+  );
+}
+
+function Split({ orientation, children }: { orientation: "horizontal" | "vertical"; children: ReactNode }) {
+  const key = `layout:${orientation}`;
+  return (
+    <Group
+      orientation={orientation}
+      defaultLayout={readViewState<Layout>(key)}
+      onLayoutChanged={(layout) => writeViewState(key, layout)}
+    >
+      {children}
+    </Group>
+  );
+}

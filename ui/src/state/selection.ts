@@ -1,0 +1,63 @@
+import { create } from "zustand";
+import { rpc } from "../backend";
+import type { ItemRef } from "../generated/api";
+import { readViewState, writeViewState } from "./viewState";
+
+/** Rows of the timeline under `filter`: `timeline_page({ filter, offset, limit: count })` returns them. */
+export type RowRange = { filter: string; offset: number; count: number; firstId: number; lastId: number };
+
+/** The one selection that every pane shares. */
+export type Selection = {
+  server: string | null;
+  item: ItemRef | null;
+  /** The id of a timeline row. */
+  row: number | null;
+  range: RowRange | null;
+  /** The timeline's filter. */
+  filter: string;
+  /** Narrows the item list and the catalog, and highlights stars. */
+  search: string;
+  /** Which part of the selection the right pane shows. */
+  detail: "item" | "message" | "server";
+};
+
+export const useSelection = create<Selection>(() => ({
+  server: null,
+  item: null,
+  row: null,
+  range: null,
+  filter: "",
+  search: "",
+  detail: "item",
+}));
+
+export function selectServer(server: string | null) {
+  useSelection.setState(({ item }) => ({ server, item: item?.server === server ? item : null, detail: "server" }));
+}
+
+export function selectItem(item: ItemRef | null) {
+  useSelection.setState(item ? { server: item.server, item, detail: "item" } : { item });
+}
+
+export function selectRow(row: number | null, range: RowRange | null = null) {
+  useSelection.setState(row === null ? { row, range } : { row, range, detail: "message" });
+}
+
+export const setFilter = (filter: string) => useSelection.setState({ filter, range: null });
+
+export const setSearch = (search: string) => useSelection.setState({ search });
+
+export const itemId = ({ server, kind, key }: ItemRef) => JSON.stringify([server, kind, key]);
+
+export const sameItem = (a: ItemRef | null, b: ItemRef | null) =>
+  a !== null && b !== null && a.key === b.key && a.server === b.server && a.kind === b.kind;
+
+/** Takes the selection from before a reload, or else the one that the command line asked for. */
+export async function restoreSelection() {
+  const before = readViewState<Selection>("selection");
+  useSelection.subscribe((selection) => writeViewState("selection", selection));
+  if (before) return useSelection.setState(before);
+  const { select, server } = await rpc("launch", {});
+  if (select) selectItem(select);
+  else if (server) selectServer(server);
+}

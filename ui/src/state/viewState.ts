@@ -1,0 +1,42 @@
+import { useCallback } from "react";
+import { create } from "zustand";
+import { rpc } from "../backend";
+
+// What the page would lose in a reload (selection, drafts, layout) is mirrored to Rust, as JSON by key.
+const useValues = create<ReadonlyMap<string, unknown>>(() => new Map());
+const unsent = new Set<string>();
+let sending = false;
+
+export async function restoreViewState() {
+  const stored = Object.entries(await rpc("view_state", {}));
+  useValues.setState(new Map(stored.map(([key, text]) => [key, JSON.parse(text ?? "null")])), true);
+}
+
+export function readViewState<T>(key: string): T | undefined {
+  return useValues.getState().get(key) as T | undefined;
+}
+
+export function writeViewState(key: string, value: unknown) {
+  useValues.setState((values) => new Map(values).set(key, value), true);
+  unsent.add(key);
+  if (!sending) void send();
+}
+
+// One write at a time, so that an older value never overtakes a newer one.
+async function send() {
+  sending = true;
+  try {
+    for (const key of unsent) {
+      unsent.delete(key);
+      await rpc("view_state_set", { key, value: JSON.stringify(readViewState(key)) ?? null });
+    }
+  } finally {
+    sending = false;
+  }
+}
+
+/** Like `useState`, but shared by key and kept across a reload. The value must survive JSON. */
+export function useViewState<T>(key: string, initial: T): [T, (value: T) => void] {
+  const value = useValues((values) => values.get(key)) as T | undefined;
+  return [value ?? initial, useCallback((next: T) => writeViewState(key, next), [key])];
+}
