@@ -1,0 +1,13 @@
+//! What can be worked out from a server's definitions and results: token cost, likeness, schema graphs and the sky.
+//!
+//! Everything here is a pure function. JSON comes in as text, so numbers keep their digits.
+
+pub mod cost;
+mod item;
+mod json;
+mod likeness;
+pub mod look_alikes;
+pub mod schema_graph;
+pub mod sky;
+
+pub use item::{Item, StarKind};

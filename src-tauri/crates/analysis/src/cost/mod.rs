@@ -1,0 +1,88 @@
+//! What definitions and results cost a model's context, in o200k_base tokens. Other models' counts differ.
+
+mod breakdown;
+
+pub use breakdown::{PathCost, TokenBreakdown, breakdown};
+use serde::Serialize;
+use ts_rs::TS;
+
+use crate::json::{self, Object};
+
+pub const TOKENIZER: &str = "o200k_base";
+
+/// The first call loads the vocabulary. Time is linear in the text, whatever it holds.
+pub fn count(text: &str) -> usize {
+    if text.is_empty() { 0 } else { bpe_openai::o200k_base().count(text) }
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, TS)]
+pub struct ToolCost {
+    pub name: String,
+    /// The whole definition. What `description` and `schema` leave of it is the name and punctuation.
+    pub tokens: usize,
+    pub description: usize,
+    pub schema: usize,
+}
+
+/// The cost of the compact JSON of a tool's `name`, `description` and `inputSchema`.
+pub fn tool_cost(definition: &str) -> ToolCost {
+    let tool = Object::parse(definition);
+    let tokens = count(&tool_text(&tool));
+    let part = |key| tool.raw(key).map_or(0, |text| count(&json::compact(text)));
+    // Tokens can span the seam between two parts, so the parts are held to the whole.
+    let schema = part("inputSchema").min(tokens);
+    let description = part("description").min(tokens - schema);
+    ToolCost { name: tool.string("name").unwrap_or_default(), tokens, description, schema }
+}
+
+pub(crate) fn tool_text(tool: &Object) -> String {
+    let member = |key| Some(format!("\"{key}\":{}", json::compact(tool.raw(key)?)));
+    let members: Vec<String> = ["name", "description", "inputSchema"].into_iter().filter_map(member).collect();
+    format!("{{{}}}", members.join(","))
+}
+
+/// The tokens that a JSON-RPC reply hands to a model. `None` for replies that hand it nothing, such as a ping's.
+pub fn reply_tokens(reply: &str) -> Option<usize> {
+    let payload = Payload::read(reply)?;
+    Some(payload.texts.iter().chain(&payload.structured).map(|text| count(text)).sum())
+}
+
+/// The parts of a reply that a host can pass on to a model.
+#[derive(Default)]
+struct Payload {
+    texts: Vec<String>,
+    /// `structuredContent`, compact.
+    structured: Option<String>,
+    /// Images, audio and blobs, which models price by other rules.
+    media: usize,
+}
+
+impl Payload {
+    fn read(reply: &str) -> Option<Self> {
+        let reply = Object::parse(reply);
+        let result = reply.object("result");
+        let parts = ["content", "structuredContent", "contents", "messages", "tools"];
+        let error = reply.object("error").string("message");
+        if error.is_none() && parts.iter().all(|part| result.raw(part).is_none()) {
+            return None;
+        }
+        let mut payload = Self { structured: result.raw("structuredContent").map(json::compact), ..Self::default() };
+        payload.texts.extend(error);
+        payload.texts.extend(result.array("tools").into_iter().map(|tool| tool_text(&Object::parse(tool))));
+        let messages = result.array("messages").into_iter().filter_map(|message| Object::parse(message).raw("content"));
+        for block in result.array("content").into_iter().chain(result.array("contents")).chain(messages) {
+            payload.add(block);
+        }
+        Some(payload)
+    }
+
+    fn add(&mut self, block: &str) {
+        let outer = Object::parse(block);
+        let inner = outer.raw("resource").map(Object::parse).unwrap_or(outer);
+        match inner.raw("text") {
+            Some(text) => self.texts.push(json::string(text).unwrap_or_else(|| text.to_owned())),
+            None if inner.raw("data").or(inner.raw("blob")).is_some() => self.media += 1,
+            None => self.texts.push(json::compact(block)),
+        }
+    }
+}

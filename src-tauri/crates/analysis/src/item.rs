@@ -1,0 +1,139 @@
+use serde::Serialize;
+use ts_rs::TS;
+
+use crate::json::{self, Object};
+
+/// Long enough for any real description; past it, more text says nothing new about what an item means.
+const MOST_DESCRIPTION_CHARS: usize = 4000;
+const MOST_FIELDS: usize = 200;
+const DEEPEST_OUTPUT_FIELD: usize = 4;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, TS)]
+#[serde(rename_all = "camelCase")]
+pub enum StarKind {
+    Tool,
+    Resource,
+    Template,
+    Prompt,
+}
+
+/// One entry of a server's lists, reduced to what likeness and relations read.
+#[derive(Debug, Clone)]
+pub struct Item {
+    pub server: String,
+    pub kind: StarKind,
+    /// The name, URI or URI template by which it is called.
+    pub key: String,
+    pub name: String,
+    /// The tokens of its definition.
+    pub tokens: usize,
+    pub(crate) description: String,
+    pub(crate) inputs: Vec<Field>,
+    pub(crate) outputs: Vec<Field>,
+    pub(crate) app_uri: Option<String>,
+}
+
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Field {
+    pub name: String,
+    /// The name of the object that holds it; empty at the top.
+    pub owner: String,
+    pub json_type: Option<String>,
+    pub required: bool,
+}
+
+impl Item {
+    /// Reads a definition as the server listed it. Parts that are missing or malformed count as empty.
+    pub fn read(server: &str, kind: StarKind, key: &str, definition: &str) -> Self {
+        let object = Object::parse(definition);
+        let meta = object.object("_meta");
+        let inputs = match kind {
+            StarKind::Tool => fields(&object.object("inputSchema"), 0),
+            StarKind::Prompt => object.array("arguments").into_iter().filter_map(prompt_argument).collect(),
+            StarKind::Template => template_variables(key),
+            StarKind::Resource => Vec::new(),
+        };
+        Self {
+            server: server.to_owned(),
+            kind,
+            key: key.to_owned(),
+            name: object.string("name").unwrap_or_else(|| key.to_owned()),
+            tokens: match kind {
+                StarKind::Tool => crate::cost::count(&crate::cost::tool_text(&object)),
+                _ => crate::cost::count(&json::compact(definition)),
+            },
+            description: object
+                .string("description")
+                .unwrap_or_default()
+                .chars()
+                .take(MOST_DESCRIPTION_CHARS)
+                .collect(),
+            inputs,
+            outputs: fields(&object.object("outputSchema"), DEEPEST_OUTPUT_FIELD),
+            app_uri: meta.object("ui").string("resourceUri").or_else(|| meta.string("ui/resourceUri")),
+        }
+    }
+
+    /// The description's first sentence, and the rest.
+    pub(crate) fn summary(&self) -> (&str, &str) {
+        let text = self.description.trim();
+        let end = [text.find(". ").map(|stop| stop + 1), text.find('\n')].into_iter().flatten().min();
+        text.split_at(end.unwrap_or(text.len()))
+    }
+
+    pub(crate) fn is_app(&self) -> bool {
+        self.kind != StarKind::Tool && self.key.starts_with("ui://")
+    }
+
+    pub(crate) fn identity(&self) -> (&str, StarKind, &str) {
+        (&self.server, self.kind, &self.key)
+    }
+}
+
+/// A schema's properties, and theirs down to `depth` more levels.
+fn fields(schema: &Object, depth: usize) -> Vec<Field> {
+    let mut found = Vec::new();
+    collect_fields(schema, "", depth, &mut found);
+    if depth > 0 {
+        for (name, definition) in schema.object("$defs").members() {
+            collect_fields(&Object::parse(definition), name, 0, &mut found);
+        }
+    }
+    found
+}
+
+fn collect_fields(schema: &Object, owner: &str, depth: usize, found: &mut Vec<Field>) {
+    let required: Vec<String> = schema.array("required").into_iter().filter_map(json::string).collect();
+    for (name, property) in schema.object("properties").members() {
+        if found.len() == MOST_FIELDS {
+            return;
+        }
+        let property = Object::parse(property);
+        found.push(Field {
+            name: name.to_owned(),
+            owner: owner.to_owned(),
+            json_type: property.string("type"),
+            required: required.iter().any(|other| other == name),
+        });
+        if depth > 0 {
+            collect_fields(&property, name, depth - 1, found);
+            collect_fields(&property.object("items"), name, depth - 1, found);
+        }
+    }
+}
+
+fn prompt_argument(argument: &str) -> Option<Field> {
+    let argument = Object::parse(argument);
+    let required = argument.raw("required") == Some("true");
+    Some(Field { name: argument.string("name")?, required, ..Field::default() })
+}
+
+fn template_variables(template: &str) -> Vec<Field> {
+    let expressions = template.split('{').skip(1).filter_map(|rest| rest.split('}').next());
+    expressions
+        .flat_map(|expression| expression.split(','))
+        .map(|name| name.trim_matches(|letter: char| !letter.is_alphanumeric()).to_owned())
+        .map(|name| Field { name, required: true, ..Field::default() })
+        .take(MOST_FIELDS)
+        .collect()
+}

@@ -1,0 +1,4 @@
+mod cost;
+mod schema_graph;
+mod servers;
+mod sky;
