@@ -1,5 +1,5 @@
 import clsx from "clsx";
-import type { LucideIcon } from "lucide-react";
+import { type LucideIcon, Plus } from "lucide-react";
 import { Button as AriaButton, type ButtonProps, Tooltip, TooltipTrigger } from "react-aria-components";
 
 type Props = Omit<ButtonProps, "className"> & {
@@ -21,5 +21,14 @@ export function IconButton({ icon: Icon, label, ...props }: Props & { icon: Luci
         {label}
       </Tooltip>
     </TooltipTrigger>
+  );
+}
+
+/** Adds a row to the list that `to` names. */
+export function AddButton({ label, to, onPress }: { label: string; to: string; onPress: () => void }) {
+  return (
+    <Button variant="quiet" className="add" aria-label={to ? `${label}: ${to}` : label} onPress={onPress}>
+      <Plus size={12} aria-hidden /> {label}
+    </Button>
   );
 }

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { describeProblem, indentJson, parseJson, stringifyJson } from "./json";
+import { compactJson, describeProblem, indentJson, parseJson, stringifyJson } from "./json";
 
 test.each([
   "[9007199254740993,123456789012345678901234567890,1.10,-0,1e400]",
@@ -19,4 +19,8 @@ test.each(["", "01", "{} x", "// note\n1", "[1,]", "'a'"])("%j is refused", (tex
 
 test.each([200, 100_000])("%i levels of nesting are refused by name", (depth) => {
   expect(parseJson("[".repeat(depth) + "]".repeat(depth)).problem.message).toContain("128 levels");
+});
+
+test("compacting keeps escapes, repeated keys and the spaces in strings", () => {
+  expect(compactJson(' {\n "a": "\\u0041 b",\r\n "a": 1.10 }\n')).toBe('{"a":"\\u0041 b","a":1.10}');
 });

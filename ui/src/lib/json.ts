@@ -1,4 +1,12 @@
-import { applyEdits, format, type Node, type ParseError, parseTree, printParseErrorCode } from "jsonc-parser";
+import {
+  applyEdits,
+  createScanner,
+  format,
+  type Node,
+  type ParseError,
+  parseTree,
+  printParseErrorCode,
+} from "jsonc-parser";
 
 /** A number as it was written, since a double would round it. */
 export class JsonNumber {
@@ -77,3 +85,13 @@ export const indentJson = (text: string) =>
 export const asObject = (value: Json | undefined) => (value instanceof Map ? value : undefined);
 export const asArray = (value: Json | undefined) => (Array.isArray(value) ? value : undefined);
 export const asString = (value: Json | undefined) => (typeof value === "string" ? value : undefined);
+
+/** Puts valid JSON text on one line, changing nothing but white space. */
+export function compactJson(text: string): string {
+  const scanner = createScanner(text, true);
+  let compact = "";
+  for (scanner.scan(); scanner.getTokenOffset() < text.length; scanner.scan()) {
+    compact += text.slice(scanner.getTokenOffset(), scanner.getPosition());
+  }
+  return compact;
+}

@@ -1,16 +1,38 @@
 import type { ReactNode } from "react";
 import { Group, type Layout, Panel, Separator } from "react-resizable-panels";
+import { QuestionDialog } from "../components/Dialog";
+import { CapturesDialog } from "../features/captures/CapturesDialog";
+import { Notices } from "../features/notices/Notices";
+import { ServerDialog } from "../features/servers/ServerDialog";
+import { Timeline } from "../features/timeline/Timeline";
 import { readViewState, writeViewState } from "../state/viewState";
-import { Pane } from "./Pane";
+import { Details } from "./Details";
+import { Pane, usePaneKeys } from "./Pane";
+import { Sidebar } from "./Sidebar";
 import { Views } from "./Views";
 import "./shell.css";
 
 export function App() {
+  usePaneKeys();
+  return (
+    <>
+      <Panes />
+      <ServerDialog />
+      <CapturesDialog />
+      <QuestionDialog />
+      <Notices />
+    </>
+  );
+}
+
+function Panes() {
   const isNarrow = window.innerWidth < 1200;
   return (
     <Split orientation="horizontal">
       <Panel id="servers" defaultSize={isNarrow ? 200 : 236} minSize={170} groupResizeBehavior="preserve-pixel-size">
-        <Pane name="Sidebar">{null}</Pane>
+        <Pane name="Sidebar">
+          <Sidebar />
+        </Pane>
       </Panel>
       <Separator className="separator" aria-label="Resize the sidebar" />
       <Panel id="middle" minSize={380}>
@@ -22,13 +44,17 @@ export function App() {
           </Panel>
           <Separator className="separator" aria-label="Resize the timeline" />
           <Panel id="timeline" defaultSize="32%" minSize={110}>
-            <Pane name="Timeline">{null}</Pane>
+            <Pane name="Timeline">
+              <Timeline />
+            </Pane>
           </Panel>
         </Split>
       </Panel>
       <Separator className="separator" aria-label="Resize the details" />
       <Panel id="details" defaultSize={isNarrow ? 330 : 384} minSize={300} groupResizeBehavior="preserve-pixel-size">
-        <Pane name="Details">{null}</Pane>
+        <Pane name="Details">
+          <Details />
+        </Pane>
       </Panel>
     </Split>
   );

@@ -1,11 +1,13 @@
 import { Maximize2, Minimize2 } from "lucide-react";
 import { createContext, type ReactNode, useContext } from "react";
+import { Boundary } from "../components/Boundary";
 import { IconButton } from "../components/Button";
-import { useViewState } from "../state/viewState";
+import { useShortcut } from "../lib/hooks";
+import { useViewState, writeViewState } from "../state/viewState";
 
 const PaneName = createContext("");
 
-export const useMaximised = () => useViewState<string | null>("maximised", null);
+const useMaximised = () => useViewState<string | null>("maximised", null);
 
 /** A maximised pane covers the others, which stay mounted and so keep their state. */
 export function Pane({ name, children }: { name: string; children: ReactNode }) {
@@ -13,7 +15,9 @@ export function Pane({ name, children }: { name: string; children: ReactNode }) 
   const size = maximised === null ? "normal" : maximised === name ? "maximised" : "covered";
   return (
     <section className="pane" aria-label={name} data-size={size} tabIndex={-1}>
-      <PaneName value={name}>{children}</PaneName>
+      <PaneName value={name}>
+        <Boundary>{children}</Boundary>
+      </PaneName>
     </section>
   );
 }
@@ -29,4 +33,20 @@ export function MaximiseButton() {
       onPress={() => setMaximised(isOn ? null : name)}
     />
   );
+}
+
+/** Brings back the other panes, for an action whose outcome shows in one of them. */
+export const restorePanes = () => writeViewState("maximised", null);
+
+/** F6 moves the focus to the next pane, and Mod+Period maximises or restores the one that has it. */
+export function usePaneKeys() {
+  const [maximised, setMaximised] = useMaximised();
+  const focused = () => document.activeElement?.closest<HTMLElement>(".pane");
+  useShortcut("F6", ({ shiftKey }) => {
+    const panes = [...document.querySelectorAll<HTMLElement>(".pane")];
+    const index = panes.indexOf(focused() as HTMLElement);
+    const next = panes.at(shiftKey ? Math.max(index, 0) - 1 : (index + 1) % panes.length);
+    (next?.querySelector<HTMLElement>("[role=listbox]") ?? next)?.focus();
+  });
+  useShortcut("Mod+.", () => setMaximised(maximised ? null : (focused()?.getAttribute("aria-label") ?? "View")));
 }

@@ -4,7 +4,16 @@ import type { ItemRef } from "../generated/api";
 import { readViewState, writeViewState } from "./viewState";
 
 /** Rows of the timeline under `filter`: `timeline_page({ filter, offset, limit: count })` returns them. */
-export type RowRange = { filter: string; offset: number; count: number; firstId: number; lastId: number };
+export type RowRange = {
+  filter: string;
+  offset: number;
+  count: number;
+  firstId: number;
+  lastId: number;
+  /** The times of the first and the last row. */
+  from: number;
+  to: number;
+};
 
 /** The one selection that every pane shares. */
 export type Selection = {
@@ -18,7 +27,7 @@ export type Selection = {
   /** Narrows the item list and the catalog, and highlights stars. */
   search: string;
   /** Which part of the selection the right pane shows. */
-  detail: "item" | "message" | "server";
+  detail: "item" | "message" | "server" | "send";
 };
 
 export const useSelection = create<Selection>(() => ({

@@ -1,0 +1,28 @@
+import { memo } from "react";
+
+const TOKEN = /("(?:[^"\\\n]|\\.)*"(?:\s*:)?|-?\d[\d.eE+-]*|true|false|null)/;
+const MAX_COLORED = 24_000;
+
+function classOf(token: string): string {
+  if (token.startsWith('"')) return token.endsWith(":") ? "json-key" : "json-string";
+  return /^[tfn]/.test(token) ? "json-literal" : "json-number";
+}
+
+/** JSON text in colour, character for character. It need not be whole or valid. */
+export const JsonText = memo(function JsonText({ text }: { text: string }) {
+  const parts = text.slice(0, MAX_COLORED).split(TOKEN);
+  return (
+    <>
+      {parts.map((part, index) =>
+        index % 2 === 0 ? (
+          part
+        ) : (
+          <span key={index} className={classOf(part)}>
+            {part}
+          </span>
+        ),
+      )}
+      {text.slice(MAX_COLORED)}
+    </>
+  );
+});

@@ -1,0 +1,86 @@
+import { useQueries } from "@tanstack/react-query";
+import { useMemo } from "react";
+import { catalogVersion, commandQuery, useItem, useServers } from "../../backend";
+import { Empty } from "../../components/Empty";
+import { type Line, VirtualList } from "../../components/VirtualList";
+import type { CatalogView as Catalog } from "../../generated/api";
+import { formatCount } from "../../lib/format";
+import { serverColor } from "../../lib/theme";
+import { sameItem, selectItem, useSelection } from "../../state/selection";
+import { ItemCost } from "../cost/ItemCost";
+import { Signature } from "../schema/SchemaOutline";
+import { Hints } from "./Hints";
+import { groupItems, KINDS, type Listed } from "./items";
+import "./catalog.css";
+
+const dataOf = (results: { data: Catalog | undefined }[]) => results.map(({ data }) => data);
+
+/** The items of every connected server, with what each does and takes. */
+export function CatalogView() {
+  const { item: selected, search } = useSelection();
+  const servers = useServers();
+  const catalogs = useQueries({
+    queries: servers.map((server) =>
+      commandQuery("catalog", { server: server.name }, [], { version: catalogVersion(server) }),
+    ),
+    combine: dataOf,
+  });
+  const lines = useMemo(
+    () =>
+      servers.flatMap(({ name, color }, index) =>
+        groupItems(name, catalogs[index]?.items ?? [], search).flatMap(({ kind, listed }): Line<Listed>[] => [
+          {
+            heading: (
+              <h2 className="catalog-heading eyebrow truncate">
+                <span style={{ color: serverColor(color) }}>{name}</span> {KINDS[kind].many} ·{" "}
+                {formatCount(listed.length)}
+              </h2>
+            ),
+          },
+          ...listed.map((value) => ({ value })),
+        ]),
+      ),
+    [servers, catalogs, search],
+  );
+  if (lines.length === 0) {
+    if (catalogs.some((catalog) => catalog?.items.length))
+      return <Empty title="No item matches">Try fewer words, or clear the search with Escape.</Empty>;
+    return <Empty title="Nothing listed yet">Connect a server, and its tools, resources and prompts show here.</Empty>;
+  }
+  return (
+    <VirtualList
+      label="Catalog"
+      className="catalog"
+      lines={lines}
+      headingHeight={36}
+      rowHeight={72}
+      rowClassName="catalog-row"
+      isSelected={({ item }) => sameItem(item, selected)}
+      onSelect={({ item }) => selectItem(item)}
+    >
+      {(listed) => <CatalogRow key={listed.item.key} {...listed} />}
+    </VirtualList>
+  );
+}
+
+function CatalogRow({ item, summary }: Listed) {
+  const schema = useItem(item).data?.inputSchema;
+  return (
+    <>
+      <div className="row">
+        <code className="catalog-name truncate">{summary.name}</code>
+        <span className="grow truncate muted">{summary.title}</span>
+        <Hints item={summary} />
+        <ItemCost item={item} />
+      </div>
+      <p className={summary.problem ? "truncate tone-error" : "truncate"}>
+        {summary.problem ?? summary.description?.slice(0, 400) ?? <span className="muted">No description</span>}
+      </p>
+      <p className="mono muted truncate">
+        {summary.key !== summary.name
+          ? [summary.key, summary.mimeType].filter(Boolean).join(" · ")
+          : schema && <Signature schema={schema} />}
+      </p>
+    </>
+  );
+}

@@ -1,0 +1,70 @@
+import clsx from "clsx";
+import { X } from "lucide-react";
+import type { ReactNode } from "react";
+import { IconButton } from "../../components/Button";
+import { type Action, Menu } from "../../components/Menu";
+import { parseJson } from "../../lib/json";
+import { constraintsOf, descriptionOf, typeName } from "../schema/describe";
+import { Control, type ControlProps } from "./Control";
+import { ABSENT, blankDraft, draftOf, draftText, firstProblem, isAbsent, NULL } from "./draft";
+
+type Props = ControlProps & {
+  name: ReactNode;
+  required?: boolean;
+  /** Set for an item of a list or an entry of a map, which is removed and not left unsent. */
+  onRemove?: () => void;
+};
+
+/** One value of the form: its name, its control, and a menu for the states that typing cannot reach. */
+export function Field({ name, required, onRemove, ...control }: Props) {
+  const { shape, draft, path } = control;
+  const description = descriptionOf(shape);
+  const isSmall = shape.kind === "number" || (shape.kind === "choice" && shape.boolean);
+  const isHalf = isSmall && draft.as !== "json" && !onRemove && path.length < 14 && (description?.length ?? 0) < 70;
+  const help = [description, ...constraintsOf(shape)].filter(Boolean).join(" · ");
+  return (
+    <div className={clsx("field", isHalf && "half")} data-field={path}>
+      <div className="field-head">
+        {typeof name === "string" ? (
+          <code className="truncate" title={name}>
+            {name}
+          </code>
+        ) : (
+          name
+        )}
+        <span className="field-type truncate">
+          {typeName(shape)}
+          {required && <span className={clsx(isAbsent(draft) && "tone-warning")}>, required</span>}
+        </span>
+        <Menu label={`Options for ${path}`} actions={stateActions(control, !onRemove)} />
+        {onRemove && <IconButton icon={X} label={`Remove ${path}`} onPress={onRemove} />}
+      </div>
+      <Control {...control} />
+      {help && !onRemove && (
+        <p className="field-help" title={help}>
+          {help}
+        </p>
+      )}
+    </div>
+  );
+}
+
+function stateActions({ shape, draft, onChange }: ControlProps, canOmit: boolean): (Action | false)[] {
+  const fallback = shape.keywords.get("default");
+  const empty = { string: '""', array: "[]", object: "{}" }[shape.kind as string];
+  const setJson = (text: string) => {
+    const { value } = parseJson(text);
+    onChange(value === undefined ? blankDraft(shape) : draftOf(value, shape));
+  };
+  return [
+    canOmit && { label: "Do not send", run: () => onChange(ABSENT) },
+    empty !== undefined && { label: `Send empty ${empty}`, run: () => setJson(empty) },
+    { label: "Send null", run: () => onChange(NULL) },
+    fallback !== undefined && { label: "Send the default", run: () => onChange(draftOf(fallback, shape)) },
+    shape.kind !== "json" &&
+      draft.as !== "json" && { label: "Edit as JSON", run: () => onChange({ as: "json", text: draftText(draft) }) },
+    shape.kind !== "json" &&
+      draft.as === "json" &&
+      !firstProblem(draft) && { label: "Edit as a form", run: () => setJson(draft.text) },
+  ];
+}

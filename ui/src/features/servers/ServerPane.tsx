@@ -1,0 +1,127 @@
+import { rpc, useCatalog, useServer } from "../../backend";
+import { Badge } from "../../components/Badge";
+import { Button } from "../../components/Button";
+import { Disclosure } from "../../components/Disclosure";
+import { Empty } from "../../components/Empty";
+import { JsonText } from "../../components/JsonText";
+import { Menu } from "../../components/Menu";
+import { FailureCard, Findings } from "../../components/Problems";
+import { Facts, Section } from "../../components/Section";
+import { Select } from "../../components/Select";
+import type { Handshake, ServerView } from "../../generated/api";
+import { asObject, indentJson, parseJson } from "../../lib/json";
+import { useSelection } from "../../state/selection";
+import { attempt } from "../../state/toasts";
+import { KINDS } from "../catalog/items";
+import { connect, editServer, isRunning, serverActions } from "./actions";
+import { hideSecrets, TRANSPORTS } from "./profile";
+import { ServerDot } from "./ServerList";
+import { WaitingList } from "./WaitingList";
+
+const LOG_LEVELS = ["debug", "info", "notice", "warning", "error", "critical", "alert", "emergency"];
+
+/** How the selected server is doing: its failure, its handshake and what it has done wrong. */
+export function ServerPane() {
+  const server = useServer(useSelection((selection) => selection.server));
+  const { data: catalog } = useCatalog(server);
+  if (!server)
+    return (
+      <Empty title="No server selected">
+        Pick one on the left to see its handshake, its findings, or why it failed.
+      </Empty>
+    );
+  const { name, state, profile, failure, handshake, findings } = server;
+  return (
+    <div className="detail server-pane">
+      <header className="row">
+        <ServerDot server={server} />
+        <h2 className="detail-title">{name}</h2>
+        {!server.saved && <Badge>not saved</Badge>}
+        <Badge tone={state === "connected" ? "ok" : state === "failed" ? "error" : undefined}>
+          {state === "idle" ? "not connected" : state}
+        </Badge>
+      </header>
+      <div className="row">
+        <Button variant={isRunning(server) ? "plain" : "primary"} onPress={() => attempt(connect(name))}>
+          {state === "idle" ? "Connect" : "Restart"}
+        </Button>
+        {isRunning(server) && <Button onPress={() => attempt(rpc("server_disconnect", { name }))}>Disconnect</Button>}
+        <Button onPress={() => editServer(server)}>Edit</Button>
+        <span className="grow" />
+        <Menu label="More actions" actions={serverActions(server)} />
+      </div>
+      {state === "connecting" && (
+        <p className="muted" role="status">
+          Now: {server.step ?? "connect"}…
+        </p>
+      )}
+      {failure && <FailureCard failure={failure} />}
+      {catalog?.problems.map(({ kind, failure }) => (
+        <FailureCard key={kind} failure={{ ...failure, step: `list ${KINDS[kind].many.toLowerCase()}` }} />
+      ))}
+      <WaitingList server={server} />
+      {findings.length > 0 && (
+        <Section title={`Findings · ${findings.length}`}>
+          <Findings findings={findings} />
+        </Section>
+      )}
+      {handshake && <HandshakeFacts server={server} handshake={handshake} />}
+      <Section title="Profile">
+        <Facts
+          facts={[
+            ["Command", profile.command],
+            ["Arguments", hideSecrets(profile.args?.map((argument) => argument || '""').join("\n"))],
+            ["Folder", profile.cwd],
+            ["Environment", Object.keys(profile.env ?? {}).join("\n")],
+            ["URL", hideSecrets(profile.url)],
+            ["Headers", Object.keys(profile.headers ?? {}).join("\n")],
+            ["GET stream", profile.noGetStream && "off"],
+          ]}
+        />
+      </Section>
+    </div>
+  );
+}
+
+function HandshakeFacts({ server, handshake }: { server: ServerView; handshake: Handshake }) {
+  const capabilities = [...(asObject(parseJson(handshake.capabilities).value)?.keys() ?? [])];
+  const level = server.profile.logLevel;
+  return (
+    <Section title="Handshake">
+      <Facts
+        facts={[
+          ["Server", [handshake.name, handshake.version].filter(Boolean).join(" ")],
+          ["Protocol", `${handshake.revision}${handshake.pinned ? " (pinned)" : ""}`],
+          ["Transport", TRANSPORTS[handshake.transport]],
+          ["Capabilities", capabilities.join(", ") || "none"],
+          [
+            "Log level",
+            server.state === "connected" && capabilities.includes("logging") && (
+              <Select
+                key="level"
+                label="Log level"
+                className="log-level"
+                value={level ?? "unset"}
+                options={[
+                  ...(level ? [] : [{ value: "unset", label: "server's default" }]),
+                  ...LOG_LEVELS.map((value) => ({ value, label: value })),
+                ]}
+                onChange={(level) => attempt(rpc("server_log_level", { name: server.name, level }))}
+              />
+            ),
+          ],
+        ]}
+      />
+      <Disclosure label="Capabilities in full">
+        <pre className="well">
+          <JsonText text={indentJson(handshake.capabilities)} />
+        </pre>
+      </Disclosure>
+      {handshake.instructions && (
+        <Disclosure label="Instructions">
+          <p className="well prose">{handshake.instructions}</p>
+        </Disclosure>
+      )}
+    </Section>
+  );
+}

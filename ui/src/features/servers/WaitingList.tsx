@@ -1,0 +1,43 @@
+import { rpc } from "../../backend";
+import { Button } from "../../components/Button";
+import { Section } from "../../components/Section";
+import type { ServerView } from "../../generated/api";
+import { formatDuration } from "../../lib/format";
+import { useNow } from "../../lib/hooks";
+import { attempt } from "../../state/toasts";
+import { connect } from "./actions";
+
+/** The requests that have no reply yet and the streams that are open, which is where a hang shows. */
+export function WaitingList({ server }: { server: ServerView }) {
+  const now = useNow(server.waiting.length > 0);
+  if (server.waiting.length === 0) return null;
+  return (
+    <Section title="Pending requests and open streams">
+      {server.waiting.map(({ label, since, stream }) => (
+        <p key={`${label} ${since}`} className="row mono">
+          <span className="grow truncate">{label}</span>
+          <span className="muted">
+            {stream ? "open" : "waiting"} {formatDuration(Math.max(0, now - since))}
+          </span>
+        </p>
+      ))}
+      {server.waiting.some(({ stream }) => !stream) && <GetStreamOffer server={server} />}
+    </Section>
+  );
+}
+
+/** A server with one worker can spend it on the standing GET stream, and then answers nothing. */
+export function GetStreamOffer({ server: { name, profile, waiting, handshake } }: { server: ServerView }) {
+  const hasGetStream = waiting.some(({ stream, label }) => stream && label.includes("GET"));
+  if (!hasGetStream || profile.noGetStream || handshake?.transport === "sse") return null;
+  const reconnect = async () => {
+    await rpc("server_save", { name, previous: name, profile: { ...profile, noGetStream: true }, secret: [] });
+    await connect(name);
+  };
+  return (
+    <div className="problem" data-severity="warning">
+      <p>The GET stream is open. A server with one worker cannot answer anything else meanwhile.</p>
+      <Button onPress={() => attempt(reconnect())}>Run without the GET stream</Button>
+    </div>
+  );
+}

@@ -1,0 +1,48 @@
+import { type RefObject, useEffect, useEffectEvent, useLayoutEffect, useState } from "react";
+
+/** The time, renewed twice a second while `ticking`. */
+export function useNow(ticking: boolean): number {
+  const [, tick] = useState(0);
+  useEffect(() => {
+    if (!ticking) return;
+    const timer = setInterval(() => tick(Date.now()), 500);
+    return () => clearInterval(timer);
+  }, [ticking]);
+  return Date.now();
+}
+
+/** `value`, or the last one that was not undefined. */
+export function useLastDefined<T>(value: T | undefined): T | undefined {
+  const [last, setLast] = useState(value);
+  if (value !== undefined && value !== last) setLast(value);
+  return value ?? last;
+}
+
+export function useHeight(element: RefObject<HTMLElement | null>): number {
+  const [height, setHeight] = useState(0);
+  useLayoutEffect(() => {
+    const observer = new ResizeObserver(([entry]) => setHeight(entry?.contentRect.height ?? 0));
+    if (element.current) observer.observe(element.current);
+    return () => observer.disconnect();
+  }, [element]);
+  return height;
+}
+
+const isMac = navigator.userAgent.includes("Mac");
+export const MODIFIER = isMac ? "⌘" : "Ctrl";
+
+/** Runs `action` on a key, such as "F6" or "Mod+k", unless a dialog or a menu is open. */
+export function useShortcut(shortcut: string, action: (event: KeyboardEvent) => void) {
+  const onKey = useEffectEvent((event: KeyboardEvent) => {
+    const pressed = `${(isMac ? event.metaKey : event.ctrlKey) ? "Mod+" : ""}${event.key}`;
+    if (pressed !== shortcut || event.repeat || document.querySelector(".overlay, .popover")) return;
+    event.preventDefault();
+    event.stopPropagation();
+    action(event);
+  });
+  useEffect(() => {
+    const listener = (event: KeyboardEvent) => onKey(event);
+    window.addEventListener("keydown", listener, true);
+    return () => window.removeEventListener("keydown", listener, true);
+  }, []);
+}

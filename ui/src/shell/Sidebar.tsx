@@ -1,0 +1,21 @@
+import { CaptureList } from "../features/captures/CaptureList";
+import { ItemList } from "../features/catalog/ItemList";
+import { ServerList } from "../features/servers/ServerList";
+import { MaximiseButton } from "./Pane";
+
+export function Sidebar() {
+  return (
+    <>
+      <header className="brand row">
+        <svg width="13" height="13" viewBox="0 0 20 20" aria-hidden="true">
+          <path d="M10 0c1 7 3 9 10 10-7 1-9 3-10 10-1-7-3-9-10-10 7-1 9-3 10-10Z" />
+        </svg>
+        <h1 className="grow">Merak</h1>
+        <MaximiseButton />
+      </header>
+      <ServerList />
+      <ItemList />
+      <CaptureList />
+    </>
+  );
+}
