@@ -1,0 +1,48 @@
+//! Capture files, one SQLite database a connection, and the merged timeline over them.
+
+mod format;
+mod lock;
+mod reader;
+mod recorder;
+mod store;
+mod timeline;
+
+use std::path::{Path, PathBuf};
+
+pub use format::{Meta, Source};
+pub use reader::Reader;
+pub use recorder::{Progress, Recorder};
+pub use store::{CaptureInfo, Store};
+pub use timeline::{Page, Query, Timeline, TimelineRow};
+
+pub type Result<T> = std::result::Result<T, Error>;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("There is no capture {0}")]
+    Missing(String),
+    #[error("{0} is not a Merak capture; it was left untouched")]
+    Foreign(PathBuf),
+    #[error("{0} was written by a newer Merak (format {1}); update Merak to open it")]
+    Newer(PathBuf, u32),
+    #[error("{0} is being written by another connection")]
+    Busy(PathBuf),
+    #[error("The capture {0} cannot be used: {1}")]
+    Storage(PathBuf, Box<dyn std::error::Error + Send + Sync>),
+}
+
+/// Names the file in an error from SQLite or the OS.
+trait InFile<T> {
+    fn in_file(self, path: &Path) -> Result<T>;
+}
+
+impl<T, E: std::error::Error + Send + Sync + 'static> InFile<T> for std::result::Result<T, E> {
+    fn in_file(self, path: &Path) -> Result<T> {
+        self.map_err(|error| Error::Storage(path.into(), error.into()))
+    }
+}
+
+/// Microseconds since the epoch.
+pub fn now() -> i64 {
+    chrono::Utc::now().timestamp_micros()
+}

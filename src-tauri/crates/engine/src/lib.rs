@@ -1,0 +1,20 @@
+//! Talking to MCP servers: transports, sessions, catalogs and saved profiles.
+//!
+//! The engine owns all I/O, so that every byte reaches a capture before anything parses it.
+
+pub mod catalog;
+mod connection;
+mod failure;
+pub mod home;
+mod journal;
+pub mod process;
+pub mod profile;
+mod session;
+mod stored;
+mod transport;
+
+pub use connection::{Connection, ConnectionState, Status};
+pub use failure::{Failure, FailureCode, Result};
+pub use journal::{Event, Listener};
+pub use session::{Control, Handshake, Progress, Reply, Waiting, with_fresh_id};
+pub use stored::StoredFile;

@@ -1,0 +1,38 @@
+//! What a server offers: its tools, resources, templates and prompts.
+
+pub mod arguments;
+mod item;
+mod listing;
+
+use std::sync::Arc;
+
+pub use self::item::{Item, ItemKind, ItemSummary};
+pub use self::listing::Listing;
+
+/// The latest listing of each kind. Cheap to clone.
+#[derive(Debug, Clone, Default)]
+pub struct Catalog {
+    listings: [Arc<Listing>; 4],
+    /// Grows with every change.
+    pub version: u64,
+    pub is_loading: bool,
+}
+
+impl Catalog {
+    pub fn listing(&self, kind: ItemKind) -> &Arc<Listing> {
+        &self.listings[kind as usize]
+    }
+
+    pub fn items(&self) -> impl Iterator<Item = &Item> {
+        self.listings.iter().flat_map(|listing| &listing.items)
+    }
+
+    pub fn find(&self, kind: ItemKind, key: &str) -> Option<&Item> {
+        self.listing(kind).items.iter().find(|item| item.summary.key == key)
+    }
+
+    pub(crate) fn replace(&mut self, kind: ItemKind, listing: Arc<Listing>) {
+        self.listings[kind as usize] = listing;
+        self.version += 1;
+    }
+}

@@ -1,0 +1,106 @@
+//! Where a connection writes down all that happens: its capture, its findings, and word to whoever is watching.
+
+use std::path::Path;
+use std::sync::Arc;
+use std::time::Duration;
+
+use merak_capture::{Meta, Recorder};
+use merak_wire::{Channel, Direction, Finding, Json, Note, RowStatus};
+use parking_lot::Mutex;
+use serde::Serialize;
+
+use crate::{Failure, Progress, Result};
+
+/// Every finding is in the capture. So many of each rule are also kept at hand and announced.
+const FINDINGS_PER_RULE: usize = 20;
+
+pub type Listener = Arc<dyn Fn(Event<'_>) + Send + Sync>;
+
+#[derive(Debug)]
+pub enum Event<'a> {
+    /// The connection's [`crate::Status`] is different.
+    Changed,
+    /// The capture has grown.
+    Recorded,
+    RecordingFailed(Failure),
+    Finding(&'a Finding),
+    Progress(&'a Progress),
+    /// The params of a server's log notification.
+    Log(Json<'a>),
+}
+
+pub(crate) struct Journal {
+    pub recorder: Recorder,
+    findings: Mutex<Vec<Finding>>,
+    listener: Listener,
+}
+
+impl Journal {
+    pub fn open(path: &Path, meta: &Meta, listener: Listener) -> Result<Self> {
+        let told = listener.clone();
+        let recorder = Recorder::open(path, meta, move |progress| match progress {
+            merak_capture::Progress::Committed => told(Event::Recorded),
+            merak_capture::Progress::Failed(error) => told(Event::RecordingFailed(error.into())),
+        })?;
+        Ok(Self { recorder, findings: Mutex::default(), listener })
+    }
+
+    pub fn tell(&self, event: Event<'_>) {
+        (self.listener)(event);
+    }
+
+    pub fn record(&self, channel: Channel, direction: Direction, parent: Option<u64>, raw: impl Into<Vec<u8>>) -> u64 {
+        self.recorder.record(channel, direction, parent, raw.into())
+    }
+
+    pub fn observe(&self, channel: Channel, about: Option<u64>, observation: &impl Serialize) -> u64 {
+        self.record(channel, Direction::Local, about, serde_json::to_vec(observation).unwrap_or_default())
+    }
+
+    pub fn note(&self, about: Option<u64>, status: RowStatus, message: impl Into<String>) {
+        self.observe(Channel::Note, about, &Note { message: message.into(), status: Some(status), finding: None });
+    }
+
+    pub fn report(&self, about: Option<u64>, mut finding: Finding) {
+        finding.message = self.mask(&finding.message);
+        let note = Note { message: finding.message.clone(), status: None, finding: Some(finding.clone()) };
+        self.observe(Channel::Note, about, &note);
+        let mut findings = self.findings.lock();
+        let of_rule = findings.iter().filter(|known| known.rule == finding.rule).count();
+        if of_rule < FINDINGS_PER_RULE && !findings.contains(&finding) {
+            findings.push(finding.clone());
+            drop(findings);
+            self.tell(Event::Finding(&finding));
+            self.tell(Event::Changed);
+        }
+    }
+
+    pub fn findings(&self) -> Vec<Finding> {
+        self.findings.lock().clone()
+    }
+
+    pub fn forget_findings(&self) {
+        self.findings.lock().clear();
+    }
+
+    pub fn learn_secrets(&self, secrets: impl IntoIterator<Item = (String, String)>) {
+        self.recorder.masker().write().learn(secrets);
+    }
+
+    pub fn mask(&self, text: &str) -> String {
+        self.recorder.masker().read().mask_text(text)
+    }
+
+    /// The start of some traffic, for a message. It is masked before it is cut, so no half of a secret gets through.
+    pub fn excerpt(&self, bytes: &[u8], limit: usize) -> String {
+        let start = String::from_utf8_lossy(&bytes[..bytes.len().min(16 << 10)]);
+        merak_wire::text::excerpt(self.mask(&start).as_bytes(), limit)
+    }
+
+    /// Waits while the capture is far behind the traffic.
+    pub async fn keep_pace(&self) {
+        while self.recorder.is_behind() {
+            tokio::time::sleep(Duration::from_millis(2)).await;
+        }
+    }
+}

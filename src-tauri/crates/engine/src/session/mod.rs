@@ -1,0 +1,187 @@
+//! One conversation with a server over one transport: requests, their time limits and their cancellation.
+
+mod correlator;
+mod exchange;
+pub(crate) mod faults;
+mod handshake;
+mod inbound;
+mod router;
+mod terms;
+mod verbatim;
+
+use std::ffi::OsString;
+use std::sync::Arc;
+use std::time::Duration;
+
+use merak_wire::json::Object;
+use merak_wire::limits::MESSAGE_BYTES;
+use merak_wire::RowStatus;
+use parking_lot::Mutex;
+use tokio::sync::mpsc;
+use tokio::task::JoinHandle;
+use tokio::time::{Instant, sleep_until};
+use tokio_util::sync::CancellationToken;
+
+use self::correlator::Correlator;
+pub(crate) use self::exchange::{Draft, Exchange};
+pub use self::exchange::{Control, Progress, Reply};
+pub use self::handshake::Handshake;
+pub(crate) use self::handshake::{Approach, Opened};
+pub(crate) use self::router::Router;
+pub use self::router::Waiting;
+pub use self::verbatim::with_fresh_id;
+use crate::journal::Journal;
+use crate::profile::{Profile, TransportKind};
+use crate::transport::{self, Port};
+use crate::{Failure, FailureCode, Result};
+
+pub(crate) struct Session {
+    pub router: Arc<Router>,
+    profile: Profile,
+    correlator: Correlator,
+    stop: CancellationToken,
+    transport: tokio::sync::Mutex<Option<JoinHandle<()>>>,
+    /// Follows the latest `initialize`.
+    opening: Arc<Control>,
+    /// What the server said of itself.
+    handshake: Mutex<Option<Handshake>>,
+    log_level: Mutex<Option<String>>,
+    /// Held while an expired HTTP session is replaced.
+    renewal: tokio::sync::Mutex<()>,
+}
+
+impl Session {
+    pub fn start(journal: Arc<Journal>, kind: TransportKind, profile: &Profile, path: Option<OsString>) -> Result<Self> {
+        let ((outbox_sender, outbox), (settled_sender, settled)) = (mpsc::unbounded_channel(), mpsc::unbounded_channel());
+        let router = Arc::new(Router::new(journal, kind, outbox_sender, settled_sender));
+        let stop = CancellationToken::new();
+        let transport = transport::start(kind, profile, path, Port { router: router.clone(), outbox, stop: stop.clone() })?;
+        Ok(Self {
+            correlator: Correlator::start(router.clone(), settled),
+            router,
+            profile: profile.clone(),
+            stop,
+            transport: Some(transport).into(),
+            opening: Arc::default(),
+            handshake: Mutex::default(),
+            log_level: Mutex::new(profile.log_level.clone()),
+            renewal: tokio::sync::Mutex::default(),
+        })
+    }
+
+    /// Returns once the process is gone or the HTTP session is ended.
+    pub async fn close(&self) {
+        self.router.end(Failure::new(FailureCode::Closed, "The connection was closed"), None);
+        self.stop.cancel();
+        // Awaited in place, so that a caller who gives up leaves the rest of the wait to the next one.
+        let mut transport = self.transport.lock().await;
+        if let Some(task) = transport.as_mut() {
+            let _ = task.await;
+        }
+        *transport = None;
+    }
+
+    /// A request with the `_meta` that the revision demands.
+    pub fn compose(&self, method: &str, params: Object, control: Arc<Control>) -> Exchange {
+        let wants_progress = matches!(method, "tools/call" | "resources/read" | "prompts/get");
+        Exchange::new(method, Draft::Composed { params, meta: self.request_meta(), wants_progress }, control)
+    }
+
+    pub async fn ask(&self, method: &str, params: Object) -> Result<Reply> {
+        self.request(self.compose(method, params, Arc::default())).await
+    }
+
+    pub async fn request(&self, exchange: Exchange) -> Result<Reply> {
+        self.renew_if_expired().await?;
+        self.exchange(exchange).await
+    }
+
+    async fn exchange(&self, exchange: Exchange) -> Result<Reply> {
+        let exchange = Arc::new(exchange);
+        let closed = || Failure::new(FailureCode::Closed, "The connection was closed");
+        let mut handle = self.correlator.send(exchange.clone()).await.map_err(|_| closed())?;
+        let failure = tokio::select! {
+            biased;
+            _ = &mut handle.rx => {
+                let outcome = exchange.outcome.lock().take().unwrap_or_else(|| Err(closed()));
+                return outcome.inspect_err(|failure| self.note_failure(&exchange, failure));
+            }
+            () = exchange.control.cancelled.cancelled() => Failure::new(FailureCode::Cancelled, "Cancelled"),
+            failure = self.time_out(&exchange), if !exchange.is_standing() => failure,
+        };
+        self.note_failure(&exchange, &failure);
+        let _ = handle.cancel(Some(failure.message.clone())).await;
+        Err(failure)
+    }
+
+    fn note_failure(&self, exchange: &Exchange, failure: &Failure) {
+        let was_our_wish = failure.code == FailureCode::Cancelled || self.stop.is_cancelled();
+        let status = if was_our_wish { RowStatus::Cancelled } else { RowStatus::Error };
+        if let Some(seq) = exchange.control.seq() {
+            self.router.journal.note(Some(seq), status, &failure.message);
+        }
+    }
+
+    /// Resolves when the request has been silent for too long, or has taken too long in spite of progress.
+    async fn time_out(&self, exchange: &Exchange) -> Failure {
+        let (idle, total) = (self.profile.idle_timeout(), self.profile.total_timeout());
+        let deadline = Instant::now() + total;
+        let mut progress = exchange.control.progress.subscribe();
+        let (what, limit) = loop {
+            tokio::select! {
+                biased;
+                () = sleep_until(deadline) => break ("reached the total limit of", total),
+                Ok(()) = progress.changed() => {}
+                () = tokio::time::sleep(idle) => break ("had no answer or progress for", idle),
+            }
+        };
+        self.explain_silence(format!("Timed out: {} {what} {}", exchange.label, seconds(limit)))
+    }
+
+    fn explain_silence(&self, message: String) -> Failure {
+        let waiting = self.router.waiting();
+        let holds_get = self.router.transport == TransportKind::Http && waiting.iter().any(|w| w.label == "GET stream");
+        let fix = match self.router.transport {
+            _ if holds_get => {
+                "A server with one worker may be busy holding the GET stream. Try without it (--no-get-stream)."
+            }
+            TransportKind::Stdio => "Check that the server flushes stdout. For slow work, send progress or raise the time-out.",
+            _ => "For slow work, send progress or raise the time-out.",
+        };
+        let listed = waiting.into_iter().map(|w| format!("{}: {}", if w.stream { "open" } else { "pending" }, w.label));
+        let stderr = self.router.stderr.lines().into_iter().map(|line| format!("stderr: {line}"));
+        Failure::new(FailureCode::TimedOut, message).fix(fix).detail(listed).detail(stderr)
+    }
+
+    /// Sends a message that expects no reply, and waits until it has been handed over.
+    async fn deliver(&self, text: String) -> Result<()> {
+        let delivery = async {
+            match self.router.deliver(text).await {
+                Ok(outcome) => outcome,
+                Err(_) => std::future::pending().await,
+            }
+        };
+        let limit = self.profile.idle_timeout();
+        match self.router.ended.run_until_cancelled(tokio::time::timeout(limit, delivery)).await {
+            Some(Ok(outcome)) => outcome,
+            Some(Err(_)) => Err(self.explain_silence(format!("Timed out: a message was not taken for {}", seconds(limit)))),
+            None => self.router.ending().map_or(Ok(()), Err),
+        }
+    }
+}
+
+impl Drop for Session {
+    fn drop(&mut self) {
+        self.stop.cancel();
+    }
+}
+
+fn seconds(limit: Duration) -> String {
+    format!("{} s", limit.as_secs_f64())
+}
+
+/// Refuses what no server should be asked to read.
+pub(crate) fn check_size(text: &str) -> Result<()> {
+    let message = || format!("The message is larger than the limit of {} MiB", MESSAGE_BYTES >> 20);
+    if text.len() > MESSAGE_BYTES { Err(Failure::new(FailureCode::TooLarge, message())) } else { Ok(()) }
+}

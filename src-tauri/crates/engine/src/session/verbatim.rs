@@ -1,0 +1,75 @@
+//! Frames typed by hand or sent again from a capture. They go out as they are, valid or not.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use merak_wire::frame::{self, Body, Id};
+use merak_wire::json::Object;
+use merak_wire::{Json, mcp_headers};
+
+use super::{Control, Draft, Exchange, Reply, Session, check_size};
+use crate::profile::TransportKind;
+use crate::{Failure, FailureCode, Result};
+
+/// A server need not answer what is no request, so the wait for a complaint is short.
+const COMPLAINT_PATIENCE: Duration = Duration::from_secs(2);
+
+impl Session {
+    /// Gives no reply for a notification, or for a broken frame that the server ignores.
+    pub async fn send_verbatim(
+        &self,
+        text: &str,
+        schema_of: impl Fn(&str) -> Option<merak_wire::json::JsonBuf>,
+        control: Arc<Control>,
+    ) -> Result<Option<Reply>> {
+        check_size(text)?;
+        let text = self.prepare(text)?;
+        let bodies: Vec<_> = frame::parse(text.as_bytes()).frames.into_iter().flatten().map(|frame| frame.body).collect();
+        let request = bodies.iter().find_map(|body| match body {
+            Body::Request { id, method, params } => Some((id.clone(), method, *params)),
+            _ => None,
+        });
+        if let Some((id, method, params)) = request {
+            let progress_token = params.at(&["_meta", "progressToken"]).map(Id::of);
+            let draft = Draft::Verbatim { text: text.clone(), id: Some(id), progress_token };
+            let mut exchange = Exchange::new(method, draft, control);
+            let schema = params.get("name").filter(|_| method == "tools/call").and_then(|name| schema_of(&name.plain()));
+            if let Some((schema, arguments)) = schema.zip(params.get("arguments")) {
+                exchange.headers = mcp_headers::for_arguments(schema.json(), arguments);
+            }
+            return self.request(exchange).await.map(Some);
+        }
+        if !bodies.is_empty() {
+            return self.deliver(text.clone()).await.map(|()| None);
+        }
+        let id = Json::parse(&text).ok().and_then(|json| json.get("id")).map(Id::of);
+        let draft = Draft::Verbatim { text: text.clone(), id, progress_token: None };
+        let mut sending = std::pin::pin!(self.request(Exchange::new("a hand-typed frame", draft, control.clone())));
+        let outcome = match tokio::time::timeout(COMPLAINT_PATIENCE, &mut sending).await {
+            Ok(outcome) => outcome,
+            Err(_) => {
+                control.cancel();
+                sending.await
+            }
+        };
+        outcome.map(Some).or_else(|failure| if failure.code == FailureCode::Cancelled { Ok(None) } else { Err(failure) })
+    }
+
+    fn prepare(&self, text: &str) -> Result<String> {
+        let text = self.router.journal.recorder.masker().read().refill(text).map_err(|name| {
+            Failure::usage(format!("The frame holds the masked secret {name}, which this server's profile does not have"))
+                .fix("Type the value in place of the marker.")
+        })?;
+        // On stdio a line end would cut the message in two.
+        let is_cut = self.router.transport == TransportKind::Stdio && text.contains('\n');
+        Ok(Json::parse(&text).ok().filter(|_| is_cut).map(Json::compact).unwrap_or(text))
+    }
+}
+
+/// The same request under an id that nothing else uses. Anything but a request is left as it is.
+pub fn with_fresh_id(text: &str) -> String {
+    let Some(request) = Json::parse(text).ok().filter(|json| json.get("id").and(json.get("method")).is_some()) else {
+        return text.into();
+    };
+    Object::of(request).with_string("id", &format!("merak-{:08x}", fastrand::u32(..))).build().json().text().into()
+}

@@ -1,0 +1,102 @@
+//! The few words that stand for a message on the timeline.
+
+use crate::json::{Json, JsonKind, Members};
+use crate::text::{counted, excerpt};
+use crate::{ProcessEvent, RowStatus};
+
+pub const LENGTH: usize = 160;
+
+pub fn short(text: &str) -> String {
+    excerpt(text.as_bytes(), LENGTH)
+}
+
+/// A string's content or another value's text, without decoding megabytes to show a line.
+fn of_value(value: Json<'_>) -> String {
+    let text = value.text();
+    if value.kind() != JsonKind::String {
+        return short(text);
+    }
+    // The cut may fall inside an escape, the longest of which has six bytes.
+    let cut = text.floor_char_boundary((LENGTH * 8).min(text.len() - 1));
+    let decode = |end: usize| Json::parse(&format!("{}\"", text.get(..end)?)).ok()?.string();
+    short(&(cut.saturating_sub(6)..=cut).rev().find_map(decode).unwrap_or_default())
+}
+
+/// The target, label and status of a request or notification.
+pub fn of_message(method: &str, params: Json<'_>) -> (String, String, RowStatus) {
+    let params = params.members();
+    let shown = |key: &str| params.get(key).map(of_value).unwrap_or_default();
+    let target = ["name", "uri", "taskId"].into_iter().find_map(|key| params.string(key)).unwrap_or_default();
+    let label = match method {
+        "tools/call" | "prompts/get" => params.get("arguments").map(of_arguments).unwrap_or_default(),
+        "initialize" => shown("protocolVersion"),
+        "logging/setLevel" => shown("level"),
+        "elicitation/create" => shown("message"),
+        "notifications/message" => format!("{} {}", shown("level"), shown("data")),
+        "notifications/cancelled" => format!("request {} {}", shown("requestId"), shown("reason")),
+        "notifications/progress" => {
+            let total = params.get("total").map(|total| format!("/{}", of_value(total))).unwrap_or_default();
+            format!("{}{total} {}", shown("progress"), shown("message"))
+        }
+        _ => params.get("cursor").map(|cursor| format!("after {}", of_value(cursor))).unwrap_or_default(),
+    };
+    let status = match shown("level").as_str() {
+        _ if method != "notifications/message" => RowStatus::Ok,
+        "warning" => RowStatus::Warning,
+        "error" | "critical" | "alert" | "emergency" => RowStatus::Error,
+        _ => RowStatus::Ok,
+    };
+    (crate::text::clip(&target, 2048).into(), label.trim().into(), status)
+}
+
+fn of_arguments(arguments: Json<'_>) -> String {
+    match arguments.members().0.as_slice() {
+        [] => String::new(),
+        [(_, only)] if only.kind() == JsonKind::String => of_value(*only),
+        _ => of_value(arguments),
+    }
+}
+
+/// The outcome of a result, and its status.
+pub fn of_result(result: Json<'_>) -> (String, RowStatus) {
+    let result = result.members();
+    let status = if result.get("isError").is_some_and(Json::is_true) { RowStatus::Error } else { RowStatus::Ok };
+    (of_members(&result).unwrap_or_default(), status)
+}
+
+fn of_members(result: &Members<'_>) -> Option<String> {
+    const LISTS: [(&str, &str); 5] = [
+        ("tools", "tool"),
+        ("resources", "resource"),
+        ("resourceTemplates", "template"),
+        ("prompts", "prompt"),
+        ("messages", "message"),
+    ];
+    if let Some(kind) = result.string("resultType").filter(|kind| kind != "complete") {
+        return Some(short(&kind.replace('_', " ")));
+    }
+    if let Some((list, noun)) = LISTS.into_iter().find_map(|(key, noun)| Some((result.get(key)?, noun))) {
+        return Some(counted(list.items().len(), noun));
+    }
+    if let Some(content) = result.get("content").or(result.get("contents")).filter(|list| !list.is_object()) {
+        let first = content.items().first()?.members();
+        return ["text", "mimeType", "uri", "type"].into_iter().find_map(|key| first.get(key)).map(of_value);
+    }
+    let server = result.get("serverInfo").and_then(|info| info.get("name"));
+    server.or(result.get("supportedVersions")).or(result.get("action")).map(of_value)
+}
+
+/// The method, label and status of a process's start or end.
+pub fn of_process(event: &ProcessEvent) -> (&'static str, String, RowStatus) {
+    match event {
+        ProcessEvent::Start { command, .. } => ("start", short(&command.join(" ")), RowStatus::Ok),
+        ProcessEvent::Exit { code, signal, stopped_by_merak, last_stderr } => {
+            let ending = ProcessEvent::ending(*code, signal.as_deref());
+            match last_stderr {
+                _ if *stopped_by_merak => ("stopped", ending, RowStatus::Ok),
+                Some(line) => ("ended", short(&format!("with {ending} · {line}")), RowStatus::Error),
+                None => ("ended", format!("with {ending}"), RowStatus::Error),
+            }
+        }
+    }
+}

@@ -1,0 +1,95 @@
+use std::borrow::Cow;
+
+use serde::{Deserialize, Serialize};
+
+use crate::mask::MaskedSpan;
+use crate::{Finding, RowStatus, sse};
+
+/// One piece of traffic, as it travelled.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Record {
+    /// Its place in its capture, from 1.
+    pub seq: u64,
+    /// Microseconds since the epoch.
+    pub time: i64,
+    pub channel: Channel,
+    pub direction: Direction,
+    /// What this belongs to: for HTTP traffic the head of its request, for a note the record it is about.
+    pub parent: Option<u64>,
+    pub raw: Vec<u8>,
+    pub masked: Vec<MaskedSpan>,
+}
+
+impl Record {
+    /// The bytes that should be JSON-RPC, if this record carries any.
+    pub fn payload(&self) -> Option<Cow<'_, [u8]>> {
+        match self.channel {
+            Channel::Stdio | Channel::Body | Channel::App => Some(Cow::Borrowed(&self.raw)),
+            Channel::Sse => sse::Event::parse(&self.raw).message().map(|data| Cow::Owned(data.into_bytes())),
+            Channel::Stderr | Channel::Http | Channel::Process | Channel::Note => None,
+        }
+    }
+
+    pub fn note(&self) -> Option<Note> {
+        (self.channel == Channel::Note).then(|| serde_json::from_slice(&self.raw).ok()).flatten()
+    }
+}
+
+crate::named_enum! {
+    Channel {
+        /// A line on the server's stdin or stdout, with its line end.
+        Stdio = "stdio",
+        Stderr = "stderr",
+        /// The start line and headers of an HTTP request or response.
+        Http = "http",
+        /// A whole HTTP body.
+        Body = "body",
+        /// One block of an event stream, up to and including its blank line.
+        Sse = "sse",
+        /// A [`ProcessEvent`] as JSON.
+        Process = "process",
+        /// A [`Note`] as JSON.
+        Note = "note",
+        /// A message between an MCP App and its host.
+        App = "app",
+    }
+}
+
+crate::named_enum! {
+    Direction {
+        /// From the client to the server.
+        Out = "out",
+        In = "in",
+        /// Never on the wire: something that Merak observed or did.
+        Local = "local",
+    }
+}
+
+/// A remark of Merak's own, kept apart from what the server said.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Note {
+    pub message: String,
+    /// What the row of the parent record becomes.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub status: Option<RowStatus>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub finding: Option<Finding>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(tag = "event", rename_all = "camelCase", rename_all_fields = "camelCase")]
+pub enum ProcessEvent {
+    Start { pid: u32, command: Vec<String> },
+    Exit { code: Option<i32>, signal: Option<String>, stopped_by_merak: bool, last_stderr: Option<String> },
+}
+
+impl ProcessEvent {
+    /// How a process ended, as in "exit 1" or "signal SIGKILL".
+    pub fn ending(code: Option<i32>, signal: Option<&str>) -> String {
+        match (code, signal) {
+            (Some(code), _) => format!("exit {code}"),
+            (None, Some(signal)) => format!("signal {signal}"),
+            (None, None) => "an unknown status".into(),
+        }
+    }
+}

@@ -1,0 +1,56 @@
+use crate::{Channel, Direction};
+
+/// One line of the timeline: a request with its reply, or anything that stands alone.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct RowSummary {
+    /// The row's first record.
+    pub seq: u64,
+    pub time: i64,
+    pub kind: RowKind,
+    pub channel: Channel,
+    pub direction: Direction,
+    pub status: RowStatus,
+    pub method: String,
+    /// The tool, prompt or URI that a request is about.
+    pub target: String,
+    pub label: String,
+    pub outcome: String,
+    /// Microseconds until the row was settled.
+    pub duration: Option<i64>,
+    /// The size of the reply, or of the message itself where there is none.
+    pub bytes: u64,
+    /// The record that holds the row's own message; over HTTP that is not its first.
+    pub message: Option<u64>,
+    pub reply: Option<u64>,
+}
+
+crate::named_enum! {
+    RowKind {
+        Request = "request",
+        Notification = "notification",
+        /// A reply that answers no open request.
+        Reply = "reply",
+        /// An HTTP exchange that carries no message, such as a stream or a DELETE.
+        Http = "http",
+        /// Bytes where a message should have been.
+        Stray = "stray",
+        Stderr = "stderr",
+        Process = "process",
+        Note = "note",
+    }
+}
+
+crate::named_enum! {
+    /// Ordered by weight: a later remark can only raise a row's status.
+    RowStatus {
+        Pending = "pending",
+        Ok = "ok",
+        Warning = "warning",
+        Cancelled = "cancelled",
+        Error = "error",
+        /// Answered after the request was cancelled or had timed out.
+        Late = "late",
+        /// Merak's own era probe, refused. That is no error.
+        Probe = "probe",
+    }
+}
