@@ -1,1 +1,66 @@
-fn main() {}
+//! `merak-desktop`: the window around the workbench. Only this crate knows Tauri.
+#![cfg_attr(not(debug_assertions), windows_subsystem = "windows")]
+
+mod bridge;
+mod window;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+use merak_api::engine::home::Home;
+use merak_api::engine::process::asked_to_quit;
+use merak_api::wire::text::printable;
+use merak_api::{Opening, Workbench};
+use tauri::{RunEvent, async_runtime};
+
+/// An inspector for MCP servers.
+#[derive(Parser)]
+#[command(name = "merak-desktop", version)]
+struct Cli {
+    #[command(flatten)]
+    opening: Opening,
+}
+
+fn main() -> ExitCode {
+    window::choose_renderer();
+    let outcome = match Cli::try_parse() {
+        Ok(cli) => run(&cli.opening),
+        Err(error) => {
+            let _ = error.print();
+            return ExitCode::from(u8::from(error.use_stderr()));
+        }
+    };
+    outcome.map_or_else(
+        |error| {
+            eprintln!("error: {}", printable(&error.to_string()));
+            ExitCode::FAILURE
+        },
+        |()| ExitCode::SUCCESS,
+    )
+}
+
+fn run(opening: &Opening) -> Result<(), Box<dyn std::error::Error>> {
+    let workbench = Workbench::start(Home::locate()?, async_runtime::handle().inner().clone());
+    // Before the window, so that the server starts while the page loads.
+    workbench.open(opening)?;
+    let app = tauri::Builder::default()
+        .plugin(tauri_plugin_dialog::init())
+        .plugin(tauri_plugin_store::Builder::new().build())
+        .manage(workbench.clone())
+        .manage(bridge::Subscriber::start(workbench.clone()))
+        .invoke_handler(tauri::generate_handler![bridge::rpc, bridge::subscribe, bridge::open_link, bridge::pick_path])
+        .setup(|app| Ok(window::open(app.handle())?))
+        .build(tauri::generate_context!())?;
+
+    let handle = app.handle().clone();
+    async_runtime::spawn(async move {
+        asked_to_quit().await;
+        handle.exit(0);
+    });
+    app.run(move |_, event| {
+        if matches!(event, RunEvent::Exit) {
+            async_runtime::block_on(workbench.shut_down());
+        }
+    });
+    Ok(())
+}

@@ -1,0 +1,32 @@
+//! The front door of Merak: the commands of the window, and the short visits of the command line.
+
+mod calls;
+mod captures;
+mod changes;
+#[macro_use]
+mod command;
+mod commands;
+mod documents;
+mod following;
+mod launch;
+mod notices;
+mod servers;
+mod sky;
+mod target;
+mod timeline;
+mod typescript;
+mod visit;
+mod workbench;
+
+pub use changes::Topic;
+pub use launch::Opening;
+pub use target::Target;
+pub use typescript::typescript;
+pub use visit::Visit;
+pub use workbench::Workbench;
+pub use {merak_analysis as analysis, merak_capture as capture, merak_engine as engine, merak_wire as wire};
+
+/// The page takes times and durations as fractional milliseconds.
+fn millis(micros: i64) -> f64 {
+    micros as f64 / 1000.0
+}

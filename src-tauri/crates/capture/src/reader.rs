@@ -1,5 +1,6 @@
 //! Reading a capture, finished or still being written. It never changes the file.
 
+use std::cell::OnceCell;
 use std::path::{Path, PathBuf};
 
 use merak_wire::{Record, RowSummary};
@@ -9,24 +10,27 @@ use crate::{Error, InFile, Meta, Result, format, lock};
 
 #[derive(Debug)]
 pub struct Reader {
-    db: Connection,
+    db: OnceCell<Connection>,
     path: PathBuf,
     meta: Meta,
 }
 
 impl Reader {
     pub fn open(path: &Path) -> Result<Self> {
-        if !path.is_file() {
-            return Err(Error::Missing(path.display().to_string()));
+        let db = connect(path)?;
+        Ok(Self { meta: format::read_meta(&db).in_file(path)?, db: db.into(), path: path.into() })
+    }
+
+    /// Gives back the file handles until the next read.
+    pub(crate) fn release(&mut self) {
+        self.db.take();
+    }
+
+    fn db(&self) -> Result<&Connection> {
+        match self.db.get() {
+            Some(db) => Ok(db),
+            None => connect(&self.path).map(|db| self.db.get_or_init(|| db)),
         }
-        let flags = OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_NO_MUTEX;
-        let db = Connection::open_with_flags(path, flags).in_file(path)?;
-        if !format::check(&db, path)? {
-            return Err(Error::Foreign(path.into()));
-        }
-        // The OS caches the file already, and a timeline may hold dozens of readers.
-        db.pragma_update(None, "cache_size", 64).in_file(path)?;
-        Ok(Self { meta: format::read_meta(&db).in_file(path)?, db, path: path.into() })
     }
 
     pub fn path(&self) -> &Path {
@@ -42,7 +46,7 @@ impl Reader {
     }
 
     pub fn count(&self) -> Result<u64> {
-        format::last_seq(&self.db).in_file(&self.path)
+        format::last_seq(self.db()?).in_file(&self.path)
     }
 
     pub fn record(&self, seq: u64) -> Result<Option<Record>> {
@@ -88,7 +92,10 @@ impl Reader {
     }
 
     fn one<T>(&self, sql: &str, params: impl Params, read: fn(&Row<'_>) -> rusqlite::Result<T>) -> Result<Option<T>> {
-        self.db.prepare_cached(sql).and_then(|mut query| query.query_row(params, read).optional()).in_file(&self.path)
+        self.db()?
+            .prepare_cached(sql)
+            .and_then(|mut query| query.query_row(params, read).optional())
+            .in_file(&self.path)
     }
 
     fn each(
@@ -97,12 +104,27 @@ impl Reader {
         params: impl Params,
         mut visit: impl FnMut(&Row<'_>) -> rusqlite::Result<bool>,
     ) -> Result<()> {
+        let db = self.db()?;
         let scan = || -> rusqlite::Result<()> {
-            let mut query = self.db.prepare_cached(sql)?;
+            let mut query = db.prepare_cached(sql)?;
             let mut rows = query.query(params)?;
             while rows.next()?.map(&mut visit).transpose()? == Some(true) {}
             Ok(())
         };
         scan().in_file(&self.path)
     }
+}
+
+fn connect(path: &Path) -> Result<Connection> {
+    if !path.is_file() {
+        return Err(Error::Missing(path.display().to_string()));
+    }
+    let flags = OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_NO_MUTEX;
+    let db = Connection::open_with_flags(path, flags).in_file(path)?;
+    if !format::check(&db, path)? {
+        return Err(Error::Foreign(path.into()));
+    }
+    // The OS caches the file already, and a timeline may hold dozens of readers.
+    db.pragma_update(None, "cache_size", 64).in_file(path)?;
+    Ok(db)
 }

@@ -74,7 +74,15 @@ impl Recorder {
         queue.last_seq += 1;
         if let Some((sender, _)) = &queue.writer {
             self.backlog.fetch_add(raw.len(), Ordering::Relaxed);
-            let _ = sender.send(Record { seq: queue.last_seq, time: crate::now(), channel, direction, parent, raw, masked });
+            let _ = sender.send(Record {
+                seq: queue.last_seq,
+                time: crate::now(),
+                channel,
+                direction,
+                parent,
+                raw,
+                masked,
+            });
         }
         queue.last_seq
     }

@@ -69,6 +69,10 @@ impl Store {
         paths
     }
 
+    pub fn is_live(path: &Path) -> bool {
+        lock::is_live(path)
+    }
+
     pub fn inspect(path: &Path) -> CaptureInfo {
         let content = Reader::open(path).and_then(|reader| Ok((reader.meta().clone(), reader.count()?)));
         CaptureInfo { bytes: size(path), is_live: lock::is_live(path), content: content.map_err(|e| e.to_string()) }

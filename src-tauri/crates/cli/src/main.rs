@@ -1,1 +1,86 @@
-fn main() {}
+//! `merak`, the command line. It links no GUI library.
+
+mod call;
+mod content;
+mod cost;
+mod exit;
+mod list;
+mod log;
+mod open;
+mod output;
+mod profile;
+mod session;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+use merak_api::engine::Result;
+use merak_api::engine::home::Home;
+
+use crate::exit::Exit;
+
+/// An inspector for MCP servers: what crossed the wire, whose fault a failure is, and what tools cost a model.
+#[derive(Parser)]
+#[command(name = "merak", version)]
+struct Cli {
+    /// Prints JSON for programs instead of text for people
+    #[arg(long, global = true)]
+    json: bool,
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Lists a server's tools, resources, templates or prompts
+    List(list::List),
+    /// Calls a tool
+    Call(call::Call),
+    /// Reads a resource
+    Read(call::Read),
+    /// Gets a prompt
+    Prompt(call::Prompt),
+    /// Sends a hand-typed frame as it is, and prints the reply
+    Send(call::Send),
+    /// Counts what a server's definitions cost a model's context
+    Cost(cost::Cost),
+    /// Prints a capture
+    Log(log::Log),
+    /// Manages saved servers
+    #[command(subcommand)]
+    Profile(profile::Action),
+    /// Opens the window
+    Open(merak_api::Opening),
+}
+
+/// What every command is given.
+pub struct Context {
+    pub home: Home,
+    pub json: bool,
+}
+
+fn main() -> ExitCode {
+    let cli = match Cli::try_parse() {
+        Ok(cli) => cli,
+        Err(error) => {
+            let _ = error.print();
+            return if error.use_stderr() { Exit::Error } else { Exit::Done }.into();
+        }
+    };
+    run(cli).unwrap_or_else(|failure| exit::report(&failure)).into()
+}
+
+fn run(Cli { json, command }: Cli) -> Result<Exit> {
+    let context = &Context { home: Home::locate()?, json };
+    match command {
+        Command::List(list) => list.run(context),
+        Command::Call(call) => call.run(context),
+        Command::Read(read) => read.run(context),
+        Command::Prompt(prompt) => prompt.run(context),
+        Command::Send(send) => send.run(context),
+        Command::Cost(cost) => cost.run(context),
+        Command::Log(log) => log.run(context),
+        Command::Profile(action) => action.run(context),
+        Command::Open(opening) => open::run(context, &opening),
+    }
+}

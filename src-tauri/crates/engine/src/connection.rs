@@ -102,7 +102,9 @@ impl Connection {
             (Phase::Idle, _) => (ConnectionState::Idle, None, None),
             (Phase::Connecting(step), _) => (ConnectionState::Connecting, Some(step.into()), None),
             (Phase::Connected, None) => (ConnectionState::Connected, None, None),
-            (Phase::Failed(failure), _) | (Phase::Connected, Some(failure)) => (ConnectionState::Failed, None, Some(failure)),
+            (Phase::Failed(failure), _) | (Phase::Connected, Some(failure)) => {
+                (ConnectionState::Failed, None, Some(failure))
+            }
         };
         Status {
             state,
@@ -185,7 +187,9 @@ impl Connection {
                     approach = profile.protocol.map_or(legacy, Approach::Speak);
                 }
                 Err(failure) => {
-                    let Some(first) = refused_post.filter(|_| failure.code == FailureCode::Http) else { return Err(failure) };
+                    let Some(first) = refused_post.filter(|_| failure.code == FailureCode::Http) else {
+                        return Err(failure);
+                    };
                     return Err(first.detail([format!("Tried as HTTP+SSE too. {failure}")]));
                 }
             }
@@ -200,13 +204,19 @@ impl Connection {
             })
         })?;
         // A child inherits our environment, and may print it.
-        let inherited = std::env::vars_os().filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()));
+        let inherited =
+            std::env::vars_os().filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()));
         let inherited = inherited.filter(|(name, _)| profile.command.is_some() && is_secret_name(name));
         self.journal.learn_secrets(inherited.chain(secrets));
         Ok(())
     }
 
-    async fn start_session(&self, kind: TransportKind, profile: &Profile, path: Option<OsString>) -> Result<Arc<Session>> {
+    async fn start_session(
+        &self,
+        kind: TransportKind,
+        profile: &Profile,
+        path: Option<OsString>,
+    ) -> Result<Arc<Session>> {
         self.end_session().await;
         self.reach(if kind == TransportKind::Stdio { "start the process" } else { "reach the server" });
         let session = Arc::new(Session::start(self.journal.clone(), kind, profile, path)?);

@@ -2,6 +2,7 @@
 //!
 //! The engine owns all I/O, so that every byte reaches a capture before anything parses it.
 
+mod browser;
 pub mod catalog;
 mod connection;
 mod failure;
@@ -13,6 +14,7 @@ mod session;
 mod stored;
 mod transport;
 
+pub use browser::open_in_browser;
 pub use connection::{Connection, ConnectionState, Status};
 pub use failure::{Failure, FailureCode, Result};
 pub use journal::{Event, Listener};

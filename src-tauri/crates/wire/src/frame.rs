@@ -15,11 +15,24 @@ pub struct Frame<'a> {
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Body<'a> {
-    Request { id: Id, method: String, params: Json<'a> },
-    Notification { method: String, params: Json<'a> },
-    Result { id: Id, result: Json<'a> },
+    Request {
+        id: Id,
+        method: String,
+        params: Json<'a>,
+    },
+    Notification {
+        method: String,
+        params: Json<'a>,
+    },
+    Result {
+        id: Id,
+        result: Json<'a>,
+    },
     /// The id is absent when the peer could not read the request's.
-    Error { id: Option<Id>, error: Json<'a> },
+    Error {
+        id: Option<Id>,
+        error: Json<'a>,
+    },
 }
 
 /// A request id, spelled as it was on the wire.

@@ -23,7 +23,10 @@ pub struct Splitter {
 enum Boundary {
     Line,
     /// Event streams end lines with LF, CR or both, and a block with an empty line.
-    BlankLine { at_line_start: bool, after_cr: bool },
+    BlankLine {
+        at_line_start: bool,
+        after_cr: bool,
+    },
 }
 
 impl Splitter {

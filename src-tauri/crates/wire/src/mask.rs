@@ -143,8 +143,19 @@ fn named_values(pattern: &Regex, text: &[u8]) -> Vec<(Range<usize>, String)> {
 pub fn is_secret_name(name: &str) -> bool {
     const SECRET_WORDS: &[&str] = &["auth", "bearer", "jwt", "key", "pass", "pat", "sig", "signature"];
     const SECRET_ENDINGS: &[&str] = &[
-        "accesskey", "apikey", "authorization", "cookie", "credential", "credentials", "passphrase", "passwd",
-        "password", "privatekey", "secret", "secretkey", "token",
+        "accesskey",
+        "apikey",
+        "authorization",
+        "cookie",
+        "credential",
+        "credentials",
+        "passphrase",
+        "passwd",
+        "password",
+        "privatekey",
+        "secret",
+        "secretkey",
+        "token",
     ];
     // TOKEN_FILE and AUTH_URL say where a secret is, not what it is.
     const HARMLESS_LAST_WORDS: &[&str] = &[

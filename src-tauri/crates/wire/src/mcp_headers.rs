@@ -68,7 +68,8 @@ fn check_mark(schema: Json<'_>, mark: Json<'_>, path: Option<Vec<String>>) -> Re
     let name = mark.string().filter(|name| !name.is_empty() && name.bytes().all(is_token_byte));
     let name = name.ok_or_else(|| format!("{MARK} {mark} is not a valid header name"))?;
     let path = path.filter(|path| !path.is_empty());
-    let path = path.ok_or_else(|| format!("{MARK} {mark} is on a schema that is not reached through properties alone"))?;
+    let path =
+        path.ok_or_else(|| format!("{MARK} {mark} is on a schema that is not reached through properties alone"))?;
     let declared = schema.get("type").into_iter().flat_map(|types| [types.items(), vec![types]].concat());
     let types: Vec<_> = declared.filter_map(Json::string).filter(|name| name != "null").collect();
     if types.is_empty() || !types.iter().all(|name| matches!(name.as_str(), "string" | "integer" | "boolean")) {

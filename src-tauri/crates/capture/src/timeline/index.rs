@@ -17,7 +17,7 @@ pub struct Index {
 
 #[derive(Debug, Clone, Copy)]
 pub struct Entry {
-    time: i64,
+    pub time: i64,
     pub seq: u32,
     /// The id of the row's latest summary in its capture.
     pub summary: u32,

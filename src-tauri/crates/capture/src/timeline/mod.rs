@@ -6,11 +6,11 @@ mod search;
 use std::path::Path;
 
 use merak_wire::RowSummary;
-use merak_wire::filter::{Filter, FilterError};
+use merak_wire::filter::{Facts, Filter, FilterError};
 
 use self::index::Index;
 use self::search::Search;
-use crate::{Reader, Result};
+use crate::{Error, Reader, Result};
 
 #[derive(Debug, Default)]
 pub struct Timeline {
@@ -28,6 +28,16 @@ struct Followed {
     lowercase_server: String,
     last_summary: u32,
     is_live: bool,
+}
+
+impl Followed {
+    /// A script can make thousands of captures while the window is open, and each would hold file handles.
+    fn rest(&mut self, number: usize) {
+        const ALWAYS_OPEN: usize = 64;
+        if !self.is_live && number >= ALWAYS_OPEN {
+            self.reader.release();
+        }
+    }
 }
 
 #[derive(Debug, Clone)]
@@ -62,7 +72,11 @@ impl Timeline {
     /// Reads what live captures have gained, and says whether there was anything.
     pub fn refresh(&mut self) -> Result<bool> {
         let (first_new, mut has_changed, mut outcome) = (self.index.len(), false, Ok(()));
-        for (number, capture) in self.captures.iter_mut().enumerate().filter(|(_, capture)| capture.is_live) {
+        for (number, capture) in self.captures.iter_mut().enumerate() {
+            capture.rest(number);
+            if !capture.is_live {
+                continue;
+            }
             // Asked first, so that a writer's last batch is read before its capture counts as finished.
             capture.is_live = capture.reader.is_live();
             outcome = outcome.and(capture.reader.each_summary(capture.last_summary, |id, summary| {
@@ -89,7 +103,8 @@ impl Timeline {
     pub fn page(&mut self, filter: &Query, offset: Option<usize>, limit: usize) -> Result<Page> {
         let matches = self.matches(filter)?;
         let matched = matches.len();
-        let ids: Vec<_> = matches.iter().skip(offset.unwrap_or(matched.saturating_sub(limit))).take(limit).copied().collect();
+        let ids: Vec<_> =
+            matches.iter().skip(offset.unwrap_or(matched.saturating_sub(limit))).take(limit).copied().collect();
         let rows = ids.into_iter().filter_map(|id| self.row(id).transpose()).collect::<Result<_>>()?;
         Ok(Page { rows, matched, total: self.index.len() - self.first_shown, span: self.index.span(self.first_shown) })
     }
@@ -99,15 +114,23 @@ impl Timeline {
         const KEPT_SEARCHES: usize = 3;
         let known = self.searches.iter().position(|search| search.source() == filter.source);
         let mut search = known.map_or_else(|| Search::new(&filter.source), |place| self.searches.remove(place));
-        search.update(&filter.filter, &self.captures, &self.index, self.first_shown)?;
+        search.update(&filter.filter, &mut self.captures, &self.index, self.first_shown)?;
         self.searches.drain(..self.searches.len().saturating_sub(KEPT_SEARCHES - 1));
         Ok(self.searches.push_mut(search).matches())
     }
 
     pub fn row(&self, id: u32) -> Result<Option<TimelineRow>> {
         let Some(entry) = self.index.get(id) else { return Ok(None) };
-        let summary = self.captures[usize::from(entry.capture)].reader.summary(entry.summary)?;
-        Ok(summary.map(|summary| TimelineRow { id, summary }))
+        match self.captures[usize::from(entry.capture)].reader.summary(entry.summary) {
+            Err(Error::Missing(_)) => Ok(None),
+            found => Ok(found?.map(|summary| TimelineRow { id, summary })),
+        }
+    }
+
+    /// What the index knows of a row, with when it began. Unlike [`Self::row`], this reads nothing from disk.
+    pub fn facts(&self, id: u32) -> Option<(i64, Facts<'_>)> {
+        let entry = self.index.get(id)?;
+        Some((entry.time, self.index.facts(entry, &self.captures[usize::from(entry.capture)].lowercase_server)))
     }
 
     /// The capture that a row came from.

@@ -6,7 +6,7 @@ use merak_wire::filter::Filter;
 
 use super::Followed;
 use super::index::Index;
-use crate::Result;
+use crate::{Error, Result};
 
 #[derive(Debug)]
 pub struct Search {
@@ -20,6 +20,7 @@ pub struct Search {
 #[derive(Debug, Default)]
 struct TextScan {
     last_seq: u64,
+    last_summary: u32,
     /// The number of a text term, and a row that holds its text.
     hits: HashSet<(u32, u32)>,
 }
@@ -41,17 +42,16 @@ impl Search {
         self.is_current = false;
     }
 
-    pub fn update(&mut self, filter: &Filter, captures: &[Followed], index: &Index, first: usize) -> Result<()> {
+    pub fn update(&mut self, filter: &Filter, captures: &mut [Followed], index: &Index, first: usize) -> Result<()> {
         if self.is_current {
             return Ok(());
         }
         self.scans.resize_with(captures.len(), TextScan::default);
-        for (scan, capture) in self.scans.iter_mut().zip(captures).filter(|_| !filter.texts().is_empty()) {
-            capture.reader.each_raw(scan.last_seq, |seq, row, raw| {
-                let found = (0..).zip(filter.texts()).filter(|(_, text)| text.is_match(raw));
-                scan.hits.extend(found.map(|(term, _)| (term, row as u32)));
-                scan.last_seq = seq;
-            })?;
+        for (number, (scan, capture)) in self.scans.iter_mut().zip(captures.iter_mut()).enumerate() {
+            if !filter.texts().is_empty() && scan.last_summary != capture.last_summary {
+                scan.advance(filter, capture)?;
+                capture.rest(number);
+            }
         }
         if filter.is_empty() {
             self.matches.extend((first + self.matches.len()) as u32..index.len() as u32);
@@ -66,5 +66,17 @@ impl Search {
         }
         self.is_current = true;
         Ok(())
+    }
+}
+
+impl TextScan {
+    fn advance(&mut self, filter: &Filter, capture: &Followed) -> Result<()> {
+        self.last_summary = capture.last_summary;
+        let scanned = capture.reader.each_raw(self.last_seq, |seq, row, raw| {
+            let found = (0..).zip(filter.texts()).filter(|(_, text)| text.is_match(raw));
+            self.hits.extend(found.map(|(term, _)| (term, row as u32)));
+            self.last_seq = seq;
+        });
+        if matches!(scanned, Err(Error::Missing(_))) { Ok(()) } else { scanned }
     }
 }

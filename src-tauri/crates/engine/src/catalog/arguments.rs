@@ -52,7 +52,8 @@ fn expand(template: &str, variables: Json<'_>) -> Result<String> {
         };
         context.insert(name, value);
     }
-    let expanded = UriTemplateStr::new(template).and_then(|parsed| Ok(parsed.expand::<UriSpec, _>(&context)?.to_string()));
+    let expanded =
+        UriTemplateStr::new(template).and_then(|parsed| Ok(parsed.expand::<UriSpec, _>(&context)?.to_string()));
     expanded.map_err(|error| Failure::usage(format!("The URI template {template:?} cannot be filled in: {error}")))
 }
 

@@ -31,7 +31,9 @@ impl ItemKind {
         let (capability, list_method, list_member, key_member, use_method) = match self {
             Self::Tool => ("tools", "tools/list", "tools", "name", "tools/call"),
             Self::Resource => ("resources", "resources/list", "resources", "uri", "resources/read"),
-            Self::Template => ("resources", "resources/templates/list", "resourceTemplates", "uriTemplate", "resources/read"),
+            Self::Template => {
+                ("resources", "resources/templates/list", "resourceTemplates", "uriTemplate", "resources/read")
+            }
             Self::Prompt => ("prompts", "prompts/list", "prompts", "name", "prompts/get"),
         };
         Vocabulary { capability, list_method, list_member, key_member, use_method }
@@ -85,7 +87,11 @@ impl Item {
             hints: hints.map(|(_, hint)| (*hint).into()).collect(),
             mime_type: members.string("mimeType"),
             app_uri: app.and_then(Json::string),
-            problem: if raw.is_object() { problem(kind, &members, mirrors_headers) } else { Some("is not an object".into()) },
+            problem: if raw.is_object() {
+                problem(kind, &members, mirrors_headers)
+            } else {
+                Some("is not an object".into())
+            },
         };
         Self { summary, raw: raw.to_buf() }
     }
@@ -104,7 +110,8 @@ impl Item {
             ItemKind::Resource => return None,
             ItemKind::Template => {
                 let template = self.address();
-                let is_in_path = |name: &str| ["{", "{+"].iter().any(|open| template.contains(&format!("{open}{name}")));
+                let is_in_path =
+                    |name: &str| ["{", "{+"].iter().any(|open| template.contains(&format!("{open}{name}")));
                 let variables = UriTemplateStr::new(&template).ok()?.variables();
                 variables.map(|name| (name.as_str().into(), None, is_in_path(name.as_str()))).collect()
             }
@@ -127,7 +134,8 @@ impl Item {
 }
 
 fn problem(kind: ItemKind, members: &Members<'_>, mirrors_headers: bool) -> Option<String> {
-    if let Some(missing) = [kind.words().key_member, "name"].into_iter().find(|member| members.string(member).is_none()) {
+    if let Some(missing) = [kind.words().key_member, "name"].into_iter().find(|member| members.string(member).is_none())
+    {
         return Some(format!("has no {missing} that is a string"));
     }
     match (kind, members.get("inputSchema").filter(|schema| schema.is_object())) {
@@ -138,9 +146,9 @@ fn problem(kind: ItemKind, members: &Members<'_>, mirrors_headers: bool) -> Opti
         (ItemKind::Tool, Some(schema)) if mirrors_headers => {
             mcp_headers::marked_properties(schema).err().map(|why| format!("is rejected: {why}"))
         }
-        (ItemKind::Template, _) => {
-            UriTemplateStr::new(&members.string("uriTemplate")?).err().map(|why| format!("has a bad URI template: {why}"))
-        }
+        (ItemKind::Template, _) => UriTemplateStr::new(&members.string("uriTemplate")?)
+            .err()
+            .map(|why| format!("has a bad URI template: {why}")),
         _ => None,
     }
 }

@@ -49,17 +49,27 @@ impl Pager<'_> {
             if cursor.is_none() && is_optional && reply.error_code() == Some(METHOD_NOT_FOUND) {
                 return Ok(());
             }
-            let result = reply.result().map_err(|failure| self.blame_cursor(failure, cursor.as_ref(), reply.seq))?.members();
-            let page = result.get(words.list_member).filter(|page| page.kind() == JsonKind::Array).ok_or_else(|| {
-                let message = format!("The result of {} has no array {:?}", words.list_method, words.list_member);
-                self.fault("list-shape", reply.seq, message, "Return the items in that member, even when there are none.")
-            })?;
+            let result =
+                reply.result().map_err(|failure| self.blame_cursor(failure, cursor.as_ref(), reply.seq))?.members();
+            let page =
+                result.get(words.list_member).filter(|page| page.kind() == JsonKind::Array).ok_or_else(|| {
+                    let message = format!("The result of {} has no array {:?}", words.list_method, words.list_member);
+                    self.fault(
+                        "list-shape",
+                        reply.seq,
+                        message,
+                        "Return the items in that member, even when there are none.",
+                    )
+                })?;
             if pages.insert(hasher.hash_one(page.text())) {
                 page.items().into_iter().for_each(|raw| self.add(raw, reply.seq));
             }
-            let Some(next) = result.get("nextCursor").filter(|next| next.kind() != JsonKind::Null) else { return Ok(()) };
+            let Some(next) = result.get("nextCursor").filter(|next| next.kind() != JsonKind::Null) else {
+                return Ok(());
+            };
             if !cursors.insert(next.text().to_owned()) {
-                let message = format!("{} gave the cursor {} twice, so its pages never end", words.list_method, shown(next));
+                let message =
+                    format!("{} gave the cursor {} twice, so its pages never end", words.list_method, shown(next));
                 self.fault("list-cursor", reply.seq, message, "Leave nextCursor out of the last page.");
                 return Ok(());
             }

@@ -82,6 +82,21 @@ impl Process {
     }
 }
 
+/// Resolves when Merak itself is told to quit, so that it can end its servers first.
+pub async fn asked_to_quit() {
+    #[cfg(unix)]
+    {
+        use tokio::signal::unix::{SignalKind, signal};
+        if let Ok(mut terminated) = signal(SignalKind::terminate()) {
+            return tokio::select! {
+                _ = terminated.recv() => {}
+                _ = tokio::signal::ctrl_c() => {}
+            };
+        }
+    }
+    let _ = tokio::signal::ctrl_c().await;
+}
+
 #[cfg(unix)]
 pub(crate) fn signal_name(status: ExitStatus) -> Option<String> {
     let number = std::os::unix::process::ExitStatusExt::signal(&status)?;

@@ -58,7 +58,10 @@ impl Profile {
     }
 
     /// Puts the vault's values in place, and returns all of the profile's secrets by name, for masking.
-    pub(crate) fn fill_secrets(&mut self, fetch: impl Fn(&str, &str) -> Result<String>) -> Result<Vec<(String, String)>> {
+    pub(crate) fn fill_secrets(
+        &mut self,
+        fetch: impl Fn(&str, &str) -> Result<String>,
+    ) -> Result<Vec<(String, String)>> {
         let mut secrets = Vec::new();
         for field in self.fields() {
             for (range, id) in references(field.text).into_iter().rev() {

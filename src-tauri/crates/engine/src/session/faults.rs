@@ -11,7 +11,8 @@ pub fn malformed(channel: Channel, why: &Malformed, excerpt: &str) -> Finding {
     let quoted = if excerpt.is_empty() { String::new() } else { format!(": {excerpt}") };
     let is_noise = matches!(why, Malformed::Blank | Malformed::NotJson | Malformed::NotUtf8);
     if channel == Channel::Stdio && is_noise {
-        let fix = "Write logs to stderr. Stdout is for JSON-RPC alone, and some hosts drop the connection over a stray line.";
+        let fix =
+            "Write logs to stderr. Stdout is for JSON-RPC alone, and some hosts drop the connection over a stray line.";
         return Finding::server(Warning, "stdout-noise", format!("A line on stdout {why}{quoted}"), fix);
     }
     let fix = "Send one whole JSON-RPC message a line, body or event, and nothing else there.";
@@ -49,13 +50,20 @@ pub fn unknown_id(id: &Id) -> Finding {
 
 pub fn too_large() -> Failure {
     let message = format!("The server sent a message larger than the limit of {} MiB", MESSAGE_BYTES >> 20);
-    Failure::new(FailureCode::TooLarge, message).side(Side::Server).fix("Return less at once: pages, or a resource link.")
+    Failure::new(FailureCode::TooLarge, message)
+        .side(Side::Server)
+        .fix("Return less at once: pages, or a resource link.")
 }
 
 pub fn redirect(status: u16, location: &str, leaves_origin: bool) -> Finding {
     let carried = if leaves_origin { ", another origin, which was sent no credentials" } else { "" };
     let message = format!("HTTP {status} redirects to {location}{carried}");
-    Finding::server(Warning, "redirect", message, "Use the final address. Some hosts lose their credentials on the way.")
+    Finding::server(
+        Warning,
+        "redirect",
+        message,
+        "Use the final address. Some hosts lose their credentials on the way.",
+    )
 }
 
 pub fn content_type(media_type: &str) -> Finding {
@@ -65,7 +73,12 @@ pub fn content_type(media_type: &str) -> Finding {
 
 pub fn session_expired() -> Finding {
     let message = "The server no longer knows the session (HTTP 404), so a new one is started";
-    Finding::server(Info, "session-expired", message, "Nothing, if the server restarted. What the session held is gone.")
+    Finding::server(
+        Info,
+        "session-expired",
+        message,
+        "Nothing, if the server restarted. What the session held is gone.",
+    )
 }
 
 pub fn handshake(problem: &str) -> Finding {

@@ -60,7 +60,9 @@ impl Session {
     pub async fn open(&self, approach: Approach) -> Result<Opened> {
         match approach {
             Approach::Probe => return self.probe().await,
-            Approach::Speak(revision) if revision.is_modern() => self.adopt_modern(self.discover(Arc::default()).await).await?,
+            Approach::Speak(revision) if revision.is_modern() => {
+                self.adopt_modern(self.discover(Arc::default()).await).await?
+            }
             Approach::Speak(revision) => self.initialize(revision).await?,
         }
         Ok(Opened::Ready)
@@ -109,7 +111,9 @@ impl Session {
     }
 
     fn conclude_legacy(&self, probe: &Control, revision: Revision, initialized: Option<Result<()>>) -> Result<Opened> {
-        let label = |seq: Option<u64>, message| seq.inspect(|&seq| self.router.journal.note(Some(seq), RowStatus::Probe, message));
+        let label = |seq: Option<u64>, message| {
+            seq.inspect(|&seq| self.router.journal.note(Some(seq), RowStatus::Probe, message))
+        };
         label(probe.seq(), "era probe declined: trying the legacy handshake");
         match initialized {
             Some(Err(failure)) if failure.code == FailureCode::Crashed => {
@@ -136,19 +140,25 @@ impl Session {
 
     async fn initialize(&self, wanted: Revision) -> Result<()> {
         self.speak(None);
-        let reply = self.exchange(self.compose("initialize", self.initialize_params(wanted), self.opening.clone())).await?;
+        let reply =
+            self.exchange(self.compose("initialize", self.initialize_params(wanted), self.opening.clone())).await?;
         let result = reply.result()?;
         let complain = |problem: &str| self.router.journal.report(Some(reply.seq), faults::handshake(problem));
-        for member in ["protocolVersion", "capabilities", "serverInfo"].into_iter().filter(|m| result.get(m).is_none()) {
+        for member in ["protocolVersion", "capabilities", "serverInfo"].into_iter().filter(|m| result.get(m).is_none())
+        {
             complain(&format!("has no {member}"));
         }
         let answered = result.get("protocolVersion").map_or_else(|| wanted.to_string(), Json::plain);
         let revision = answered.parse().ok().filter(|revision: &Revision| !revision.is_modern());
         if revision.is_none() {
-            complain(&format!("names {answered:?}, which is no revision with a handshake; Merak goes on with {wanted}"));
+            complain(&format!(
+                "names {answered:?}, which is no revision with a handshake; Merak goes on with {wanted}"
+            ));
         } else if self.profile.protocol.is_some() && revision != Some(wanted) {
             let message = format!("The protocol is pinned to {wanted}, but the server answered with {answered}");
-            return Err(Failure::new(FailureCode::Protocol, message).fix(format!("Pin {answered}, or let Merak find it.")));
+            return Err(
+                Failure::new(FailureCode::Protocol, message).fix(format!("Pin {answered}, or let Merak find it."))
+            );
         }
         self.speak(revision.or(Some(wanted)));
         self.adopt(&answered, result, result.get("serverInfo"));

@@ -49,10 +49,18 @@ impl Router {
         exchanges.iter().for_each(|exchange| self.settle(exchange, Err(failure.clone())));
     }
 
-    fn receive_malformed(self: &Arc<Self>, bytes: &[u8], why: &Malformed, channel: Channel, seq: u64, asked: Option<&Arc<Exchange>>) {
+    fn receive_malformed(
+        self: &Arc<Self>,
+        bytes: &[u8],
+        why: &Malformed,
+        channel: Channel,
+        seq: u64,
+        asked: Option<&Arc<Exchange>>,
+    ) {
         let excerpt = self.journal.excerpt(bytes, 120);
         let finding = faults::malformed(channel, why, &excerpt);
-        let failure = Failure::new(FailureCode::Protocol, format!("The reply {why}")).fix(&finding.fix).detail([excerpt]);
+        let failure =
+            Failure::new(FailureCode::Protocol, format!("The reply {why}")).fix(&finding.fix).detail([excerpt]);
         self.journal.report(Some(seq), finding);
         if let Some(asked) = asked.filter(|_| channel == Channel::Body) {
             self.settle(asked, Err(failure));
@@ -109,12 +117,16 @@ impl Router {
         let params = params.members();
         let Some(token) = params.get("progressToken").map(Id::of) else { return };
         let state = self.state.lock();
-        let owner = state.pending.iter().find(|p| p.progress_token.as_ref().is_some_and(|t| t.loose() == token.loose()));
+        let owner =
+            state.pending.iter().find(|p| p.progress_token.as_ref().is_some_and(|t| t.loose() == token.loose()));
         let Some(control) = owner.map(|pending| pending.exchange.control.clone()) else { return };
         drop(state);
         let number = |key| params.get(key).and_then(Json::number).filter(|number| number.is_finite());
-        let progress =
-            Progress { progress: number("progress").unwrap_or(0.0), total: number("total"), message: params.string("message") };
+        let progress = Progress {
+            progress: number("progress").unwrap_or(0.0),
+            total: number("total"),
+            message: params.string("message"),
+        };
         control.progress.send_replace(Some(progress.clone()));
         self.journal.tell(Event::Progress(&progress));
     }
@@ -122,7 +134,9 @@ impl Router {
     fn answer(&self, id: &Id, method: &str) {
         let (member, value) = match method {
             "ping" => ("result", json!({})),
-            _ => ("error", json!({ "code": -32601, "message": "Merak did not declare the capability for this method" })),
+            _ => {
+                ("error", json!({ "code": -32601, "message": "Merak did not declare the capability for this method" }))
+            }
         };
         let answer = envelope().with("id", id.json()).with(member, JsonBuf::from(value).json());
         self.deliver(answer.build().json().text().into());
@@ -132,13 +146,19 @@ impl Router {
     fn pending_under(&self, id: &Id) -> Option<(Id, Arc<Exchange>)> {
         let state = self.state.lock();
         let sent = || state.pending.iter().filter_map(|pending| Some((pending.id.as_ref()?, &pending.exchange)));
-        let found = sent().find(|(sent, _)| *sent == id).or_else(|| sent().find(|(sent, _)| sent.loose() == id.loose()));
+        let found =
+            sent().find(|(sent, _)| *sent == id).or_else(|| sent().find(|(sent, _)| sent.loose() == id.loose()));
         found.map(|(sent, exchange)| (sent.clone(), exchange.clone()))
     }
 
     fn awaiting_reply(&self) -> Vec<Arc<Exchange>> {
         let state = self.state.lock();
-        state.pending.iter().map(|pending| pending.exchange.clone()).filter(|exchange| !exchange.is_standing()).collect()
+        state
+            .pending
+            .iter()
+            .map(|pending| pending.exchange.clone())
+            .filter(|exchange| !exchange.is_standing())
+            .collect()
     }
 
     fn settle_unless_answered(self: &Arc<Self>, exchange: Arc<Exchange>, outcome: Result<Reply>) {

@@ -13,9 +13,9 @@ use std::ffi::OsString;
 use std::sync::Arc;
 use std::time::Duration;
 
+use merak_wire::RowStatus;
 use merak_wire::json::Object;
 use merak_wire::limits::MESSAGE_BYTES;
-use merak_wire::RowStatus;
 use parking_lot::Mutex;
 use tokio::sync::mpsc;
 use tokio::task::JoinHandle;
@@ -23,8 +23,8 @@ use tokio::time::{Instant, sleep_until};
 use tokio_util::sync::CancellationToken;
 
 use self::correlator::Correlator;
-pub(crate) use self::exchange::{Draft, Exchange};
 pub use self::exchange::{Control, Progress, Reply};
+pub(crate) use self::exchange::{Draft, Exchange};
 pub use self::handshake::Handshake;
 pub(crate) use self::handshake::{Approach, Opened};
 pub(crate) use self::router::Router;
@@ -51,11 +51,18 @@ pub(crate) struct Session {
 }
 
 impl Session {
-    pub fn start(journal: Arc<Journal>, kind: TransportKind, profile: &Profile, path: Option<OsString>) -> Result<Self> {
-        let ((outbox_sender, outbox), (settled_sender, settled)) = (mpsc::unbounded_channel(), mpsc::unbounded_channel());
+    pub fn start(
+        journal: Arc<Journal>,
+        kind: TransportKind,
+        profile: &Profile,
+        path: Option<OsString>,
+    ) -> Result<Self> {
+        let ((outbox_sender, outbox), (settled_sender, settled)) =
+            (mpsc::unbounded_channel(), mpsc::unbounded_channel());
         let router = Arc::new(Router::new(journal, kind, outbox_sender, settled_sender));
         let stop = CancellationToken::new();
-        let transport = transport::start(kind, profile, path, Port { router: router.clone(), outbox, stop: stop.clone() })?;
+        let transport =
+            transport::start(kind, profile, path, Port { router: router.clone(), outbox, stop: stop.clone() })?;
         Ok(Self {
             correlator: Correlator::start(router.clone(), settled),
             router,
@@ -145,7 +152,9 @@ impl Session {
             _ if holds_get => {
                 "A server with one worker may be busy holding the GET stream. Try without it (--no-get-stream)."
             }
-            TransportKind::Stdio => "Check that the server flushes stdout. For slow work, send progress or raise the time-out.",
+            TransportKind::Stdio => {
+                "Check that the server flushes stdout. For slow work, send progress or raise the time-out."
+            }
             _ => "For slow work, send progress or raise the time-out.",
         };
         let listed = waiting.into_iter().map(|w| format!("{}: {}", if w.stream { "open" } else { "pending" }, w.label));
@@ -164,7 +173,9 @@ impl Session {
         let limit = self.profile.idle_timeout();
         match self.router.ended.run_until_cancelled(tokio::time::timeout(limit, delivery)).await {
             Some(Ok(outcome)) => outcome,
-            Some(Err(_)) => Err(self.explain_silence(format!("Timed out: a message was not taken for {}", seconds(limit)))),
+            Some(Err(_)) => {
+                Err(self.explain_silence(format!("Timed out: a message was not taken for {}", seconds(limit))))
+            }
             None => self.router.ending().map_or(Ok(()), Err),
         }
     }

@@ -3,9 +3,9 @@
 use std::collections::VecDeque;
 use std::sync::Arc;
 
+use merak_wire::Revision;
 use merak_wire::frame::Id;
 use merak_wire::json::{JsonBuf, Object};
-use merak_wire::Revision;
 use parking_lot::Mutex;
 use rmcp::model::RequestId;
 use serde::Serialize;
@@ -193,7 +193,8 @@ impl Router {
 
     pub fn waiting(&self) -> Vec<Waiting> {
         let state = self.state.lock();
-        let shown = |pending: &Pending| Waiting::new(&pending.exchange.label, pending.since, pending.exchange.is_standing());
+        let shown =
+            |pending: &Pending| Waiting::new(&pending.exchange.label, pending.since, pending.exchange.is_standing());
         state.pending.iter().map(shown).chain(state.streams.iter().map(|stream| (**stream).clone())).collect()
     }
 }

@@ -1,7 +1,7 @@
 //! What Merak says about itself: once in the legacy handshake, or with every modern request.
 
-use merak_wire::json::{JsonBuf, Object};
 use merak_wire::Revision;
+use merak_wire::json::{JsonBuf, Object};
 use serde_json::json;
 
 use super::Session;
@@ -25,7 +25,9 @@ impl Session {
     }
 
     pub(super) fn request_meta(&self) -> Object {
-        let Some(revision) = self.router.revision().filter(|revision| revision.is_modern()) else { return Object::new() };
+        let Some(revision) = self.router.revision().filter(|revision| revision.is_modern()) else {
+            return Object::new();
+        };
         let meta = Object::new()
             .with_string(&format!("{PREFIX}protocolVersion"), revision.as_str())
             .with(&format!("{PREFIX}clientCapabilities"), self.client_capabilities().json())

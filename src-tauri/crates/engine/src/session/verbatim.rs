@@ -24,7 +24,8 @@ impl Session {
     ) -> Result<Option<Reply>> {
         check_size(text)?;
         let text = self.prepare(text)?;
-        let bodies: Vec<_> = frame::parse(text.as_bytes()).frames.into_iter().flatten().map(|frame| frame.body).collect();
+        let bodies: Vec<_> =
+            frame::parse(text.as_bytes()).frames.into_iter().flatten().map(|frame| frame.body).collect();
         let request = bodies.iter().find_map(|body| match body {
             Body::Request { id, method, params } => Some((id.clone(), method, *params)),
             _ => None,
@@ -33,7 +34,8 @@ impl Session {
             let progress_token = params.at(&["_meta", "progressToken"]).map(Id::of);
             let draft = Draft::Verbatim { text: text.clone(), id: Some(id), progress_token };
             let mut exchange = Exchange::new(method, draft, control);
-            let schema = params.get("name").filter(|_| method == "tools/call").and_then(|name| schema_of(&name.plain()));
+            let schema =
+                params.get("name").filter(|_| method == "tools/call").and_then(|name| schema_of(&name.plain()));
             if let Some((schema, arguments)) = schema.zip(params.get("arguments")) {
                 exchange.headers = mcp_headers::for_arguments(schema.json(), arguments);
             }
@@ -52,13 +54,17 @@ impl Session {
                 sending.await
             }
         };
-        outcome.map(Some).or_else(|failure| if failure.code == FailureCode::Cancelled { Ok(None) } else { Err(failure) })
+        outcome
+            .map(Some)
+            .or_else(|failure| if failure.code == FailureCode::Cancelled { Ok(None) } else { Err(failure) })
     }
 
     fn prepare(&self, text: &str) -> Result<String> {
         let text = self.router.journal.recorder.masker().read().refill(text).map_err(|name| {
-            Failure::usage(format!("The frame holds the masked secret {name}, which this server's profile does not have"))
-                .fix("Type the value in place of the marker.")
+            Failure::usage(format!(
+                "The frame holds the masked secret {name}, which this server's profile does not have"
+            ))
+            .fix("Type the value in place of the marker.")
         })?;
         // On stdio a line end would cut the message in two.
         let is_cut = self.router.transport == TransportKind::Stdio && text.contains('\n');

@@ -43,8 +43,10 @@ pub struct Response {
 
 impl Client {
     pub fn new(profile: &Profile, journal: Arc<Journal>) -> Result<Self> {
+        #[expect(deprecated, reason = "ring builds in seconds and needs no more than a C compiler")]
         let _ = rustls::crypto::ring::default_provider().install_default();
-        let builder = reqwest::Client::builder().redirect(reqwest::redirect::Policy::none()).retry(reqwest::retry::never());
+        let builder =
+            reqwest::Client::builder().redirect(reqwest::redirect::Policy::none()).retry(reqwest::retry::never());
         let client = builder.build().map_err(|error| Failure::new(FailureCode::Internal, root_cause(&error)))?;
         let url = parse_url(profile.url.as_deref().unwrap_or_default())?;
         Ok(Self { client, journal, url, profile_headers: header_map(&profile.headers)? })
@@ -73,7 +75,8 @@ impl Client {
             let next = request.url.join(&location).ok().and_then(|next| parse_url(next.as_str()).ok());
             let keeps_method = request.method == Method::GET || matches!(status.as_u16(), 307 | 308);
             let Some(next) = next.filter(|_| keeps_method) else {
-                let message = format!("HTTP {status} redirects to {location}, where a {} cannot follow", request.method);
+                let message =
+                    format!("HTTP {status} redirects to {location}, where a {} cannot follow", request.method);
                 return Err(Failure::new(FailureCode::Http, message)
                     .side(Side::Server)
                     .fix("Use the final address as the URL. Only 307 and 308 keep a request's method and body."));
@@ -170,7 +173,9 @@ impl Response {
         let status = self.status();
         let (code, side, fix) = match status.as_u16() {
             401 => (FailureCode::AuthRequired, Side::Setup, "It wants credentials: sign in, or set its header."),
-            403 => (FailureCode::AuthRequired, Side::Setup, "The credentials do not allow this, or the origin is refused."),
+            403 => {
+                (FailureCode::AuthRequired, Side::Setup, "The credentials do not allow this, or the origin is refused.")
+            }
             404 | 405 => (FailureCode::Http, Side::Setup, "Check the URL's path. Most servers listen on /mcp or /sse."),
             429 => (FailureCode::Http, Side::Client, "It limits the rate of requests. Try again later."),
             500.. => (FailureCode::Http, Side::Server, "The body and the server's own log should say why."),
@@ -185,7 +190,8 @@ impl Response {
 
 pub fn header_map<'a>(headers: impl IntoIterator<Item = (&'a String, &'a String)>) -> Result<HeaderMap> {
     let parse = |(name, value): (&String, &String)| {
-        let invalid = |what| Failure::usage(format!("The header {name:?} has a character that no header's {what} may have"));
+        let invalid =
+            |what| Failure::usage(format!("The header {name:?} has a character that no header's {what} may have"));
         Ok((HeaderName::try_from(name).map_err(|_| invalid("name"))?, value.try_into().map_err(|_| invalid("value"))?))
     };
     headers.into_iter().map(parse).collect()
@@ -197,11 +203,17 @@ fn lines(headers: &HeaderMap) -> impl Iterator<Item = (&str, &[u8])> {
 
 fn unreachable(authority: &str, error: reqwest::Error) -> Failure {
     if error.is_connect() {
-        Failure::new(FailureCode::Unreachable, format!("{authority} cannot be reached: {}", root_cause(&error.without_url())))
-            .fix("Check that the server is running, and its address.")
+        Failure::new(
+            FailureCode::Unreachable,
+            format!("{authority} cannot be reached: {}", root_cause(&error.without_url())),
+        )
+        .fix("Check that the server is running, and its address.")
     } else {
-        Failure::new(FailureCode::Closed, format!("{authority} gave no HTTP response: {}", root_cause(&error.without_url())))
-            .side(Side::Server)
+        Failure::new(
+            FailureCode::Closed,
+            format!("{authority} gave no HTTP response: {}", root_cause(&error.without_url())),
+        )
+        .side(Side::Server)
     }
 }
 

@@ -73,7 +73,12 @@ impl Port {
 }
 
 /// The task ends once the transport has let go of its process or its streams.
-pub(crate) fn start(kind: TransportKind, profile: &Profile, path: Option<OsString>, port: Port) -> Result<JoinHandle<()>> {
+pub(crate) fn start(
+    kind: TransportKind,
+    profile: &Profile,
+    path: Option<OsString>,
+    port: Port,
+) -> Result<JoinHandle<()>> {
     match kind {
         TransportKind::Stdio => stdio::start(profile, path, port),
         TransportKind::Http => streamable::start(profile, port),

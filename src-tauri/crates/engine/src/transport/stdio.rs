@@ -101,7 +101,8 @@ async fn read_stdout(pipe: impl AsyncRead + Unpin, router: &Arc<Router>) {
         Piece::Whole(line) => router.receive(&line, Channel::Stdio, record(&line), None),
         Piece::Oversized(start) => router.receive_oversized(&start, record(&start), None),
     };
-    let on_stall = |held: &[u8]| router.journal.report(None, faults::unfinished_line(&router.journal.excerpt(held, 80)));
+    let on_stall =
+        |held: &[u8]| router.journal.report(None, faults::unfinished_line(&router.journal.excerpt(held, 80)));
     read_lines(pipe, router, on_piece, on_stall).await;
 }
 
@@ -113,7 +114,12 @@ async fn read_stderr(pipe: impl AsyncRead + Unpin, router: Arc<Router>) {
     read_lines(pipe, &router, on_piece, |_| {}).await;
 }
 
-async fn read_lines(mut pipe: impl AsyncRead + Unpin, router: &Router, on_piece: impl Fn(Piece), on_stall: impl Fn(&[u8])) {
+async fn read_lines(
+    mut pipe: impl AsyncRead + Unpin,
+    router: &Router,
+    on_piece: impl Fn(Piece),
+    on_stall: impl Fn(&[u8]),
+) {
     let (mut lines, mut chunk) = (Splitter::lines(MESSAGE_BYTES), vec![0; 64 << 10]);
     loop {
         let mut reading = std::pin::pin!(pipe.read(&mut chunk));

@@ -128,9 +128,9 @@ impl Link {
         let (status, media_type) = (response.status(), response.media_type());
         if !status.is_success() {
             let is_about_credentials = matches!(status.as_u16(), 401 | 403);
-            let explained = exchange.filter(|_| !is_about_credentials).is_some_and(|exchange| {
-                self.router.receive_refusal(&body, seq, exchange, status.as_u16())
-            });
+            let explained = exchange
+                .filter(|_| !is_about_credentials)
+                .is_some_and(|exchange| self.router.receive_refusal(&body, seq, exchange, status.as_u16()));
             return if explained { Ok(()) } else { Err(response.refusal(&body)) };
         }
         let Some(exchange) = exchange else { return Ok(()) };
@@ -143,9 +143,12 @@ impl Link {
         // This settles the request only if the body did not.
         let content = if body.is_empty() { "an empty body".into() } else { format!("a body of type {media_type:?}") };
         let excerpt = Some(self.router.journal.excerpt(&body, 2000)).filter(|excerpt| !excerpt.is_empty());
-        Err(Failure::new(FailureCode::Protocol, format!("HTTP {status} came with {content}, and no reply to the request"))
-            .fix("Answer a request with application/json or text/event-stream. Is this URL the MCP endpoint?")
-            .detail(excerpt))
+        Err(Failure::new(
+            FailureCode::Protocol,
+            format!("HTTP {status} came with {content}, and no reply to the request"),
+        )
+        .fix("Answer a request with application/json or text/event-stream. Is this URL the MCP endpoint?")
+        .detail(excerpt))
     }
 
     /// Reads a request's stream, and resumes it while the reply is still owed.
@@ -155,7 +158,8 @@ impl Link {
             let before = resumption.last_event_id.clone();
             let ending = pump(response, &self.router, Some(exchange), &mut resumption, drop).await;
             fruitless = if resumption.last_event_id == before { fruitless + 1 } else { 0 };
-            let can_resume = resumption.last_event_id.is_some() && !self.is_modern() && fruitless < FRUITLESS_RECONNECTS;
+            let can_resume =
+                resumption.last_event_id.is_some() && !self.is_modern() && fruitless < FRUITLESS_RECONNECTS;
             if !can_resume || !self.router.awaits(exchange) {
                 return ending.and(Err(Failure::new(FailureCode::Protocol, "The event stream ended before the reply")
                     .fix("Keep the stream open until the reply is sent. Did the handler crash?")));

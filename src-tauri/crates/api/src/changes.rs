@@ -1,0 +1,40 @@
+//! Telling the page what to ask for again. However much happens, it hears of each topic once a batch.
+
+use std::collections::BTreeSet;
+
+use parking_lot::Mutex;
+use tokio::sync::Notify;
+
+merak_wire::named_enum! {
+    Topic {
+        Servers = "servers",
+        Calls = "calls",
+        Timeline = "timeline",
+        Captures = "captures",
+        Notices = "notices",
+    }
+}
+
+#[derive(Debug, Default)]
+pub struct Changes {
+    pending: Mutex<BTreeSet<Topic>>,
+    bell: Notify,
+}
+
+impl Changes {
+    pub fn mark(&self, topic: Topic) {
+        if self.pending.lock().insert(topic) {
+            self.bell.notify_one();
+        }
+    }
+
+    pub async fn next(&self) -> Vec<Topic> {
+        loop {
+            self.bell.notified().await;
+            let topics = std::mem::take(&mut *self.pending.lock());
+            if !topics.is_empty() {
+                return topics.into_iter().collect();
+            }
+        }
+    }
+}

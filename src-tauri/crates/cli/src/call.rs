@@ -1,0 +1,160 @@
+//! `merak call`, `read`, `prompt` and `send`: one request each.
+
+use clap::Args;
+use merak_api::Target;
+use merak_api::engine::catalog::{Item, ItemKind, arguments};
+use merak_api::engine::{Failure, FailureCode, Reply, Result};
+use merak_api::wire::Json;
+use merak_api::wire::json::{JsonBuf, Object};
+
+use crate::exit::{self, Exit};
+use crate::output::{self, DIM, styled};
+use crate::{Context, content, session};
+
+#[derive(Args)]
+pub struct Call {
+    tool: String,
+    #[command(flatten)]
+    given: Given,
+    #[command(flatten)]
+    target: Target,
+}
+
+#[derive(Args)]
+pub struct Read {
+    uri: String,
+    #[command(flatten)]
+    target: Target,
+}
+
+#[derive(Args)]
+pub struct Prompt {
+    name: String,
+    #[command(flatten)]
+    given: Given,
+    #[command(flatten)]
+    target: Target,
+}
+
+#[derive(Args)]
+pub struct Send {
+    /// The whole frame, or - to read it from stdin
+    #[arg(value_name = "JSON")]
+    frame: String,
+    #[command(flatten)]
+    target: Target,
+}
+
+#[derive(Args)]
+struct Given {
+    /// An argument, typed by the tool's schema, else read as JSON, else as a string
+    #[arg(value_name = "KEY=VALUE", value_parser = pair, conflicts_with = "args")]
+    pairs: Vec<(String, String)>,
+    /// All arguments as one JSON object, or - to read it from stdin
+    #[arg(long, value_name = "JSON")]
+    args: Option<String>,
+}
+
+impl Given {
+    fn whole(&self) -> Result<Option<JsonBuf>> {
+        self.args.as_deref().map(|text| Ok(arguments::parse(&or_stdin(text)?)?.to_buf())).transpose()
+    }
+
+    fn paired(&self, value: impl Fn(&str, &str) -> JsonBuf) -> JsonBuf {
+        self.pairs.iter().fold(Object::new(), |object, (key, text)| object.with(key, value(key, text).json())).build()
+    }
+}
+
+impl Call {
+    pub fn run(self, context: &Context) -> Result<Exit> {
+        let whole = self.given.whole()?;
+        let (reply, is_unlisted) = session::visit(context, &self.target, async |visit, control| {
+            // The schema types the values and names the headers. A list that fails stops nothing: the call may work.
+            let listing = visit.connection.list(ItemKind::Tool).await?;
+            let tool = listing.items.iter().find(|tool| tool.summary.key == self.tool);
+            let schema = tool.and_then(Item::input_schema);
+            let typed = |key: &str, text: &str| arguments::typed_value(schema.as_ref().map(JsonBuf::json), key, text);
+            let given = whole.unwrap_or_else(|| self.given.paired(typed));
+            let reply = visit.connection.invoke(ItemKind::Tool, &self.tool, given.json(), control).await?;
+            Ok((reply, tool.is_none() && listing.failure.is_none()))
+        })?;
+        let exit = print_result(context, &reply).unwrap_or_else(|failure| exit::report(&failure));
+        if is_unlisted {
+            output::warning(&format!("The server lists no tool {:?}", self.tool));
+        }
+        Ok(if is_unlisted && reply.is_error { Exit::ToolError } else { exit })
+    }
+}
+
+impl Read {
+    pub fn run(self, context: &Context) -> Result<Exit> {
+        let reply = session::visit(context, &self.target, async |visit, control| {
+            visit.connection.invoke(ItemKind::Resource, &self.uri, Json::EMPTY_OBJECT, control).await
+        })?;
+        print_result(context, &reply)
+    }
+}
+
+impl Prompt {
+    pub fn run(self, context: &Context) -> Result<Exit> {
+        // A prompt's arguments are all strings.
+        let given = self.given.whole()?.unwrap_or_else(|| self.given.paired(|_, text| JsonBuf::string(text)));
+        let reply = session::visit(context, &self.target, async |visit, control| {
+            visit.connection.invoke(ItemKind::Prompt, &self.name, given.json(), control).await
+        })?;
+        print_result(context, &reply)
+    }
+}
+
+impl Send {
+    pub fn run(self, context: &Context) -> Result<Exit> {
+        let frame = or_stdin(&self.frame)?;
+        if let Err(error) = Json::parse(&frame) {
+            output::warning(&format!("This is not valid JSON ({error}). It is sent all the same."));
+        }
+        let reply = session::visit(context, &self.target, async |visit, control| {
+            visit.connection.send_verbatim(&frame, control).await
+        })?;
+        let Some(reply) = reply else {
+            output::remark(&styled(DIM, "Sent. No reply came, and none is owed."));
+            return Ok(Exit::Done);
+        };
+        if context.json {
+            output::json(reply.frame.json().text());
+        } else {
+            output::line(&styled(output::PLAIN, &reply.frame.json().pretty()));
+        }
+        reply.result().map(|_| exit_for(&reply))
+    }
+}
+
+fn print_result(context: &Context, reply: &Reply) -> Result<Exit> {
+    let result = reply.result()?;
+    if context.json {
+        output::json(result.text());
+    } else {
+        content::print(result);
+    }
+    Ok(exit_for(reply))
+}
+
+fn exit_for(reply: &Reply) -> Exit {
+    if !reply.is_tool_error() {
+        return Exit::Done;
+    }
+    output::failure(&Failure::new(FailureCode::Rpc, "The tool ran and reported an error (isError)"));
+    Exit::ToolError
+}
+
+fn or_stdin(text: &str) -> Result<String> {
+    if text != "-" {
+        return Ok(text.into());
+    }
+    let read = std::io::read_to_string(std::io::stdin()).map_err(|error| Failure::usage(format!("stdin: {error}")))?;
+    Ok(read.trim_start_matches('\u{feff}').trim_end().into())
+}
+
+fn pair(text: &str) -> std::result::Result<(String, String), &'static str> {
+    let split = text.split_once('=').map(|(key, value)| (key.into(), value.into()));
+    split.ok_or("write an argument as KEY=VALUE, and put -- before the server's command")
+}

@@ -1,0 +1,34 @@
+//! Exit codes, which follow the official Inspector's.
+
+use std::process::ExitCode;
+
+use merak_api::engine::{Failure, FailureCode};
+
+use crate::output;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Exit {
+    Done = 0,
+    Error = 1,
+    SignInNeeded = 3,
+    Unreachable = 4,
+    ToolError = 5,
+    CheckFailed = 6,
+    Interrupted = 130,
+}
+
+impl From<Exit> for ExitCode {
+    fn from(exit: Exit) -> Self {
+        Self::from(exit as u8)
+    }
+}
+
+pub fn report(failure: &Failure) -> Exit {
+    output::failure(failure);
+    match failure.code {
+        FailureCode::AuthRequired => Exit::SignInNeeded,
+        FailureCode::Unreachable => Exit::Unreachable,
+        FailureCode::Cancelled => Exit::Interrupted,
+        _ => Exit::Error,
+    }
+}

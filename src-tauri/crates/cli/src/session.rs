@@ -1,0 +1,66 @@
+//! Connecting for one command: what happens on the way goes to stderr, and the server is always ended.
+
+use std::sync::Arc;
+
+use merak_api::engine::process::asked_to_quit;
+use merak_api::engine::{Control, Event, Failure, FailureCode, Progress, Result};
+use merak_api::wire::Json;
+use merak_api::wire::text::excerpt;
+use merak_api::{Target, Visit};
+
+use crate::Context;
+use crate::output::{self, DIM, styled};
+
+/// Runs `work` on a connection to `target`. On Ctrl-C the request that holds the given control is cancelled.
+pub fn visit<T>(
+    context: &Context,
+    target: &Target,
+    work: impl AsyncFnOnce(&Visit, Arc<Control>) -> Result<T>,
+) -> Result<T> {
+    let is_for_people = !context.json;
+    let visit = Visit::prepare(&context.home, target, Arc::new(move |event| narrate(event, is_for_people)))?;
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
+    runtime.map_err(|error| Failure::new(FailureCode::Internal, error.to_string()))?.block_on(async {
+        let control = Arc::new(Control::default());
+        let working = async {
+            visit.connect().await?;
+            work(&visit, control.clone()).await
+        };
+        let interrupted = async {
+            asked_to_quit().await;
+            control.cancel();
+            // A moment for the cancellation to reach the server.
+            tokio::time::sleep(std::time::Duration::from_millis(200)).await;
+            Err(Failure::new(FailureCode::Cancelled, "Interrupted"))
+        };
+        let outcome = tokio::select! {
+            biased;
+            outcome = interrupted => outcome,
+            outcome = working => outcome,
+        };
+        let outcome =
+            outcome.map_err(|failure| Failure { message: visit.connection.mask(&failure.message), ..failure });
+        visit.close().await.unwrap_or_else(|failure| output::warning(&failure.message));
+        outcome
+    })
+}
+
+fn narrate(event: Event<'_>, is_for_people: bool) {
+    match event {
+        Event::Finding(finding) => output::finding(finding),
+        Event::RecordingFailed(failure) => {
+            output::warning(&format!("{failure}. {}", failure.fix.as_deref().unwrap_or_default()))
+        }
+        Event::Progress(progress) if is_for_people => output::remark(&styled(DIM, &describe(progress))),
+        Event::Log(params) if is_for_people => {
+            let said = |key| params.get(key).map(Json::plain).unwrap_or_default();
+            output::remark(&styled(DIM, &excerpt(format!("log {}: {}", said("level"), said("data")).as_bytes(), 2000)));
+        }
+        _ => {}
+    }
+}
+
+fn describe(Progress { progress, total, message }: &Progress) -> String {
+    let total = total.map(|total| format!("/{total}")).unwrap_or_default();
+    format!("progress {progress}{total} {}", message.as_deref().unwrap_or_default()).trim_end().into()
+}
