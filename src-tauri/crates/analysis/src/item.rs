@@ -1,6 +1,7 @@
 use serde::Serialize;
 use ts_rs::TS;
 
+use crate::cost::{self, DefinitionCost};
 use crate::json::{self, Object};
 
 /// Long enough for any real description; past it, more text says nothing new about what an item means.
@@ -25,8 +26,7 @@ pub struct Item {
     /// The name, URI or URI template by which it is called.
     pub key: String,
     pub name: String,
-    /// The tokens of its definition.
-    pub tokens: usize,
+    pub cost: DefinitionCost,
     pub(crate) description: String,
     pub(crate) inputs: Vec<Field>,
     pub(crate) outputs: Vec<Field>,
@@ -58,9 +58,9 @@ impl Item {
             kind,
             key: key.to_owned(),
             name: object.string("name").unwrap_or_else(|| key.to_owned()),
-            tokens: match kind {
-                StarKind::Tool => crate::cost::count(&crate::cost::tool_text(&object)),
-                _ => crate::cost::count(&json::compact(definition)),
+            cost: match kind {
+                StarKind::Tool => cost::tool_cost(definition),
+                _ => DefinitionCost { tokens: cost::count(&json::compact(definition)), ..DefinitionCost::default() },
             },
             description: object
                 .string("description")

@@ -1,3 +1,6 @@
-export function ServerCost(_: { server: string }) {
-  return null;
+import { useCatalogCost } from "./data";
+import { Tokens } from "./Tokens";
+
+export function ServerCost({ server }: { server: string }) {
+  return <Tokens count={useCatalogCost(server)?.tools} what="in tool definitions" />;
 }

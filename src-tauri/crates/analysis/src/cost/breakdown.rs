@@ -3,6 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use indexmap::IndexMap;
+use merak_wire::Json;
 use serde::Serialize;
 use ts_rs::TS;
 
@@ -56,12 +57,12 @@ pub fn breakdown(reply: &str) -> Option<TokenBreakdown> {
     for text in &texts {
         let tokens = count(text);
         parts.total += tokens;
-        let is_json = json::is_container(text);
-        if repeats.as_ref().is_some_and(|repeats| repeats.includes(text, is_json)) {
+        let parsed = Json::parse(text).ok().filter(|json| json.text().starts_with(['{', '[']));
+        if repeats.as_ref().is_some_and(|repeats| repeats.includes(text, parsed.is_some())) {
             parts.repeats_structured += tokens;
         }
-        if is_json {
-            let (minified, keys) = paths.weigh(&json::minified(text));
+        if let Some(parsed) = parsed {
+            let (minified, keys) = paths.weigh(&parsed.compact());
             let minified = minified.min(tokens);
             let keys = keys.min(minified);
             parts.indentation += tokens - minified;
@@ -120,10 +121,11 @@ impl Paths {
         let mut repeated = 0.0;
         let mut open: Vec<usize> = Vec::new();
         let mut path = self.intern("$".to_owned());
-        for span in json::lexemes(text) {
-            let lexeme = &text[span.clone()];
-            let is_key = text.as_bytes().get(span.end) == Some(&b':');
-            let tokens = meter.advance(span.end + usize::from(is_key));
+        let mut end = 0;
+        for lexeme in Json::leading(text).into_iter().flat_map(Json::tokens) {
+            end += lexeme.len();
+            let is_key = text.as_bytes().get(end) == Some(&b':');
+            let tokens = meter.advance(end + usize::from(is_key));
             let deep = open.len() > DEEPEST_PATH;
             match lexeme {
                 "{" | "[" => {

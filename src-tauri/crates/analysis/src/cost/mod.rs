@@ -15,9 +15,8 @@ pub fn count(text: &str) -> usize {
     if text.is_empty() { 0 } else { bpe_openai::o200k_base().count(text) }
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize, TS)]
-pub struct ToolCost {
-    pub name: String,
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, TS)]
+pub struct DefinitionCost {
     /// The whole definition. What `description` and `schema` leave of it is the name and punctuation.
     pub tokens: usize,
     pub description: usize,
@@ -25,17 +24,17 @@ pub struct ToolCost {
 }
 
 /// The cost of the compact JSON of a tool's `name`, `description` and `inputSchema`.
-pub fn tool_cost(definition: &str) -> ToolCost {
+pub fn tool_cost(definition: &str) -> DefinitionCost {
     let tool = Object::parse(definition);
     let tokens = count(&tool_text(&tool));
     let part = |key| tool.raw(key).map_or(0, |text| count(&json::compact(text)));
     // Tokens can span the seam between two parts, so the parts are held to the whole.
     let schema = part("inputSchema").min(tokens);
     let description = part("description").min(tokens - schema);
-    ToolCost { name: tool.string("name").unwrap_or_default(), tokens, description, schema }
+    DefinitionCost { tokens, description, schema }
 }
 
-pub(crate) fn tool_text(tool: &Object) -> String {
+fn tool_text(tool: &Object) -> String {
     let member = |key| Some(format!("\"{key}\":{}", json::compact(tool.raw(key)?)));
     let members: Vec<String> = ["name", "description", "inputSchema"].into_iter().filter_map(member).collect();
     format!("{{{}}}", members.join(","))

@@ -37,6 +37,13 @@ impl Atlas {
         self.charts.retain(|title, _| !title.split('\n').any(|server| servers.contains(&server)));
     }
 
+    /// Makes the changes that led from `before` to `after`, and keeps the charts that another window has added.
+    pub fn adopt_changes(&mut self, before: &Self, after: &Self) {
+        self.charts.retain(|title, _| after.charts.contains_key(title) || !before.charts.contains_key(title));
+        let changed = after.charts.iter().filter(|(title, chart)| before.charts.get(*title) != Some(chart));
+        self.charts.extend(changed.map(|(title, chart)| (title.clone(), chart.clone())));
+    }
+
     /// Places for `items`, which are sorted and not empty.
     pub(super) fn place(&mut self, items: &[&Item], likeness: &Likeness) -> Vec<Point> {
         let mut servers: Vec<&str> = items.iter().map(|item| item.server.as_str()).collect();

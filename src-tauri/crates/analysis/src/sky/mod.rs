@@ -49,6 +49,13 @@ pub struct Sky {
     pub regions: Vec<SkyRegion>,
 }
 
+impl Sky {
+    /// The index of an item's star.
+    pub fn find(&self, server: &str, kind: StarKind, key: &str) -> Option<usize> {
+        self.stars.binary_search_by_key(&(server, kind, key), |star| (&star.server, star.kind, &star.key)).ok()
+    }
+}
+
 #[derive(Debug, Clone, PartialEq, Serialize, TS)]
 pub struct Star {
     pub server: String,
@@ -91,7 +98,7 @@ pub fn sky(items: &[&Item], arrangement: Arrangement, atlas: &mut Atlas) -> Sky 
             name: item.name.clone(),
             summary: item.summary().0.chars().take(SUMMARY_CHARS).collect(),
             app: item.is_app(),
-            tokens: item.tokens,
+            tokens: item.cost.tokens,
             x: centre.x + point.x * scale,
             y: centre.y + point.y * scale,
             spacing: spacing(items.len()) * scale,

@@ -1,0 +1,40 @@
+import { useQueries, useQuery } from "@tanstack/react-query";
+import { catalogVersion, commandQuery, useCommand, useServer, useServers } from "../../backend";
+import type { CatalogCost, DocumentRef, ItemRef, ServerView } from "../../generated/api";
+
+/** Changes whenever any server's lists do. */
+export const useCatalogsVersion = () => useServers().map((server) => [server.name, catalogVersion(server)]);
+
+const costQuery = (server: ServerView | undefined) =>
+  commandQuery("catalog_cost", server?.state === "connected" ? { server: server.name } : null, [], {
+    version: catalogVersion(server),
+  });
+
+export const useCatalogCost = (server: string) => useQuery(costQuery(useServer(server))).data;
+
+export type ServerCosts = { server: ServerView; cost: CatalogCost }[];
+
+/** The costs of the connected servers, as far as they are counted yet. */
+export function useServerCosts(): ServerCosts {
+  const servers = useServers();
+  const results = useQueries({ queries: servers.filter(isConnected).map(costQuery) });
+  return servers.filter(isConnected).flatMap((server, at) => {
+    const cost = results[at]?.data;
+    return cost ? [{ server, cost }] : [];
+  });
+}
+
+const isConnected = ({ state }: ServerView) => state === "connected";
+
+// A list asks for the cost of each of its rows, so each answer is indexed once.
+const indexes = new WeakMap<CatalogCost, Map<string, number>>();
+
+export function useItemTokens({ server, kind, key }: ItemRef): number | undefined {
+  const cost = useCatalogCost(server);
+  if (!cost) return undefined;
+  const index = indexes.get(cost) ?? new Map(cost.items.map((item) => [`${item.kind} ${item.key}`, item.tokens]));
+  indexes.set(cost, index);
+  return index.get(`${kind} ${key}`);
+}
+
+export const useBreakdown = (document: DocumentRef) => useCommand("result_cost", { document }).data;

@@ -1,0 +1,94 @@
+import { select } from "d3-selection";
+import { zoom, zoomIdentity, zoomTransform } from "d3-zoom";
+import { INSET } from "./chart";
+import { type Camera, clamp, easeOut, mix, type Point, project, type Size, within } from "./geometry";
+import { Tween } from "./motion";
+import type { Body, Scene } from "./scene";
+
+/** Pixels between neighbours at which a star can be read, and at the closest zoom. */
+const LEGIBLE = 44;
+const CLOSEST = 420;
+
+/** The camera: drag, wheel and pinch, and flights to a place. It keeps the whole sky in view until it is moved. */
+export class Lens {
+  readonly #zoom = zoom<HTMLCanvasElement, unknown>().clickDistance(4);
+  #size: Size = { width: 1, height: 1 };
+  #whole: Camera = { x: 0, y: 0, k: 1 };
+  #flight: { from: Camera; to: Camera; tween: Tween } | undefined;
+  #fitted = true;
+
+  constructor(
+    private readonly canvas: HTMLCanvasElement,
+    private readonly onMove: () => void,
+  ) {
+    this.#zoom.on("zoom", ({ sourceEvent }) => {
+      if (sourceEvent) [this.#fitted, this.#flight] = [false, undefined];
+      onMove();
+    });
+    select(canvas).call(this.#zoom).on("dblclick.zoom", null);
+  }
+
+  get camera(): Camera {
+    return zoomTransform(this.canvas);
+  }
+
+  frame(scene: Scene, size: Size) {
+    const height = size.height - INSET.top - INSET.bottom;
+    const k = Math.max(1e-3, Math.min(size.width / scene.width, (height + 30) / scene.height));
+    const tightest = scene.bodies.reduce((least, { spacing }) => Math.min(least, spacing), Infinity);
+    const shift = { x: (size.width - this.#size.width) / 2, y: (size.height - this.#size.height) / 2 };
+    this.#size = size;
+    this.#whole = { x: size.width / 2, y: INSET.top + height / 2 + 6, k };
+    this.#zoom.scaleExtent([k / 2, Math.max(k * 2, CLOSEST / tightest)]);
+    const { x, y, k: current } = this.camera;
+    this.#jump(this.#fitted ? this.#whole : { x: x + shift.x, y: y + shift.y, k: current });
+  }
+
+  fit() {
+    this.#fly(this.#whole);
+    this.#fitted = true;
+  }
+
+  zoomBy(factor: number, about: Point = this.#middle) {
+    const { x, y, k } = this.#flight?.to ?? this.camera;
+    const ratio = clamp(k * factor, ...this.#zoom.scaleExtent()) / k;
+    this.#fly({ ...mix(about, { x, y }, ratio), k: k * ratio });
+  }
+
+  panBy({ x, y }: Point) {
+    const from = this.#flight?.to ?? this.camera;
+    this.#fly({ x: from.x + x, y: from.y + y, k: from.k });
+  }
+
+  /** Brings a star into view, close enough to read, unless it is so already. */
+  reveal(body: Body) {
+    const { camera } = this;
+    const isLegible = body.spacing * camera.k >= LEGIBLE / 2;
+    if (isLegible && within(project(camera, body), this.#size, -INSET.top)) return;
+    const k = isLegible ? camera.k : (LEGIBLE * 1.6) / body.spacing;
+    this.#fly({ x: this.#middle.x - body.x * k, y: this.#middle.y - body.y * k, k });
+  }
+
+  /** Moves a flight on by one frame. */
+  advance() {
+    if (!this.#flight) return;
+    const { from, to, tween } = this.#flight;
+    const share = easeOut(tween.progress);
+    if (share === 1) this.#flight = undefined;
+    this.#jump({ ...mix(from, to, share), k: from.k + (to.k - from.k) * share });
+  }
+
+  get #middle(): Point {
+    return { x: this.#size.width / 2, y: this.#size.height / 2 };
+  }
+
+  #fly(to: Camera) {
+    this.#fitted = false;
+    this.#flight = { from: this.camera, to, tween: new Tween(380) };
+    this.onMove();
+  }
+
+  #jump({ x, y, k }: Camera) {
+    select(this.canvas).call(this.#zoom.transform, zoomIdentity.translate(x, y).scale(k));
+  }
+}

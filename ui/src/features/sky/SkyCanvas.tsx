@@ -1,0 +1,99 @@
+import { type KeyboardEvent, type MouseEvent, useEffect, useRef, useState } from "react";
+import type { SchemaNode } from "../../generated/api";
+import { selectItem } from "../../state/selection";
+import type { Chart } from "./chart";
+import { type Point, step } from "./geometry";
+import { HoverCard } from "./HoverCard";
+import type { Activity } from "./overlay";
+import { neighbour, type Target } from "./picking";
+import { Stage } from "./Stage";
+import { refOf } from "./scene";
+
+export const ZOOM_STEP = 1.6;
+const ARROWS = ["ArrowRight", "ArrowDown", "ArrowLeft", "ArrowUp"];
+
+type Props = {
+  chart: Chart;
+  schema: SchemaNode[] | undefined;
+  activity: Activity | undefined;
+  stage: Stage | undefined;
+  onStage: (stage: Stage | undefined) => void;
+};
+
+export function SkyCanvas({ chart, schema, activity, stage, onStage }: Props) {
+  const canvas = useRef<HTMLCanvasElement>(null);
+  const [hover, setHover] = useState<{ target: Target; at: Point }>();
+
+  useEffect(() => {
+    const created = new Stage(canvas.current as HTMLCanvasElement);
+    onStage(created);
+    return () => {
+      created.dispose();
+      onStage(undefined);
+    };
+  }, [onStage]);
+  useEffect(() => stage?.setChart(chart, schema), [stage, chart, schema]);
+  useEffect(() => activity && stage?.setActivity(activity), [stage, activity]);
+
+  const pointAt = (at: Point | undefined) => {
+    const target = stage?.hover(at);
+    setHover(at && target && { target, at });
+    return target;
+  };
+  const pointer = ({ nativeEvent }: MouseEvent): Point => ({ x: nativeEvent.offsetX, y: nativeEvent.offsetY });
+
+  const onClick = (event: MouseEvent) => {
+    canvas.current?.focus();
+    const target = pointAt(pointer(event));
+    if (target?.type !== "star") return;
+    selectItem(refOf(target.body));
+    // The card would cover the schema that is about to unfold.
+    pointAt(undefined);
+  };
+
+  const onKeyDown = (event: KeyboardEvent) => {
+    if (event.ctrlKey || event.metaKey || event.altKey) return;
+    const angle = (ARROWS.indexOf(event.key) * Math.PI) / 2;
+    const { selected, highlighted, scene } = chart;
+    if (angle >= 0 && event.shiftKey) stage?.lens.panBy(step({ x: 0, y: 0 }, angle, -120));
+    else if (angle >= 0) {
+      const among = highlighted?.size ? [...highlighted] : scene.bodies;
+      const next = selected && among.includes(selected) ? neighbour(among, selected, angle) : among[0];
+      if (next) selectItem(refOf(next));
+    } else if (event.key === "+" || event.key === "=") stage?.lens.zoomBy(ZOOM_STEP);
+    else if (event.key === "-") stage?.lens.zoomBy(1 / ZOOM_STEP);
+    else if (event.key === "0") stage?.lens.fit();
+    else if (event.key === "Escape" && selected) selectItem(null);
+    else return;
+    event.preventDefault();
+    pointAt(undefined);
+  };
+
+  return (
+    <>
+      <canvas
+        ref={canvas}
+        className="sky-canvas"
+        style={{ cursor: hover?.target.type === "star" ? "pointer" : undefined }}
+        tabIndex={0}
+        aria-label="The sky. Arrow keys move between stars, and with Shift they pan. Plus and minus zoom; zero fits."
+        onPointerMove={(event) => pointAt(event.buttons ? undefined : pointer(event))}
+        onPointerLeave={() => pointAt(undefined)}
+        onWheelCapture={() => pointAt(undefined)}
+        onClick={onClick}
+        onDoubleClick={(event) => stage?.lens.zoomBy(ZOOM_STEP, pointer(event))}
+        onKeyDown={onKeyDown}
+      />
+      <output className="sky-spoken">{spoken(chart, schema)}</output>
+      {hover && canvas.current && <HoverCard {...hover} canvas={canvas.current} traffic={activity?.traffic} />}
+    </>
+  );
+}
+
+/** The selection in words, for screen readers. */
+function spoken({ selected }: Chart, schema: SchemaNode[] = []): string {
+  if (!selected) return "";
+  const parameters = schema.filter(({ parent }) => parent !== null && schema[parent]?.role === "input");
+  const takes = parameters.map(({ label, required }) => (required ? label : `${label} (optional)`)).join(", ");
+  return `${selected.name}, ${selected.kind} of ${selected.server}, ${selected.tokens} tokens.${takes && ` Takes ${takes}.`}`;
+}

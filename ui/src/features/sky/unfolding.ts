@@ -1,0 +1,90 @@
+import { tree } from "d3-hierarchy";
+import type { SchemaNode } from "../../generated/api";
+import { add, around, bow, cheapest, distance, mix, type Point, step } from "./geometry";
+import { type Label, LabelRoom, labelStart } from "./labels";
+import type { Font, Painter } from "./paint/painter";
+import type { Palette } from "./paint/palette";
+import { nodeLabel, nodeShape, OPTIONAL_DASH, schemaTree } from "./schemaLook";
+
+/** More than this crowds the star; the Schema tab has the rest. */
+const MOST_NODES = 30;
+const FONT: Font = { family: "mono", size: 11 };
+const ORIGIN = { x: 0, y: 0 };
+
+/** A schema's node beside its star. Places are in pixels from the star. */
+export type Petal = { node: SchemaNode; at: Point; from: Point; angle: number; output: boolean; label?: Label };
+export type Unfolding = { nodes: SchemaNode[]; petals: Petal[]; reach: number };
+
+/** Fans the input out on the star's emptiest side and the output opposite. `crowding` rates a place. */
+export function unfold(nodes: SchemaNode[], crowding: (offset: Point) => number): Unfolding {
+  const shown = nodes.slice(0, MOST_NODES);
+  const fans = shown.filter(({ parent }) => parent === null).map((root) => fan(shown, root));
+  const turned = (turn: number) => fans.flatMap((petalsAt) => petalsAt(turn));
+  const turns = Array.from({ length: 16 }, (_, at) => Math.PI / 2 + (at * Math.PI) / 8);
+  const cost = (turn: number) =>
+    turned(turn).reduce((sum, { at, angle }) => sum + crowding(at) + crowding(step(at, angle, 24)), 0);
+  const petals = turned(cheapest(turns, cost) ?? 0);
+
+  const reach = Math.max(0, ...petals.map(({ at }) => distance(ORIGIN, at)));
+  const room = new LabelRoom(around(ORIGIN, reach + 260));
+  room.take(around(ORIGIN, 14));
+  for (const { at, from } of petals) {
+    room.take(around(at, 3));
+    room.cross([from, at]);
+  }
+  for (const petal of petals) {
+    const hidden = nodes.slice(MOST_NODES).filter(({ parent }) => parent !== null && nodes[parent] === petal.node);
+    const text = `${petal.output && petal.from === ORIGIN ? "→ " : ""}${nodeLabel(petal.node)}`;
+    const sides = [0, 0.8, -0.8, 1.6, -1.6, 2.4, -2.4].map((turn) => petal.angle + turn);
+    petal.label = room.beside(hidden.length ? `${text} +${hidden.length}` : text, FONT, petal.at, 9, sides);
+  }
+  return { nodes, petals, reach };
+}
+
+function fan(nodes: SchemaNode[], root: SchemaNode): (turn: number) => Petal[] {
+  const output = root.role === "output";
+  const whole = schemaTree(nodes, root);
+  const leaves = whole.leaves().length;
+  const spread = Math.min(leaves * 0.72, output ? 2 : 3.9);
+  const first = Math.max(output ? 44 : 52, (leaves * 17) / spread - (whole.height - 1) * 20);
+  const laid = tree<SchemaNode>()
+    .size([spread, 1])
+    .separation(() => 1)(whole);
+  return (turn) => {
+    const angleOf = (x: number) => turn + (output ? Math.PI : 0) + spread / 2 - x;
+    const place = ({ x, depth }: typeof laid) => (depth ? step(ORIGIN, angleOf(x), first + (depth - 1) * 40) : ORIGIN);
+    return laid.links().map(({ source, target }) => ({
+      node: target.data,
+      at: place(target),
+      from: place(source),
+      angle: angleOf(target.x),
+      output,
+    }));
+  };
+}
+
+export function paintUnfolding(painter: Painter, palette: Palette, unfolding: Unfolding, star: Point, open: number) {
+  const place = (offset: Point) => mix(star, add(star, offset), open);
+  const colorOf = ({ node, output }: Petal) => (node.problem ? palette.error : output ? palette.ok : palette.accent);
+  for (const petal of unfolding.petals) {
+    const { node, at, from } = petal;
+    const color = colorOf(petal);
+    const start = from === ORIGIN ? step(star, petal.angle, 12 * open) : place(from);
+    painter.path([start, place(at)], { color, alpha: 0.6, dash: node.required ? [] : OPTIONAL_DASH });
+    if (node.recursTo !== null) {
+      const again = unfolding.petals.find((other) => other.node === unfolding.nodes[node.recursTo ?? 0]);
+      painter.path(bow(place(at), place(again?.at ?? ORIGIN), 0.5), { color, alpha: 0.45, dash: [5, 3] });
+    }
+  }
+  for (const petal of unfolding.petals) {
+    const { node, at, label } = petal;
+    painter.fill(nodeShape(node), place(at), 2.8, node.required ? colorOf(petal) : palette.centre);
+    painter.outline(nodeShape(node), place(at), 2.8, { color: colorOf(petal) });
+    if (label)
+      painter.text(label.text, place(labelStart(label)), FONT, {
+        color: colorOf(petal),
+        alpha: open ** 4,
+        halo: palette.ground,
+      });
+  }
+}
