@@ -22,7 +22,7 @@ windowTest("the Context view maps what definitions cost, and lists look-alikes",
     ),
   );
   assert.ok(Math.max(...areaPerToken) / Math.min(...areaPerToken) < 1.1, String(areaPerToken));
-  await window.click(".treemap-tile", "edit_file");
+  await window.click('.treemap-tile[title^="edit_file"]');
   await window.find(".detail-title", "edit_file");
 
   await window.find(".look-alikes li", "read_fileandread_text_file");
@@ -54,5 +54,5 @@ windowTest("a result's cost shows under the form, in its row and in the Context 
   await window.click(".tab", "Context");
   await window.find(".context-figure.added", `${tokens}added since by 1 result`);
   await choose(window, "Map", "results");
-  await window.find(".treemap-tile", "read_text_file ×1");
+  await window.find('.treemap-tile[title^="read_text_file ×1"]');
 });

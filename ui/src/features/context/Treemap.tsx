@@ -7,6 +7,7 @@ import { formatTokens } from "../cost/format";
 import type { Tile } from "./tiles";
 
 const HEADING = 22;
+const LINE = 13;
 
 /** Area is tokens. Servers hold items, and an item's parts divide it from left to right. */
 export function Treemap({ tiles }: { tiles: Tile[] }) {
@@ -55,7 +56,12 @@ export function Treemap({ tiles }: { tiles: Tile[] }) {
           const title = [`${label}: ${plural(tokens, "token")}`, ...details].join("\n");
           const caption = (
             <span key="caption" className="treemap-caption">
-              <span className="truncate">{label}</span>
+              <span
+                className="treemap-name"
+                style={{ WebkitLineClamp: Math.max(1, Math.floor((y1 - y0 - 6) / LINE) - 1) }}
+              >
+                {label.replace(/[_./]/g, "$&\u200b")}
+              </span>
               <span>{formatTokens(tokens)}</span>
             </span>
           );
@@ -77,7 +83,7 @@ export function Treemap({ tiles }: { tiles: Tile[] }) {
               {parts.map(({ label, part, tokens }) => (
                 <span key={label} className={`treemap-part ${part}`} style={{ flexGrow: tokens }} />
               ))}
-              {x1 - x0 > 44 && y1 - y0 > 20 && caption}
+              {x1 - x0 > 30 && y1 - y0 > 20 && caption}
             </button>
           );
         })}

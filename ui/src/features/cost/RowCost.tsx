@@ -2,8 +2,10 @@ import { useCommand } from "../../backend";
 import type { Row } from "../../generated/api";
 import { ResultTokens } from "./Tokens";
 
+const READ_BY_MODEL = ["tools/list", "tools/call", "resources/read", "prompts/get"];
+
 export function RowCost({ row }: { row: Row }) {
-  return row.kind === "request" && row.status !== "pending" ? <AnsweredRowCost row={row} /> : null;
+  return READ_BY_MODEL.includes(row.method) && row.status !== "pending" ? <AnsweredRowCost row={row} /> : null;
 }
 
 function AnsweredRowCost({ row: { id, capture, seq, status } }: { row: Row }) {

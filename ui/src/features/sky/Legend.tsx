@@ -12,7 +12,7 @@ export function Legend({ chart: { scene, mingled } }: { chart: Chart }) {
       <ul className="grow">
         {mingled &&
           scene.servers.map(([first]) => (
-            <li key={first?.server} style={{ color: first?.color }}>
+            <li key={first?.server} className="sky-legend-server" style={{ color: first?.color }}>
               {first?.server}
             </li>
           ))}

@@ -16,6 +16,7 @@ export class Lens {
   #whole: Camera = { x: 0, y: 0, k: 1 };
   #flight: { from: Camera; to: Camera; tween: Tween } | undefined;
   #fitted = true;
+  #skyWidth = 1;
 
   constructor(
     private readonly canvas: HTMLCanvasElement,
@@ -32,9 +33,17 @@ export class Lens {
     return zoomTransform(this.canvas);
   }
 
+  /** Where the camera will be once its flight is over. */
+  get destination(): Camera {
+    return this.#flight?.to ?? this.camera;
+  }
+
   frame(scene: Scene, size: Size) {
+    // When a server comes or goes, or the arrangement changes, the place that was in view is no longer there.
+    if (Math.abs(scene.width / this.#skyWidth - 1) > 0.1) [this.#fitted, this.#flight] = [true, undefined];
+    this.#skyWidth = scene.width;
     const height = size.height - INSET.top - INSET.bottom;
-    const k = Math.max(1e-3, Math.min(size.width / scene.width, (height + 30) / scene.height));
+    const k = Math.max(1e-3, Math.min(size.width / scene.width, (height + 12) / scene.height));
     const tightest = scene.bodies.reduce((least, { spacing }) => Math.min(least, spacing), Infinity);
     const shift = { x: (size.width - this.#size.width) / 2, y: (size.height - this.#size.height) / 2 };
     this.#size = size;
@@ -50,13 +59,13 @@ export class Lens {
   }
 
   zoomBy(factor: number, about: Point = this.#middle) {
-    const { x, y, k } = this.#flight?.to ?? this.camera;
+    const { x, y, k } = this.destination;
     const ratio = clamp(k * factor, ...this.#zoom.scaleExtent()) / k;
     this.#fly({ ...mix(about, { x, y }, ratio), k: k * ratio });
   }
 
   panBy({ x, y }: Point) {
-    const from = this.#flight?.to ?? this.camera;
+    const from = this.destination;
     this.#fly({ x: from.x + x, y: from.y + y, k: from.k });
   }
 

@@ -28,7 +28,7 @@ export function SchemaGraph({ item }: { item: ItemRef }) {
           <Tree key={root.role} nodes={nodes} root={root} />
         ))}
       </div>
-      <figcaption className="muted">Solid is required, dashed is optional. ◆ union, ✦ $ref, ↺ recursion.</figcaption>
+      <figcaption className="muted">Dashed: optional · ◆ union · ✦ $ref · ↺ recursion</figcaption>
     </figure>
   );
 }
@@ -63,7 +63,7 @@ function Tree({ nodes, root }: { nodes: SchemaNode[]; root: SchemaNode }) {
     <svg
       width={width}
       height={height}
-      className={root.role}
+      data-role={root.role}
       role="img"
       aria-label={`The ${root.role} schema as a graph`}
     >

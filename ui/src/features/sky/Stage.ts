@@ -102,7 +102,7 @@ export class Stage {
     const selected = this.#chart?.selected;
     this.#unfolding = undefined;
     if (this.#chart && selected && this.#schema) {
-      const { camera } = this.lens;
+      const camera = this.lens.destination;
       const star = project(camera, selected);
       const others = this.#chart.scene.bodies.filter((body) => body !== selected).map((body) => project(camera, body));
       const near = others.filter((other) => distance(other, star) < 220).slice(0, 200);

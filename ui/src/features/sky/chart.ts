@@ -40,13 +40,14 @@ const NAMES_FROM = 24;
 const MOST_LABELS = 220;
 
 const NAME: Font = { family: "sans", size: 12 };
+const SMALL_NAME: Font = { ...NAME, size: 11 };
 const SELECTED_NAME: Font = { ...NAME, weight: 600 };
 const SERVER: Font = { family: "sans", size: 11, weight: 650, tracking: 3 };
 const REGION: Font = { family: "sans", size: 13, weight: 550 };
 export const DASHES: Record<Relation, number[]> = { alike: [], parameters: [], feeds: [6, 3], app: [1.5, 3] };
 
 export function starRadius({ weight, spacing }: Body, { k }: Camera): number {
-  return (1.5 + 5 * weight ** 1.8) * clamp((spacing * k) / 52, 0.09, 1.5) ** 0.55;
+  return (1.5 + 4.2 * weight ** 2) * clamp((spacing * k) / 52, 0.09, 2.2) ** 0.55;
 }
 
 export function paintBackdrop(painter: Painter, palette: Palette, { width, height }: Size) {
@@ -129,7 +130,7 @@ export function paintArrowhead(painter: Painter, tip: Point, angle: number, colo
 function paintStar(painter: Painter, palette: Palette, body: Body, camera: Camera, alpha: number) {
   const [at, radius] = [project(camera, body), starRadius(body, camera)];
   const isClose = body.spacing * camera.k >= NAMES_FROM;
-  if (isClose && body.weight > 0.72) {
+  if (isClose && body.weight > 0.88) {
     for (const angle of [0, Math.PI / 2]) {
       for (const reach of [2.2, 3.2, 4.4]) {
         const spike = [step(at, angle, radius * reach), step(at, angle, -radius * reach)];
@@ -167,11 +168,8 @@ function placeLabels(
   const keep = (label: Label | undefined, color: string, more?: Partial<Ink>) =>
     label && placed.push({ label, ink: { color, ...more } });
 
-  for (const body of bodies.filter(isClose)) {
-    room.take(around(at(body), starRadius(body, camera) + 2));
-    // A label that brushes another star would seem to be that star's.
-    room.shun(around(at(body), starRadius(body, camera) + 5));
-  }
+  // A label that brushes another star would seem to be that star's.
+  for (const body of bodies.filter(isClose)) room.shun(around(at(body), starRadius(body, camera) + 4));
   for (const { from, to } of links) room.cross([at(from), at(to)]);
   if (selected) {
     const shifted = (box: Box) => ({ ...box, ...add(at(selected), box) });
@@ -183,6 +181,10 @@ function placeLabels(
     const beside = (gap: number) =>
       room.beside(selected.name, SELECTED_NAME, at(selected), starRadius(selected, camera) + gap);
     keep(beside(12) ?? beside(26), palette.text, { halo: palette.ground });
+  }
+  // Only the selected star's name, which must always show, may cover another star.
+  for (const body of bodies.filter((body) => isClose(body) && (highlighted?.has(body) ?? true))) {
+    room.take(around(at(body), starRadius(body, camera) + 2));
   }
   for (const region of scene.regions.filter((region) => !isClose(region))) {
     keep(
@@ -202,10 +204,11 @@ function placeLabels(
     );
   }
   for (const body of wanted.slice(0, MOST_LABELS)) {
-    const gap = starRadius(body, camera) + (body.findings.length ? 10 : 8);
+    const gap = starRadius(body, camera) + (body.findings.length ? 9 : 7);
     const crowd = named.slice(0, 600).filter((other) => distance(body, other) * camera.k < 90);
     const sides = crowd.reduce((lean, { x }) => lean + Math.sign(x - body.x), 0) > 0 ? LEFT_FIRST : RIGHT_FIRST;
-    keep(room.beside(body.name, NAME, at(body), gap, sides), highlighted ? palette.text : palette.label);
+    const font = body.spacing * camera.k < 48 ? SMALL_NAME : NAME;
+    keep(room.beside(body.name, font, at(body), gap, sides), highlighted ? palette.text : palette.label);
   }
   return placed;
 }

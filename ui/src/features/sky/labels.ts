@@ -74,7 +74,7 @@ export class LabelRoom {
       if (cost < lowest) [best, lowest] = [box, cost];
     }
     if (!best) return undefined;
-    this.take({ ...best, x: best.x - 4, width: width + 8 });
+    this.take({ x: best.x - 5, y: best.y - 1, width: width + 10, height: height + 2 });
     return { text, font, box: best };
   }
 

@@ -35,7 +35,7 @@ export const SHAPES = {
 } as const satisfies Record<string, Shape>;
 
 // The value that fills a star when nothing is larger, so that the largest of a modest lot does not look huge.
-const FULL: Record<Measure, number> = { tokens: 320, calls: 4, latency: 100, bytes: 4000 };
+const FULL: Record<Measure, number> = { tokens: 200, calls: 4, latency: 100, bytes: 4000 };
 
 export const refOf = ({ server, kind, key }: Star): ItemRef => ({ server, kind, key });
 

@@ -47,6 +47,8 @@ export function useSky(arrangement: Arrangement, measure: Measure) {
     return { ...painted, selected, highlighted: matches ?? traced, mingled: arrangement === "meaning" };
   }, [painted, selectedId, matches, steps, arrangement]);
 
-  const schema = useCommand("schema_graph", chart?.selected ? { item: refOf(chart.selected) } : null, [], { version });
+  // A schema would be in the way of a traced path.
+  const unfolded = steps.length ? undefined : chart?.selected;
+  const schema = useCommand("schema_graph", unfolded ? { item: refOf(unfolded) } : null, [], { version });
   return { layout, chart, schema: schema.data, activity, trace, matches };
 }

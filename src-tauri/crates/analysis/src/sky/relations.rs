@@ -136,11 +136,14 @@ fn feeds(items: &[&Item], likeness: &Likeness) -> Vec<(usize, usize, String)> {
     for (consumer, item) in items.iter().enumerate().filter(|_| !producers.is_empty()) {
         let mut offers = Vec::new();
         for input in item.inputs.iter().filter(|input| input.required) {
-            for &(tool, output) in producers.get(&vocabulary.terms(&input.name)).into_iter().flatten() {
+            let name = vocabulary.terms(&input.name);
+            for &(tool, output) in producers.get(&name).into_iter().flatten() {
                 // A tool that needs the value itself only hands it back.
                 let is_source = !items[tool].inputs.iter().any(|own| own.name == input.name);
-                if is_source && fits(output, input) {
-                    offers.push((likeness.between(tool, consumer), tool, &input.name));
+                // One plain word, such as `name`, means the same only to tools that have more in common.
+                let score = likeness.between(tool, consumer);
+                if is_source && fits(output, input) && (name.len() > 1 || score >= 2.0 * FAINTEST) {
+                    offers.push((score, tool, &input.name));
                 }
             }
         }

@@ -152,6 +152,7 @@ fn lines_name_real_relations_and_stay_few() {
     let tools = [
         json!({"name": "create_issue", "outputSchema": {"properties": {"id": string}}, "_meta": {"ui": {"resourceUri": "ui://card"}}}),
         json!({"name": "close", "inputSchema": takes("issueId", "string")}),
+        json!({"name": "lookup", "inputSchema": takes("id", "string")}),
         json!({"name": "count", "inputSchema": takes("issue_id", "number")}),
     ];
     let mut all = [items("tracker", &tools), items("files", &filesystem())].concat();

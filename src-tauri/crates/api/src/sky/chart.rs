@@ -16,6 +16,7 @@ use crate::Workbench;
 
 /// A generated catalog is all look-alikes, and a ring on every star would say nothing.
 const RINGED_PAIRS: usize = 5;
+const RINGED_LIKENESS: f32 = 0.8;
 
 #[derive(Debug, Serialize, TS)]
 pub struct SkyChart {
@@ -86,7 +87,8 @@ fn findings(sky: &Sky, readings: &[Arc<Reading>]) -> Vec<StarFinding> {
             }
         }
     }
-    for [first, second] in alike.pairs.iter().take(RINGED_PAIRS).map(|pair| &pair.tools) {
+    let closest = alike.pairs.iter().take(RINGED_PAIRS).filter(|pair| pair.likeness >= RINGED_LIKENESS);
+    for [first, second] in closest.map(|pair| &pair.tools) {
         for (tool, other) in [(first, second), (second, first)] {
             note(&tool.server, StarKind::Tool, &tool.name, format!("A model could confuse it with {}", other.name));
         }
