@@ -1,1 +1,60 @@
-fn main() {}
+//! `cargo xtask`: the project's chores, each of which first installs what it needs.
+
+mod setup;
+mod shell;
+
+use std::process::ExitCode;
+
+use crate::shell::{Outcome, cargo, npm, run};
+
+const USAGE: &str = "Usage: cargo xtask COMMAND
+  run [ARG…]   builds and opens the app
+  test         runs every test: Rust, the page's, and those that drive the real window
+  lint         runs rustfmt, clippy, Biome and tsc
+  types        rewrites ui/src/generated from the Rust types";
+
+fn main() -> ExitCode {
+    let args: Vec<_> = std::env::args().skip(1).collect();
+    let outcome = match args.split_first().map(|(command, rest)| (command.as_str(), rest)) {
+        Some(("run", rest)) => open_app(rest),
+        Some(("test", [])) => test(),
+        Some(("lint", [])) => lint(),
+        Some(("types", [])) => write_types(),
+        _ => Err(USAGE.into()),
+    };
+    outcome.inspect_err(|message| eprintln!("{message}")).map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
+}
+
+// Every cargo command here takes the whole workspace, so that all of them share one build of the dependencies.
+fn build() -> Outcome {
+    setup::for_building()?;
+    run(&mut cargo(&["build", "--workspace", "--locked", "--bin", "merak", "--bin", "merak-desktop"]))
+}
+
+fn open_app(args: &[String]) -> Outcome {
+    build()?;
+    run(std::process::Command::new(shell::binaries().join("merak-desktop")).args(args))
+}
+
+fn test() -> Outcome {
+    setup::for_testing()?;
+    build()?;
+    run(&mut cargo(&["test", "--workspace", "--locked"]))?;
+    run(&mut npm("ui", &["test"]))?;
+    run(npm("tests", &["run", "e2e"]).env("MERAK_BIN_DIR", shell::binaries()))
+}
+
+fn lint() -> Outcome {
+    setup::for_building()?;
+    setup::npm_packages("ui")?;
+    run(&mut cargo(&["fmt", "--all", "--check"]))?;
+    run(&mut npm("ui", &["run", "lint"]))?;
+    run(&mut npm("ui", &["run", "typecheck"]))?;
+    run(&mut cargo(&["clippy", "--workspace", "--locked", "--all-targets", "--", "-D", "warnings"]))
+}
+
+/// The test that checks the generated file can also write it.
+fn write_types() -> Outcome {
+    setup::for_building()?;
+    run(cargo(&["test", "--workspace", "--test", "generated_types"]).env("MERAK_WRITE_TYPES", "1"))
+}

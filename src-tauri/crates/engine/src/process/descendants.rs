@@ -6,7 +6,10 @@ use tokio::process::{Child, Command};
 
 const MARK: &str = "MERAK_PROCESS_TREE";
 /// Blocks on a pipe that only Merak holds, so it wakes exactly when Merak is gone, however that came about.
-const REAPER: &str = r#"read -r _; kill -s TERM -- "-$0" && sleep 1; kill -s KILL -- "-$0""#;
+const REAPER: &str = r#"read -r _
+kill -s TERM -- "-$0" && sleep 1
+kill -s KILL -- "-$0"
+for file in $(grep -lzxF "$1" /proc/[0-9]*/environ); do file=${file%/*}; kill -s KILL "${file##*/}"; done"#;
 
 pub struct Descendants {
     id: String,
@@ -23,10 +26,14 @@ impl Descendants {
         (MARK, &self.id)
     }
 
-    /// Has the process group ended if Merak is killed.
+    fn variable(&self) -> String {
+        format!("{MARK}={}", self.id)
+    }
+
+    /// Has the process group, and on Linux whatever bears the mark, ended if Merak is killed.
     pub fn guard(&mut self, group: u32) {
         let mut reaper = Command::new("/bin/sh");
-        reaper.args(["-c", REAPER, &group.to_string()]).stdin(Stdio::piped());
+        reaper.args(["-c", REAPER, &group.to_string(), &self.variable()]).stdin(Stdio::piped());
         reaper.stdout(Stdio::null()).stderr(Stdio::null());
         #[cfg(unix)]
         {
@@ -36,7 +43,7 @@ impl Descendants {
 
     pub async fn end(self) {
         #[cfg(target_os = "linux")]
-        kill_marked(&format!("{MARK}={}", self.id));
+        kill_marked(&self.variable());
         if let Some(mut reaper) = self.reaper {
             // Held until the reaper is dead: waiting for a child closes its stdin, which would wake this one.
             let _pipe = reaper.stdin.take();

@@ -1,0 +1,9 @@
+//! The real `merak` binary against real servers. One test binary, because each one costs a link.
+
+mod http;
+mod official;
+mod profiles;
+mod stdio;
+mod support;
+mod time_outs;
+mod usage;
