@@ -7,3 +7,4 @@ mod stdio;
 mod support;
 mod time_outs;
 mod usage;
+mod workbench;

@@ -40,9 +40,11 @@ impl Profile {
 }
 
 fn split(line: &str) -> Result<Vec<String>> {
+    // A continued line, as documentation prints it. Left in, each break would become an empty argument.
+    let line = line.replace("\r\n", "\n").replace("\\\n", "");
     // To a POSIX shell the backslashes of C:\tmp\new would be escapes.
     let has_drive = line.as_bytes().windows(3).any(|part| part[0].is_ascii_alphabetic() && &part[1..] == br":\");
-    let line = if cfg!(windows) || has_drive { keep_backslashes(line) } else { line.replace("\\\r\n", "\\\n") };
+    let line = if cfg!(windows) || has_drive { keep_backslashes(&line) } else { line };
     shlex::split(&line).ok_or_else(|| Failure::usage("The command line has a quote that is not closed"))
 }
 
