@@ -41,6 +41,7 @@ windowTest("a result's cost shows under the form, in its row and in the Context 
   const tokens = countTokens(text) + countTokens(JSON.stringify({ content: text }));
 
   await connect(window, "files");
+  await window.click(".server-row", "files");
   await window.click(".item-row", "read_text_file");
   await call(window, "files", "read_text_file", { path });
   await window.find(".result-cost", `${tokens} tok`);

@@ -101,7 +101,7 @@ windowTest("keys move between stars, search picks them out, and the camera fits 
   await window.click('[aria-label="Fit (0)"]');
   await until("the whole sky", async () => apart(await camera(window), fitted) < 0.01);
 
-  await window.fill('input[type="search"]', "read_m");
+  await window.fill(".search input", "read_m");
   await window.find(".sky-note", "2 of 14 match");
   await until("only the matches to be named", async () => {
     return (
@@ -147,6 +147,7 @@ windowTest(
     await labelled(window, "fail");
     const stars = await places(window);
     const isWarm = async (key) => (await warmth(window, stars.get(key))) > 0;
+    const blueness = async (key) => -(await warmth(window, stars.get(key)));
     assert.deepEqual([await isWarm("fail"), await isWarm("never")], [false, false]);
 
     for (const tool of ["ok", "fail", "argv"]) await call(window, "faulty", tool);
@@ -161,6 +162,10 @@ windowTest(
     await atRest(window);
     assert.equal(await isWarm("never"), false);
 
+    await choose(window, "Size", "calls");
+    await atRest(window);
+    assert.ok((await blueness("ok")) > (await blueness("crash")), "a called star is the larger");
+
     await window.click(".timeline-row", "fine");
     for (let row = 0; row < 2; row++) await window.press(Key.ARROW_DOWN, Key.SHIFT);
     await window.find(".sky-note", "Tracing 3 calls");
@@ -168,35 +173,68 @@ windowTest(
   },
 );
 
-windowTest("stars keep their places when a tool is added, and after a restart", faulty, async (window) => {
-  await connect(window, "faulty");
-  const spots = async () =>
-    new Map((await rpc(window, "sky", { arrangement: "server" })).sky.stars.map((star) => [star.key, star]));
-  await window.find(".sky-canvas");
-  const before = await spots();
-  await call(window, "faulty", "grow");
-  const after = await until("the new star", async () => (await spots()).has("grown") && spots());
-  for (const [key, star] of before) assert.ok(apart(star, after.get(key)) < star.spacing / 10, key);
+const load = (tools) => ({ servers: { load: fixture("load-server.mjs", "--tools", String(tools)) } });
 
-  await window.restart();
-  await connect(window, "faulty");
-  await call(window, "faulty", "grow");
-  assert.deepEqual(await until("the new star", async () => (await spots()).has("grown") && spots()), after);
-});
-
-const crowd = { servers: { load: fixture("load-server.mjs", "--tools", "5000") } };
-
-windowTest("five thousand tools are named by region, then one by one as the view closes in", crowd, async (window) => {
-  await watchCanvas(window);
-  await connect(window, "load");
-  assert.equal((await labelled(window, "ticket", "flight")).length, 12);
-  await window.click(".item-row", "find_order_0");
-  await labelled(window, "find_order_0", "order_id");
+async function assertStill(window, before, added) {
   await atRest(window);
-  const close = await labels(window);
-  assert.ok(close.length > 30, `${close.length} labels`);
-  assertNoOverlap(close);
+  const now = await places(window);
+  const height = await window.run(() => document.querySelector(".sky-canvas").clientHeight);
+  assert.deepEqual(
+    [...now.keys()].filter((key) => !before.has(key)),
+    [added],
+  );
+  for (const [key, place] of before) assert.ok(apart(place, now.get(key)) < height / 20, key);
+}
+
+async function settled(window, server) {
+  await watchCanvas(window);
+  await connect(window, server);
+  await window.find(".sky-canvas");
+  await atRest(window);
+  return places(window);
+}
+
+windowTest("stars keep their places when a running server adds a tool", faulty, async (window) => {
+  const before = await settled(window, "faulty");
+  await call(window, "faulty", "grow");
+  await labelled(window, "grown");
+  await assertStill(window, before, "grown");
 });
+
+windowTest("stars keep their places when the app is restarted with one more tool", load(24), async (window) => {
+  const before = await settled(window, "load");
+  await rpc(window, "server_save", { name: "load", previous: "load", profile: load(25).servers.load, secret: [] });
+  await window.restart();
+  await settled(window, "load");
+  await assertStill(window, before, "add_order_24");
+});
+
+windowTest("a damaged file of places is reported and left as it is", load(3), async (window) => {
+  const path = join(window.home, "sky.json");
+  writeFileSync(path, "{ broken");
+  await window.restart();
+  await settled(window, "load");
+  await labelled(window, "ping");
+  await window.find("body", "sky.json");
+  assert.equal(readFileSync(path, "utf8"), "{ broken");
+});
+
+windowTest(
+  "five thousand tools are named by region, then one by one as the view closes in",
+  load(5000),
+  async (window) => {
+    await watchCanvas(window);
+    await connect(window, "load");
+    assert.equal((await labelled(window, "ticket", "flight")).length, 12);
+    await window.click(".server-row", "load");
+    await window.click(".item-row", "find_order_0");
+    await labelled(window, "find_order_0", "order_id");
+    await atRest(window);
+    const close = await labels(window);
+    assert.ok(close.length > 30, `${close.length} labels`);
+    assertNoOverlap(close);
+  },
+);
 
 windowTest("the sky is exported as SVG and PNG", withFiles, async (window) => {
   await connect(window, "files", "everything");

@@ -105,11 +105,11 @@ export class Stage {
       const camera = this.lens.destination;
       const star = project(camera, selected);
       const others = this.#chart.scene.bodies.filter((body) => body !== selected).map((body) => project(camera, body));
-      const near = others.filter((other) => distance(other, star) < 220).slice(0, 200);
+      const near = others.filter((other) => distance(other, star) < 220).slice(0, 80);
       this.#unfolding = unfold(this.#schema, (offset) => {
         const place = add(star, offset);
         const outside = within(place, this.#size, -INSET.top) ? 0 : 2;
-        return near.reduce((sum, other) => sum + Math.exp(-((distance(other, place) / 30) ** 2)), outside);
+        return near.reduce((sum, other) => sum + Math.exp(-((distance(other, place) / 22) ** 2)), outside);
       });
     }
     this.#repaint();

@@ -168,8 +168,10 @@ function placeLabels(
   const keep = (label: Label | undefined, color: string, more?: Partial<Ink>) =>
     label && placed.push({ label, ink: { color, ...more } });
 
-  // A label that brushes another star would seem to be that star's.
-  for (const body of bodies.filter(isClose)) room.shun(around(at(body), starRadius(body, camera) + 4));
+  const solid = bodies.filter((body) => isClose(body) && (highlighted?.has(body) ?? true) && within(at(body), size));
+  const neighbours = (body: Body) =>
+    solid.filter((other) => other !== body && Math.abs(other.y - body.y) * camera.k < 60);
+
   for (const { from, to } of links) room.cross([at(from), at(to)]);
   if (selected) {
     const shifted = (box: Box) => ({ ...box, ...add(at(selected), box) });
@@ -178,12 +180,15 @@ function placeLabels(
       if (petal.label) room.take(shifted(petal.label.box));
       for (const share of [0.4, 0.55, 0.7, 0.85]) room.take(shifted(around(mix(petal.from, petal.at, share), 1)));
     }
-    const beside = (gap: number) =>
-      room.beside(selected.name, SELECTED_NAME, at(selected), starRadius(selected, camera) + gap);
-    keep(beside(12) ?? beside(26), palette.text, { halo: palette.ground });
+    const beside = (gap: number, rivals: Point[]) =>
+      room.beside(selected.name, SELECTED_NAME, at(selected), starRadius(selected, camera) + gap, RIGHT_FIRST, rivals);
+    const rivals = neighbours(selected).map(at);
+    keep(beside(12, rivals) ?? beside(22, rivals) ?? beside(12, []) ?? beside(26, []), palette.text, {
+      halo: palette.ground,
+    });
   }
   // Only the selected star's name, which must always show, may cover another star.
-  for (const body of bodies.filter((body) => isClose(body) && (highlighted?.has(body) ?? true))) {
+  for (const body of solid) {
     room.take(around(at(body), starRadius(body, camera) + 2));
   }
   for (const region of scene.regions.filter((region) => !isClose(region))) {
@@ -205,10 +210,13 @@ function placeLabels(
   }
   for (const body of wanted.slice(0, MOST_LABELS)) {
     const gap = starRadius(body, camera) + (body.findings.length ? 9 : 7);
-    const crowd = named.slice(0, 600).filter((other) => distance(body, other) * camera.k < 90);
+    const crowd = neighbours(body).filter((other) => distance(body, other) * camera.k < 90);
     const sides = crowd.reduce((lean, { x }) => lean + Math.sign(x - body.x), 0) > 0 ? LEFT_FIRST : RIGHT_FIRST;
     const font = body.spacing * camera.k < 48 ? SMALL_NAME : NAME;
-    keep(room.beside(body.name, font, at(body), gap, sides), highlighted ? palette.text : palette.label);
+    keep(
+      room.beside(body.name, font, at(body), gap, sides, neighbours(body).map(at)),
+      highlighted ? palette.text : palette.label,
+    );
   }
   return placed;
 }

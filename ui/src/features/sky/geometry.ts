@@ -38,6 +38,9 @@ export const around = ({ x, y }: Point, radius: number): Box => ({
 export const within = ({ x, y }: Point, { width, height }: Size, margin = 0) =>
   x >= -margin && y >= -margin && x <= width + margin && y <= height + margin;
 
+export const distanceToBox = (point: Point, { x, y, width, height }: Box) =>
+  distance(point, { x: clamp(point.x, x, x + width), y: clamp(point.y, y, y + height) });
+
 export function distanceToSegment(point: Point, [from, to]: Segment): number {
   const along = ((point.x - from.x) * (to.x - from.x) + (point.y - from.y) * (to.y - from.y)) / distance(from, to) ** 2;
   return distance(point, mix(from, to, clamp(along, 0, 1)));

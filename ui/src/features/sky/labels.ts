@@ -1,4 +1,4 @@
-import { around, type Box, distance, mix, type Point, type Segment } from "./geometry";
+import { around, type Box, distance, distanceToBox, mix, type Point, type Segment } from "./geometry";
 import { textWidth } from "./paint/canvas";
 import type { Font } from "./paint/painter";
 
@@ -20,6 +20,13 @@ export function labelText(name: string): string {
 
 export const labelStart = ({ box }: Label): Point => ({ x: box.x, y: box.y + box.height / 2 });
 
+const centred = ({ x, y }: Point, width: number, height: number): Box => ({
+  x: x - width / 2,
+  y: y - height / 2,
+  width,
+  height,
+});
+
 /** Hands out room for labels: never over another label or a star, and over a line only if it must. */
 export class LabelRoom {
   readonly #cells: Uint8Array;
@@ -36,28 +43,28 @@ export class LabelRoom {
     });
   }
 
-  /** Leaves a box to labels that have nowhere clearer to go. */
-  shun(box: Box) {
-    this.#visit(box, (cell) => {
-      this.#cells[cell] ||= CROSSED;
-    });
-  }
-
   cross([from, to]: Segment) {
     const steps = Math.min(400, distance(from, to) / CELL);
     for (let at = 0; at < steps; at++) {
-      this.shun(around(mix(from, to, at / steps), 0));
+      this.#visit(around(mix(from, to, at / steps), 0), (cell) => {
+        this.#cells[cell] ||= CROSSED;
+      });
     }
   }
 
-  /** Sets a label `gap` away from a point, on the clearest side. Earlier sides are preferred. */
-  beside(name: string, font: Font, at: Point, gap: number, sides = RIGHT_FIRST): Label | undefined {
+  /**
+   * Sets a label `gap` away from a point, on the clearest side. Earlier sides are preferred. It keeps clear
+   * of `rivals`, or it would seem to be theirs.
+   */
+  beside(name: string, font: Font, at: Point, gap: number, sides = RIGHT_FIRST, rivals: Point[] = []) {
     return this.atBest(name, font, (width, height) =>
-      sides.map((angle) => {
-        const [across, down] = [Math.cos(angle), Math.sin(angle)];
-        const shift = (lean: number, size: number) => (Math.abs(lean) < 0.35 ? 0 : (Math.sign(lean) * size) / 2);
-        return { x: at.x + across * gap + shift(across, width), y: at.y + down * gap + shift(down, height) };
-      }),
+      sides
+        .map((angle) => {
+          const [across, down] = [Math.cos(angle), Math.sin(angle)];
+          const shift = (lean: number, size: number) => (Math.abs(lean) < 0.35 ? 0 : (Math.sign(lean) * size) / 2);
+          return { x: at.x + across * gap + shift(across, width), y: at.y + down * gap + shift(down, height) };
+        })
+        .filter((centre) => rivals.every((rival) => distanceToBox(rival, centred(centre, width, height)) > 10)),
     );
   }
 
@@ -67,9 +74,9 @@ export class LabelRoom {
     const [width, height] = [textWidth(text, font), font.size + 2];
     let best: Box | undefined;
     let lowest = Infinity;
-    for (const [rank, { x, y }] of centres(width, height).entries()) {
+    for (const [rank, centre] of centres(width, height).entries()) {
       if (rank >= lowest) break;
-      const box = { x: x - width / 2, y: y - height / 2, width, height };
+      const box = centred(centre, width, height);
       const cost = rank + this.#clutter(box);
       if (cost < lowest) [best, lowest] = [box, cost];
     }

@@ -10,6 +10,13 @@ import { nodeLabel, nodeShape, OPTIONAL_DASH, schemaTree } from "./schemaLook";
 const MOST_NODES = 30;
 const FONT: Font = { family: "mono", size: 11 };
 const ORIGIN = { x: 0, y: 0 };
+/** Points along the places where the star's own name can go: right, left, above and below. One must stay clear. */
+const NAME_SITES = [
+  { x: 65, y: 0 },
+  { x: -65, y: 0 },
+  { x: 0, y: -25 },
+  { x: 0, y: 25 },
+].map((middle) => [-40, -20, 0, 20, 40].map((along) => step(middle, 0, along)));
 
 /** A schema's node beside its star. Places are in pixels from the star. */
 export type Petal = { node: SchemaNode; at: Point; from: Point; angle: number; output: boolean; label?: Label };
@@ -21,8 +28,13 @@ export function unfold(nodes: SchemaNode[], crowding: (offset: Point) => number)
   const fans = shown.filter(({ parent }) => parent === null).map((root) => fan(shown, root));
   const turned = (turn: number) => fans.flatMap((petalsAt) => petalsAt(turn));
   const turns = Array.from({ length: 16 }, (_, at) => Math.PI / 2 + (at * Math.PI) / 8);
-  const cost = (turn: number) =>
-    turned(turn).reduce((sum, { at, angle }) => sum + crowding(at) + crowding(step(at, angle, 24)), 0);
+  const crowded = (places: Point[]) => places.reduce((sum, place) => sum + crowding(place), 0);
+  const cost = (turn: number) => {
+    const petals = turned(turn);
+    const stems = petals.flatMap(({ from, at, angle }) => [mix(from, at, 0.5), at, step(at, angle, 24)]);
+    const blocked = (site: Point[]) => site.filter((place) => stems.some((stem) => distance(stem, place) < 18)).length;
+    return crowded(stems) + Math.min(...NAME_SITES.map((site) => 3 * (crowded(site) + blocked(site))));
+  };
   const petals = turned(cheapest(turns, cost) ?? 0);
 
   const reach = Math.max(0, ...petals.map(({ at }) => distance(ORIGIN, at)));
