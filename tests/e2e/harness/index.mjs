@@ -1,11 +1,12 @@
+import { randomUUID } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
-import getPort from "get-port";
 import { until } from "./processes.mjs";
 import { BINARIES, TESTS, Window } from "./window.mjs";
 
 export { Key } from "selenium-webdriver";
+export * from "./steps.mjs";
 export { BINARIES, TESTS, until, Window };
 
 /** A test with a window of its own, opened with `options`. A failure leaves a screenshot and prints the log. */
@@ -37,11 +38,9 @@ export const everything = () => ({ command: "node", args: [official("server-ever
 export const fixture = (file, ...args) => ({ command: "node", args: [join(TESTS, "fixtures", file), ...args] });
 export const target = ({ command, args }) => ["--", command, ...args];
 
-/** Starts server-everything over Streamable HTTP, on loopback only, and returns its URL. */
-export async function everythingOverHttp(window) {
-  const port = await getPort({ host: "127.0.0.1" });
-  const args = ["--import", join(import.meta.dirname, "loopback.mjs"), official("server-everything"), "streamableHttp"];
-  window.spawn("node", args, { env: { PORT: String(port) } });
-  await until("server-everything", () => fetch(`http://127.0.0.1:${port}/`));
-  return `http://127.0.0.1:${port}/mcp`;
+/** Starts an HTTP fixture that ends with the window, and returns the URL that it prints. */
+export function httpFixture(window, file, ...args) {
+  const log = join(window.folder, `${randomUUID()}.log`);
+  window.spawn("node", fixture(file, ...args).args, { log });
+  return until(file, () => readFileSync(log, "utf8").match(/^(http:\S+)\n/m)?.[1]);
 }
