@@ -38,13 +38,8 @@ windowTest("the timeline", { args: target(fixture("faulty-server.mjs", "noisy"))
   await t.test("a request is edited and sent again", async () => {
     await window.click("button", "Edit and resend");
     await window.find(".cm-content", BIG);
-    await window.run(() => {
-      const digits = [...document.querySelectorAll(".cm-content .json-number")].find(
-        (node) => node.textContent === "1.10",
-      );
-      document.querySelector(".cm-content").focus();
-      getSelection().selectAllChildren(digits);
-    });
+    await window.click(".cm-line", '"x": 1.10');
+    await window.press(Key.END + Key.BACK_SPACE.repeat(4));
     await window.press("2.500");
     await window.find(".cm-content", '"x": 2.500');
     await window.press(Key.ENTER, Key.CONTROL);

@@ -1,5 +1,6 @@
 import "./styles/base.css";
 import "./components/components.css";
+import "./shell/shell.css";
 import { QueryClientProvider } from "@tanstack/react-query";
 import { createRoot } from "react-dom/client";
 import { followTopics, queryClient } from "./backend";

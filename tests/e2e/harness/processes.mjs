@@ -3,8 +3,10 @@ import { once } from "node:events";
 import { closeSync, openSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 
+const PATIENCE = Number(process.env.MERAK_E2E_PATIENCE_MS ?? 30_000);
+
 /** Polls until `check` returns something truthy, and returns that. A throw counts as "not yet". */
-export async function until(what, check, timeout = 30_000) {
+export async function until(what, check, timeout = PATIENCE) {
   const deadline = Date.now() + timeout;
   for (;;) {
     let cause;

@@ -2,6 +2,7 @@ import { once } from "node:events";
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join, resolve } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import getPort from "get-port";
 import { By, Capabilities, Key, WebDriver } from "selenium-webdriver";
 import { Executor, HttpClient } from "selenium-webdriver/http/index.js";
@@ -42,7 +43,7 @@ export class Window {
         TAURI_WEBVIEW_AUTOMATION: "true",
         MERAK_HOME: this.home,
         // Keeps the tests out of the developer's keychain.
-        DBUS_SESSION_BUS_ADDRESS: "disabled:",
+        MERAK_SECRETS: "file",
         XDG_CONFIG_HOME: join(this.folder, "config"),
         XDG_DATA_HOME: join(this.folder, "data"),
         XDG_CACHE_HOME: join(this.folder, "cache"),
@@ -154,6 +155,9 @@ export class Window {
 
   async screenshot(path) {
     mkdirSync(dirname(path), { recursive: true });
-    writeFileSync(path, await this.driver.takeScreenshot(), "base64");
+    // The driver waits for a repaint, which a still page never gives it.
+    await this.run(() => void document.body.animate({ opacity: [1, 0.999] }, 3000));
+    const gaveUp = sleep(10_000, null, { ref: false }).then(() => Promise.reject(new Error("No screenshot in 10 s")));
+    writeFileSync(path, await Promise.race([this.driver.takeScreenshot(), gaveUp]), "base64");
   }
 }

@@ -10,7 +10,6 @@ import { Details } from "./Details";
 import { Pane, usePaneKeys } from "./Pane";
 import { Sidebar } from "./Sidebar";
 import { Views } from "./Views";
-import "./shell.css";
 
 export function App() {
   usePaneKeys();

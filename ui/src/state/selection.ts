@@ -10,9 +10,6 @@ export type RowRange = {
   count: number;
   firstId: number;
   lastId: number;
-  /** The times of the first and the last row. */
-  from: number;
-  to: number;
 };
 
 /** The one selection that every pane shares. */

@@ -67,7 +67,7 @@ export function RowView({ row, seconds, bar: [start, length], isSelected, isRela
       <span className="grow truncate muted">
         {row.method && <span className={row.status === "probe" ? "" : "timeline-method"}>{row.method} </span>}
         {row.target && <span className="timeline-method">{row.target} </span>}
-        {NAMED.includes(row.status) && <span className={toneClass}>[{row.status}] </span>}
+        {row.kind === "request" && NAMED.includes(row.status) && <span className={toneClass}>[{row.status}] </span>}
         {tone && row.outcome ? (
           <>
             <span className={toneClass}>{row.outcome}</span> {row.label}
@@ -80,9 +80,11 @@ export function RowView({ row, seconds, bar: [start, length], isSelected, isRela
           </>
         )}
       </span>
-      <span className="timeline-duration muted">
-        {row.duration === null ? row.status === "pending" && "pending" : formatDuration(row.duration)}
-      </span>
+      {(row.duration !== null || row.status === "pending") && (
+        <span className="timeline-duration muted">
+          {row.duration === null ? "pending" : formatDuration(row.duration)}
+        </span>
+      )}
       <span className="timeline-size muted">{row.bytes > 0 && formatBytes(row.bytes)}</span>
       <span className="timeline-cost muted">
         <RowCost row={row} />

@@ -57,7 +57,5 @@ export function rangeBetween(a: Placed, b: Placed, filter: string): RowRange {
     count: last.offset - first.offset + 1,
     firstId: first.row.id,
     lastId: last.row.id,
-    from: first.row.time,
-    to: last.row.time,
   };
 }
