@@ -50,6 +50,9 @@ export function commandQuery<C extends Command>(
   });
 }
 
+/** The pause between redraws in a burst, which leaves the page time for the user. */
+const REST_MS = 100;
+
 /**
  * Refreshes queries as Rust reports changes. A query that is in flight is asked again once it settles: cancelling it
  * would starve it during a burst, and joining it would miss the last change.
@@ -64,9 +67,19 @@ export function followTopics(): Promise<void> {
   cache.subscribe(({ query }) => {
     if (query.state.fetchStatus === "idle" && overtaken.delete(query)) setTimeout(() => refresh(query));
   });
-  return subscribe((changed) => {
+  const changed = new Set<Topic>();
+  let isResting = false;
+  const flush = () => {
+    isResting = changed.size > 0;
+    if (!isResting) return;
     for (const query of cache.getAll()) {
-      if (query.meta?.topics.some((topic) => changed.includes(topic))) refresh(query);
+      if (query.meta?.topics.some((topic) => changed.has(topic))) refresh(query);
     }
+    changed.clear();
+    setTimeout(flush, REST_MS);
+  };
+  return subscribe((topics) => {
+    for (const topic of topics) changed.add(topic);
+    if (!isResting) flush();
   });
 }

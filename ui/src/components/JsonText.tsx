@@ -1,10 +1,11 @@
 import { memo } from "react";
 
-const TOKEN = /("(?:[^"\\\n]|\\.)*"(?:\s*:)?|-?\d[\d.eE+-]*|true|false|null)/;
+// A slice can end inside a string. Were the closing quote required, each escaped one would start a new search.
+const TOKEN = /("(?:[^"\\\n]|\\.)*(?:"(?:\s*:)?)?|-?\d[\d.eE+-]*|true|false|null)/;
 const MAX_COLORED = 24_000;
 
 function classOf(token: string): string {
-  if (token.startsWith('"')) return token.endsWith(":") ? "json-key" : "json-string";
+  if (token.startsWith('"')) return /"\s*:$/.test(token) ? "json-key" : "json-string";
   return /^[tfn]/.test(token) ? "json-literal" : "json-number";
 }
 
