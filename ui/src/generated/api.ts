@@ -16,6 +16,8 @@ export type CallView = { id: number, server: string,
  */
 item: ItemRef | null, arguments: string, state: CallState, startedAt: number, duration: number | null, bytes: number | null, progress: Progress | null, failure: Failure | null, reply: DocumentRef | null, request: RecordRef | null, };
 
+export type Capability = "form-elicitation" | "url-elicitation" | "sampling" | "sampling-tools" | "roots" | "tasks" | "apps" | "skills";
+
 export type CaptureGroup = { source: Source, startedAt: number,
 /**
  * Made by this window.
@@ -172,7 +174,19 @@ protocol?: Revision,
 /**
  * How long a request may go without an answer or progress.
  */
-idleTimeoutSecs?: number, totalTimeoutSecs?: number, noGetStream?: boolean, logLevel?: string, };
+idleTimeoutSecs?: number, totalTimeoutSecs?: number, noGetStream?: boolean, logLevel?: string,
+/**
+ * The capabilities that Merak keeps to itself.
+ */
+without?: Array<Capability>, roots?: Array<Root>,
+/**
+ * The text that answers every sampling request.
+ */
+samplingAnswer?: string,
+/**
+ * A JSON object that joins the `_meta` of every request. It is kept as text, and so are its digits.
+ */
+requestMeta?: string, };
 
 export type Progress = { progress: number, total: number | null, message: string | null, };
 
@@ -195,17 +209,27 @@ export type ResultsCost = { item: ItemRef, color: number, calls: number, tokens:
  */
 export type Revision = "2024-11-05" | "2025-03-26" | "2025-06-18" | "2025-11-25" | "2026-07-28";
 
+export type Root = string | { uri: string, name?: string | null, };
+
 export type Row = { id: number, capture: string, seq: number, server: string, color: number, time: number, kind: RowKind, channel: Channel, direction: Direction, status: RowStatus, method: string,
 /**
  * The tool, prompt or URI.
  */
-target: string, label: string, outcome: string, duration: number | null, bytes: number, };
+target: string, label: string, outcome: string, duration: number | null, bytes: number,
+/**
+ * The `seq` of the call that this is a step of.
+ */
+under: number | null, steps: number, };
 
 export type RowDetail = { row: Row, records: Array<RecordView>, omitted: number, findings: Array<Finding>, item: ItemRef | null,
 /**
  * The text to edit and send again.
  */
-resend: string | null, };
+resend: string | null,
+/**
+ * The call that the row is or belongs to, and its first steps. Empty for a row that stands alone.
+ */
+group: Array<Row>, };
 
 export type RowKind = "request" | "notification" | "reply" | "http" | "stray" | "stderr" | "process" | "note";
 
@@ -256,7 +280,7 @@ export type ServerView = { name: string, color: number, saved: boolean, profile:
 /**
  * The step that connecting has reached.
  */
-step: string | null, failure: Failure | null, handshake: Handshake | null, catalogVersion: number, waiting: Array<Waiting>, findings: Array<Finding>, };
+step: string | null, failure: Failure | null, handshake: Handshake | null, catalogVersion: number, waiting: Array<Waiting>, findings: Array<Finding>, subscriptions: Array<Subscription>, logLevel: string | null, };
 
 export type Settings = { captureBudgetMib: number, };
 
@@ -313,6 +337,12 @@ spacing: number, };
 export type StarFinding = { star: number, message: string, };
 
 export type StarKind = "tool" | "resource" | "template" | "prompt";
+
+export type Subscription = { uri: string,
+/**
+ * How often the server has said that it changed.
+ */
+updates: number, };
 
 export type TextSlice = { text: string, next: number | null, bytes: number, valid: boolean, };
 

@@ -222,9 +222,9 @@ impl Workbench {
         Arc::new(move |event| match event {
             Event::Changed => workbench.changes.mark(Topic::Servers),
             Event::Recorded => workbench.changes.mark(Topic::Timeline),
-            Event::Progress(_) => workbench.changes.mark(Topic::Calls),
+            Event::Progress(_) | Event::Task(_) => workbench.changes.mark(Topic::Calls),
             Event::RecordingFailed(failure) => workbench.notify_of(&failure),
-            Event::Finding(_) | Event::Log(_) => {}
+            Event::Finding(_) | Event::Log(_) | Event::Updated(_) => {}
         })
     }
 

@@ -14,6 +14,7 @@ use crate::{Topic, Workbench, millis};
 
 const MOST_ROWS_A_PAGE: usize = 2000;
 const MOST_RECORDS_A_ROW: usize = 200;
+const MOST_STEPS_SHOWN: usize = 100;
 /// A larger request is too much for an editor.
 const LARGEST_RESEND_BYTES: usize = 4 << 20;
 
@@ -49,6 +50,9 @@ pub struct Row {
     outcome: String,
     duration: Option<f64>,
     bytes: u64,
+    /// The `seq` of the call that this is a step of.
+    under: Option<u64>,
+    steps: u32,
 }
 
 #[derive(Debug, Serialize, TS)]
@@ -79,6 +83,8 @@ pub struct RowDetail {
     item: Option<ItemRef>,
     /// The text to edit and send again.
     resend: Option<String>,
+    /// The call that the row is or belongs to, and its first steps. Empty for a row that stands alone.
+    group: Vec<Row>,
 }
 
 #[derive(Debug, Serialize, TS)]
@@ -142,6 +148,8 @@ impl Workbench {
             outcome,
             duration,
             bytes,
+            under: summary.under,
+            steps: summary.steps,
         }
     }
 
@@ -162,6 +170,8 @@ impl Workbench {
         let (found, reader) = found.ok_or_else(|| Failure::not_found(format!("The timeline has no row {id}")))?;
         let (message, reply) = (found.summary.message, found.summary.reply);
         let (records, omitted) = records_of(reader, &found.summary)?;
+        let group =
+            timeline.group(&found, MOST_STEPS_SHOWN)?.into_iter().map(|row| self.row_view(reader, row)).collect();
         let row = self.row_view(reader, found);
         drop(timelines);
 
@@ -174,6 +184,7 @@ impl Workbench {
             records: records.iter().map(|record| record_view(&row.capture, record, is_frame(record))).collect(),
             item: item_of(&row),
             omitted,
+            group,
             row,
         })
     }

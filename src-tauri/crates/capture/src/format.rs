@@ -24,7 +24,8 @@ const SCHEMA: &str = "
     CREATE TABLE summaries (id INTEGER PRIMARY KEY, seq INTEGER NOT NULL, time INTEGER NOT NULL, kind TEXT NOT NULL,
         channel TEXT NOT NULL, direction TEXT NOT NULL, status TEXT NOT NULL, method TEXT NOT NULL,
         target TEXT NOT NULL, label TEXT NOT NULL, outcome TEXT NOT NULL, duration INTEGER, bytes INTEGER NOT NULL,
-        message INTEGER, reply INTEGER);";
+        message INTEGER, reply INTEGER, under INTEGER, steps INTEGER NOT NULL);
+    CREATE INDEX summaries_by_call ON summaries (under, seq) WHERE under IS NOT NULL;";
 
 merak_wire::named_enum! {
     /// The program that made a capture.
@@ -99,7 +100,7 @@ pub fn read_record(row: &Row<'_>) -> rusqlite::Result<Record> {
     })
 }
 
-pub const INSERT_SUMMARY: &str = "INSERT INTO summaries VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)";
+pub const INSERT_SUMMARY: &str = "INSERT INTO summaries VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)";
 
 pub fn write_summary(insert: &mut Statement<'_>, row: &RowSummary) -> rusqlite::Result<usize> {
     insert.execute(params![
@@ -117,6 +118,8 @@ pub fn write_summary(insert: &mut Statement<'_>, row: &RowSummary) -> rusqlite::
         row.bytes,
         row.message,
         row.reply,
+        row.under,
+        row.steps,
     ])
 }
 
@@ -136,6 +139,8 @@ pub fn read_summary(row: &Row<'_>) -> rusqlite::Result<RowSummary> {
         bytes: row.get(12)?,
         message: row.get(13)?,
         reply: row.get(14)?,
+        under: row.get(15)?,
+        steps: row.get(16)?,
     })
 }
 

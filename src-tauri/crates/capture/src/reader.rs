@@ -67,6 +67,16 @@ impl Reader {
         Ok(seqs)
     }
 
+    /// The first `limit` rows under a call's row, in order.
+    pub fn steps_of(&self, row: u64, limit: usize) -> Result<Vec<u64>> {
+        let mut steps = Vec::new();
+        self.each("SELECT DISTINCT seq FROM summaries WHERE under = ? ORDER BY seq", [row], |found| {
+            steps.push(found.get(0)?);
+            Ok(steps.len() < limit)
+        })?;
+        Ok(steps)
+    }
+
     /// Visits each record with its row, until `visit` returns false.
     pub fn each_record(&self, mut visit: impl FnMut(u64, Record) -> bool) -> Result<()> {
         self.each("SELECT * FROM records ORDER BY seq", [], |row| Ok(visit(row.get(5)?, format::read_record(row)?)))

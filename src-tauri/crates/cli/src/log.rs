@@ -102,5 +102,6 @@ fn text_line(row: &RowSummary, started: i64) -> String {
     let words: Vec<_> =
         words.iter().filter(|(_, text)| !text.is_empty()).map(|(style, text)| styled(*style, text)).collect();
     let figures = format!("{:9.3} {duration:>10} {size:>9}", row.time.saturating_sub(started) as f64 / 1e6);
-    format!("{} {} {sign} {}", styled(DIM, &figures), styled(style, &format!("{status:>9}")), words.join("  "))
+    let indent = if row.under.is_some() { "└ " } else { "" };
+    format!("{} {} {indent}{sign} {}", styled(DIM, &figures), styled(style, &format!("{status:>9}")), words.join("  "))
 }

@@ -1,5 +1,7 @@
 //! A server as the user sees it: one capture and one catalog, across any number of sessions and restarts.
 
+mod using;
+
 use std::ffi::OsString;
 use std::path::Path;
 use std::sync::Arc;
@@ -7,15 +9,16 @@ use std::time::Duration;
 
 use merak_capture::Meta;
 use merak_wire::mask::is_secret_name;
-use merak_wire::{Finding, Json, Revision, RowStatus, mcp_headers};
+use merak_wire::{Finding, Revision, RowStatus};
 use parking_lot::Mutex;
 use tokio_util::sync::CancellationToken;
 
-use crate::catalog::{Catalog, Item, ItemKind, Listing, arguments};
+pub use self::using::CallOptions;
+use crate::catalog::{Catalog, ItemKind, Listing};
 use crate::journal::Journal;
 use crate::profile::{Profile, TransportKind, Vault};
-use crate::session::{Approach, Opened, Session};
-use crate::{Control, Event, Failure, FailureCode, Handshake, Listener, Reply, Result, Waiting};
+use crate::session::{Approach, Opened, Session, cancelled};
+use crate::{Answerer, Event, Failure, FailureCode, Handshake, Listener, Result, Subscription, Waiting};
 
 /// A server that announces changes without pause is listed no more often than this.
 const RELIST_PAUSE: Duration = Duration::from_millis(200);
@@ -35,6 +38,7 @@ struct State {
     catalog: Catalog,
     /// Cancelled when the user restarts or disconnects.
     attempt: CancellationToken,
+    answerer: Option<Answerer>,
 }
 
 #[derive(Default, Clone)]
@@ -66,12 +70,25 @@ pub struct Status {
     pub catalog_version: u64,
     pub waiting: Vec<Waiting>,
     pub findings: Vec<Finding>,
+    pub subscriptions: Vec<Subscription>,
+    pub log_level: Option<String>,
 }
 
 impl Default for Status {
     fn default() -> Self {
-        let (step, failure, handshake, catalog_version, waiting, findings) = Default::default();
-        Self { state: ConnectionState::Idle, step, failure, handshake, catalog_version, waiting, findings }
+        let (step, failure, handshake, catalog_version, waiting, findings, subscriptions, log_level) =
+            Default::default();
+        Self {
+            state: ConnectionState::Idle,
+            step,
+            failure,
+            handshake,
+            catalog_version,
+            waiting,
+            findings,
+            subscriptions,
+            log_level,
+        }
     }
 }
 
@@ -114,6 +131,8 @@ impl Connection {
             catalog_version: own.catalog.version,
             waiting: session.map(|session| session.router.waiting()).unwrap_or_default(),
             findings: self.journal.findings(),
+            subscriptions: session.map(|session| session.router.subscriptions()).unwrap_or_default(),
+            log_level: session.and_then(|session| session.log_level()),
         }
     }
 
@@ -139,7 +158,7 @@ impl Connection {
         self.end_session().await;
         self.journal.forget_findings();
         let Some(opened) = attempt.run_until_cancelled(self.open(profile, path)).await else {
-            return Err(Failure::new(FailureCode::Cancelled, "Cancelled"));
+            return Err(cancelled());
         };
         let opened = opened.map_err(|failure| self.blame_step(failure));
         if let Err(failure) = &opened {
@@ -219,7 +238,8 @@ impl Connection {
     ) -> Result<Arc<Session>> {
         self.end_session().await;
         self.reach(if kind == TransportKind::Stdio { "start the process" } else { "reach the server" });
-        let session = Arc::new(Session::start(self.journal.clone(), kind, profile, path)?);
+        let answerer = self.state.lock().answerer.clone();
+        let session = Arc::new(Session::start(self.journal.clone(), kind, profile, path, answerer)?);
         self.change(|state| state.session = Some(session.clone()));
         self.reach("handshake");
         Ok(session)
@@ -302,30 +322,5 @@ impl Connection {
         };
         tokio::join!(session.listen_for_list_changes(), session.router.ended.run_until_cancelled(relist));
         self.change(|state| state.catalog.is_loading = false);
-    }
-
-    /// Calls a tool, reads a resource or a filled-in template, or gets a prompt. The item need not be listed.
-    pub async fn invoke(&self, kind: ItemKind, key: &str, given: Json<'_>, control: Arc<Control>) -> Result<Reply> {
-        let (session, catalog) = (self.session()?, self.catalog());
-        let item = catalog.find(kind, key);
-        let address = item.map_or_else(|| key.into(), Item::address);
-        let mut exchange = session.compose(kind.words().use_method, arguments::params(kind, &address, given)?, control);
-        exchange.label = format!("{} {address}", exchange.method);
-        if let Some(schema) = item.filter(|_| kind == ItemKind::Tool).and_then(Item::input_schema) {
-            exchange.headers = mcp_headers::for_arguments(schema.json(), given);
-        }
-        session.request(exchange).await
-    }
-
-    /// Sends a hand-typed frame. There is no reply to a notification.
-    pub async fn send_verbatim(&self, text: &str, control: Arc<Control>) -> Result<Option<Reply>> {
-        let catalog = self.catalog();
-        let schema_of = |name: &str| catalog.find(ItemKind::Tool, name)?.input_schema();
-        self.session()?.send_verbatim(text, schema_of, control).await
-    }
-
-    pub async fn set_log_level(&self, level: &str) -> Result<()> {
-        crate::profile::validate_log_level(level)?;
-        self.session()?.set_log_level(level).await
     }
 }

@@ -9,7 +9,7 @@ use merak_wire::{Channel, Direction, Finding, Json, Note, RowStatus};
 use parking_lot::Mutex;
 use serde::Serialize;
 
-use crate::{Failure, Progress, Result};
+use crate::{Failure, Progress, Result, TaskState};
 
 /// Every finding is in the capture. So many of each rule are also kept at hand and announced.
 const FINDINGS_PER_RULE: usize = 20;
@@ -25,6 +25,9 @@ pub enum Event<'a> {
     RecordingFailed(Failure),
     Finding(&'a Finding),
     Progress(&'a Progress),
+    Task(&'a TaskState),
+    /// The resource with this URI has changed.
+    Updated(&'a str),
     /// The params of a server's log notification.
     Log(Json<'a>),
 }
@@ -58,12 +61,17 @@ impl Journal {
     }
 
     pub fn note(&self, about: Option<u64>, status: RowStatus, message: impl Into<String>) {
-        self.observe(Channel::Note, about, &Note { message: message.into(), status: Some(status), finding: None });
+        self.observe(Channel::Note, about, &Note { message: message.into(), status: Some(status), ..Note::default() });
+    }
+
+    /// Has the timeline show the row of `seq` under that of `call`, where the traffic does not say so itself.
+    pub fn group(&self, seq: u64, call: u64, why: &str) {
+        self.observe(Channel::Note, Some(seq), &Note { message: why.into(), under: Some(call), ..Note::default() });
     }
 
     pub fn report(&self, about: Option<u64>, mut finding: Finding) {
         finding.message = self.mask(&finding.message);
-        let note = Note { message: finding.message.clone(), status: None, finding: Some(finding.clone()) };
+        let note = Note { message: finding.message.clone(), finding: Some(finding.clone()), ..Note::default() };
         self.observe(Channel::Note, about, &note);
         let mut findings = self.findings.lock();
         let of_rule = findings.iter().filter(|known| known.rule == finding.rule).count();

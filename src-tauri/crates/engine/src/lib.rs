@@ -15,8 +15,11 @@ mod stored;
 mod transport;
 
 pub use browser::open_in_browser;
-pub use connection::{Connection, ConnectionState, Status};
+pub use connection::{CallOptions, Connection, ConnectionState, Status};
 pub use failure::{Failure, FailureCode, Result};
 pub use journal::{Event, Listener};
-pub use session::{Control, Handshake, Progress, Reply, Waiting, with_fresh_id};
+pub use session::{
+    Answer, Answerer, Capability, ClientOptions, Control, Handshake, Progress, Question, QuestionKind, Reply, Root,
+    Subscription, TaskState, Waiting, with_fresh_id,
+};
 pub use stored::StoredFile;

@@ -22,6 +22,7 @@ pub const HELP: &[FilterHelp] = &[
         help: "The kind: request, notification, reply, http, stray, stderr, process or note",
     },
     FilterHelp { syntax: "is:in", help: "The direction: in (from the server), out or local" },
+    FilterHelp { syntax: "is:step", help: "Belongs under a call, as its rounds, polls, pages and retries do" },
     FilterHelp { syntax: "duration:>100ms", help: "Took longer (>) or less (<) than this many ms, s or min" },
     FilterHelp { syntax: "size:>10kb", help: "Is larger (>) or smaller (<) than this many b, kb or mb" },
     FilterHelp { syntax: "is:error,warning", help: "Any of several values" },
@@ -46,6 +47,7 @@ pub struct Facts<'a> {
     pub kind: RowKind,
     pub status: RowStatus,
     pub direction: Direction,
+    pub is_step: bool,
     pub millis: Option<f64>,
     pub bytes: u64,
 }
@@ -70,6 +72,7 @@ enum Test {
     Status(RowStatus),
     Kind(RowKind),
     Direction(Direction),
+    Step,
     Duration(Bound),
     Size(Bound),
     Text(usize),
@@ -110,6 +113,7 @@ impl Filter {
             Test::Status(status) => facts.status == *status,
             Test::Kind(kind) => facts.kind == *kind,
             Test::Direction(direction) => facts.direction == *direction,
+            Test::Step => facts.is_step,
             Test::Duration(bound) => facts.millis.is_some_and(|millis| bound.admits(millis)),
             Test::Size(bound) => bound.admits(facts.bytes as f64),
             Test::Text(index) => holds_text(*index),
@@ -165,6 +169,7 @@ fn field_test(field: &str, value: &str) -> Result<Test, String> {
         "server" => Test::Server(value),
         "method" => Test::Method(value),
         "name" => Test::Target(value),
+        "is" if value == "step" => Test::Step,
         "is" => (value.parse().map(Test::Status))
             .or_else(|statuses| value.parse().map(Test::Kind).map_err(|_| statuses))
             .or_else(|statuses| value.parse().map(Test::Direction).map_err(|_| statuses))

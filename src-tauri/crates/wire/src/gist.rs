@@ -23,15 +23,19 @@ fn of_value(value: Json<'_>) -> String {
 }
 
 /// The target, label and status of a request or notification.
-pub fn of_message(method: &str, params: Json<'_>) -> (String, String, RowStatus) {
-    let params = params.members();
+pub fn of_message(method: &str, params: &Members<'_>) -> (String, String, RowStatus) {
     let shown = |key: &str| params.get(key).map(of_value).unwrap_or_default();
     let target = ["name", "uri", "taskId"].into_iter().find_map(|key| params.string(key)).unwrap_or_default();
     let label = match method {
+        _ if params.get("inputResponses").is_some() => format!("answers {}", keys(params.get("inputResponses"))),
         "tools/call" | "prompts/get" => params.get("arguments").map(of_arguments).unwrap_or_default(),
         "initialize" => shown("protocolVersion"),
         "logging/setLevel" => shown("level"),
         "elicitation/create" => shown("message"),
+        "sampling/createMessage" => params.items("messages").last().and_then(of_sampling).unwrap_or_default(),
+        "completion/complete" => params.get("argument").map(of_completed).unwrap_or_default(),
+        "subscriptions/listen" | "notifications/subscriptions/acknowledged" => keys(params.get("notifications")),
+        "notifications/tasks" | "notifications/tasks/status" => of_task(params).unwrap_or_default(),
         "notifications/message" => format!("{} {}", shown("level"), shown("data")),
         "notifications/cancelled" => format!("request {} {}", shown("requestId"), shown("reason")),
         "notifications/progress" => {
@@ -49,6 +53,25 @@ pub fn of_message(method: &str, params: Json<'_>) -> (String, String, RowStatus)
     (crate::text::clip(&target, 2048).into(), label.trim().into(), status)
 }
 
+fn keys(object: Option<Json<'_>>) -> String {
+    let members = object.map(Json::members).unwrap_or_default().0;
+    short(&members.into_iter().map(|(key, _)| key).collect::<Vec<_>>().join(", "))
+}
+
+fn of_sampling(message: &Json<'_>) -> Option<String> {
+    let content = message.get("content")?;
+    content.items().first().unwrap_or(&content).get("text").map(of_value)
+}
+
+fn of_completed(argument: Json<'_>) -> String {
+    ["name", "value"].map(|key| argument.get(key).map(of_value).unwrap_or_default()).join("=")
+}
+
+fn of_task(task: &Members<'_>) -> Option<String> {
+    let status = task.get("taskId").and(task.string("status"))?.replace('_', " ");
+    Some(short(&task.string("statusMessage").map_or(status.clone(), |message| format!("{status}: {message}"))))
+}
+
 fn of_arguments(arguments: Json<'_>) -> String {
     match arguments.members().0.as_slice() {
         [] => String::new(),
@@ -58,28 +81,38 @@ fn of_arguments(arguments: Json<'_>) -> String {
 }
 
 /// The outcome of a result, and its status.
-pub fn of_result(result: Json<'_>) -> (String, RowStatus) {
-    let result = result.members();
-    let status = if result.get("isError").is_some_and(Json::is_true) { RowStatus::Error } else { RowStatus::Ok };
-    (of_members(&result).unwrap_or_default(), status)
+pub fn of_result(result: &Members<'_>) -> (String, RowStatus) {
+    let has_failed = result.get("taskId").and(result.string("status")).is_some_and(|status| status == "failed");
+    let status =
+        if has_failed || result.get("isError").is_some_and(Json::is_true) { RowStatus::Error } else { RowStatus::Ok };
+    (of_members(result).unwrap_or_default(), status)
 }
 
 fn of_members(result: &Members<'_>) -> Option<String> {
-    const LISTS: [(&str, &str); 5] = [
+    const LISTS: [(&str, &str); 8] = [
         ("tools", "tool"),
         ("resources", "resource"),
         ("resourceTemplates", "template"),
         ("prompts", "prompt"),
         ("messages", "message"),
+        ("skills", "skill"),
+        ("roots", "root"),
+        ("tasks", "task"),
     ];
     if let Some(kind) = result.string("resultType").filter(|kind| kind != "complete") {
-        return Some(short(&kind.replace('_', " ")));
+        return Some(short(format!("{} {}", kind.replace('_', " "), keys(result.get("inputRequests"))).trim_end()));
+    }
+    if let Some(task) = result.get("task").map(|_| "task".into()).or_else(|| of_task(result)) {
+        return Some(task);
+    }
+    if let Some(values) = result.get("completion").and_then(|completion| completion.get("values")) {
+        return Some(counted(values.items().len(), "value"));
     }
     if let Some((list, noun)) = LISTS.into_iter().find_map(|(key, noun)| Some((result.get(key)?, noun))) {
         return Some(counted(list.items().len(), noun));
     }
-    if let Some(content) = result.get("content").or(result.get("contents")).filter(|list| !list.is_object()) {
-        let first = content.items().first()?.members();
+    if let Some(content) = result.get("content").or(result.get("contents")).filter(|_| result.get("action").is_none()) {
+        let first = content.items().first().unwrap_or(&content).members();
         return ["text", "mimeType", "uri", "type"].into_iter().find_map(|key| first.get(key)).map(of_value);
     }
     let server = result.get("serverInfo").and_then(|info| info.get("name"));

@@ -18,6 +18,7 @@ mod revision;
 mod row;
 pub mod sse;
 pub mod text;
+mod threads;
 
 pub use finding::{Finding, Severity, Side};
 pub use json::Json;

@@ -4,11 +4,15 @@ use std::collections::{BTreeMap, HashMap};
 
 use crate::frame::{self, Body, Id};
 use crate::gist::{self, short};
+use crate::json::Members;
 use crate::text::excerpt;
-use crate::{Channel, Direction, Note, Record, RowKind, RowStatus, RowSummary, Severity, head};
+use crate::threads::Threads;
+use crate::{Channel, Direction, Note, Record, RowKind, RowStatus, RowSummary, Severity, head, sse};
 
 /// Settled rows stay this many records within reach of a note.
 const REMEMBERED_RECORDS: u64 = 8192;
+/// Stands between what a call's first request brought and what its latest step did.
+const THEN: &str = " → ";
 
 #[derive(Debug, Default)]
 pub struct Pairing {
@@ -17,6 +21,7 @@ pub struct Pairing {
     joined: BTreeMap<u64, u64>,
     /// Unanswered requests, by who asked and under which id.
     open: HashMap<Asker, u64>,
+    threads: Threads,
     changed: Vec<u64>,
 }
 
@@ -62,8 +67,10 @@ impl Pairing {
             return;
         }
         let oldest = self.rows.last_key_value().map_or(0, |(seq, _)| seq.saturating_sub(REMEMBERED_RECORDS));
-        let open: std::collections::HashSet<_> = self.open.values().collect();
-        self.rows.retain(|seq, _| *seq >= oldest || open.contains(seq));
+        let calls = self.rows.range(oldest..).filter_map(|(_, step)| step.under);
+        let in_use: std::collections::HashSet<_> = self.open.values().copied().chain(calls).collect();
+        self.rows.retain(|seq, _| *seq >= oldest || in_use.contains(seq));
+        self.threads.retain(|row| self.rows.contains_key(&row));
         self.joined.retain(|_, row| self.rows.contains_key(row));
     }
 
@@ -84,13 +91,70 @@ impl Pairing {
             bytes: record.raw.len() as u64,
             message: None,
             reply: None,
+            under: None,
+            steps: 0,
         })
     }
 
     fn edit(&mut self, seq: Option<u64>) -> Option<&mut RowSummary> {
-        let row = seq.map(|seq| self.joined.get(&seq).copied().unwrap_or(seq))?;
+        let row = self.row_of(seq)?.seq;
         self.changed.push(row);
         self.rows.get_mut(&row)
+    }
+
+    fn row_of(&self, seq: Option<u64>) -> Option<&RowSummary> {
+        self.rows.get(&seq.map(|seq| self.joined.get(&seq).copied().unwrap_or(seq))?)
+    }
+
+    /// Puts a row under the call that `earlier` belongs to. Groups do not nest.
+    fn group(&mut self, step: Option<u64>, earlier: Option<u64>) {
+        let call = self.row_of(earlier).map(|earlier| earlier.under.unwrap_or(earlier.seq));
+        let is_free = |step: &&RowSummary| step.under.is_none() && call.is_some_and(|call| call < step.seq);
+        let step = self.row_of(step).filter(is_free).map(|step| step.seq);
+        if let Some(step) = self.edit(step) {
+            step.under = call;
+            self.edit(call).into_iter().for_each(|call| call.steps += 1);
+        }
+    }
+
+    /// The call that a message came in the course of, where its params do not name one.
+    fn occasion(&self, record: &Record, method: &str, params: &Members<'_>) -> Option<u64> {
+        let subscription = params.get("_meta").and_then(|meta| meta.get("io.modelcontextprotocol/subscriptionId"));
+        let named = match method {
+            "notifications/cancelled" => params.get("requestId").map(|id| (record.direction, id)),
+            _ => subscription.map(|id| (record.direction.opposite(), id)),
+        };
+        if let Some((direction, id)) = named {
+            return self.open.get(&asker(record, direction, &Id::of(id))).copied();
+        }
+        let carrier = self.row_of(record.parent).filter(|row| row.kind == RowKind::Request || row.under.is_some());
+        if carrier.is_some() || !matches!(method, "elicitation/create" | "sampling/createMessage") {
+            return carrier.map(|row| row.seq);
+        }
+        // On a shared stream nothing says which call a question is for, unless there is only one.
+        let open = self.open.values().filter_map(|row| self.rows.get(row));
+        let mut calls = open.filter(|row| row.direction == Direction::Out && row.status == RowStatus::Pending);
+        calls.next().filter(|_| calls.next().is_none()).map(|row| row.seq)
+    }
+
+    /// A call's row also tells how its latest round, poll or retry went.
+    fn carry_outcome(&mut self, step: u64) {
+        let Some(step) = self.rows.get(&step).cloned() else { return };
+        let goes_on = |call: &&RowSummary| {
+            let is_repeat =
+                (&call.method, &call.target) == (&step.method, &step.target) && !call.method.ends_with("/list");
+            let is_poll = matches!(step.method.as_str(), "tasks/get" | "tasks/result" | "tasks/cancel");
+            (call.channel == Channel::App) == (step.channel == Channel::App)
+                && call.direction == step.direction
+                && (is_repeat || is_poll)
+        };
+        let call = self.row_of(step.under).filter(goes_on).map(|call| call.seq);
+        if let Some(call) = self.edit(call).filter(|call| call.status != RowStatus::Probe) {
+            let own = call.outcome.split(THEN).next().unwrap_or_default();
+            let outcome =
+                if step.method == "tasks/cancel" && step.outcome.is_empty() { "cancelled" } else { &step.outcome };
+            (call.outcome, call.status) = (format!("{own}{THEN}{outcome}"), call.status.max(step.status));
+        }
     }
 
     fn push_head(&mut self, record: &Record) -> u64 {
@@ -98,7 +162,9 @@ impl Pairing {
         let Some(row) = self.edit(record.parent) else {
             let row = self.start(record, RowKind::Http, &first, short(&rest));
             (row.status, row.bytes) = (RowStatus::Pending, 0);
-            return row.seq;
+            let resumed = last_event_id(&record.raw).and_then(|id| self.threads.resumption(&id));
+            self.group(Some(record.seq), resumed);
+            return record.seq;
         };
         let status = match rest.split(' ').next().unwrap_or_default() {
             // That is how a server says that it offers no standing stream, or no way to end a session.
@@ -120,6 +186,7 @@ impl Pairing {
             Severity::Error => RowStatus::Error,
         });
         let status = note.status.or(weight);
+        self.group(record.parent, note.under);
         let Some(row) = self.edit(record.parent) else {
             self.start(record, RowKind::Note, "merak", short(&note.message)).status = status.unwrap_or(RowStatus::Ok);
             return record.seq;
@@ -134,6 +201,13 @@ impl Pairing {
     }
 
     fn push_payload(&mut self, record: &Record) -> u64 {
+        if let Some(stream) =
+            self.row_of(record.parent).filter(|row| record.channel == Channel::Sse && row.reply.is_none())
+            && let (row, true) = (stream.seq, stream.kind == RowKind::Request || stream.under.is_some())
+            && let Some(id) = sse::Event::parse(&record.raw).id
+        {
+            self.threads.event(&id, row);
+        }
         let payload = record.payload();
         let frames = payload.as_deref().map(|bytes| frame::parse(bytes).frames).unwrap_or_default();
         // A record starts at most one row, so the rest of a batch shares the row of its first message.
@@ -151,8 +225,11 @@ impl Pairing {
                     }
                 }
                 Ok(Body::Result { id, result }) => {
-                    let (outcome, status) = gist::of_result(*result);
-                    answered = Some(self.answer(record, Some(id), status, outcome));
+                    let result = result.members();
+                    let (outcome, status) = gist::of_result(&result);
+                    let row = self.answer(record, Some(id), status, outcome);
+                    self.rows.get(&row).into_iter().for_each(|row| self.threads.result(row, &result));
+                    answered = Some(row);
                 }
                 Ok(Body::Error { id, error }) => {
                     let outcome = short(&frame::describe_error(*error));
@@ -161,6 +238,7 @@ impl Pairing {
                 Err(_) => {}
             }
         }
+        answered.into_iter().for_each(|row| self.carry_outcome(row));
         own.or(answered).unwrap_or_else(|| {
             let malformed = frames.into_iter().find_map(Result::err);
             self.push_stray(record, malformed.map(|why| (why, payload.as_deref().unwrap_or_default())))
@@ -168,16 +246,21 @@ impl Pairing {
     }
 
     fn announce(&mut self, record: &Record, kind: RowKind, method: &str, params: crate::Json<'_>) -> u64 {
-        let posted = record.parent.filter(|head| record.direction == Direction::Out && self.rows.contains_key(head));
+        let is_posted = record.channel == Channel::Body && record.direction == Direction::Out;
+        let (posted, params) =
+            (record.parent.filter(|head| is_posted && self.rows.contains_key(head)), params.members());
+        let occasion = self.occasion(record, method, &params);
         let seq = posted.unwrap_or_else(|| self.start(record, kind, "", String::new()).seq);
         if let Some(row) = self.edit(Some(seq)) {
-            (row.target, row.label, row.status) = gist::of_message(method, params);
+            (row.target, row.label, row.status) = gist::of_message(method, &params);
             (row.kind, row.method, row.message) = (kind, short(method), Some(record.seq));
             row.bytes = record.raw.len() as u64;
             if kind == RowKind::Request {
                 row.status = RowStatus::Pending;
             }
         }
+        let continued = self.rows.get(&seq).and_then(|row| self.threads.message(row, &params));
+        self.group(Some(seq), continued.or(occasion));
         seq
     }
 
@@ -189,14 +272,14 @@ impl Pairing {
     }
 
     fn answer(&mut self, record: &Record, id: Option<&Id>, status: RowStatus, outcome: String) -> u64 {
-        let asked = if record.direction == Direction::In { Direction::Out } else { Direction::In };
-        let by_id = id.and_then(|id| self.open.remove(&asker(record, asked, id)));
+        let by_id = id.and_then(|id| self.open.remove(&asker(record, record.direction.opposite(), id)));
         // An error in the body of a response is about that request, whatever id it names.
         let by_exchange = record.parent.filter(|_| record.channel == Channel::Body && status == RowStatus::Error);
-        if record.direction == Direction::Out
+        if (record.channel, record.direction) == (Channel::Body, Direction::Out)
             && let Some(post) = self.edit(record.parent)
         {
             post.label = format!("reply to request {}", id.map(Id::to_string).unwrap_or_default());
+            self.group(record.parent, by_id);
         }
         let Some(row) = self.edit(by_id.or(by_exchange)) else {
             let label = id.map_or_else(|| "without an id".into(), |id| format!("to unknown request {id}"));
@@ -240,6 +323,11 @@ impl Pairing {
         (row.status, row.message) = (RowStatus::Warning, Some(record.seq));
         row.seq
     }
+}
+
+fn last_event_id(head: &[u8]) -> Option<String> {
+    let mut headers = str::from_utf8(head).ok()?.lines().filter_map(|line| line.split_once(": "));
+    headers.find(|(name, _)| name.eq_ignore_ascii_case("last-event-id")).map(|(_, id)| id.into())
 }
 
 fn settle(row: &mut RowSummary, record: &Record, status: RowStatus, outcome: String) {

@@ -65,6 +65,13 @@ crate::named_enum! {
     }
 }
 
+impl Direction {
+    /// The way that an answer travels.
+    pub fn opposite(self) -> Self {
+        if self == Self::In { Self::Out } else { Self::In }
+    }
+}
+
 /// A remark of Merak's own, kept apart from what the server said.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Note {
@@ -74,6 +81,9 @@ pub struct Note {
     pub status: Option<RowStatus>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub finding: Option<Finding>,
+    /// A record of the call that the row of the parent record belongs under.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub under: Option<u64>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]

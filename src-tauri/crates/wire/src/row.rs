@@ -22,6 +22,10 @@ pub struct RowSummary {
     /// The record that holds the row's own message; over HTTP that is not its first.
     pub message: Option<u64>,
     pub reply: Option<u64>,
+    /// The row of the call that this is a step of: a round, poll, page or retry, or something said on the way.
+    pub under: Option<u64>,
+    /// How many rows are under this one.
+    pub steps: u32,
 }
 
 crate::named_enum! {

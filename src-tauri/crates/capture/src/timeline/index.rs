@@ -30,6 +30,7 @@ pub struct Entry {
     kind: RowKind,
     status: RowStatus,
     direction: Direction,
+    is_step: bool,
 }
 
 impl Index {
@@ -68,6 +69,7 @@ impl Index {
             kind: row.kind,
             status: row.status,
             direction: row.direction,
+            is_step: row.under.is_some(),
         };
         self.end = self.end.max(row.time.saturating_add(row.duration.unwrap_or(0)));
         match self.find(capture, row.seq) {
@@ -106,6 +108,7 @@ impl Index {
             kind: entry.kind,
             status: entry.status,
             direction: entry.direction,
+            is_step: entry.is_step,
             millis: Some(entry.millis.into()).filter(|millis: &f64| !millis.is_nan()),
             bytes: entry.bytes.into(),
         }

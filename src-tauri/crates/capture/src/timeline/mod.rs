@@ -127,6 +127,15 @@ impl Timeline {
         }
     }
 
+    /// The call that a row is or belongs to, and then up to `limit` of its steps. A row that stands alone has no group.
+    pub fn group(&self, row: &TimelineRow, limit: usize) -> Result<Vec<TimelineRow>> {
+        let call = row.summary.under.or((row.summary.steps > 0).then_some(row.summary.seq));
+        let Some((call, entry)) = call.zip(self.index.get(row.id)) else { return Ok(Vec::new()) };
+        let capture = usize::from(entry.capture);
+        let seqs = std::iter::once(call).chain(self.captures[capture].reader.steps_of(call, limit)?);
+        seqs.filter_map(|seq| self.row(self.index.find(capture, seq)?).transpose()).collect()
+    }
+
     /// What the index knows of a row, with when it began. Unlike [`Self::row`], this reads nothing from disk.
     pub fn facts(&self, id: u32) -> Option<(i64, Facts<'_>)> {
         let entry = self.index.get(id)?;

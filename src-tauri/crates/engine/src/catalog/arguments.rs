@@ -1,12 +1,9 @@
 //! Turning what a person typed into the params of a request.
 
-use iri_string::spec::UriSpec;
-use iri_string::template::UriTemplateStr;
-use iri_string::template::simple_context::{SimpleContext, Value};
 use merak_wire::Json;
 use merak_wire::json::{JsonBuf, JsonError, JsonKind, Object};
 
-use super::ItemKind;
+use super::{ItemKind, template};
 use crate::{Failure, Result};
 
 /// Bounds the search through schemas that refer to themselves.
@@ -14,15 +11,24 @@ const MOST_SCHEMAS_VISITED: usize = 256;
 
 /// Checks that `text` is a JSON object, and says where it is not.
 pub fn parse(text: &str) -> Result<Json<'_>> {
+    parse_object(text, "The arguments")
+}
+
+pub fn parse_meta(text: &str) -> Result<Json<'_>> {
+    parse_object(text, "The _meta fields")
+}
+
+/// `what` names the members, in the plural.
+pub fn parse_object<'a>(text: &'a str, what: &str) -> Result<Json<'a>> {
     crate::session::check_size(text)?;
     let arguments = Json::parse(text).map_err(|error| {
         let position = match &error {
             JsonError::Syntax(syntax) => Some(position_in(text, syntax)),
             JsonError::TooDeep => None,
         };
-        Failure { position, ..Failure::usage(format!("The arguments are not valid JSON: {error}")) }
+        Failure { position, ..Failure::usage(format!("{what} are not valid JSON: {error}")) }
     })?;
-    arguments.is_object().then_some(arguments).ok_or_else(|| Failure::usage("The arguments must be a JSON object"))
+    arguments.is_object().then_some(arguments).ok_or_else(|| Failure::usage(format!("{what} must be a JSON object")))
 }
 
 fn position_in(text: &str, error: &serde_json::Error) -> usize {
@@ -34,27 +40,11 @@ fn position_in(text: &str, error: &serde_json::Error) -> usize {
 pub(crate) fn params(kind: ItemKind, address: &str, arguments: Json<'_>) -> Result<Object> {
     Ok(match kind {
         ItemKind::Resource => Object::new().with_string("uri", address),
-        ItemKind::Template => Object::new().with_string("uri", &expand(address, arguments)?),
+        ItemKind::Template => Object::new().with_string("uri", &template::expand(address, arguments)?),
         ItemKind::Tool | ItemKind::Prompt => {
             Object::new().with_string("name", address).with("arguments", parse(&arguments.compact())?)
         }
     })
-}
-
-fn expand(template: &str, variables: Json<'_>) -> Result<String> {
-    let mut context = SimpleContext::new();
-    for (name, value) in variables.members().0 {
-        let value = match value.kind() {
-            JsonKind::Null => Value::Undefined,
-            JsonKind::Array => Value::List(value.items().into_iter().map(Json::plain).collect()),
-            JsonKind::Object => Value::Assoc(value.members().0.into_iter().map(|(k, v)| (k, v.plain())).collect()),
-            _ => Value::String(value.plain()),
-        };
-        context.insert(name, value);
-    }
-    let expanded =
-        UriTemplateStr::new(template).and_then(|parsed| Ok(parsed.expand::<UriSpec, _>(&context)?.to_string()));
-    expanded.map_err(|error| Failure::usage(format!("The URI template {template:?} cannot be filled in: {error}")))
 }
 
 /// A value from the command line: typed by the tool's schema, else read as JSON, else as a string.

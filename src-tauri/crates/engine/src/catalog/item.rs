@@ -102,19 +102,18 @@ impl Item {
         address.unwrap_or_else(|| self.summary.key.clone())
     }
 
+    /// Whether a 2025-11-25 tool may or must be called as a task.
+    pub fn task_support(&self) -> Option<String> {
+        self.raw.json().at(&["execution", "taskSupport"])?.string()
+    }
+
     /// A tool's own schema, or one made from a prompt's arguments or a template's variables.
     pub fn input_schema(&self) -> Option<JsonBuf> {
         let raw = self.raw.json();
         let fields: Vec<(String, Option<String>, bool)> = match self.summary.kind {
             ItemKind::Tool => return raw.get("inputSchema").map(Json::to_buf),
             ItemKind::Resource => return None,
-            ItemKind::Template => {
-                let template = self.address();
-                let is_in_path =
-                    |name: &str| ["{", "{+"].iter().any(|open| template.contains(&format!("{open}{name}")));
-                let variables = UriTemplateStr::new(&template).ok()?.variables();
-                variables.map(|name| (name.as_str().into(), None, is_in_path(name.as_str()))).collect()
-            }
+            ItemKind::Template => return super::template::schema(&self.address()),
             ItemKind::Prompt => {
                 let field = |argument: Members<'_>| {
                     let is_required = argument.get("required").is_some_and(Json::is_true);

@@ -1,13 +1,19 @@
 //! What a server offers: its tools, resources, templates and prompts.
 
 pub mod arguments;
+mod completion;
 mod item;
 mod listing;
+mod pages;
+mod skills;
+pub mod template;
 
 use std::sync::Arc;
 
+pub use self::completion::Completion;
 pub use self::item::{Item, ItemKind, ItemSummary};
 pub use self::listing::Listing;
+pub use self::skills::{Skill, SkillCheck, SkillFile, SkillListing, SkillVerdict};
 
 /// The latest listing of each kind. Cheap to clone.
 #[derive(Debug, Clone, Default)]

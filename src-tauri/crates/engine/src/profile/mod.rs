@@ -14,7 +14,7 @@ use ts_rs::TS;
 
 pub use self::store::{Profiles, Saved};
 pub use self::vault::{Keeping, Vault};
-use crate::{Failure, Result};
+use crate::{ClientOptions, Failure, Result};
 
 const DEFAULT_IDLE_TIMEOUT_SECS: f64 = 60.0;
 /// Unless it is set, the total limit is this many idle limits.
@@ -58,6 +58,8 @@ pub struct Profile {
     pub no_get_stream: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub log_level: Option<String>,
+    #[serde(flatten)]
+    pub client: ClientOptions,
     /// Keys of other programs, kept as they are.
     #[serde(flatten)]
     #[ts(skip)]
@@ -111,6 +113,7 @@ impl Profile {
         if let Some(limit) = limits.find(|&&limit| !(limit > 0.0 && limit <= LONGEST_TIMEOUT_SECS)) {
             return Err(Failure::usage(format!("A time-out of {limit} seconds is not between 0 and 30 days")));
         }
+        self.client.validate()?;
         self.log_level.as_deref().map_or(Ok(()), validate_log_level)
     }
 

@@ -1,53 +1,18 @@
 //! One request, from the caller's wish to its outcome.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use merak_wire::frame::{self, Id};
 use merak_wire::json::{JsonBuf, Object};
 use merak_wire::mcp_headers::Header;
 use merak_wire::{Json, Side};
 use parking_lot::Mutex;
-use serde::Serialize;
-use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
-use ts_rs::TS;
 
+use super::Control;
+use crate::journal::Journal;
 use crate::{Failure, FailureCode, Result};
-
-/// The caller's hold on a request: it can follow it and cancel it.
-#[derive(Debug, Default)]
-pub struct Control {
-    pub(crate) cancelled: CancellationToken,
-    pub(crate) progress: watch::Sender<Option<Progress>>,
-    seq: AtomicU64,
-}
-
-#[derive(Debug, Clone, PartialEq, Serialize, TS)]
-pub struct Progress {
-    pub progress: f64,
-    pub total: Option<f64>,
-    pub message: Option<String>,
-}
-
-impl Control {
-    pub fn cancel(&self) {
-        self.cancelled.cancel();
-    }
-
-    pub fn progress(&self) -> Option<Progress> {
-        self.progress.borrow().clone()
-    }
-
-    /// The request's first record, once it has been sent.
-    pub fn seq(&self) -> Option<u64> {
-        Some(self.seq.load(Ordering::Relaxed)).filter(|&seq| seq > 0)
-    }
-
-    pub(crate) fn recorded_as(&self, seq: u64) {
-        self.seq.store(seq, Ordering::Relaxed);
-    }
-}
 
 /// The server's answer to a request, a JSON-RPC error included, exactly as it came.
 #[derive(Debug, Clone)]
@@ -93,7 +58,15 @@ pub(crate) enum Draft {
     Verbatim { text: String, id: Option<Id>, progress_token: Option<Id> },
 }
 
-#[derive(Debug)]
+/// Which of the profile's time limits hold for a request.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Patience {
+    IdleAndTotal,
+    Total,
+    /// It is meant to stay open.
+    Endless,
+}
+
 pub(crate) struct Exchange {
     pub method: String,
     /// How it is listed among what a connection waits for.
@@ -105,12 +78,30 @@ pub(crate) struct Exchange {
     /// Closes the request's own HTTP stream.
     pub hang_up: CancellationToken,
     pub outcome: Mutex<Option<Result<Reply>>>,
+    pub patience: Patience,
+    /// It repeats the first request of its call, and nothing on the wire says so.
+    pub is_retry: bool,
+    was_sent: AtomicBool,
+    journal: Arc<Journal>,
 }
 
 impl Exchange {
-    pub fn new(method: &str, draft: Draft, control: Arc<Control>) -> Self {
-        let (headers, hang_up, outcome) = Default::default();
-        Self { method: method.into(), label: method.into(), draft, headers, control, hang_up, outcome }
+    pub fn new(method: &str, draft: Draft, control: Arc<Control>, journal: Arc<Journal>) -> Self {
+        let (headers, hang_up, outcome, is_retry, was_sent) = Default::default();
+        let patience = if method == "subscriptions/listen" { Patience::Endless } else { Patience::IdleAndTotal };
+        let (method, label) = (method.into(), method.into());
+        Self { method, label, draft, headers, control, hang_up, outcome, patience, is_retry, was_sent, journal }
+    }
+
+    /// Called each time that a transport sends it.
+    pub fn recorded_as(&self, seq: u64) {
+        let is_repeat = self.was_sent.swap(true, Ordering::Relaxed) || self.is_retry;
+        match (self.control.seq(), self.control.cause) {
+            (Some(first), _) if is_repeat => self.journal.group(seq, first, "Repeats an earlier request"),
+            (None, Some(cause)) => self.journal.group(seq, cause, "Sent because of an earlier message"),
+            _ => {}
+        }
+        self.control.recorded_as(seq);
     }
 
     /// The requests that open a conversation, which the protocol forbids to cancel.
@@ -118,9 +109,8 @@ impl Exchange {
         matches!(self.method.as_str(), "initialize" | "server/discover")
     }
 
-    /// A request that is meant to stay open, and so has no time limit.
     pub fn is_standing(&self) -> bool {
-        self.method == "subscriptions/listen"
+        self.patience == Patience::Endless
     }
 
     /// The text to send, with the ids under which its reply and its progress will come.
@@ -129,10 +119,11 @@ impl Exchange {
             Draft::Verbatim { text, id, progress_token } => return (text.clone(), id.clone(), progress_token.clone()),
             Draft::Composed { params, meta, wants_progress } => (params.clone(), meta.clone(), *wants_progress),
         };
-        let meta = if wants_progress { meta.with("progressToken", number) } else { meta };
+        let meta = if wants_progress { Object::new().with("progressToken", number).merged(meta) } else { meta };
+        let progress_token = meta.build().json().get("progressToken").map(Id::of);
         let params = if meta.is_empty() { params } else { params.with("_meta", meta.build().json()) };
         let text = message(envelope().with("id", number), &self.method, &params);
-        (text, Some(Id::of(number)), wants_progress.then(|| Id::of(number)))
+        (text, Some(Id::of(number)), progress_token)
     }
 }
 

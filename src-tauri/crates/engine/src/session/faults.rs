@@ -5,6 +5,7 @@ use merak_wire::frame::{Id, Malformed};
 use merak_wire::limits::MESSAGE_BYTES;
 use merak_wire::{Channel, Finding, Revision, Side};
 
+use super::Capability;
 use crate::{Failure, FailureCode};
 
 pub fn malformed(channel: Channel, why: &Malformed, excerpt: &str) -> Finding {
@@ -89,4 +90,25 @@ pub fn handshake(problem: &str) -> Finding {
 /// A failure of the server's, also filed as a finding.
 pub fn of_failure(rule: &str, failure: &Failure) -> Finding {
     Finding::server(Error, rule, &failure.message, failure.fix.as_deref().unwrap_or_default())
+}
+
+pub fn undeclared(capability: Capability) -> Finding {
+    let message = format!("The server asked for {capability}, which the client did not declare");
+    let fix = match capability {
+        Capability::Roots => "Check the client's capabilities first. Merak declares roots when it is given some.",
+        _ => "Check the client's capabilities first, and do without what it lacks.",
+    };
+    Finding::server(Error, "undeclared-capability", message, fix)
+}
+
+pub fn bad_question(method: &str, problem: &str) -> Finding {
+    let message = format!("The server's request {:?} {problem}", merak_wire::text::clip(method, 80));
+    let fix = "Ask with elicitation/create, sampling/createMessage or roots/list, and all the params they require.";
+    Finding::server(Error, "bad-server-request", message, fix)
+}
+
+pub fn modern_request(method: &str) -> Finding {
+    let method = merak_wire::text::clip(method, 80);
+    let message = format!("The server sent the request {method:?}, and {} has no server requests", Revision::LATEST);
+    Finding::server(Error, "server-request", message, "Return input_required, and put it into inputRequests.")
 }

@@ -114,7 +114,7 @@ impl Session {
         let label = |seq: Option<u64>, message| {
             seq.inspect(|&seq| self.router.journal.note(Some(seq), RowStatus::Probe, message))
         };
-        label(probe.seq(), "era probe declined: trying the legacy handshake");
+        label(probe.latest_seq(), "era probe declined: trying the legacy handshake");
         match initialized {
             Some(Err(failure)) if failure.code == FailureCode::Crashed => {
                 let exit = self.router.state.lock().ending.as_ref().and_then(|(_, seq)| *seq);
@@ -188,7 +188,7 @@ impl Session {
 
     /// Marks a refused `initialize` as the way we learn that a URL speaks HTTP+SSE.
     pub fn label_transport_probe(&self) {
-        self.router.journal.note(self.opening.seq(), RowStatus::Probe, "POST declined: trying HTTP+SSE");
+        self.router.journal.note(self.opening.latest_seq(), RowStatus::Probe, "POST declined: trying HTTP+SSE");
     }
 
     pub fn is_expired(&self) -> bool {
@@ -201,6 +201,7 @@ impl Session {
         if self.is_expired() {
             self.initialize(self.profile.protocol.unwrap_or(Revision::LATEST_LEGACY)).await?;
             self.router.state.lock().is_expired = false;
+            self.subscribe_again().await;
         }
         Ok(())
     }

@@ -4,11 +4,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use merak_wire::frame::{self, Body, Frame, Id, Malformed};
-use merak_wire::json::JsonBuf;
 use merak_wire::{Channel, Json};
-use serde_json::json;
 
-use super::exchange::envelope;
 use super::{Exchange, Progress, Reply, Router, faults};
 use crate::catalog::ItemKind;
 use crate::{Event, Failure, FailureCode, Result};
@@ -76,8 +73,8 @@ impl Router {
         match &frame.body {
             Body::Result { id, .. } | Body::Error { id: Some(id), .. } => self.receive_reply(id, reply(frame, seq)),
             Body::Error { id: None, .. } => self.receive_anonymous_error(reply(frame, seq), asked),
-            Body::Notification { method, params } => self.receive_notification(method, *params),
-            Body::Request { id, method, .. } => self.answer(id, method),
+            Body::Notification { method, params } => self.receive_notification(method, *params, asked),
+            Body::Request { id, method, params } => self.serve(id, method, *params, seq, asked),
         }
     }
 
@@ -102,8 +99,15 @@ impl Router {
         }
     }
 
-    fn receive_notification(&self, method: &str, params: Json<'_>) {
+    fn receive_notification(&self, method: &str, params: Json<'_>, asked: Option<&Arc<Exchange>>) {
         match method {
+            "notifications/cancelled" => {
+                params.get("requestId").into_iter().for_each(|id| self.desk.withdraw(&Id::of(id)))
+            }
+            "notifications/elicitation/complete" => self.desk.complete_elicitation(params),
+            "notifications/tasks" | "notifications/tasks/status" => self.receive_task(params),
+            "notifications/subscriptions/acknowledged" => self.receive_acknowledgement(params, asked),
+            "notifications/resources/updated" => self.receive_update(params),
             "notifications/message" => self.journal.tell(Event::Log(params)),
             "notifications/progress" => self.receive_progress(params),
             "notifications/tools/list_changed" => self.mark_stale(&[ItemKind::Tool]),
@@ -117,9 +121,10 @@ impl Router {
         let params = params.members();
         let Some(token) = params.get("progressToken").map(Id::of) else { return };
         let state = self.state.lock();
-        let owner =
-            state.pending.iter().find(|p| p.progress_token.as_ref().is_some_and(|t| t.loose() == token.loose()));
-        let Some(control) = owner.map(|pending| pending.exchange.control.clone()) else { return };
+        let requests = state.pending.iter().map(|pending| (&pending.progress_token, &pending.exchange.control));
+        let mut owners = requests.chain(state.tasks.iter().map(|task| (&task.progress_token, &task.control)));
+        let owner = owners.find(|(known, _)| known.as_ref().is_some_and(|known| known.loose() == token.loose()));
+        let Some(control) = owner.map(|(_, control)| control.clone()) else { return };
         drop(state);
         let number = |key| params.get(key).and_then(Json::number).filter(|number| number.is_finite());
         let progress = Progress {
@@ -131,19 +136,8 @@ impl Router {
         self.journal.tell(Event::Progress(&progress));
     }
 
-    fn answer(&self, id: &Id, method: &str) {
-        let (member, value) = match method {
-            "ping" => ("result", json!({})),
-            _ => {
-                ("error", json!({ "code": -32601, "message": "Merak did not declare the capability for this method" }))
-            }
-        };
-        let answer = envelope().with("id", id.json()).with(member, JsonBuf::from(value).json());
-        self.deliver(answer.build().json().text().into());
-    }
-
     /// The request that a reply under `id` answers, with the id that it was sent under.
-    fn pending_under(&self, id: &Id) -> Option<(Id, Arc<Exchange>)> {
+    pub(super) fn pending_under(&self, id: &Id) -> Option<(Id, Arc<Exchange>)> {
         let state = self.state.lock();
         let sent = || state.pending.iter().filter_map(|pending| Some((pending.id.as_ref()?, &pending.exchange)));
         let found =
@@ -151,7 +145,7 @@ impl Router {
         found.map(|(sent, exchange)| (sent.clone(), exchange.clone()))
     }
 
-    fn awaiting_reply(&self) -> Vec<Arc<Exchange>> {
+    pub(super) fn awaiting_reply(&self) -> Vec<Arc<Exchange>> {
         let state = self.state.lock();
         state
             .pending

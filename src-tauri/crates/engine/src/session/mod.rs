@@ -1,11 +1,19 @@
 //! One conversation with a server over one transport: requests, their time limits and their cancellation.
 
+mod control;
 mod correlator;
 mod exchange;
 pub(crate) mod faults;
 mod handshake;
+mod hosted_tasks;
 mod inbound;
+mod options;
+mod questions;
+mod rounds;
 mod router;
+mod serving;
+mod subscriptions;
+mod tasks;
 mod terms;
 mod verbatim;
 
@@ -19,16 +27,24 @@ use merak_wire::limits::MESSAGE_BYTES;
 use parking_lot::Mutex;
 use tokio::sync::mpsc;
 use tokio::task::JoinHandle;
-use tokio::time::{Instant, sleep_until};
 use tokio_util::sync::CancellationToken;
 
+pub use self::control::{Control, Progress};
 use self::correlator::Correlator;
-pub use self::exchange::{Control, Progress, Reply};
+use self::exchange::Patience;
+pub use self::exchange::Reply;
 pub(crate) use self::exchange::{Draft, Exchange};
 pub use self::handshake::Handshake;
 pub(crate) use self::handshake::{Approach, Opened};
+pub(crate) use self::options::SKILLS_EXTENSION;
+pub use self::options::{Capability, ClientOptions, Root};
+pub use self::questions::{Answer, Answerer, Question, QuestionKind};
+pub(crate) use self::rounds::Call;
 pub(crate) use self::router::Router;
 pub use self::router::Waiting;
+use self::serving::Desk;
+pub use self::subscriptions::Subscription;
+pub use self::tasks::TaskState;
 pub use self::verbatim::with_fresh_id;
 use crate::journal::Journal;
 use crate::profile::{Profile, TransportKind};
@@ -56,10 +72,12 @@ impl Session {
         kind: TransportKind,
         profile: &Profile,
         path: Option<OsString>,
+        answerer: Option<Answerer>,
     ) -> Result<Self> {
         let ((outbox_sender, outbox), (settled_sender, settled)) =
             (mpsc::unbounded_channel(), mpsc::unbounded_channel());
-        let router = Arc::new(Router::new(journal, kind, outbox_sender, settled_sender));
+        let desk = Desk::new(&profile.client, answerer);
+        let router = Arc::new(Router::new(journal, kind, desk, outbox_sender, settled_sender));
         let stop = CancellationToken::new();
         let transport =
             transport::start(kind, profile, path, Port { router: router.clone(), outbox, stop: stop.clone() })?;
@@ -90,8 +108,19 @@ impl Session {
 
     /// A request with the `_meta` that the revision demands.
     pub fn compose(&self, method: &str, params: Object, control: Arc<Control>) -> Exchange {
+        self.compose_with(method, params, Object::new(), control)
+    }
+
+    /// The profile's `_meta` overrides Merak's, and `meta` overrides both.
+    fn compose_with(&self, method: &str, params: Object, meta: Object, control: Arc<Control>) -> Exchange {
         let wants_progress = matches!(method, "tools/call" | "resources/read" | "prompts/get");
-        Exchange::new(method, Draft::Composed { params, meta: self.request_meta(), wants_progress }, control)
+        let meta = self.request_meta().merged(self.router.desk.current.lock().meta()).merged(meta);
+        let meta = Object::of(questions::compact(meta.build().json()).json());
+        self.draft(method, Draft::Composed { params, meta, wants_progress }, control)
+    }
+
+    fn draft(&self, method: &str, draft: Draft, control: Arc<Control>) -> Exchange {
+        Exchange::new(method, draft, control, self.router.journal.clone())
     }
 
     pub async fn ask(&self, method: &str, params: Object) -> Result<Reply> {
@@ -113,7 +142,7 @@ impl Session {
                 let outcome = exchange.outcome.lock().take().unwrap_or_else(|| Err(closed()));
                 return outcome.inspect_err(|failure| self.note_failure(&exchange, failure));
             }
-            () = exchange.control.cancelled.cancelled() => Failure::new(FailureCode::Cancelled, "Cancelled"),
+            () = exchange.control.cancelled.cancelled() => cancelled(),
             failure = self.time_out(&exchange), if !exchange.is_standing() => failure,
         };
         self.note_failure(&exchange, &failure);
@@ -124,7 +153,7 @@ impl Session {
     fn note_failure(&self, exchange: &Exchange, failure: &Failure) {
         let was_our_wish = failure.code == FailureCode::Cancelled || self.stop.is_cancelled();
         let status = if was_our_wish { RowStatus::Cancelled } else { RowStatus::Error };
-        if let Some(seq) = exchange.control.seq() {
+        if let Some(seq) = exchange.control.latest_seq() {
             self.router.journal.note(Some(seq), status, &failure.message);
         }
     }
@@ -132,14 +161,14 @@ impl Session {
     /// Resolves when the request has been silent for too long, or has taken too long in spite of progress.
     async fn time_out(&self, exchange: &Exchange) -> Failure {
         let (idle, total) = (self.profile.idle_timeout(), self.profile.total_timeout());
-        let deadline = Instant::now() + total;
+        let mut deadline = std::pin::pin!(exchange.control.elapse(total));
         let mut progress = exchange.control.progress.subscribe();
         let (what, limit) = loop {
             tokio::select! {
                 biased;
-                () = sleep_until(deadline) => break ("reached the total limit of", total),
+                () = &mut deadline => break ("reached the total limit of", total),
                 Ok(()) = progress.changed() => {}
-                () = tokio::time::sleep(idle) => break ("had no answer or progress for", idle),
+                () = exchange.control.elapse(idle), if exchange.patience == Patience::IdleAndTotal => break ("had no answer or progress for", idle),
             }
         };
         self.explain_silence(format!("Timed out: {} {what} {}", exchange.label, seconds(limit)))
@@ -185,6 +214,20 @@ impl Drop for Session {
     fn drop(&mut self) {
         self.stop.cancel();
     }
+}
+
+pub(crate) fn cancelled() -> Failure {
+    Failure::new(FailureCode::Cancelled, "Cancelled")
+}
+
+/// Awaits a request that `control` holds, and cancels it once it has taken `limit`.
+async fn within<T>(limit: Duration, control: &Control, request: impl Future<Output = T>) -> T {
+    let mut request = std::pin::pin!(request);
+    if let Ok(outcome) = tokio::time::timeout(limit, &mut request).await {
+        return outcome;
+    }
+    control.cancel();
+    request.await
 }
 
 fn seconds(limit: Duration) -> String {

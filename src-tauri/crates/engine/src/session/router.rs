@@ -14,7 +14,8 @@ use tokio_util::sync::CancellationToken;
 use ts_rs::TS;
 
 use super::exchange::{envelope, message};
-use super::{Exchange, Reply};
+use super::tasks::Followed;
+use super::{Desk, Exchange, Reply, Subscription};
 use crate::catalog::ItemKind;
 use crate::journal::Journal;
 use crate::profile::TransportKind;
@@ -27,6 +28,7 @@ pub(crate) struct Router {
     pub journal: Arc<Journal>,
     pub transport: TransportKind,
     pub stderr: StderrTail,
+    pub desk: Desk,
     pub ended: CancellationToken,
     /// Rung when a list has gone stale or the HTTP session has expired.
     pub needs_attention: Notify,
@@ -45,6 +47,8 @@ pub(super) struct State {
     /// Why the transport ended, and the record that shows it.
     pub ending: Option<(Failure, Option<u64>)>,
     pub revision: Option<Revision>,
+    pub tasks: Vec<Followed>,
+    pub subscriptions: Vec<Subscription>,
     streams: Vec<Arc<Waiting>>,
 }
 
@@ -83,14 +87,15 @@ impl Router {
     pub fn new(
         journal: Arc<Journal>,
         transport: TransportKind,
+        desk: Desk,
         outbox: mpsc::UnboundedSender<Outgoing>,
         settled: mpsc::UnboundedSender<RequestId>,
     ) -> Self {
         let (stderr, ended, needs_attention, state) = Default::default();
-        Self { journal, transport, stderr, ended, needs_attention, outbox, settled, state }
+        Self { journal, transport, stderr, desk, ended, needs_attention, outbox, settled, state }
     }
 
-    fn change<R>(&self, edit: impl FnOnce(&mut State) -> R) -> R {
+    pub(super) fn change<R>(&self, edit: impl FnOnce(&mut State) -> R) -> R {
         let outcome = edit(&mut self.state.lock());
         self.journal.tell(Event::Changed);
         outcome

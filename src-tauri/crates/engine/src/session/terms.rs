@@ -4,7 +4,8 @@ use merak_wire::Revision;
 use merak_wire::json::{JsonBuf, Object};
 use serde_json::json;
 
-use super::Session;
+use super::exchange::{envelope, message};
+use super::{Capability, ClientOptions, Session};
 use crate::Result;
 
 const PREFIX: &str = "io.modelcontextprotocol/";
@@ -12,15 +13,28 @@ const PREFIX: &str = "io.modelcontextprotocol/";
 const MODERN_LOG_LEVEL: &str = "debug";
 
 impl Session {
-    fn client_capabilities(&self) -> JsonBuf {
-        let apps = json!({ "mimeTypes": ["text/html;profile=mcp-app"] });
-        json!({ "extensions": { "io.modelcontextprotocol/ui": apps } }).into()
+    fn client_capabilities(&self, revision: Revision) -> JsonBuf {
+        self.router.desk.declared.capabilities(revision)
+    }
+
+    /// Whether Merak declared this to the server.
+    pub fn offers(&self, capability: Capability) -> bool {
+        self.router.desk.declared.declares(capability)
+    }
+
+    /// Takes over new roots, a new saved answer and new `_meta`. What was declared stays until the next session.
+    pub async fn adjust(&self, options: &ClientOptions) -> Result<()> {
+        let before = std::mem::replace(&mut *self.router.desk.current.lock(), options.clone());
+        if before.roots == options.roots || self.is_modern() || !self.offers(Capability::Roots) {
+            return Ok(());
+        }
+        self.deliver(message(envelope(), "notifications/roots/list_changed", &Object::new())).await
     }
 
     pub(super) fn initialize_params(&self, revision: Revision) -> Object {
         Object::new()
             .with_string("protocolVersion", revision.as_str())
-            .with("capabilities", self.client_capabilities().json())
+            .with("capabilities", self.client_capabilities(revision).json())
             .with("clientInfo", client_info().json())
     }
 
@@ -30,7 +44,7 @@ impl Session {
         };
         let meta = Object::new()
             .with_string(&format!("{PREFIX}protocolVersion"), revision.as_str())
-            .with(&format!("{PREFIX}clientCapabilities"), self.client_capabilities().json())
+            .with(&format!("{PREFIX}clientCapabilities"), self.client_capabilities(revision).json())
             .with(&format!("{PREFIX}clientInfo"), client_info().json());
         if !self.declares(&["logging"]) {
             return meta;
@@ -55,14 +69,9 @@ impl Session {
         Ok(())
     }
 
-    /// A modern server announces changed lists only on a subscription. Returns when that ends.
-    pub async fn listen_for_list_changes(&self) {
-        let lists = ["tools", "resources", "prompts"].into_iter().filter(|list| self.declares(&[list, "listChanged"]));
-        let wanted: serde_json::Map<_, _> = lists.map(|list| (format!("{list}ListChanged"), true.into())).collect();
-        if self.is_modern() && !wanted.is_empty() {
-            let params = Object::new().with("notifications", JsonBuf::from(json!(wanted)).json());
-            let _ = self.ask("subscriptions/listen", params).await;
-        }
+    /// The level that was asked for, if one was.
+    pub fn log_level(&self) -> Option<String> {
+        self.log_level.lock().clone().or_else(|| self.is_modern().then(|| MODERN_LOG_LEVEL.into()))
     }
 }
 

@@ -7,7 +7,7 @@ use merak_wire::frame::{self, Body, Id};
 use merak_wire::json::Object;
 use merak_wire::{Json, mcp_headers};
 
-use super::{Control, Draft, Exchange, Reply, Session, check_size};
+use super::{Control, Draft, Reply, Session, check_size, within};
 use crate::profile::TransportKind;
 use crate::{Failure, FailureCode, Result};
 
@@ -33,7 +33,7 @@ impl Session {
         if let Some((id, method, params)) = request {
             let progress_token = params.at(&["_meta", "progressToken"]).map(Id::of);
             let draft = Draft::Verbatim { text: text.clone(), id: Some(id), progress_token };
-            let mut exchange = Exchange::new(method, draft, control);
+            let mut exchange = self.draft(method, draft, control);
             let schema =
                 params.get("name").filter(|_| method == "tools/call").and_then(|name| schema_of(&name.plain()));
             if let Some((schema, arguments)) = schema.zip(params.get("arguments")) {
@@ -46,15 +46,9 @@ impl Session {
         }
         let id = Json::parse(&text).ok().and_then(|json| json.get("id")).map(Id::of);
         let draft = Draft::Verbatim { text: text.clone(), id, progress_token: None };
-        let mut sending = std::pin::pin!(self.request(Exchange::new("a hand-typed frame", draft, control.clone())));
-        let outcome = match tokio::time::timeout(COMPLAINT_PATIENCE, &mut sending).await {
-            Ok(outcome) => outcome,
-            Err(_) => {
-                control.cancel();
-                sending.await
-            }
-        };
-        outcome
+        let sending = self.request(self.draft("a hand-typed frame", draft, control.clone()));
+        within(COMPLAINT_PATIENCE, &control, sending)
+            .await
             .map(Some)
             .or_else(|failure| if failure.code == FailureCode::Cancelled { Ok(None) } else { Err(failure) })
     }

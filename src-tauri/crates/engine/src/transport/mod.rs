@@ -48,7 +48,7 @@ impl Expects {
 
     fn recorded_as(&self, seq: u64) {
         if let Some(exchange) = self.exchange() {
-            exchange.control.recorded_as(seq);
+            exchange.recorded_as(seq);
         }
     }
 

@@ -9,6 +9,7 @@ const FAILED_CALL: Facts<'_> = Facts {
     kind: RowKind::Request,
     status: RowStatus::Error,
     direction: Direction::Out,
+    is_step: false,
     millis: Some(250.0),
     bytes: 2000,
 };

@@ -1,0 +1,95 @@
+//! What ties a later message to an earlier call: a cursor, a round's state, a task, a progress token or an event id.
+//!
+//! These are read from the traffic itself, so another client's calls are grouped just as ours are.
+
+use std::collections::HashMap;
+use std::hash::{BuildHasher, Hash, RandomState};
+
+use crate::frame::Id;
+use crate::json::{Json, Members};
+use crate::{Direction, RowSummary};
+
+#[derive(Hash)]
+enum Thread<'a> {
+    Page {
+        method: &'a str,
+        cursor: String,
+    },
+    Round {
+        method: &'a str,
+        target: &'a str,
+        state: Option<String>,
+    },
+    Task(String),
+    /// By the direction of the request that gave the token.
+    Progress(Direction, &'a str),
+    Event(&'a str),
+}
+
+/// The row that each thread leads to. Threads are kept as hashes, since a round's state may be large.
+#[derive(Debug, Default)]
+pub struct Threads {
+    rows: HashMap<u64, u64>,
+    hasher: RandomState,
+}
+
+impl Threads {
+    fn lay(&mut self, thread: Thread<'_>, row: u64) {
+        self.rows.insert(self.hasher.hash_one(thread), row);
+    }
+
+    fn follow(&self, thread: Thread<'_>) -> Option<u64> {
+        self.rows.get(&self.hasher.hash_one(thread)).copied()
+    }
+
+    /// Follows a thread that leads to one further request only.
+    fn take(&mut self, thread: Thread<'_>) -> Option<u64> {
+        self.rows.remove(&self.hasher.hash_one(thread))
+    }
+
+    pub fn retain(&mut self, is_known: impl Fn(u64) -> bool) {
+        self.rows.retain(|_, row| is_known(*row));
+    }
+
+    /// Takes in a request or notification, and gives the row that it continues.
+    pub fn message(&mut self, row: &RowSummary, params: &Members<'_>) -> Option<u64> {
+        let (method, target) = (row.method.as_str(), row.target.as_str());
+        let meta = params.get("_meta").map(Json::members).unwrap_or_default();
+        if let Some(token) = meta.get("progressToken") {
+            self.lay(Thread::Progress(row.direction, Id::of(token).loose()), row.seq);
+        }
+        let related = meta.get("io.modelcontextprotocol/related-task").and_then(|task| task.get("taskId"));
+        let state = params.get("requestState").map(Json::plain);
+        if let Some(task) = params.get("taskId").or(related) {
+            self.follow(Thread::Task(task.plain()))
+        } else if state.is_some() || params.get("inputResponses").is_some() {
+            self.take(Thread::Round { method, target, state })
+        } else if let Some(cursor) = params.get("cursor") {
+            self.take(Thread::Page { method, cursor: cursor.plain() })
+        } else {
+            self.follow(Thread::Progress(row.direction.opposite(), Id::of(params.get("progressToken")?).loose()))
+        }
+    }
+
+    pub fn result(&mut self, row: &RowSummary, result: &Members<'_>) {
+        let (method, target) = (row.method.as_str(), row.target.as_str());
+        let thread = match result.string("resultType").as_deref() {
+            Some("input_required") => Some(Thread::Round { method, target, state: result.string("requestState") }),
+            Some("task") => result.string("taskId").map(Thread::Task),
+            _ => match result.get("task").and_then(|task| task.get("taskId")) {
+                Some(task) => Some(Thread::Task(task.plain())),
+                None => result.get("nextCursor").map(|cursor| Thread::Page { method, cursor: cursor.plain() }),
+            },
+        };
+        thread.into_iter().for_each(|thread| self.lay(thread, row.seq));
+    }
+
+    pub fn event(&mut self, id: &str, row: u64) {
+        self.lay(Thread::Event(id), row);
+    }
+
+    /// The row whose stream a GET with this `Last-Event-ID` resumes.
+    pub fn resumption(&self, id: &str) -> Option<u64> {
+        self.follow(Thread::Event(id))
+    }
+}
