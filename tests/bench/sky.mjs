@@ -4,7 +4,7 @@ import { existsSync, readFileSync } from "node:fs";
 import { cpus, loadavg } from "node:os";
 import { setTimeout as sleep } from "node:timers/promises";
 import { fixture, Window } from "../e2e/harness/index.mjs";
-import { connect } from "../e2e/sky-helpers.mjs";
+import { rpc } from "../e2e/sky-helpers.mjs";
 
 const tools = process.argv[2] ?? "5000";
 const IDLE_SECONDS = 10;
@@ -67,8 +67,10 @@ const app = new Window();
 try {
   report("Machine", `${cpus().length} × ${cpus()[0].model}, load ${loadavg()[0].toFixed(1)}`);
   await app.open({ servers: { load: fixture("load-server.mjs", "--tools", tools) } });
-  await connect(app, "load");
+  const asked = performance.now();
+  await rpc(app, "server_connect", { name: "load" });
   await app.find(".sky-canvas");
+  report("From connecting to the first sky", `${Math.round(performance.now() - asked)} ms`);
   const times = [];
   for (let run = 0; run < 5; run++) times.push(Math.round(await app.run(timeLayout)));
   times.sort((a, b) => a - b);

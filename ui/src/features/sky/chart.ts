@@ -144,7 +144,7 @@ function paintStar(painter: Painter, palette: Palette, body: Body, camera: Camer
     const color = palette.dark && twinkle > 0.8 ? "#ffffff" : body.color;
     return painter.fill(body.shape, at, radius * (0.8 + 0.6 * twinkle ** 3), color, alpha * (0.45 + 0.55 * twinkle));
   }
-  if (radius > 2) painter.fill(body.shape, at, radius + 0.8, palette.dark ? body.color : palette.centre, alpha);
+  if (radius > 2) painter.fill(body.shape, at, radius + 0.8, body.color, alpha * (palette.dark ? 1 : 0.5));
   const core = palette.dark ? "#ffffff" : body.color;
   painter.fill(body.shape, at, palette.dark && radius > 2 ? radius - 0.3 : radius, core, alpha);
   if (body.findings.length && isClose)

@@ -26,16 +26,17 @@ export type Unfolding = { nodes: SchemaNode[]; petals: Petal[]; reach: number };
 export function unfold(nodes: SchemaNode[], crowding: (offset: Point) => number): Unfolding {
   const shown = nodes.slice(0, MOST_NODES);
   const fans = shown.filter(({ parent }) => parent === null).map((root) => fan(shown, root));
-  const turned = (turn: number) => fans.flatMap((petalsAt) => petalsAt(turn));
   const turns = Array.from({ length: 16 }, (_, at) => Math.PI / 2 + (at * Math.PI) / 8);
+  // The second fan may lean a little, to get out of a neighbour's way.
+  const poses = turns.flatMap((turn) => [0, 0.6, -0.6].map((lean) => fans.flatMap((at, nth) => at(turn + lean * nth))));
   const crowded = (places: Point[]) => places.reduce((sum, place) => sum + crowding(place), 0);
-  const cost = (turn: number) => {
-    const petals = turned(turn);
-    const stems = petals.flatMap(({ from, at, angle }) => [mix(from, at, 0.5), at, step(at, angle, 24)]);
+  const cost = (petals: Petal[]) => {
+    const stems = petals.flatMap(({ from, at, angle }) => [mix(from, at, 0.5), step(at, angle, 24), at]);
     const blocked = (site: Point[]) => site.filter((place) => stems.some((stem) => distance(stem, place) < 18)).length;
-    return crowded(stems) + Math.min(...NAME_SITES.map((site) => 3 * (crowded(site) + blocked(site))));
+    const name = Math.min(...NAME_SITES.map((site) => crowded(site) + blocked(site)));
+    return crowded(stems) + 4 * crowded(petals.map(({ at }) => at)) + 2 * name;
   };
-  const petals = turned(cheapest(turns, cost) ?? 0);
+  const petals = cheapest(poses, cost) ?? [];
 
   const reach = Math.max(0, ...petals.map(({ at }) => distance(ORIGIN, at)));
   const room = new LabelRoom(around(ORIGIN, reach + 260));
@@ -57,7 +58,7 @@ function fan(nodes: SchemaNode[], root: SchemaNode): (turn: number) => Petal[] {
   const output = root.role === "output";
   const whole = schemaTree(nodes, root);
   const leaves = whole.leaves().length;
-  const spread = Math.min(leaves * 0.72, output ? 2 : 3.9);
+  const spread = Math.min(leaves * 0.72, output ? 1.5 : 3.5);
   const first = Math.max(output ? 44 : 52, (leaves * 17) / spread - (whole.height - 1) * 20);
   const laid = tree<SchemaNode>()
     .size([spread, 1])
