@@ -55,14 +55,17 @@ pub fn breakdown(reply: &str) -> Option<TokenBreakdown> {
     let repeats = structured.as_deref().map(Repeats::new);
     let mut paths = Paths::default();
     for text in &texts {
-        let tokens = count(text);
+        let minified = Json::parse(text).ok().filter(|json| json.text().starts_with(['{', '['])).map(Json::compact);
+        let weighed = minified.as_deref().map(|minified| paths.weigh(minified));
+        let tokens = match weighed {
+            Some((tokens, _)) if minified.as_ref() == Some(text) => tokens,
+            _ => count(text),
+        };
         parts.total += tokens;
-        let parsed = Json::parse(text).ok().filter(|json| json.text().starts_with(['{', '[']));
-        if repeats.as_ref().is_some_and(|repeats| repeats.includes(text, parsed.is_some())) {
+        if repeats.as_ref().is_some_and(|repeats| repeats.includes(text, minified.is_some())) {
             parts.repeats_structured += tokens;
         }
-        if let Some(parsed) = parsed {
-            let (minified, keys) = paths.weigh(&parsed.compact());
+        if let Some((minified, keys)) = weighed {
             let minified = minified.min(tokens);
             let keys = keys.min(minified);
             parts.indentation += tokens - minified;
