@@ -32,12 +32,15 @@ async function timePan() {
   };
   const start = performance.now();
   const gaps = [];
+  const positions = new Set();
   mouse("mousedown", 0);
   for (let last = start; last - start < 5000; last += gaps.at(-1)) {
     mouse("mousemove", (last - start) / 1000);
     await new Promise(requestAnimationFrame);
     gaps.push(performance.now() - last);
+    positions.add(canvas.__zoom.x);
   }
+  if (positions.size < gaps.length / 4) throw new Error("The drag did not move the sky");
   mouse("mousemove", 0);
   mouse("mouseup", 0);
   return `${((gaps.length * 1000) / (performance.now() - start)).toFixed(0)} frames a second, longest ${Math.max(...gaps).toFixed(0)} ms`;
