@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 
-use merak_capture::{CaptureInfo, Source, Store};
+use merak_capture::{CaptureInfo, Reader, Source, Store, portable};
 use merak_engine::Result;
 use serde::Serialize;
 use ts_rs::TS;
@@ -51,7 +51,7 @@ impl Workbench {
             let (source, run) =
                 meta.map_or((Source::Window, (view.started_at * 1000.0) as i64), |meta| (meta.source, meta.run));
             let group =
-                groups.entry((source, (source == Source::Window).then_some(run))).or_insert_with(|| CaptureGroup {
+                groups.entry((source, (source != Source::Cli).then_some(run))).or_insert_with(|| CaptureGroup {
                     source,
                     started_at: millis(run),
                     current: run == self.run,
@@ -83,6 +83,10 @@ impl Workbench {
         self.inspected.lock().remove(&path);
         self.changes.mark(Topic::Captures);
         Ok(())
+    }
+
+    pub(crate) fn capture_export(&self, id: String, path: String) -> Result<()> {
+        Ok(portable::export_to(&Reader::open(&self.home.captures().find(&id)?)?, Path::new(&path))?)
     }
 
     pub(crate) fn capture_remove(&self, id: String) -> Result<()> {

@@ -59,5 +59,6 @@ commands! {
     filter_help() -> Vec<FilterHelp>;
     captures() -> Vec<CaptureGroup>;
     capture_pin(id: String, pinned: bool) -> ();
+    capture_export(id: String, path: String) -> ();
     capture_remove(id: String) -> ();
 }

@@ -72,8 +72,10 @@ impl Workbench {
             if std::mem::replace(&mut live, self.poll()) != live {
                 self.changes.mark(Topic::Captures);
             }
+            self.refresh_watched();
             let wait = if live == 0 && arrivals.is_empty() { Duration::MAX } else { POLL };
             match nudges.recv_timeout(wait) {
+                Ok(Some(path)) if Store::is_import(&path) => self.changes.mark(Topic::Captures),
                 Ok(Some(path)) if store.holds(&path) => arrivals.push(path),
                 Ok(Some(path)) if path == self.home.profiles().path() => self.changes.mark(Topic::Servers),
                 Err(RecvTimeoutError::Disconnected) => return,

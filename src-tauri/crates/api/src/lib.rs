@@ -12,14 +12,17 @@ mod launch;
 mod notices;
 mod servers;
 mod sky;
+mod tap;
 mod target;
 mod timeline;
 mod typescript;
 mod visit;
+mod watched;
 mod workbench;
 
 pub use changes::Topic;
 pub use launch::Opening;
+pub use tap::start_tap;
 pub use target::Target;
 pub use typescript::typescript;
 pub use visit::Visit;

@@ -6,13 +6,14 @@ use std::sync::Arc;
 
 use indexmap::{IndexMap, IndexSet};
 use merak_capture::Source;
-use merak_engine::catalog::{ItemKind, ItemSummary};
+use merak_engine::catalog::{Catalog, ItemKind, ItemSummary};
 use merak_engine::profile::Profile;
-use merak_engine::{Connection, ConnectionState, Event, Failure, Listener, Result, Status};
+use merak_engine::{Connection, ConnectionState, Event, Failure, Handshake, Listener, Result, Status};
 use merak_wire::Severity;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
+use crate::watched::Watching;
 use crate::{Target, Topic, Workbench, visit};
 
 #[derive(Default)]
@@ -29,6 +30,8 @@ pub struct ServerView {
     pub name: String,
     pub color: usize,
     saved: bool,
+    /// Set for a server that this window only reads of.
+    watching: Option<Watching>,
     profile: Profile,
     capture: Option<String>,
     #[serde(flatten)]
@@ -82,6 +85,12 @@ impl Workbench {
         found.ok_or_else(|| Failure::not_found(format!("{name} is not connected")).fix("Connect it first."))
     }
 
+    /// What a connected or a watched server offers, and what it said of itself.
+    pub(crate) fn offering(&self, name: &str) -> Result<(Catalog, Option<Handshake>)> {
+        let connected = self.connection(name).map(|connection| (connection.catalog(), connection.status().handshake));
+        connected.or_else(|failure| self.watched_offering(name).ok_or(failure))
+    }
+
     fn saved_profiles(&self) -> IndexMap<String, Profile> {
         self.home.profiles().list().inspect_err(|failure| self.notify_of(failure)).unwrap_or_default()
     }
@@ -112,13 +121,28 @@ impl Workbench {
             ServerView {
                 color: self.color_of(&name),
                 saved: saved.contains_key(&name),
+                watching: None,
                 capture: connection.as_ref().map(|connection| self.home.captures().id_of(connection.capture())),
                 status: connection.map(|connection| connection.status()).unwrap_or_default(),
                 name,
                 profile,
             }
         };
-        Ok(profiles.into_iter().map(view).collect())
+        let watched_view = |name: String| {
+            let (watching, capture, status) = self.watched_status(&name)?;
+            let (color, capture) = (self.color_of(&name), Some(self.home.captures().id_of(&capture)));
+            Some(ServerView {
+                name,
+                color,
+                saved: false,
+                watching: Some(watching),
+                profile: Profile::default(),
+                capture,
+                status,
+            })
+        };
+        let watched: Vec<_> = self.watched_names().into_iter().filter(|name| !profiles.contains_key(name)).collect();
+        Ok(profiles.into_iter().map(view).chain(watched.into_iter().filter_map(watched_view)).collect())
     }
 
     pub(crate) fn adopt_target(&self, target: &Target) -> Result<String> {
@@ -249,7 +273,7 @@ impl Workbench {
     }
 
     pub(crate) fn catalog(&self, server: String) -> Result<CatalogView> {
-        let Ok(catalog) = self.connection(&server).map(|connection| connection.catalog()) else {
+        let Ok((catalog, _)) = self.offering(&server) else {
             return Ok(CatalogView::default());
         };
         let problem = |&kind| Some(ListProblem { kind, failure: catalog.listing(kind).failure.clone()? });
@@ -261,7 +285,7 @@ impl Workbench {
     }
 
     pub(crate) fn item(&self, ItemRef { server, kind, key }: ItemRef) -> Result<ItemDetail> {
-        let catalog = self.connection(&server)?.catalog();
+        let (catalog, _) = self.offering(&server)?;
         let item =
             catalog.find(kind, &key).ok_or_else(|| Failure::not_found(format!("{server} lists no {kind} {key:?}")))?;
         let member = |name| item.raw.json().get(name).map(|value| value.text().to_owned());

@@ -26,6 +26,10 @@ pub struct Timelines {
 }
 
 impl Timelines {
+    pub fn is_past(&self) -> bool {
+        self.past.is_some()
+    }
+
     pub fn shown(&mut self) -> &mut Timeline {
         self.past.as_mut().map_or(&mut self.live, |(timeline, _)| timeline)
     }

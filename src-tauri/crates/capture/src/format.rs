@@ -32,6 +32,14 @@ merak_wire::named_enum! {
     Source {
         Window = "window",
         Cli = "cli",
+        Tap = "tap",
+    }
+}
+
+impl Source {
+    /// Whether an open window lists the server of such a capture beside its own.
+    pub fn is_watched(self) -> bool {
+        self == Self::Tap
     }
 }
 

@@ -2,6 +2,7 @@
 
 mod format;
 mod lock;
+pub mod portable;
 mod reader;
 mod recorder;
 mod store;
@@ -25,6 +26,8 @@ pub enum Error {
     Foreign(PathBuf),
     #[error("{0} was written by a newer Merak (format {1}); update Merak to open it")]
     Newer(PathBuf, u32),
+    #[error("{0}, line {1}: {2}")]
+    BadLine(PathBuf, u64, String),
     #[error("{0} is being written by another connection")]
     Busy(PathBuf),
     #[error("The capture {0} cannot be used: {1}")]

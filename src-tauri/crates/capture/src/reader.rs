@@ -94,7 +94,8 @@ impl Reader {
         self.one("SELECT * FROM summaries WHERE id = ?", [id], format::read_summary)
     }
 
-    pub(crate) fn each_summary(&self, after: u32, mut visit: impl FnMut(u32, RowSummary)) -> Result<()> {
+    /// Visits the summaries past the id `after`. A row that has changed comes again.
+    pub fn each_summary(&self, after: u32, mut visit: impl FnMut(u32, RowSummary)) -> Result<()> {
         self.each("SELECT * FROM summaries WHERE id > ? ORDER BY id", [after], |row| {
             visit(row.get(0)?, format::read_summary(row)?);
             Ok(true)

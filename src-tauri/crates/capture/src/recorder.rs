@@ -69,20 +69,28 @@ impl Recorder {
 
     /// Masks and queues one record, and returns its sequence number.
     pub fn record(&self, channel: Channel, direction: Direction, parent: Option<u64>, raw: Vec<u8>) -> u64 {
+        self.record_at(crate::now(), channel, direction, parent, raw)
+    }
+
+    pub fn record_at(
+        &self,
+        time: i64,
+        channel: Channel,
+        direction: Direction,
+        parent: Option<u64>,
+        raw: Vec<u8>,
+    ) -> u64 {
         let (raw, masked) = self.masker.read().mask(channel, raw);
+        self.append(Record { seq: 0, time, channel, direction, parent, raw, masked })
+    }
+
+    /// Queues a record that is masked already, under the next sequence number.
+    pub(crate) fn append(&self, record: Record) -> u64 {
         let mut queue = self.queue.lock();
         queue.last_seq += 1;
         if let Some((sender, _)) = &queue.writer {
-            self.backlog.fetch_add(raw.len(), Ordering::Relaxed);
-            let _ = sender.send(Record {
-                seq: queue.last_seq,
-                time: crate::now(),
-                channel,
-                direction,
-                parent,
-                raw,
-                masked,
-            });
+            self.backlog.fetch_add(record.raw.len(), Ordering::Relaxed);
+            let _ = sender.send(Record { seq: queue.last_seq, ..record });
         }
         queue.last_seq
     }

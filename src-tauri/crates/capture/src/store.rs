@@ -1,11 +1,14 @@
 //! The folder of captures: naming, finding, pinning and pruning them.
 
 use std::fs;
+use std::hash::{Hash, Hasher};
 use std::path::{Path, PathBuf};
 
 use crate::lock::{self, beside};
-use crate::{Error, InFile, Meta, Reader, Result};
+use crate::{Error, InFile, Meta, Reader, Result, portable};
 
+/// Sorts before any date, so that a copy of an export never counts as the last capture.
+const IMPORTED: &str = "0-import-";
 const EXTENSION: &str = "merak";
 /// SQLite's files and the lock, which a killed writer leaves behind. The database itself goes last.
 const SUFFIXES: [&str; 4] = ["-wal", "-shm", "-lock", ""];
@@ -51,14 +54,28 @@ impl Store {
         path.parent() == Some(&self.folder) && path.extension().is_some_and(|extension| extension == EXTENSION)
     }
 
-    /// Finds a capture by its id, its path or `last`.
+    /// Finds a capture by its id, its path, the path of an export, or `last`.
     pub fn find(&self, name: &str) -> Result<PathBuf> {
         if name == "last" {
             return self.paths().pop().ok_or_else(|| Error::Missing(format!("in {} yet", self.folder.display())));
         }
         let candidates = [self.folder.join(format!("{name}.{EXTENSION}")), name.into()];
         let found = candidates.into_iter().find(|path| path.is_file()).ok_or_else(|| Error::Missing(name.into()))?;
-        std::path::absolute(&found).in_file(&found)
+        if portable::is_export(&found) { self.import(&found) } else { std::path::absolute(&found).in_file(&found) }
+    }
+
+    /// An export is copied in once.
+    fn import(&self, export: &Path) -> Result<PathBuf> {
+        let mut digest = std::hash::DefaultHasher::new();
+        fs::read(export).in_file(export)?.hash(&mut digest);
+        let path = self.folder.join(format!("{IMPORTED}{:016x}.{EXTENSION}", digest.finish()));
+        if !path.exists() {
+            fs::create_dir_all(&self.folder).in_file(&self.folder)?;
+            let unfinished = tempfile::NamedTempFile::new_in(&self.folder).in_file(&self.folder)?.into_temp_path();
+            portable::import(export, &unfinished)?;
+            unfinished.persist(&path).in_file(&path)?;
+        }
+        Ok(path)
     }
 
     /// Oldest first.
@@ -67,6 +84,10 @@ impl Store {
         let mut paths: Vec<_> = entries.map(|entry| entry.path()).filter(|path| self.holds(path)).collect();
         paths.sort();
         paths
+    }
+
+    pub fn is_import(path: &Path) -> bool {
+        path.file_name().is_some_and(|name| name.to_string_lossy().starts_with(IMPORTED))
     }
 
     pub fn is_live(path: &Path) -> bool {

@@ -2,14 +2,10 @@
 
 use std::collections::HashSet;
 
-use base64::Engine;
-use base64::prelude::BASE64_STANDARD;
 use clap::Args;
-use merak_api::capture::{Query, Reader, Timeline};
+use merak_api::capture::{Query, Reader, Timeline, portable};
 use merak_api::engine::Result;
-use merak_api::wire::mask::MaskedSpan;
-use merak_api::wire::{Channel, Direction, Record, RowKind, RowStatus, RowSummary};
-use serde::Serialize;
+use merak_api::wire::{Direction, RowKind, RowStatus, RowSummary};
 
 use crate::Context;
 use crate::exit::Exit;
@@ -24,25 +20,6 @@ pub struct Log {
     filter: Option<String>,
 }
 
-#[derive(Serialize)]
-#[serde(rename_all = "camelCase")]
-struct Line<'a> {
-    seq: u64,
-    time: String,
-    channel: Channel,
-    direction: Direction,
-    /// The first record of its timeline row.
-    row: u64,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    parent: Option<u64>,
-    raw: std::borrow::Cow<'a, str>,
-    /// The exact bytes, when they are not UTF-8.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    raw_base64: Option<String>,
-    #[serde(skip_serializing_if = "<[_]>::is_empty")]
-    masked: &'a [MaskedSpan],
-}
-
 impl Log {
     pub fn run(self, context: &Context) -> Result<Exit> {
         let query = Query::parse(self.filter.as_deref().unwrap_or_default())?;
@@ -55,11 +32,14 @@ impl Log {
         let rows = ids.into_iter().filter_map(|id| timeline.row(id).transpose());
         if context.json {
             let kept = rows.map(|row| Ok(row?.summary.seq)).collect::<Result<HashSet<_>>>()?;
-            reader.each_record(|row, record| !kept.contains(&row) || output::json(&json_line(row, &record)))?;
+            reader.each_record(|row, record| !kept.contains(&row) || output::json(&portable::line(row, &record)))?;
             return Ok(Exit::Done);
         }
         let started = reader.meta().started;
-        output::line(&styled(DIM, &format!("{} · {} · {}", reader.meta().server, timestamp(started), path.display())));
+        output::line(&styled(
+            DIM,
+            &format!("{} · {} · {}", reader.meta().server, portable::timestamp(started), path.display()),
+        ));
         for row in rows {
             if !output::line(&text_line(&row?.summary, started)) {
                 break;
@@ -67,19 +47,6 @@ impl Log {
         }
         Ok(Exit::Done)
     }
-}
-
-fn timestamp(micros: i64) -> String {
-    let time = chrono::DateTime::from_timestamp_micros(micros).unwrap_or_default();
-    time.to_rfc3339_opts(chrono::SecondsFormat::Micros, true)
-}
-
-fn json_line(row: u64, record: &Record) -> String {
-    let Record { seq, time, channel, direction, parent, ref raw, ref masked } = *record;
-    let raw_base64 = str::from_utf8(raw).is_err().then(|| BASE64_STANDARD.encode(raw));
-    let raw = String::from_utf8_lossy(raw);
-    let line = Line { seq, time: timestamp(time), channel, direction, row, parent, raw, raw_base64, masked };
-    serde_json::to_string(&line).unwrap_or_default()
 }
 
 fn text_line(row: &RowSummary, started: i64) -> String {

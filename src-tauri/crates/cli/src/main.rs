@@ -9,7 +9,9 @@ mod log;
 mod open;
 mod output;
 mod profile;
+mod replay;
 mod session;
+mod tap;
 
 use std::process::ExitCode;
 
@@ -46,6 +48,12 @@ enum Command {
     Cost(cost::Cost),
     /// Prints a capture
     Log(log::Log),
+    /// Writes a capture as JSON Lines, to open on another machine
+    Export(replay::Export),
+    /// Stands between a host and its server, and records what passes
+    Tap(tap::Tap),
+    /// Serves a capture's answers over stdio, or compares them with a live server's
+    Replay(replay::Replay),
     /// Manages saved servers
     #[command(subcommand)]
     Profile(profile::Action),
@@ -80,6 +88,9 @@ fn run(Cli { json, command }: Cli) -> Result<Exit> {
         Command::Send(send) => send.run(context),
         Command::Cost(cost) => cost.run(context),
         Command::Log(log) => log.run(context),
+        Command::Export(export) => export.run(context),
+        Command::Tap(tap) => tap.run(context),
+        Command::Replay(replay) => replay.run(context),
         Command::Profile(action) => action.run(context),
         Command::Open(opening) => open::run(context, &opening),
     }

@@ -19,8 +19,7 @@ pub fn visit<T>(
 ) -> Result<T> {
     let is_for_people = !context.json;
     let visit = Visit::prepare(&context.home, target, Arc::new(move |event| narrate(event, is_for_people)))?;
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
-    runtime.map_err(|error| Failure::new(FailureCode::Internal, error.to_string()))?.block_on(async {
+    runtime()?.block_on(async {
         let control = Arc::new(Control::default());
         let working = async {
             visit.connect().await?;
@@ -43,6 +42,11 @@ pub fn visit<T>(
         visit.close().await.unwrap_or_else(|failure| output::warning(&failure.message));
         outcome
     })
+}
+
+pub fn runtime() -> Result<tokio::runtime::Runtime> {
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
+    runtime.map_err(|error| Failure::new(FailureCode::Internal, error.to_string()))
 }
 
 fn narrate(event: Event<'_>, is_for_people: bool) {

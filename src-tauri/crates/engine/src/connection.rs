@@ -8,7 +8,6 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use merak_capture::Meta;
-use merak_wire::mask::is_secret_name;
 use merak_wire::{Finding, Revision, RowStatus};
 use parking_lot::Mutex;
 use tokio_util::sync::CancellationToken;
@@ -183,7 +182,7 @@ impl Connection {
     }
 
     async fn open(&self, mut profile: Profile, path: impl Future<Output = Option<OsString>>) -> Result<()> {
-        self.unlock_secrets(&mut profile)?;
+        self.journal.learn_secrets(profile.unlock(&self.vault)?);
         profile.validate()?;
         let mut transport = profile.first_transport();
         let path = if transport == TransportKind::Stdio { path.await } else { None };
@@ -213,21 +212,6 @@ impl Connection {
                 }
             }
         }
-    }
-
-    fn unlock_secrets(&self, profile: &mut Profile) -> Result<()> {
-        let secrets = profile.fill_secrets(|name, id| {
-            self.vault.get(id)?.ok_or_else(|| {
-                Failure::not_found(format!("The secret for {name} is not stored on this machine"))
-                    .fix("Edit the server and enter it again.")
-            })
-        })?;
-        // A child inherits our environment, and may print it.
-        let inherited =
-            std::env::vars_os().filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()));
-        let inherited = inherited.filter(|(name, _)| profile.command.is_some() && is_secret_name(name));
-        self.journal.learn_secrets(inherited.chain(secrets));
-        Ok(())
     }
 
     async fn start_session(

@@ -99,6 +99,16 @@ impl Journal {
         self.recorder.masker().read().mask_text(text)
     }
 
+    /// Puts the secrets back into recorded text.
+    pub fn refill(&self, text: &str) -> Result<String> {
+        self.recorder.masker().read().refill(text).map_err(|name| {
+            Failure::usage(format!(
+                "The frame holds the masked secret {name}, which this server's profile does not have"
+            ))
+            .fix("Type the value in place of the marker.")
+        })
+    }
+
     /// The start of some traffic, for a message. It is masked before it is cut, so no half of a secret gets through.
     pub fn excerpt(&self, bytes: &[u8], limit: usize) -> String {
         let start = String::from_utf8_lossy(&bytes[..bytes.len().min(16 << 10)]);

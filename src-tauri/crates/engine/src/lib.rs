@@ -10,8 +10,10 @@ pub mod home;
 mod journal;
 pub mod process;
 pub mod profile;
+pub mod replay;
 mod session;
 mod stored;
+pub mod tap;
 mod transport;
 
 pub use browser::open_in_browser;

@@ -21,6 +21,8 @@ pub struct Splitter {
 
 #[derive(Debug)]
 enum Boundary {
+    /// The whole stream is one piece.
+    None,
     Line,
     /// Event streams end lines with LF, CR or both, and a block with an empty line.
     BlankLine {
@@ -32,6 +34,10 @@ enum Boundary {
 impl Splitter {
     pub fn lines(limit: usize) -> Self {
         Self { boundary: Boundary::Line, limit, held: Vec::new(), is_skipping: false }
+    }
+
+    pub fn whole(limit: usize) -> Self {
+        Self { boundary: Boundary::None, ..Self::lines(limit) }
     }
 
     pub fn events(limit: usize) -> Self {
@@ -71,8 +77,10 @@ impl Splitter {
 
 impl Boundary {
     fn find_end(&mut self, chunk: &[u8]) -> Option<usize> {
-        let Self::BlankLine { at_line_start, after_cr } = self else {
-            return memchr::memchr(b'\n', chunk).map(|index| index + 1);
+        let (at_line_start, after_cr) = match self {
+            Self::None => return None,
+            Self::Line => return memchr::memchr(b'\n', chunk).map(|index| index + 1),
+            Self::BlankLine { at_line_start, after_cr } => (at_line_start, after_cr),
         };
         let mut next = usize::from(std::mem::take(after_cr) && chunk[0] == b'\n');
         while let Some(length) = memchr::memchr2(b'\n', b'\r', &chunk[next..]) {

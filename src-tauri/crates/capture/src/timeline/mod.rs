@@ -89,9 +89,13 @@ impl Timeline {
         outcome.map(|()| has_changed)
     }
 
-    /// The captures that were still being written at the last refresh.
+    /// Each capture, and whether it was still being written at the last refresh.
+    pub fn readers(&self) -> impl Iterator<Item = (&Reader, bool)> {
+        self.captures.iter().map(|capture| (&capture.reader, capture.is_live))
+    }
+
     pub fn live(&self) -> impl Iterator<Item = &Reader> {
-        self.captures.iter().filter(|capture| capture.is_live).map(|capture| &capture.reader)
+        self.readers().filter_map(|(reader, is_live)| is_live.then_some(reader))
     }
 
     pub fn clear(&mut self) {

@@ -5,6 +5,7 @@ mod completion;
 mod item;
 mod listing;
 mod pages;
+mod recorded;
 mod skills;
 pub mod template;
 

@@ -87,6 +87,11 @@ impl Connection {
         self.session()?.call(&call, control).await
     }
 
+    /// Recorded params with this server's secrets in place of the masked ones.
+    pub fn refill(&self, recorded: Json<'_>) -> Result<JsonBuf> {
+        Ok(arguments::parse(&self.journal.refill(recorded.text())?)?.to_buf())
+    }
+
     /// Sends a hand-typed frame. There is no reply to a notification.
     pub async fn send_verbatim(&self, text: &str, control: Arc<Control>) -> Result<Option<Reply>> {
         let catalog = self.catalog();

@@ -3,6 +3,7 @@
 mod pasted;
 mod secrets;
 mod store;
+mod unlock;
 mod vault;
 
 use std::time::Duration;

@@ -31,6 +31,21 @@ pub struct Handshake {
 }
 
 impl Handshake {
+    /// From the result of `initialize` or of `server/discover`.
+    pub(crate) fn read(revision: &str, result: Json<'_>, transport: TransportKind) -> Self {
+        let server = result.get("serverInfo").or(result.at(&["_meta", "io.modelcontextprotocol/serverInfo"]));
+        let said = |key| server?.get(key).map(Json::plain);
+        Self {
+            revision: revision.into(),
+            pinned: false,
+            transport,
+            name: said("name"),
+            version: said("version"),
+            instructions: result.get("instructions").and_then(Json::string),
+            capabilities: result.get("capabilities").unwrap_or(Json::EMPTY_OBJECT).text().into(),
+        }
+    }
+
     pub fn declares(&self, path: &[&str]) -> bool {
         let found = Json::leading(&self.capabilities).and_then(|capabilities| capabilities.at(path));
         found.is_some_and(|value| !matches!(value.text(), "false" | "null"))
@@ -133,8 +148,7 @@ impl Session {
         }
         let reply = answer?;
         let result = reply.result()?;
-        let server = result.at(&["_meta", "io.modelcontextprotocol/serverInfo"]).or(result.get("serverInfo"));
-        self.adopt(Revision::LATEST.as_str(), result, server);
+        self.adopt(Revision::LATEST.as_str(), result);
         Ok(())
     }
 
@@ -161,7 +175,7 @@ impl Session {
             );
         }
         self.speak(revision.or(Some(wanted)));
-        self.adopt(&answered, result, result.get("serverInfo"));
+        self.adopt(&answered, result);
         self.deliver(message(envelope(), "notifications/initialized", &Object::new())).await?;
 
         let level = self.log_level.lock().clone().filter(|_| self.declares(&["logging"]));
@@ -173,17 +187,9 @@ impl Session {
         Ok(())
     }
 
-    fn adopt(&self, revision: &str, result: Json<'_>, server: Option<Json<'_>>) {
-        let said = |key| server?.get(key).map(Json::plain);
-        *self.handshake.lock() = Some(Handshake {
-            revision: revision.into(),
-            pinned: self.profile.protocol.is_some(),
-            transport: self.router.transport,
-            name: said("name"),
-            version: said("version"),
-            instructions: result.get("instructions").and_then(Json::string),
-            capabilities: result.get("capabilities").unwrap_or(Json::EMPTY_OBJECT).text().into(),
-        });
+    fn adopt(&self, revision: &str, result: Json<'_>) {
+        let pinned = self.profile.protocol.is_some();
+        *self.handshake.lock() = Some(Handshake { pinned, ..Handshake::read(revision, result, self.router.transport) });
     }
 
     /// Marks a refused `initialize` as the way we learn that a URL speaks HTTP+SSE.

@@ -9,7 +9,7 @@ use merak_wire::{Json, mcp_headers};
 
 use super::{Control, Draft, Reply, Session, check_size, within};
 use crate::profile::TransportKind;
-use crate::{Failure, FailureCode, Result};
+use crate::{FailureCode, Result};
 
 /// A server need not answer what is no request, so the wait for a complaint is short.
 const COMPLAINT_PATIENCE: Duration = Duration::from_secs(2);
@@ -54,12 +54,7 @@ impl Session {
     }
 
     fn prepare(&self, text: &str) -> Result<String> {
-        let text = self.router.journal.recorder.masker().read().refill(text).map_err(|name| {
-            Failure::usage(format!(
-                "The frame holds the masked secret {name}, which this server's profile does not have"
-            ))
-            .fix("Type the value in place of the marker.")
-        })?;
+        let text = self.router.journal.refill(text)?;
         // On stdio a line end would cut the message in two.
         let is_cut = self.router.transport == TransportKind::Stdio && text.contains('\n');
         Ok(Json::parse(&text).ok().filter(|_| is_cut).map(Json::compact).unwrap_or(text))

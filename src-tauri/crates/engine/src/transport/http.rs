@@ -43,11 +43,7 @@ pub struct Response {
 
 impl Client {
     pub fn new(profile: &Profile, journal: Arc<Journal>) -> Result<Self> {
-        #[expect(deprecated, reason = "ring builds in seconds and needs no more than a C compiler")]
-        let _ = rustls::crypto::ring::default_provider().install_default();
-        let builder =
-            reqwest::Client::builder().redirect(reqwest::redirect::Policy::none()).retry(reqwest::retry::never());
-        let client = builder.build().map_err(|error| Failure::new(FailureCode::Internal, root_cause(&error)))?;
+        let client = http_client(profile)?;
         let url = parse_url(profile.url.as_deref().unwrap_or_default())?;
         Ok(Self { client, journal, url, profile_headers: header_map(&profile.headers)? })
     }
@@ -188,6 +184,14 @@ impl Response {
     }
 }
 
+/// A client that neither follows redirects nor retries.
+pub fn http_client(_profile: &Profile) -> Result<reqwest::Client> {
+    #[expect(deprecated, reason = "ring builds in seconds and needs no more than a C compiler")]
+    let _ = rustls::crypto::ring::default_provider().install_default();
+    let builder = reqwest::Client::builder().redirect(reqwest::redirect::Policy::none()).retry(reqwest::retry::never());
+    builder.build().map_err(|error| Failure::new(FailureCode::Internal, root_cause(&error)))
+}
+
 pub fn header_map<'a>(headers: impl IntoIterator<Item = (&'a String, &'a String)>) -> Result<HeaderMap> {
     let parse = |(name, value): (&String, &String)| {
         let invalid =
@@ -218,6 +222,6 @@ fn unreachable(authority: &str, error: reqwest::Error) -> Failure {
 }
 
 /// The innermost cause, which is the one that means something.
-fn root_cause(error: &(dyn Error + 'static)) -> String {
+pub fn root_cause(error: &(dyn Error + 'static)) -> String {
     std::iter::successors(Some(error), |&error| error.source()).last().unwrap_or(error).to_string()
 }

@@ -13,7 +13,7 @@ use tokio::sync::{mpsc, oneshot};
 use tokio::task::JoinHandle;
 use tokio_util::sync::CancellationToken;
 
-pub(crate) use self::http::header_map;
+pub(crate) use self::http::{header_map, http_client, root_cause};
 pub(crate) use self::stdio::StderrTail;
 use crate::Result;
 use crate::profile::{Profile, TransportKind};

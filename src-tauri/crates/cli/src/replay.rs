@@ -1,0 +1,128 @@
+//! `merak replay` and `merak export`.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+use clap::Args;
+use merak_api::Target;
+use merak_api::capture::{Reader, portable};
+use merak_api::engine::catalog::ItemKind;
+use merak_api::engine::replay::{self, Comparison, Recording, Verdict};
+use merak_api::engine::{Failure, Result};
+use merak_api::wire::text::{counted, excerpt};
+
+use crate::exit::Exit;
+use crate::output::{self, BOLD, DIM, FAULT, PLAIN, WARNING, styled};
+use crate::{Context, session};
+
+#[derive(Args)]
+pub struct Replay {
+    /// A path, an id or "last"
+    #[arg(id = "recorded", value_name = "CAPTURE")]
+    recorded: String,
+    /// Sends the recorded requests to the target instead, and compares the answers
+    #[arg(long)]
+    against: bool,
+    /// Makes the recorded tool calls without asking first
+    #[arg(long, requires = "against")]
+    yes: bool,
+    #[command(flatten)]
+    target: Target,
+}
+
+#[derive(Args)]
+pub struct Export {
+    /// A path, an id or "last"
+    capture: String,
+    /// Where to write the JSON Lines [default: stdout]
+    file: Option<PathBuf>,
+}
+
+impl Export {
+    pub fn run(self, context: &Context) -> Result<Exit> {
+        let reader = Reader::open(&context.home.captures().find(&self.capture)?)?;
+        match &self.file {
+            Some(path) => portable::export_to(&reader, path)?,
+            None => portable::export(&reader, io::stdout().lock(), Path::new("stdout"))?,
+        }
+        Ok(Exit::Done)
+    }
+}
+
+impl Replay {
+    pub fn run(self, context: &Context) -> Result<Exit> {
+        let reader = Reader::open(&context.home.captures().find(&self.recorded)?)?;
+        match (self.against, self.target.is_given()) {
+            (true, _) => self.compare(context, &Recording::read(&reader)?),
+            (false, true) => {
+                Err(Failure::usage("A target is given without --against")
+                    .fix("Add --against to send the requests to it."))
+            }
+            (false, false) => replay::serve(&reader, io::stdin().lock(), io::stdout().lock()).map(|()| Exit::Done),
+        }
+    }
+
+    fn compare(&self, context: &Context, recording: &Recording) -> Result<Exit> {
+        let (server, _) = self.target.resolve(&context.home)?;
+        if !self.yes {
+            confirm(recording, &server)?;
+        }
+        let mut comparisons = Vec::new();
+        session::visit(context, &self.target, async |visit, control| {
+            let report = |comparison| {
+                if !context.json {
+                    print(&comparison);
+                }
+                comparisons.push(comparison);
+            };
+            recording.compare_with(&visit.connection, &control, report).await
+        })?;
+        let differing = comparisons.iter().filter(|comparison| comparison.verdict != Verdict::Same).count();
+        if context.json {
+            output::json(&serde_json::json!({ "requests": comparisons }).to_string());
+        } else {
+            output::line(&styled(BOLD, &format!("{differing} of {} differ", counted(comparisons.len(), "answer"))));
+        }
+        Ok(if differing == 0 { Exit::Done } else { Exit::CheckFailed })
+    }
+}
+
+/// A tool may change things, so its calls are listed before they are made again.
+fn confirm(recording: &Recording, server: &str) -> Result<()> {
+    let calls: Vec<_> = recording.uses().filter(|(kind, _)| *kind == ItemKind::Tool).map(|(_, call)| call).collect();
+    if calls.is_empty() {
+        return Ok(());
+    }
+    for call in &calls {
+        let arguments = call.params.json().get("arguments").map(|given| excerpt(given.text().as_bytes(), 200));
+        output::remark(&format!("  {} {}", styled(BOLD, &call.label()), styled(DIM, &arguments.unwrap_or_default())));
+    }
+    output::remark(&styled(PLAIN, &format!("Make {} on {server}? [y/N]", counted(calls.len(), "tool call"))));
+    let answer = io::stdin().lines().next().and_then(io::Result::ok).unwrap_or_default();
+    let is_yes = matches!(answer.trim().to_lowercase().as_str(), "y" | "yes");
+    is_yes.then_some(()).ok_or_else(|| Failure::usage("Nothing was sent").fix("Answer yes, or add --yes."))
+}
+
+fn print(comparison: &Comparison) {
+    let style = match comparison.verdict {
+        Verdict::Same => DIM,
+        Verdict::Changed => WARNING,
+        Verdict::Failed => FAULT,
+    };
+    output::line(&format!(
+        "{} {}",
+        styled(style, &format!("{:7}", comparison.verdict)),
+        styled(PLAIN, &comparison.request)
+    ));
+    if let Some(failure) = &comparison.failure {
+        output::line(&format!("  {}", styled(PLAIN, failure)));
+    }
+    for difference in &comparison.differences {
+        output::line(&format!("  {}", styled(DIM, &difference.path)));
+        for (sign, side) in [("-", &difference.recorded), ("+", &difference.live)] {
+            if let Some(text) = side {
+                output::line(&format!("    {sign} {}", styled(PLAIN, text)));
+            }
+        }
+    }
+}

@@ -1,0 +1,111 @@
+//! Exports open elsewhere, and a recording stands in for its server or is held against a live one.
+
+use std::fs;
+
+use serde_json::json;
+
+use crate::support::{Merak, faulty, node};
+use crate::tap::{as_server, calls, everything, host};
+
+fn replaying(capture: &str) -> Vec<String> {
+    [vec!["--".into()], as_server(&["replay", capture], &[])].concat()
+}
+
+/// Exports the last capture to a file in the data folder.
+fn export(merak: &Merak) -> String {
+    let path = merak.home.path().join("shared capture.jsonl").display().to_string();
+    merak.run(&["export", "last", &path], &[]).ok();
+    path
+}
+
+#[test]
+fn an_export_opens_whole_on_another_machine_however_it_was_saved() {
+    let (here, there) = (Merak::new(), Merak::new());
+    here.run(&["call", "binary", "--env", "API_KEY=sesame-0123"], &faulty(&["noisy", "sesame-0123"])).ok();
+    let (path, log) = (export(&here), here.run(&["log", "last", "--json"], &[]).ok().stdout);
+    let exported = fs::read_to_string(&path).unwrap();
+    assert!(exported.contains("[masked:API_KEY]") && !exported.contains("sesame"));
+    for content in [exported.clone(), format!("\u{feff}{}\r\n\r\n", exported.replace('\n', "\r\n")), log.clone()] {
+        fs::write(&path, content).unwrap();
+        assert_eq!(there.run(&["log", &path, "--json"], &[]).ok().stdout, log);
+    }
+}
+
+#[test]
+fn a_damaged_or_newer_export_is_refused_with_its_cause() {
+    let merak = Merak::new();
+    merak.run(&["call", "ok"], &faulty(&[])).ok();
+    let path = export(&merak);
+    let exported = fs::read_to_string(&path).unwrap();
+    let cut: Vec<_> = exported.lines().take(3).chain([r#"{"seq":3,"ti"#]).collect();
+    for (content, cause) in [(cut.join("\n"), "line 4"), (r#"{"merakCapture":2}"#.into(), "newer Merak")] {
+        fs::write(&path, content).unwrap();
+        merak.run(&["log", &path], &[]).exits(1).says("shared capture.jsonl").says(cause);
+    }
+    assert_eq!(fs::read_dir(merak.home.path().join("captures")).unwrap().count(), 1);
+}
+
+#[test]
+fn the_official_client_gets_the_same_answers_from_a_replay() {
+    let merak = Merak::new();
+    let live = host(&merak, &calls(), &as_server(&["tap"], &everything()));
+    let replay = as_server(&["replay", &export(&merak)], &[]);
+    let replayed = host(&Merak::new(), &calls(), &replay);
+    assert!(["server", "tools", "results"].iter().all(|key| replayed[key] == live[key]), "{replayed}");
+
+    let unknown = json!([{ "name": "echo", "arguments": { "message": "other" } }, { "name": "get-sum" }]);
+    let refusals = host(&Merak::new(), &unknown, &replay)["results"].to_string();
+    assert!(refusals.contains("no answer to tools/call echo with these arguments. It has one for"), "{refusals}");
+    assert!(refusals.contains("no answer to tools/call get-sum"), "{refusals}");
+}
+
+#[test]
+fn a_replay_keeps_digits_and_progress_and_takes_a_masked_secret_for_any_text() {
+    let merak = Merak::new();
+    let sent = r#"{"n":9007199254740993,"s":"key sesame-0123!"}"#;
+    merak.run(&["call", "echo", "--args", sent, "--env", "API_KEY=sesame-0123"], &faulty(&[])).ok();
+    let replay = replaying(&export(&merak));
+    merak.run(&["call", "echo", "s=key another!", "n=9007199254740993"], &replay).ok().prints("9007199254740993");
+    merak.run(&["call", "echo", "s=key another!", "n=9007199254740992"], &replay).exits(1).says("no answer");
+    merak.run(&["call", "echo", "s=lock another!", "n=9007199254740993"], &replay).exits(1).says("no answer");
+
+    merak.run(&["call", "trigger-long-running-operation", "duration=0.2", "steps=2"], &everything()).ok();
+    let replay = replaying(&export(&merak));
+    merak
+        .run(&["call", "trigger-long-running-operation", "steps=2", "duration=0.20"], &replay)
+        .ok()
+        .says("progress 1/2");
+}
+
+#[test]
+fn a_modern_recording_serves_both_eras() {
+    let merak = Merak::new();
+    merak.run(&["call", "add", "a=1", "b=2"], &node("fixtures/modern-server.mjs", &["stdio"])).ok();
+    let replay = replaying(&export(&merak));
+    for protocol in ["2026-07-28", "2025-06-18"] {
+        merak.run(&["call", "add", "a=1", "b=2", "--protocol", protocol], &replay).ok().prints("3");
+    }
+}
+
+#[test]
+fn a_recording_is_held_against_a_live_server_after_asking() {
+    let merak = Merak::new();
+    merak.run(&["call", "argv"], &faulty(&["plain", "before"])).ok();
+    let path = export(&merak);
+    let against = |options: &[&str], server: &[&str]| {
+        merak.run(&[&["replay", &path, "--against"], options].concat(), &faulty(server))
+    };
+
+    let captures = || fs::read_dir(merak.home.path().join("captures")).unwrap().count();
+    against(&[], &["plain"]).exits(1).says("tools/call argv").says("Make 1 tool call").says("Nothing was sent");
+    assert_eq!(captures(), 2, "only the recording and its import exist");
+    against(&["--yes"], &["plain", "before"]).ok().prints("0 of 2 answers differ");
+
+    let changed = against(&["--yes", "--json"], &["paged", "after"]).exits(6).json();
+    let expected =
+        json!([{ "path": "$.content[0].text", "recorded": r#""[\"before\"]""#, "live": r#""[\"after\"]""# }]);
+    assert_eq!(
+        (&changed["requests"][0]["verdict"], &changed["requests"][1]["differences"]),
+        (&json!("changed"), &expected)
+    );
+}

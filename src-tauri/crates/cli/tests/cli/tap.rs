@@ -1,0 +1,189 @@
+//! The tap changes nothing, and records everything.
+
+use std::io::{BufRead, BufReader, Read, Write};
+use std::net::TcpStream;
+use std::process::{Child, Command, Output, Stdio};
+
+use proptest::prelude::*;
+use proptest::test_runner::{Config, RngSeed, TestRunner};
+use serde_json::{Value, json};
+
+use crate::support::{HttpServer, Merak, Run, eventually, in_tests, node};
+
+/// Plays a host with the official client, against a URL or a command.
+pub fn host(merak: &Merak, calls: &Value, target: &[String]) -> Value {
+    let mut host = Command::new("node");
+    host.arg(in_tests("fixtures/sdk-host.mjs"))
+        .arg(calls.to_string())
+        .args(target)
+        .env("MERAK_HOME", merak.home.path());
+    Run::from(host.output().unwrap()).ok().json()
+}
+
+/// A `merak` command line for a host to start.
+pub fn as_server(args: &[&str], rest: &[String]) -> Vec<String> {
+    [env!("CARGO_BIN_EXE_merak")].iter().chain(args).map(|word| word.to_string()).chain(rest.to_vec()).collect()
+}
+
+pub fn everything() -> Vec<String> {
+    node("node_modules/@modelcontextprotocol/server-everything/dist/index.js", &["stdio"])
+}
+
+pub fn calls() -> Value {
+    let long = json!({ "name": "trigger-long-running-operation", "arguments": { "duration": 0.3, "steps": 3 } });
+    json!([long, { "name": "echo", "arguments": { "message": "through" } }])
+}
+
+fn check_conversation(merak: &Merak, outcome: &Value) {
+    assert_eq!(outcome["results"][1]["content"][0]["text"], "Echo: through");
+    assert!(outcome["progress"].as_u64().unwrap() >= 2, "progress was held back");
+    eventually("the call is recorded", || merak.rows("name:echo is:ok Echo").len() == 1);
+    assert_eq!(merak.rows("is:error,warning"), [""; 0]);
+}
+
+struct UrlTap(Child, String);
+
+impl UrlTap {
+    fn start(merak: &Merak, server: &HttpServer) -> Self {
+        let mut child = merak.command(&["tap"], &server.target()).spawn().unwrap();
+        let url = BufReader::new(child.stdout.as_mut().unwrap()).lines().next().unwrap().unwrap();
+        Self(child, url)
+    }
+
+    fn authority(&self) -> &str {
+        self.1.split('/').nth(2).unwrap()
+    }
+
+    /// The response's head and body. HTTP/1.0 has the body come without chunk framing.
+    fn post(&self, path: &str, headers: &str, body: &[u8]) -> (String, Vec<u8>) {
+        let mut stream = TcpStream::connect(self.authority()).unwrap();
+        let head = format!("POST {path} HTTP/1.0\r\n{headers}content-length: {}\r\n\r\n", body.len());
+        stream.write_all(&[head.as_bytes(), body].concat()).unwrap();
+        let mut response = Vec::new();
+        stream.read_to_end(&mut response).unwrap();
+        let body = response.split_off(response.windows(4).position(|bytes| bytes == b"\r\n\r\n").unwrap() + 4);
+        (String::from_utf8(response).unwrap(), body)
+    }
+}
+
+impl Drop for UrlTap {
+    fn drop(&mut self) {
+        let _ = self.0.kill();
+        let _ = self.0.wait();
+    }
+}
+
+#[test]
+fn the_official_client_works_through_the_stdio_tap() {
+    let merak = Merak::new();
+    check_conversation(&merak, &host(&merak, &calls(), &as_server(&["tap"], &everything())));
+}
+
+#[test]
+fn the_official_client_works_through_the_url_tap_over_both_transports() {
+    for transport in ["streamableHttp", "sse"] {
+        let (merak, server) = (Merak::new(), HttpServer::start("everything.mjs", &[transport]));
+        let tap = UrlTap::start(&merak, &server);
+        check_conversation(&merak, &host(&merak, &calls(), std::slice::from_ref(&tap.1)));
+        assert!(merak.raw("name:echo").contains("authorization: [masked:authorization]"));
+        assert_eq!(merak.files_holding("host-token"), [""; 0]);
+    }
+}
+
+fn for_any_bytes(check: impl Fn(Vec<u8>)) {
+    let piece = prop_oneof![
+        any::<Vec<u8>>(),
+        Just(b"\r\n\n".to_vec()),
+        Just(br#"data: {"jsonrpc":"2.0","id":1,"result":{"n":1.10}}"#.to_vec()),
+        (0..200_000usize).prop_map(|length| vec![b'x'; length]),
+    ];
+    let config = Config { cases: 24, rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..Config::default() };
+    let checked = TestRunner::new(config).run(&prop::collection::vec(piece, 0..6), |pieces| {
+        check(pieces.concat());
+        Ok(())
+    });
+    checked.unwrap();
+}
+
+fn tap_script(merak: &Merak, options: &[&str], script: &str, input: &[u8]) -> Output {
+    let args = [&["tap"], options, &["--", "sh", "-c", script]].concat();
+    let mut child = merak.command(&args, &[]).stdin(Stdio::piped()).spawn().unwrap();
+    let mut stdin = child.stdin.take().unwrap();
+    std::thread::scope(|scope| {
+        scope.spawn(move || stdin.write_all(input));
+        child.wait_with_output().unwrap()
+    })
+}
+
+#[cfg(unix)]
+#[test]
+fn bytes_out_equal_bytes_in_on_stdio_and_so_do_the_recorded_ones() {
+    let merak = Merak::new();
+    for_any_bytes(|bytes| {
+        assert!(tap_script(&merak, &[], "cat >&2", &bytes).stderr == bytes);
+        assert!(tap_script(&merak, &[], "cat", &bytes).stdout == bytes);
+        let records = merak.records("");
+        let from_server = records.iter().filter(|record| record["channel"] == "stdio" && record["direction"] == "in");
+        let recorded: String = from_server.map(|record| record["raw"].as_str().unwrap()).collect();
+        assert!(recorded == String::from_utf8_lossy(&bytes));
+    });
+}
+
+#[test]
+fn bytes_out_equal_bytes_in_over_http() {
+    let (merak, server) = (Merak::new(), HttpServer::start("mirror-http.mjs", &[]));
+    let tap = UrlTap::start(&merak, &server);
+    for_any_bytes(|bytes| {
+        for kind in ["application/json", "text/event-stream"] {
+            let (head, body) =
+                tap.post("/mcp?a=1", &format!("host: {}\r\ncontent-type: {kind}\r\n", tap.authority()), &bytes);
+            assert!(head.contains(" 201 ") && head.contains("x-path: /mcp?a=1") && body == bytes, "{head}");
+        }
+    });
+}
+
+#[test]
+fn the_url_tap_refuses_other_hosts_origins_and_paths() {
+    let (merak, server) = (Merak::new(), HttpServer::start("faulty-http.mjs", &["plain"]));
+    let tap = UrlTap::start(&merak, &server);
+    let own = format!("host: {}\r\n", tap.authority());
+    for (path, headers, status) in [
+        ("/mcp", own.replace("127.0.0.1", "rebound.example"), " 403 "),
+        ("/mcp", String::new(), " 403 "),
+        ("/mcp", format!("{own}origin: https://page.example\r\n"), " 403 "),
+        ("/mcp", format!("{own}origin: null\r\n"), " 403 "),
+        ("/elsewhere", own.clone(), " 404 "),
+    ] {
+        assert!(tap.post(path, &headers, b"{}").0.contains(status), "{path} {headers}");
+    }
+    assert_eq!(server.seen().len(), 0);
+    drop(server);
+    assert!(tap.post("/mcp", &own, b"{}").0.contains(" 502 "));
+}
+
+#[cfg(unix)]
+#[test]
+fn the_exit_code_and_signals_pass_and_nothing_is_buffered() {
+    use std::os::unix::process::ExitStatusExt;
+    let merak = Merak::new();
+    assert_eq!(tap_script(&merak, &[], "exit 42", b"").status.code(), Some(42));
+    assert_eq!(
+        tap_script(&merak, &[], "kill -s USR2 $$", b"").status.signal(),
+        Some(if cfg!(target_os = "linux") { 12 } else { 31 })
+    );
+
+    let script = "trap 'printf bye; exit 3' TERM; printf hi; while :; do sleep 0.05; done";
+    let mut child = merak.command(&["tap", "--", "sh", "-c", script], &[]).stdin(Stdio::piped()).spawn().unwrap();
+    let mut greeting = [0; 2];
+    child.stdout.as_mut().unwrap().read_exact(&mut greeting).unwrap();
+    crate::support::signal(&child, "TERM");
+    let ended = Run::from(child.wait_with_output().unwrap()).exits(3);
+    assert_eq!((&greeting, ended.stdout.as_str()), (b"hi", "bye"));
+}
+
+#[cfg(unix)]
+#[test]
+fn a_failure_to_record_does_not_disturb_the_traffic() {
+    let output = tap_script(&Merak::new(), &["--capture", "/no/such/folder/a.merak"], "cat", b"one\ntwo");
+    assert_eq!(Run::from(output).ok().says("not recorded whole").stdout, "one\ntwo");
+}

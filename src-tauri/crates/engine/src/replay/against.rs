@@ -1,0 +1,116 @@
+//! Putting a recording's requests to a live server, and comparing the answers.
+
+use std::sync::Arc;
+
+use merak_wire::Json;
+use merak_wire::json::{JsonBuf, Object};
+use serde::Serialize;
+
+use super::compare::{Difference, differences};
+use super::{Recorded, Recording};
+use crate::catalog::{Catalog, Item, ItemKind};
+use crate::{Connection, Control, FailureCode, Result};
+
+#[derive(Debug, Serialize)]
+pub struct Comparison {
+    pub request: String,
+    pub verdict: Verdict,
+    pub differences: Vec<Difference>,
+    /// Why no answer came.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub failure: Option<String>,
+}
+
+merak_wire::named_enum! {
+    Verdict {
+        Same = "same",
+        Changed = "changed",
+        Failed = "failed",
+    }
+}
+
+impl Recording {
+    /// The calls, reads and prompts that would be sent again. Those that only continue another are left out.
+    pub fn uses(&self) -> impl Iterator<Item = (ItemKind, &Recorded)> {
+        self.exchanges.iter().filter_map(|exchange| {
+            let kind = *ItemKind::ALL.iter().find(|kind| kind.words().use_method == exchange.method)?;
+            let is_continuation =
+                ["requestState", "inputResponses"].iter().any(|key| exchange.params.json().get(key).is_some());
+            (!is_continuation).then_some((kind, exchange))
+        })
+    }
+
+    /// Lists are compared whole and by name, since cursors and page sizes mean nothing to another process.
+    pub async fn compare_with(
+        &self,
+        live: &Connection,
+        control: &Arc<Control>,
+        mut report: impl FnMut(Comparison),
+    ) -> Result<()> {
+        let recorded = Catalog::recorded(self, 0);
+        for &kind in ItemKind::ALL {
+            let method = kind.words().list_method;
+            let was_listed =
+                self.exchanges.iter().any(|exchange| exchange.method == method && exchange.result().is_some());
+            // The tools are listed in any case, for the headers that their schemas ask for.
+            if was_listed || kind == ItemKind::Tool {
+                let listing = live.list(kind).await?;
+                let answer = listing.failure.clone().map_or_else(|| Ok(by_key(&listing.items)), Err);
+                if was_listed {
+                    report(Comparison::new(method.into(), &by_key(&recorded.listing(kind).items), answer)?);
+                }
+            }
+        }
+        for (kind, exchange) in self.uses() {
+            let answer = async {
+                let params = live.refill(exchange.params.json())?;
+                let key = params.json().get(kind.words().key_member).map(Json::plain).unwrap_or_default();
+                let arguments = params.json().get("arguments").unwrap_or(Json::EMPTY_OBJECT);
+                Ok(substance(live.invoke(kind, &key, arguments, control.clone()).await?.frame.json()))
+            };
+            report(Comparison::new(exchange.label(), &substance(self.final_reply(exchange)), answer.await)?);
+        }
+        Ok(())
+    }
+
+    /// A request that needed input was answered in full only in its last round.
+    fn final_reply<'a>(&'a self, first: &'a Recorded) -> Json<'a> {
+        let is_final = |exchange: &&Recorded| {
+            let kind = exchange.result().and_then(|result| result.get("resultType")).map(Json::plain);
+            exchange.request_seq >= first.request_seq
+                && exchange.label() == first.label()
+                && kind.as_deref() != Some("input_required")
+        };
+        std::iter::once(first).chain(&self.exchanges).find(is_final).unwrap_or(first).reply.json()
+    }
+}
+
+impl Comparison {
+    fn new(request: String, recorded: &JsonBuf, live: Result<JsonBuf>) -> Result<Self> {
+        let (differences, failure) = match live {
+            Ok(live) => (differences(recorded.json(), live.json()), None),
+            Err(failure) if failure.code == FailureCode::Cancelled => return Err(failure),
+            Err(failure) => (Vec::new(), Some(failure.message)),
+        };
+        let verdict = match (&failure, differences.is_empty()) {
+            (Some(_), _) => Verdict::Failed,
+            (None, true) => Verdict::Same,
+            (None, false) => Verdict::Changed,
+        };
+        Ok(Self { request, verdict, differences, failure })
+    }
+}
+
+fn by_key(items: &[Item]) -> JsonBuf {
+    items.iter().fold(Object::new(), |all, item| all.with(&item.summary.key, item.raw.json())).build()
+}
+
+/// A reply without its envelope, and without what one era adds to every result.
+fn substance(reply: Json<'_>) -> JsonBuf {
+    const OF_THE_ERA: [&str; 4] = ["_meta", "resultType", "ttlMs", "cacheScope"];
+    let Some(result) = reply.get("result") else {
+        return Object::new().with("error", reply.get("error").unwrap_or(Json::EMPTY_OBJECT)).build();
+    };
+    let kept = result.members().0.into_iter().filter(|(key, _)| !OF_THE_ERA.contains(&key.as_str()));
+    kept.fold(Object::new(), |all, (key, value)| all.with(&key, value)).build()
+}

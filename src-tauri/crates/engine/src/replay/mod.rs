@@ -1,0 +1,11 @@
+//! Using a capture again: as a server that answers from it, or as requests to put to a live one.
+
+mod against;
+mod compare;
+mod recording;
+mod server;
+
+pub use self::against::{Comparison, Verdict};
+pub use self::compare::Difference;
+pub use self::recording::{Recorded, Recording};
+pub use self::server::serve;
