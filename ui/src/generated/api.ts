@@ -276,7 +276,11 @@ omitted: number, };
 
 export type SchemaRole = "input" | "output" | "property" | "element" | "variant" | "part";
 
-export type ServerView = { name: string, color: number, saved: boolean, profile: Profile, capture: string | null, state: ConnectionState,
+export type ServerView = { name: string, color: number, saved: boolean,
+/**
+ * Set for a server that this window only reads of.
+ */
+watching: Watching | null, profile: Profile, capture: string | null, state: ConnectionState,
 /**
  * The step that connecting has reached.
  */
@@ -318,7 +322,7 @@ star: number, x: number, y: number, radius: number, };
 /**
  * The program that made a capture.
  */
-export type Source = "window" | "cli";
+export type Source = "window" | "cli" | "tap";
 
 export type Star = { server: string, kind: StarKind, key: string, name: string,
 /**
@@ -404,6 +408,11 @@ export type TransportKind = "stdio" | "http" | "sse";
  */
 export type Waiting = { label: string, since: number, stream: boolean, };
 
+/**
+ * How a server that Merak is not connected to comes to be listed.
+ */
+export type Watching = "live" | "recorded";
+
 export type Commands = {
   launch: { input: Record<string, never>; output: Launch };
   notices: { input: Record<string, never>; output: Array<Notice> };
@@ -439,6 +448,7 @@ export type Commands = {
   filter_help: { input: Record<string, never>; output: Array<FilterHelp> };
   captures: { input: Record<string, never>; output: Array<CaptureGroup> };
   capture_pin: { input: { id: string; pinned: boolean }; output: null };
+  capture_export: { input: { id: string; path: string }; output: null };
   capture_remove: { input: { id: string }; output: null };
   sky: { input: { arrangement: Arrangement }; output: SkyChart };
   sky_forget: { input: Record<string, never>; output: null };
