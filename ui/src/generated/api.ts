@@ -8,13 +8,19 @@ export type Block = {
  */
 role: string | null, uri: string | null, mimeType: string | null, } & ({ "type": "text", document: DocumentRef, preview: string, bytes: number, cut: boolean, json: boolean, } | { "type": "media", medium: Medium, document: DocumentRef, bytes: number, } | { "type": "link", name: string | null, description: string | null, } | { "type": "json", label: string, document: DocumentRef, at: number, });
 
+export type CallExtras = {
+/**
+ * An object, as JSON text.
+ */
+meta: string | null, asTask: boolean, };
+
 export type CallState = "pending" | "ok" | "toolError" | "rpcError" | "cancelled" | "failed";
 
 export type CallView = { id: number, server: string,
 /**
  * Absent for a hand-typed frame, whose text stands in `arguments`.
  */
-item: ItemRef | null, arguments: string, state: CallState, startedAt: number, duration: number | null, bytes: number | null, progress: Progress | null, failure: Failure | null, reply: DocumentRef | null, request: RecordRef | null, };
+item: ItemRef | null, arguments: string, state: CallState, startedAt: number, duration: number | null, bytes: number | null, progress: Progress | null, task: TaskState | null, failure: Failure | null, reply: DocumentRef | null, request: RecordRef | null, };
 
 export type Capability = "form-elicitation" | "url-elicitation" | "sampling" | "sampling-tools" | "roots" | "tasks" | "apps" | "skills";
 
@@ -35,6 +41,22 @@ export type CatalogCost = { tools: number, instructions: number, items: Array<It
 export type CatalogView = { items: Array<ItemSummary>, loading: boolean, problems: Array<ListProblem>, };
 
 export type Channel = "stdio" | "stderr" | "http" | "body" | "sse" | "process" | "note" | "app";
+
+export type ClientOptions = {
+/**
+ * The capabilities that Merak keeps to itself.
+ */
+without?: Array<Capability>, roots?: Array<Root>,
+/**
+ * The text that answers every sampling request.
+ */
+samplingAnswer?: string,
+/**
+ * A JSON object that joins the `_meta` of every request. It is kept as text, and so are its digits.
+ */
+requestMeta?: string, };
+
+export type Completion = { values: Array<string>, total: number | null, hasMore: boolean, };
 
 export type ConnectionState = "idle" | "connecting" | "connected" | "failed";
 
@@ -190,6 +212,23 @@ requestMeta?: string, };
 
 export type Progress = { progress: number, total: number | null, message: string | null, };
 
+export type QuestionKind = "form" | "url" | "prerequisite" | "sampling";
+
+export type QuestionRef = { id: number, server: string,
+/**
+ * The first record of the call that waits for it.
+ */
+call: number | null, };
+
+/**
+ * The schema and the params are JSON text.
+ */
+export type QuestionView = { kind: QuestionKind,
+/**
+ * Its key in an input round.
+ */
+key: string | null, message: string | null, url: string | null, schema: string | null, params: string, record: RecordRef, };
+
 export type RecordRef = { capture: string, seq: number, };
 
 export type RecordView = { seq: number, time: number, channel: Channel, direction: Direction, bytes: number,
@@ -295,6 +334,36 @@ export type Severity = "info" | "warning" | "error";
  */
 export type Side = "server" | "client" | "network" | "setup" | "merak" | "app";
 
+export type Skill = {
+/**
+ * Of its `SKILL.md`.
+ */
+uri: string, name: string, description: string,
+/**
+ * How many files its manifest has. A dynamic skill has no manifest.
+ */
+files: number | null, problem: string | null, };
+
+export type SkillFile = { uri: string, verdict: SkillVerdict, bytes: number | null, problem: string | null,
+/**
+ * The record of the reply that holds it.
+ */
+seq: number | null, };
+
+export type SkillListing = { skills: Array<Skill>,
+/**
+ * Why the list is incomplete.
+ */
+failure: Failure | null, };
+
+export type SkillReport = {
+/**
+ * The reply that holds each file.
+ */
+replies: Array<DocumentRef | null>, skill: Skill, files: Array<SkillFile>, };
+
+export type SkillVerdict = "verified" | "unverified" | "failed";
+
 export type Sky = {
 /**
  * The whole view, centred on the origin.
@@ -346,7 +415,13 @@ export type Subscription = { uri: string,
 /**
  * How often the server has said that it changed.
  */
-updates: number, };
+updates: number,
+/**
+ * When it last did, in milliseconds since the epoch.
+ */
+updated: number | null, };
+
+export type TaskState = { id: string, status: string, message: string | null, };
 
 export type TextSlice = { text: string, next: number | null, bytes: number, valid: boolean, };
 
@@ -403,6 +478,8 @@ export type TraceStep = { item: ItemRef, failed: boolean, };
 
 export type TransportKind = "stdio" | "http" | "sse";
 
+export type TypedAnswer = { "action": "accept", content: string | null, } | { "action": "say", text: string, } | { "action": "decline" } | { "action": "cancel" } | { "action": "verbatim", result: string, };
+
 /**
  * A pending request or an open stream.
  */
@@ -450,6 +527,16 @@ export type Commands = {
   capture_pin: { input: { id: string; pinned: boolean }; output: null };
   capture_export: { input: { id: string; path: string }; output: null };
   capture_remove: { input: { id: string }; output: null };
+  call_start_with: { input: { item: ItemRef; arguments: string; extras: CallExtras }; output: number };
+  questions: { input: Record<string, never>; output: Array<QuestionRef> };
+  question: { input: { id: number }; output: QuestionView };
+  question_answer: { input: { id: number; answer: TypedAnswer }; output: null };
+  client_set: { input: { server: string; options: ClientOptions }; output: null };
+  subscription_set: { input: { server: string; uri: string; wanted: boolean }; output: null };
+  completion: { input: { item: ItemRef; argument: string; arguments: string }; output: Completion };
+  template_expand: { input: { item: ItemRef; variables: string }; output: string };
+  skills: { input: { server: string }; output: SkillListing };
+  skill_check: { input: { server: string; uri: string }; output: SkillReport };
   sky: { input: { arrangement: Arrangement }; output: SkyChart };
   sky_forget: { input: Record<string, never>; output: null };
   sky_export: { input: { path: string; data: string; base64: boolean }; output: null };

@@ -4,8 +4,8 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 
 use merak_engine::catalog::arguments;
-use merak_engine::{Connection, Control, Failure, FailureCode, Progress, Reply, Result};
-use serde::Serialize;
+use merak_engine::{CallOptions, Connection, Control, Failure, FailureCode, Progress, Reply, Result, TaskState};
+use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
 use crate::documents::{DocumentRef, Origin, RecordRef};
@@ -55,16 +55,31 @@ pub struct CallView {
     duration: Option<f64>,
     bytes: Option<usize>,
     progress: Option<Progress>,
+    task: Option<TaskState>,
     failure: Option<Failure>,
     reply: Option<DocumentRef>,
     request: Option<RecordRef>,
 }
 
+#[derive(Debug, Default, Deserialize, TS)]
+#[serde(rename_all = "camelCase")]
+pub struct CallExtras {
+    /// An object, as JSON text.
+    meta: Option<String>,
+    as_task: bool,
+}
+
 impl Workbench {
     pub(crate) fn call_start(&self, item: ItemRef, text: String) -> Result<u32> {
+        self.call_start_with(item, text, CallExtras::default())
+    }
+
+    pub(crate) fn call_start_with(&self, item: ItemRef, text: String, extras: CallExtras) -> Result<u32> {
         let given = arguments::parse(&text)?.to_buf();
+        let meta = extras.meta.as_deref().map(arguments::parse_meta).transpose()?.map(|meta| meta.to_buf());
+        let options = CallOptions { meta, as_task: extras.as_task };
         self.begin_call(item.server.clone(), Some(item.clone()), text, async move |connection, control| {
-            connection.invoke(item.kind, &item.key, given.json(), control).await.map(Some)
+            connection.invoke_with(item.kind, &item.key, given.json(), &options, control).await.map(Some)
         })
     }
 
@@ -87,7 +102,7 @@ impl Workbench {
         let mut calls = self.calls.lock();
         calls.last_id += 1;
         let (id, started_at) = (calls.last_id, millis(merak_capture::now()));
-        let (duration, bytes, progress, failure, reply, request) = Default::default();
+        let (duration, bytes, progress, task, failure, reply, request) = Default::default();
         let state = CallState::Pending;
         let view = CallView {
             id,
@@ -99,6 +114,7 @@ impl Workbench {
             duration,
             bytes,
             progress,
+            task,
             failure,
             reply,
             request,
@@ -123,6 +139,7 @@ impl Workbench {
     pub(crate) fn calls(&self) -> Result<Vec<CallView>> {
         let view = |call: &Call| CallView {
             progress: call.control.progress(),
+            task: call.control.task(),
             request: call.control.seq().map(|seq| RecordRef { capture: call.capture.clone(), seq }),
             ..call.view.clone()
         };

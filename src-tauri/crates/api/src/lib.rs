@@ -3,6 +3,7 @@
 mod calls;
 mod captures;
 mod changes;
+mod client_flags;
 #[macro_use]
 mod command;
 mod commands;
@@ -10,6 +11,7 @@ mod documents;
 mod following;
 mod launch;
 mod notices;
+mod protocol;
 mod servers;
 mod sky;
 mod tap;

@@ -91,6 +91,19 @@ impl Workbench {
         connected.or_else(|failure| self.watched_offering(name).ok_or(failure))
     }
 
+    pub(crate) fn connections(&self) -> HashMap<String, Arc<Connection>> {
+        self.servers.lock().connections.clone()
+    }
+
+    /// Changes a profile where it is kept, so a target from the command line stays unsaved.
+    pub(crate) fn edit_profile(&self, name: &str, edit: impl FnOnce(&mut Profile)) -> Result<()> {
+        let mut profile = self.profile(name)?;
+        edit(&mut profile);
+        let was_unsaved = self.servers.lock().unsaved.get_mut(name).map(|unsaved| *unsaved = profile.clone()).is_some();
+        self.changes.mark(Topic::Servers);
+        if was_unsaved { Ok(()) } else { self.server_save(name.into(), Some(name.into()), profile, Vec::new()) }
+    }
+
     fn saved_profiles(&self) -> IndexMap<String, Profile> {
         self.home.profiles().list().inspect_err(|failure| self.notify_of(failure)).unwrap_or_default()
     }
@@ -234,6 +247,8 @@ impl Workbench {
         }
         let meta = visit::meta(name, Source::Window, self.run);
         let connection = Arc::new(visit::open_connection(&self.home, capture, &meta, &self.listener())?);
+        // A question waits among the connection's own until the page answers it.
+        connection.answer_with(Arc::new(drop));
         servers.connections.insert(name.into(), connection.clone());
         drop(servers);
         self.timelines.lock().live.add(connection.capture())?;
@@ -248,7 +263,7 @@ impl Workbench {
             Event::Recorded => workbench.changes.mark(Topic::Timeline),
             Event::Progress(_) | Event::Task(_) => workbench.changes.mark(Topic::Calls),
             Event::RecordingFailed(failure) => workbench.notify_of(&failure),
-            Event::Finding(_) | Event::Log(_) | Event::Updated(_) => {}
+            Event::Finding(_) | Event::Log(_) => {}
         })
     }
 

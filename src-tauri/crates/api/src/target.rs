@@ -8,6 +8,8 @@ use merak_engine::profile::{Profile, TransportKind};
 use merak_engine::{Failure, Result};
 use merak_wire::Revision;
 
+use crate::client_flags::ClientFlags;
+
 #[derive(Debug, Clone, Default, Args)]
 #[command(next_help_heading = "Target (one of --server, --url or -- COMMAND)")]
 pub struct Target {
@@ -50,6 +52,8 @@ pub struct Target {
     /// Records into this file instead of the data folder
     #[arg(long, value_name = "FILE")]
     pub capture: Option<PathBuf>,
+    #[command(flatten)]
+    pub client: ClientFlags,
 }
 
 /// A pinned revision, or none for `auto`.
@@ -98,6 +102,7 @@ impl Target {
         profile.transport = self.transport.or(profile.transport);
         profile.idle_timeout_secs = self.timeout.or(profile.idle_timeout_secs);
         profile.total_timeout_secs = self.total_timeout.or(profile.total_timeout_secs);
+        self.client.apply(&mut profile.client)?;
         profile.no_get_stream |= self.no_get_stream;
         profile.log_level = self.log_level.clone().or(profile.log_level.take());
         Ok(())

@@ -2,8 +2,8 @@
 
 use clap::Args;
 use merak_api::Target;
-use merak_api::engine::catalog::{Item, ItemKind, arguments};
-use merak_api::engine::{Failure, FailureCode, Reply, Result};
+use merak_api::engine::catalog::{Item, ItemKind, arguments, template};
+use merak_api::engine::{CallOptions, Failure, FailureCode, Reply, Result};
 use merak_api::wire::Json;
 use merak_api::wire::json::{JsonBuf, Object};
 
@@ -16,13 +16,19 @@ pub struct Call {
     tool: String,
     #[command(flatten)]
     given: Given,
+    /// Asks a 2025-11-25 server to run it as a task, which happens anyway where the tool requires it
+    #[arg(long)]
+    task: bool,
     #[command(flatten)]
     target: Target,
 }
 
 #[derive(Args)]
 pub struct Read {
+    /// A URI, or a URI template whose variables follow
     uri: String,
+    #[command(flatten)]
+    given: Given,
     #[command(flatten)]
     target: Target,
 }
@@ -75,7 +81,9 @@ impl Call {
             let schema = tool.and_then(Item::input_schema);
             let typed = |key: &str, text: &str| arguments::typed_value(schema.as_ref().map(JsonBuf::json), key, text);
             let given = whole.unwrap_or_else(|| self.given.paired(typed));
-            let reply = visit.connection.invoke(ItemKind::Tool, &self.tool, given.json(), control).await?;
+            let options = CallOptions { as_task: self.task, meta: None };
+            let reply =
+                visit.connection.invoke_with(ItemKind::Tool, &self.tool, given.json(), &options, control).await?;
             Ok((reply, tool.is_none() && listing.failure.is_none()))
         })?;
         let exit = print_result(context, &reply).unwrap_or_else(|failure| exit::report(&failure));
@@ -88,8 +96,16 @@ impl Call {
 
 impl Read {
     pub fn run(self, context: &Context) -> Result<Exit> {
+        let schema = template::schema(&self.uri);
+        let typed = |key: &str, text: &str| arguments::typed_value(schema.as_ref().map(JsonBuf::json), key, text);
+        let given = self.given.whole()?.unwrap_or_else(|| self.given.paired(typed));
+        let has_variables = self.given.args.is_some() || !self.given.pairs.is_empty();
+        if has_variables && !self.uri.contains('{') {
+            return Err(Failure::usage(format!("{:?} is no URI template, so it takes no variables", self.uri)));
+        }
+        let kind = if has_variables { ItemKind::Template } else { ItemKind::Resource };
         let reply = session::visit(context, &self.target, async |visit, control| {
-            visit.connection.invoke(ItemKind::Resource, &self.uri, Json::EMPTY_OBJECT, control).await
+            visit.connection.invoke(kind, &self.uri, given.json(), control).await
         })?;
         print_result(context, &reply)
     }
@@ -128,7 +144,7 @@ impl Send {
     }
 }
 
-fn print_result(context: &Context, reply: &Reply) -> Result<Exit> {
+pub fn print_result(context: &Context, reply: &Reply) -> Result<Exit> {
     let result = reply.result()?;
     if context.json {
         output::json(result.text());
@@ -154,7 +170,7 @@ fn or_stdin(text: &str) -> Result<String> {
     Ok(read.trim_start_matches('\u{feff}').trim_end().into())
 }
 
-fn pair(text: &str) -> std::result::Result<(String, String), &'static str> {
+pub fn pair(text: &str) -> std::result::Result<(String, String), &'static str> {
     let split = text.split_once('=').map(|(key, value)| (key.into(), value.into()));
     split.ok_or("write an argument as KEY=VALUE, and put -- before the server's command")
 }

@@ -25,6 +25,7 @@ enum Kind {
     Resources,
     Templates,
     Prompts,
+    Skills,
 }
 
 impl List {
@@ -34,6 +35,7 @@ impl List {
             Kind::Resources => ItemKind::Resource,
             Kind::Templates => ItemKind::Template,
             Kind::Prompts => ItemKind::Prompt,
+            Kind::Skills => return crate::skills::list(context, &self.target),
         };
         let listing = session::visit(context, &self.target, async |visit, _| visit.connection.list(kind).await)?;
         match (listing.items.as_slice(), &listing.failure) {

@@ -1,6 +1,8 @@
 //! `merak`, the command line. It links no GUI library.
 
+mod answering;
 mod call;
+mod complete;
 mod content;
 mod cost;
 mod exit;
@@ -11,7 +13,9 @@ mod output;
 mod profile;
 mod replay;
 mod session;
+mod skills;
 mod tap;
+mod watch;
 
 use std::process::ExitCode;
 
@@ -34,14 +38,20 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
-    /// Lists a server's tools, resources, templates or prompts
+    /// Lists a server's tools, resources, templates, prompts or skills
     List(list::List),
     /// Calls a tool
     Call(call::Call),
-    /// Reads a resource
+    /// Reads a resource, or fills in a URI template and reads that
     Read(call::Read),
     /// Gets a prompt
     Prompt(call::Prompt),
+    /// Subscribes to a resource, and prints it whenever it changes
+    Watch(watch::Watch),
+    /// Asks how an argument of a prompt or template might go on
+    Complete(complete::Complete),
+    /// Reads a skill's files and checks them against its manifest
+    Skill(skills::Verify),
     /// Sends a hand-typed frame as it is, and prints the reply
     Send(call::Send),
     /// Counts what a server's definitions cost a model's context
@@ -85,6 +95,9 @@ fn run(Cli { json, command }: Cli) -> Result<Exit> {
         Command::Call(call) => call.run(context),
         Command::Read(read) => read.run(context),
         Command::Prompt(prompt) => prompt.run(context),
+        Command::Watch(watch) => watch.run(context),
+        Command::Complete(complete) => complete.run(context),
+        Command::Skill(skill) => skill.run(context),
         Command::Send(send) => send.run(context),
         Command::Cost(cost) => cost.run(context),
         Command::Log(log) => log.run(context),

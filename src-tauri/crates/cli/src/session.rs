@@ -17,8 +17,22 @@ pub fn visit<T>(
     target: &Target,
     work: impl AsyncFnOnce(&Visit, Arc<Control>) -> Result<T>,
 ) -> Result<T> {
+    visit_listening(context, target, |_| {}, work)
+}
+
+pub fn visit_listening<T>(
+    context: &Context,
+    target: &Target,
+    listen: impl Fn(&Event<'_>) + Send + Sync + 'static,
+    work: impl AsyncFnOnce(&Visit, Arc<Control>) -> Result<T>,
+) -> Result<T> {
     let is_for_people = !context.json;
-    let visit = Visit::prepare(&context.home, target, Arc::new(move |event| narrate(event, is_for_people)))?;
+    let listener = move |event: Event<'_>| {
+        listen(&event);
+        narrate(event, is_for_people);
+    };
+    let visit = Visit::prepare(&context.home, target, Arc::new(listener))?;
+    visit.connection.answer_with(crate::answering::answerer(&visit.name, &target.client.answer));
     runtime()?.block_on(async {
         let control = Arc::new(Control::default());
         let working = async {
@@ -56,6 +70,10 @@ fn narrate(event: Event<'_>, is_for_people: bool) {
             output::warning(&format!("{failure}. {}", failure.fix.as_deref().unwrap_or_default()))
         }
         Event::Progress(progress) if is_for_people => output::remark(&styled(DIM, &describe(progress))),
+        Event::Task(task) if is_for_people => {
+            let said = format!("task {} {}", task.status, task.message.as_deref().unwrap_or_default());
+            output::remark(&styled(DIM, &excerpt(said.trim_end().as_bytes(), 2000)));
+        }
         Event::Log(params) if is_for_people => {
             let said = |key| params.get(key).map(Json::plain).unwrap_or_default();
             output::remark(&styled(DIM, &excerpt(format!("log {}: {}", said("level"), said("data")).as_bytes(), 2000)));

@@ -26,8 +26,6 @@ pub enum Event<'a> {
     Finding(&'a Finding),
     Progress(&'a Progress),
     Task(&'a TaskState),
-    /// The resource with this URI has changed.
-    Updated(&'a str),
     /// The params of a server's log notification.
     Log(Json<'a>),
 }

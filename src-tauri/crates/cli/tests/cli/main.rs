@@ -4,6 +4,8 @@ mod cost;
 mod http;
 mod official;
 mod profiles;
+mod protocol_features;
+mod protocol_questions;
 mod replay;
 mod stdio;
 mod support;

@@ -104,7 +104,7 @@ impl Connection {
         self.session()?.set_log_level(level).await.map(|()| self.change(|_| ()))
     }
 
-    /// Asks to hear of a resource's changes, as [`crate::Event::Updated`], for as long as the session lasts.
+    /// Asks to hear of a resource's changes for as long as the session lasts. [`crate::Status`] counts them.
     pub async fn subscribe(&self, uri: &str) -> Result<()> {
         self.session()?.subscribe(uri).await
     }

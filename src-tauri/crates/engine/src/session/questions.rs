@@ -44,7 +44,7 @@ pub struct Question {
 pub enum Answer {
     /// Agrees to a URL, or fills in a form with this object. Fields that are left out get their defaults.
     Accept(JsonBuf),
-    /// What the model says, for sampling.
+    /// What the model says, for sampling. A JSON object with a `role` and `content` is taken for the whole result.
     Say(String),
     Decline,
     Cancel,
@@ -113,6 +113,11 @@ impl Answer {
             // On stdio a line end would cut the message in two.
             (Self::Verbatim(result), _) => compact(result.json()),
             (Self::Say(text), QuestionKind::Sampling) => {
+                if let Some(whole) =
+                    Json::parse(&text).ok().filter(|json| json.get("role").and(json.get("content")).is_some())
+                {
+                    return Ok(Ok(compact(whole)));
+                }
                 let content = json!({ "type": "text", "text": text });
                 json!({ "role": "assistant", "content": content, "model": "merak", "stopReason": "endTurn" }).into()
             }

@@ -10,13 +10,15 @@ use serde_json::{Value, json};
 use ts_rs::TS;
 
 use super::{Control, Exchange, Router, Session, seconds};
-use crate::{Event, Failure, FailureCode, Result};
+use crate::{Failure, FailureCode, Result};
 
 #[derive(Debug, Clone, Serialize, TS)]
 pub struct Subscription {
     pub uri: String,
     /// How often the server has said that it changed.
     pub updates: u32,
+    /// When it last did, in milliseconds since the epoch.
+    pub updated: Option<f64>,
     /// Holds its stream, in the modern era.
     #[serde(skip)]
     control: Arc<Control>,
@@ -43,9 +45,10 @@ impl Router {
                 Some(stream) => Arc::ptr_eq(stream, &known.control),
                 None => uri.starts_with(&known.uri),
             });
-            candidates.max_by_key(|known| known.uri.len()).into_iter().for_each(|known| known.updates += 1);
+            candidates.max_by_key(|known| known.uri.len()).into_iter().for_each(|known| {
+                (known.updates, known.updated) = (known.updates + 1, Some(merak_capture::now() as f64 / 1000.0));
+            });
         });
-        self.journal.tell(Event::Updated(&uri));
     }
 
     pub fn subscriptions(&self) -> Vec<Subscription> {
@@ -80,6 +83,7 @@ impl Session {
             state.subscriptions.extend(is_new.then(|| Subscription {
                 uri: uri.into(),
                 updates: 0,
+                updated: None,
                 control: control.clone(),
             }));
             is_new

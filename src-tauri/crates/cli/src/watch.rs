@@ -1,0 +1,57 @@
+//! `merak watch`: a resource now, and again whenever the server says that it changed.
+
+use std::sync::Arc;
+
+use clap::Args;
+use merak_api::Target;
+use merak_api::engine::catalog::ItemKind;
+use merak_api::engine::{Event, Failure, FailureCode, Result};
+use merak_api::wire::Json;
+use tokio::sync::Notify;
+
+use crate::call::print_result;
+use crate::exit::Exit;
+use crate::output::{self, DIM, styled};
+use crate::{Context, session};
+
+#[derive(Args)]
+pub struct Watch {
+    uri: String,
+    /// Stops after this many updates [default: at Ctrl-C]
+    #[arg(long, value_name = "N")]
+    count: Option<u32>,
+    #[command(flatten)]
+    target: Target,
+}
+
+impl Watch {
+    pub fn run(self, context: &Context) -> Result<Exit> {
+        let changed = Arc::new(Notify::new());
+        let bell = changed.clone();
+        let listen = move |event: &Event<'_>| {
+            if matches!(event, Event::Changed) {
+                bell.notify_one();
+            }
+        };
+        session::visit_listening(context, &self.target, listen, async |visit, control| {
+            visit.connection.subscribe(&self.uri).await?;
+            let mut seen = 0;
+            loop {
+                let read = visit.connection.invoke(ItemKind::Resource, &self.uri, Json::EMPTY_OBJECT, control.clone());
+                print_result(context, &read.await?)?;
+                if self.count.is_some_and(|count| seen >= count) {
+                    return visit.connection.unsubscribe(&self.uri).await.map(|()| Exit::Done);
+                }
+                seen = loop {
+                    let status = visit.connection.status();
+                    let ended = || Failure::new(FailureCode::Closed, "The server ended the subscription");
+                    match status.failure.map_or(status.subscriptions.first().ok_or_else(ended), Err)?.updates {
+                        updates if updates > seen => break updates,
+                        _ => changed.notified().await,
+                    }
+                };
+                output::remark(&styled(DIM, &format!("update {seen}")));
+            }
+        })
+    }
+}
