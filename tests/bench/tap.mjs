@@ -36,4 +36,6 @@ for (let round = 0; round < ROUNDS; round++) {
 }
 rmSync(home, { recursive: true });
 const [plain, through] = [median(direct), median(tapped)];
-console.log(`direct ${plain.toFixed(0)} µs, through the tap ${through.toFixed(0)} µs: ${(through / plain).toFixed(2)}×`);
+console.log(
+  `direct ${plain.toFixed(0)} µs, through the tap ${through.toFixed(0)} µs: ${(through / plain).toFixed(2)}×`,
+);

@@ -18,6 +18,16 @@ export function useLastDefined<T>(value: T | undefined): T | undefined {
   return value ?? last;
 }
 
+/** `value`, once it has stayed the same for `milliseconds`. */
+export function useSettled<T>(value: T, milliseconds: number): T {
+  const [settled, setSettled] = useState(value);
+  useEffect(() => {
+    const timer = setTimeout(() => setSettled(value), milliseconds);
+    return () => clearTimeout(timer);
+  }, [value, milliseconds]);
+  return settled;
+}
+
 export function useHeight(element: RefObject<HTMLElement | null>): number {
   const [height, setHeight] = useState(0);
   useLayoutEffect(() => {

@@ -3,6 +3,7 @@ import { Group, type Layout, Panel, Separator } from "react-resizable-panels";
 import { QuestionDialog } from "../components/Dialog";
 import { CapturesDialog } from "../features/captures/CapturesDialog";
 import { Notices } from "../features/notices/Notices";
+import { QuestionTray } from "../features/questions/QuestionTray";
 import { ServerDialog } from "../features/servers/ServerDialog";
 import { Timeline } from "../features/timeline/Timeline";
 import { readViewState, writeViewState } from "../state/viewState";
@@ -39,6 +40,7 @@ function Panes() {
           <Panel id="views" minSize={120}>
             <Pane name="View">
               <Views />
+              <QuestionTray />
             </Pane>
           </Panel>
           <Separator className="separator" aria-label="Resize the timeline" />

@@ -1,6 +1,6 @@
 import clsx from "clsx";
 import { X } from "lucide-react";
-import type { ReactNode } from "react";
+import { createContext, type ReactNode, use } from "react";
 import { IconButton } from "../../components/Button";
 import { type Action, Menu } from "../../components/Menu";
 import { parseJson } from "../../lib/json";
@@ -14,6 +14,9 @@ type Props = ControlProps & {
   /** Set for an item of a list or an entry of a map, which is removed and not left unsent. */
   onRemove?: () => void;
 };
+
+/** Draws what helps to fill in a field, such as suggestions, under its control. */
+export const FieldAid = createContext<(control: ControlProps) => ReactNode>(() => null);
 
 /** One value of the form: its name, its control, and a menu for the states that typing cannot reach. */
 export function Field({ name, required, onRemove, ...control }: Props) {
@@ -40,6 +43,7 @@ export function Field({ name, required, onRemove, ...control }: Props) {
         {onRemove && <IconButton icon={X} label={`Remove ${path}`} onPress={onRemove} />}
       </div>
       <Control {...control} />
+      {use(FieldAid)(control)}
       {help && !onRemove && (
         <p className="field-help" title={help}>
           {help}

@@ -16,6 +16,9 @@ import { Hints } from "../catalog/Hints";
 import { ItemCost } from "../cost/ItemCost";
 import { Form } from "../form/Form";
 import { useArguments } from "../form/useArguments";
+import { Completions } from "../request/Completions";
+import { useExtras } from "../request/extras";
+import { MetaEditor, Subscribe, TaskChoice, UriPreview, useUri } from "../request/RequestParts";
 import { CallResult } from "../result/CallResult";
 import { RunButton } from "../result/RunButton";
 import { connect } from "../servers/actions";
@@ -25,6 +28,7 @@ import "./item.css";
 const TABS = [
   { id: "form", label: "Form" },
   { id: "json", label: "JSON" },
+  { id: "meta", label: "_meta" },
   { id: "schema", label: "Schema" },
 ] as const;
 
@@ -48,6 +52,8 @@ function Item({ item, server }: { item: ItemRef; server: ServerView }) {
   const args = useArguments(item, detail?.inputSchema ?? null);
   const verb = VERBS[item.kind];
   const isConnected = server.state === "connected";
+  const more = useExtras(item, server, detail);
+  const address = useUri(item, args.json, isConnected);
 
   if (!detail) {
     return (
@@ -64,18 +70,24 @@ function Item({ item, server }: { item: ItemRef; server: ServerView }) {
     );
   }
   const { json } = args;
-  const start = isConnected && json !== undefined ? () => rpc("call_start", { item, arguments: json }) : undefined;
+  const { extras } = more;
+  const problem = args.problem ?? more.problem;
+  const start =
+    isConnected && json !== undefined && extras
+      ? () => rpc("call_start_with", { item, arguments: json, extras })
+      : undefined;
+  const tabs = TABS.map((tab) => (tab.id === "meta" && extras?.meta !== null ? { ...tab, label: "_meta •" } : tab));
   return (
     <div className="detail item">
       <Header item={item} detail={detail} />
       <Tabs
         label="Arguments"
         className={tab === "schema" ? "item-schema" : "item-arguments"}
-        tabs={TABS}
+        tabs={tabs}
         value={tab}
         onChange={setTab}
         aside={
-          tab !== "schema" &&
+          (tab === "form" || tab === "json") &&
           args.isEdited && (
             <Button variant="quiet" onPress={args.reset}>
               Reset
@@ -85,7 +97,12 @@ function Item({ item, server }: { item: ItemRef; server: ServerView }) {
       >
         {tab === "schema" && <SchemaTab item={item} detail={detail} />}
         {tab === "json" && <JsonEditor label="Arguments as JSON" value={args.text} onChange={args.setText} />}
-        {tab === "form" && args.draft && <Form shape={args.shape} draft={args.draft} onChange={args.setDraft} />}
+        {tab === "meta" && <MetaEditor {...more} />}
+        {tab === "form" && args.draft && (
+          <Completions server={server} item={item} json={json}>
+            <Form shape={args.shape} draft={args.draft} onChange={args.setDraft} />
+          </Completions>
+        )}
         {tab === "form" && !args.draft && (
           <Empty title="The JSON has an error" action={<Button onPress={() => setTab("json")}>Mend the JSON</Button>}>
             The form comes back once it is mended or reset.
@@ -94,13 +111,22 @@ function Item({ item, server }: { item: ItemRef; server: ServerView }) {
       </Tabs>
       {tab !== "schema" && (
         <>
-          {json === undefined && (
+          {problem !== undefined && (
             <p className="item-problem tone-error" role="alert">
-              {args.problem}
+              {problem}
             </p>
           )}
-          {tab === "form" && json !== undefined && detail.inputSchema && <Preview json={json} />}
-          {isConnected ? <RunButton label={verb} call={call} start={start} /> : <Offline server={server} />}
+          {item.kind === "template"
+            ? (address.uri || address.error) && <UriPreview {...address} />
+            : tab === "form" && json !== undefined && detail.inputSchema && <Preview json={json} />}
+          {isConnected ? (
+            <RunButton label={verb} call={call} start={start}>
+              <TaskChoice {...more} />
+              {address.uri && <Subscribe server={server} uri={address.uri} call={call} />}
+            </RunButton>
+          ) : (
+            <Offline server={server} />
+          )}
           <CallResult call={call} hint={`Press ${verb}, and the reply shows here.`} />
         </>
       )}

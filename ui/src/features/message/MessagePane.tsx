@@ -13,6 +13,7 @@ import { DocumentCard } from "../document/DocumentCard";
 import { JsonTree } from "../document/JsonTree";
 import { TextView } from "../document/TextView";
 import { STATUS_TONES } from "../timeline/RowView";
+import { Steps } from "../timeline/Steps";
 import { editAndResend } from "./SendPane";
 import "./message.css";
 
@@ -41,7 +42,7 @@ export function MessagePane() {
   return <Message detail={data} />;
 }
 
-function Message({ detail: { row, records, omitted, findings, item, resend } }: { detail: RowDetail }) {
+function Message({ detail: { row, records, omitted, findings, item, resend, group } }: { detail: RowDetail }) {
   const [mode, setMode] = useViewState<Mode>("message-tab", "pretty");
   const range = useSelection((selection) => selection.range);
   const server = useServer(row.server);
@@ -69,6 +70,7 @@ function Message({ detail: { row, records, omitted, findings, item, resend } }: 
           {item && server && <Button onPress={() => selectItem(item)}>Open the {item.kind}</Button>}
         </div>
       )}
+      <Steps group={group} selected={row.id} />
       <Findings findings={findings} />
       <Tabs label="Show the message as" className="message-records" tabs={TABS} value={mode} onChange={setMode}>
         <div className="documents" key={`${row.capture} ${row.seq}`}>

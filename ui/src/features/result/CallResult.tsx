@@ -95,7 +95,7 @@ function Body({ call, raw }: { call: CallView; raw: boolean }) {
   );
 }
 
-function Blocks({ document }: { document: DocumentRef }) {
+export function Blocks({ document }: { document: DocumentRef }) {
   const { data: result, error } = useCommand("result_view", { document });
   if (error) return <FailureCard failure={error} />;
   if (!result) return <p className="muted result-note">Reading the result…</p>;

@@ -1,6 +1,9 @@
 import { useServer } from "../../backend";
+import { Badge } from "../../components/Badge";
+import { Button } from "../../components/Button";
 import type { CallView } from "../../generated/api";
-import { useNow } from "../../lib/hooks";
+import { MODIFIER, useNow } from "../../lib/hooks";
+import { showQuestion, useQuestions } from "../questions/state";
 import { GetStreamOffer } from "../servers/WaitingList";
 
 const SUSPICIOUS_WAIT = 3000;
@@ -8,11 +11,24 @@ const SUSPICIOUS_WAIT = 3000;
 export function Pending({ call }: { call: CallView }) {
   const server = useServer(call.server);
   const now = useNow(true);
-  const { progress } = call;
+  const { progress, task } = call;
+  const question = useQuestions().find((open) => open.server === call.server && open.call === call.request?.seq);
+  if (question) {
+    return (
+      <div className="result-note row">
+        <span className="grow">The server waits for your answer.</span>
+        <kbd className="muted">{MODIFIER} J</kbd>
+        <Button onPress={() => showQuestion(question.id)}>Answer</Button>
+      </div>
+    );
+  }
   return (
     <div className="result-note stack">
       <div className="row">
-        <span className="grow prose">{progress?.message ?? (progress ? "Working…" : "Waiting for the reply…")}</span>
+        <span className="grow prose">
+          {progress?.message ?? task?.message ?? (progress || task ? "Working…" : "Waiting for the reply…")}
+        </span>
+        {task && <Badge title={task.id}>task · {task.status.replace("_", " ")}</Badge>}
         {progress && (
           <code className="muted">
             {progress.total ? `${progress.progress} of ${progress.total}` : progress.progress}
@@ -20,7 +36,7 @@ export function Pending({ call }: { call: CallView }) {
         )}
       </div>
       {progress?.total ? <progress aria-label="Progress" value={progress.progress} max={progress.total} /> : null}
-      {server && !progress && now - call.startedAt > SUSPICIOUS_WAIT && <GetStreamOffer server={server} />}
+      {server && !progress && !task && now - call.startedAt > SUSPICIOUS_WAIT && <GetStreamOffer server={server} />}
     </div>
   );
 }

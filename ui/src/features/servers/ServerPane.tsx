@@ -13,6 +13,9 @@ import { asObject, indentJson, parseJson } from "../../lib/json";
 import { useSelection } from "../../state/selection";
 import { attempt } from "../../state/toasts";
 import { KINDS } from "../catalog/items";
+import { ClientSection } from "../client/ClientSection";
+import { Subscriptions } from "../request/RequestParts";
+import { SkillsSection } from "../skills/SkillsSection";
 import { connect, editServer, isRunning, serverActions } from "./actions";
 import { hideSecrets, TRANSPORTS } from "./profile";
 import { ServerDot } from "./ServerList";
@@ -66,6 +69,9 @@ export function ServerPane() {
         </Section>
       )}
       {handshake && <HandshakeFacts server={server} handshake={handshake} />}
+      <Subscriptions server={server} />
+      <SkillsSection key={name} server={server} />
+      <ClientSection server={server} />
       <Section title="Profile">
         <Facts
           facts={[
@@ -85,7 +91,7 @@ export function ServerPane() {
 
 function HandshakeFacts({ server, handshake }: { server: ServerView; handshake: Handshake }) {
   const capabilities = [...(asObject(parseJson(handshake.capabilities).value)?.keys() ?? [])];
-  const level = server.profile.logLevel;
+  const level = server.logLevel;
   return (
     <Section title="Handshake">
       <Facts

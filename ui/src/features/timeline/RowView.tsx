@@ -12,7 +12,7 @@ import {
   X,
 } from "lucide-react";
 import type { Row, RowStatus } from "../../generated/api";
-import { formatBytes, formatClock, formatDuration } from "../../lib/format";
+import { formatBytes, formatClock, formatCount, formatDuration } from "../../lib/format";
 import { serverColor } from "../../lib/theme";
 import { RowCost } from "../cost/RowCost";
 
@@ -63,10 +63,12 @@ export function RowView({ row, seconds, bar: [start, length], isSelected, isRela
       <span className="timeline-server truncate" style={{ color }}>
         {row.server}
       </span>
+      {row.under !== null && <span className="timeline-branch" title="A step of an earlier call" />}
       <Icon size={11} className={toneClass} aria-label={meaning} />
       <span className="grow truncate muted">
         {row.method && <span className={row.status === "probe" ? "" : "timeline-method"}>{row.method} </span>}
         {row.target && <span className="timeline-method">{row.target} </span>}
+        {row.steps > 0 && <span className="timeline-steps">+{formatCount(row.steps)}</span>}
         {row.kind === "request" && NAMED.includes(row.status) && <span className={toneClass}>[{row.status}] </span>}
         {tone && row.outcome ? (
           <>

@@ -1,5 +1,5 @@
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
-import { ArrowDownToLine, Ban } from "lucide-react";
+import { ArrowDownToLine, Ban, ListCollapse, ListTree } from "lucide-react";
 import { useRef } from "react";
 import { rpc } from "../../backend";
 import { Badge } from "../../components/Badge";
@@ -17,6 +17,8 @@ import { FilterBox, FilterError } from "./FilterBox";
 import { Rows } from "./Rows";
 import { pageAt } from "./scroll";
 import "./timeline.css";
+
+const FOLDING = /(^|\s)-is:step(?!\S)/;
 
 /** The traffic of every server. The rows live in Rust, and the page holds only those near the view. */
 export function Timeline() {
@@ -37,6 +39,7 @@ export function Timeline() {
   });
   // A half-typed filter leaves the rows as they were.
   const page = useLastDefined(data);
+  const isFolded = FOLDING.test(filter);
   const changeFilter = (text: string) => {
     setFilter(text);
     setPosition("end");
@@ -48,6 +51,11 @@ export function Timeline() {
         <FilterBox value={filter} onChange={changeFilter} isInvalid={error !== null} />
         {page && <Status page={page} isFollowing={position === "end"} onFollow={() => setPosition("end")} />}
         <span className="timeline-tools">
+          <IconButton
+            icon={isFolded ? ListTree : ListCollapse}
+            label={isFolded ? "Show the steps of calls" : "Fold steps into their calls"}
+            onPress={() => changeFilter(isFolded ? filter.replace(FOLDING, "").trim() : `${filter} -is:step`.trim())}
+          />
           {!page?.showing && (
             <IconButton icon={Ban} label="Clear the timeline" onPress={() => attempt(clearTimeline())} />
           )}
