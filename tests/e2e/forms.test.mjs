@@ -118,4 +118,14 @@ windowTest("forms and results", { args }, async (window, t) => {
     await window.find(".result-body", "file:///notes.txt");
     await window.find(".json-line", "width: 32");
   });
+
+  await t.test("a result is copied and pasted into a form", async () => {
+    await openItem(window, "markdown");
+    await window.click(labelled("Copy"));
+    await window.find(".notice", "Copied");
+    await openItem(window, "scalars");
+    await window.fill(field("f"), "");
+    await window.press("v", Key.CONTROL);
+    await window.find(".item-preview", '"f":"# Report\\n');
+  });
 });

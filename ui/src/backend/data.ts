@@ -1,5 +1,6 @@
-import type { CallView, ItemRef, ServerView } from "../generated/api";
-import { useCommand } from "./queries";
+import { useQuery } from "@tanstack/react-query";
+import type { CallView, CatalogView, ItemRef, ServerView } from "../generated/api";
+import { commandQuery, queryClient, useCommand } from "./queries";
 
 const NO_SERVERS: ServerView[] = [];
 const NO_CALLS: CallView[] = [];
@@ -14,9 +15,17 @@ export const useCalls = () => useCommand("calls", {}, ["calls"]).data ?? NO_CALL
 /** Keyed by version and not by topic, so that a long list is not fetched again on each request. */
 export const catalogVersion = (server: ServerView | undefined) => [server?.catalogVersion, server?.state];
 
-export function useCatalog(server: ServerView | undefined) {
-  return useCommand("catalog", server ? { server: server.name } : null, [], { version: catalogVersion(server) });
+export function catalogQuery(server: ServerView | undefined) {
+  const input = server ? { server: server.name } : null;
+  return {
+    ...commandQuery("catalog", input, [], { version: catalogVersion(server) }),
+    // The server's last list stays until the new one comes, so that it does not blink away under the pointer.
+    placeholderData: () =>
+      queryClient.getQueriesData<CatalogView>({ queryKey: ["catalog", input] }).findLast(([, catalog]) => catalog)?.[1],
+  };
 }
+
+export const useCatalog = (server: ServerView | undefined) => useQuery(catalogQuery(server));
 
 export function useItem(item: ItemRef) {
   const version = catalogVersion(useServer(item.server));

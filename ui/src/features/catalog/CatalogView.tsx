@@ -1,6 +1,6 @@
 import { useQueries } from "@tanstack/react-query";
 import { useMemo } from "react";
-import { catalogVersion, commandQuery, useItem, useServers } from "../../backend";
+import { catalogQuery, useItem, useServers } from "../../backend";
 import { Empty } from "../../components/Empty";
 import { type Line, VirtualList } from "../../components/VirtualList";
 import type { CatalogView as Catalog } from "../../generated/api";
@@ -20,9 +20,7 @@ export function CatalogView() {
   const { item: selected, search } = useSelection();
   const servers = useServers();
   const catalogs = useQueries({
-    queries: servers.map((server) =>
-      commandQuery("catalog", { server: server.name }, [], { version: catalogVersion(server) }),
-    ),
+    queries: servers.map(catalogQuery),
     combine: dataOf,
   });
   const lines = useMemo(

@@ -28,10 +28,15 @@ export function DocumentCard({ title, modes, document, fileName, base64 = false,
     await rpc("document_save", { document, path, base64 });
     showToast({ severity: "info", message: `Saved to ${path}` });
   };
-  const copy = async () => {
+  const readText = async () => {
     const { text, next } = await rpc("text_slice", { document, offset: 0, limit: MAX_COPY_BYTES, pretty: false });
     if (next !== null) throw new Error("This is over 1 MB, too much for the clipboard. Save it to a file instead.");
-    await navigator.clipboard.writeText(text);
+    return new Blob([text], { type: "text/plain" });
+  };
+  const copy = async () => {
+    // WebKit lets a page write to the clipboard only during the click, so the text is promised to it.
+    const text = readText();
+    await Promise.all([text, navigator.clipboard.write([new ClipboardItem({ "text/plain": text })])]);
     showToast({ severity: "info", message: "Copied" });
   };
   return (
