@@ -2,6 +2,7 @@
 #![cfg_attr(not(debug_assertions), windows_subsystem = "windows")]
 
 mod bridge;
+mod watchdog;
 mod window;
 
 use std::process::ExitCode;
@@ -15,16 +16,24 @@ use tauri::{RunEvent, async_runtime};
 
 /// An inspector for MCP servers.
 #[derive(Parser)]
-#[command(name = "merak-desktop", version)]
+#[command(name = "merak-desktop", version, args_conflicts_with_subcommands = true, disable_help_subcommand = true)]
 struct Cli {
     #[command(flatten)]
     opening: Opening,
+    #[command(subcommand)]
+    command: Option<Command>,
+}
+
+#[derive(clap::Subcommand)]
+enum Command {
+    /// Runs a bundled server on stdio, without a window
+    #[command(subcommand)]
+    Serve(merak_serve::Bundled),
 }
 
 fn main() -> ExitCode {
-    window::choose_renderer();
     let outcome = match Cli::try_parse() {
-        Ok(cli) => run(&cli.opening),
+        Ok(cli) => run(cli),
         Err(error) => {
             let _ = error.print();
             return ExitCode::from(u8::from(error.use_stderr()));
@@ -39,10 +48,22 @@ fn main() -> ExitCode {
     )
 }
 
-fn run(opening: &Opening) -> Result<(), Box<dyn std::error::Error>> {
-    let workbench = Workbench::start(Home::locate()?, async_runtime::handle().inner().clone());
+fn run(Cli { opening, command }: Cli) -> Result<(), Box<dyn std::error::Error>> {
+    let home = Home::locate()?;
+    match command {
+        Some(Command::Serve(server)) => Ok(server.serve(&home)?),
+        None => show_window(home, &opening),
+    }
+}
+
+fn show_window(home: Home, opening: &Opening) -> Result<(), Box<dyn std::error::Error>> {
+    window::choose_renderer();
+    let workbench = Workbench::start(home, async_runtime::handle().inner().clone());
     // Before the window, so that the server starts while the page loads.
     workbench.open(opening)?;
+    let mut context = tauri::generate_context!();
+    let sandbox = workbench.serve_apps().map_err(|error| format!("No loopback port for apps could be opened: {error}"))?;
+    window::allow_frames(context.config_mut(), sandbox);
     let app = tauri::Builder::default()
         .plugin(tauri_plugin_dialog::init())
         .plugin(tauri_plugin_store::Builder::new().build())
@@ -50,7 +71,7 @@ fn run(opening: &Opening) -> Result<(), Box<dyn std::error::Error>> {
         .manage(bridge::Subscriber::start(workbench.clone()))
         .invoke_handler(tauri::generate_handler![bridge::rpc, bridge::subscribe, bridge::open_link, bridge::pick_path])
         .setup(|app| Ok(window::open(app.handle())?))
-        .build(tauri::generate_context!())?;
+        .build(context)?;
 
     let handle = app.handle().clone();
     async_runtime::spawn(async move {

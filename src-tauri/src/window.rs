@@ -1,10 +1,36 @@
-//! The main window, which shows Merak's own page and nothing else.
+//! The main window, which shows Merak's own page, and apps in frames.
 
-use tauri::{AppHandle, Url, WebviewWindowBuilder};
+use merak_api::Workbench;
+use tauri::utils::config::{Csp, CspDirectiveSources};
+use tauri::{AppHandle, Config, Manager, Url, WebviewWindowBuilder};
 
 pub fn open(app: &AppHandle) -> tauri::Result<()> {
-    WebviewWindowBuilder::from_config(app, &app.config().app.windows[0])?.on_navigation(is_our_page).build()?;
+    let workbench = app.state::<Workbench>().inner().clone();
+    let judge = workbench.clone();
+    let window = WebviewWindowBuilder::from_config(app, &app.config().app.windows[0])?
+        // WebKit asks about frames too, without saying so. An app's sandbox keeps it from navigating the page itself.
+        .on_navigation(move |url| is_our_page(url) || url.scheme() == "about" || judge.may_frame(url))
+        .build()?;
+    #[cfg(target_os = "linux")]
+    window.with_webview(|webview| seal(&webview.inner()))?;
+    crate::watchdog::start(window, workbench);
     Ok(())
+}
+
+/// Lets the page embed `source`, whose port is known only at run time.
+pub fn allow_frames(config: &mut Config, source: String) {
+    if let Some(Csp::DirectiveMap(directives)) = &mut config.app.security.csp {
+        directives.insert("frame-src".into(), CspDirectiveSources::Inline(source));
+    }
+}
+
+/// Every frame can see this handler, and the page has another way to Rust.
+#[cfg(target_os = "linux")]
+fn seal(webview: &webkit2gtk::WebView) {
+    use webkit2gtk::{UserContentManagerExt, WebViewExt};
+    if let Some(content) = webview.user_content_manager() {
+        content.unregister_script_message_handler("ipc");
+    }
 }
 
 fn is_our_page(url: &Url) -> bool {

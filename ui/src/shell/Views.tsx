@@ -4,6 +4,7 @@ import { commandQuery } from "../backend";
 import { Boundary } from "../components/Boundary";
 import { Input } from "../components/Input";
 import { Tabs } from "../components/Tabs";
+import { AppsLayer } from "../features/apps/AppsLayer";
 import { CatalogView } from "../features/catalog/CatalogView";
 import { ContextView } from "../features/context/ContextView";
 import { Welcome } from "../features/servers/Welcome";
@@ -16,6 +17,7 @@ import { MaximiseButton } from "./Pane";
 const VIEWS = [
   { id: "sky", label: "Sky", View: SkyView },
   { id: "catalog", label: "Catalog", View: CatalogView },
+  { id: "apps", label: "Apps", View: () => null },
   { id: "context", label: "Context", View: ContextView },
 ] as const;
 
@@ -28,6 +30,7 @@ export function Views() {
     select: (servers) => servers.length > 0,
   });
   return (
+    <>
     <Tabs
       label="Views"
       className="pane-tabs"
@@ -43,6 +46,7 @@ export function Views() {
     >
       <Boundary key={id}>{hasServers === false ? <Welcome /> : <View />}</Boundary>
     </Tabs>
+<Boundary><AppsLayer isShown={id === "apps" && hasServers === true} /></Boundary></>
   );
 }
 

@@ -12,6 +12,7 @@ merak_wire::named_enum! {
         Timeline = "timeline",
         Captures = "captures",
         Notices = "notices",
+        Apps = "apps",
     }
 }
 

@@ -6,6 +6,8 @@ mod changes;
 mod client_flags;
 #[macro_use]
 mod command;
+
+mod apps;
 mod commands;
 mod documents;
 mod following;

@@ -67,6 +67,9 @@ enum Command {
     /// Manages saved servers
     #[command(subcommand)]
     Profile(profile::Action),
+    /// Runs a bundled server on stdio
+    #[command(subcommand)]
+    Serve(merak_serve::Bundled),
     /// Opens the window
     Open(merak_api::Opening),
 }
@@ -105,6 +108,7 @@ fn run(Cli { json, command }: Cli) -> Result<Exit> {
         Command::Tap(tap) => tap.run(context),
         Command::Replay(replay) => replay.run(context),
         Command::Profile(action) => action.run(context),
+        Command::Serve(server) => server.serve(&context.home).map(|()| Exit::Done),
         Command::Open(opening) => open::run(context, &opening),
     }
 }

@@ -1,5 +1,6 @@
 //! A server as the user sees it: one capture and one catalog, across any number of sessions and restarts.
 
+mod apps;
 mod using;
 
 use std::ffi::OsString;

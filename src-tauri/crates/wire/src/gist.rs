@@ -36,7 +36,18 @@ pub fn of_message(method: &str, params: &Members<'_>) -> (String, String, RowSta
         "completion/complete" => params.get("argument").map(of_completed).unwrap_or_default(),
         "subscriptions/listen" | "notifications/subscriptions/acknowledged" => keys(params.get("notifications")),
         "notifications/tasks" | "notifications/tasks/status" => of_task(params).unwrap_or_default(),
-        "notifications/message" => format!("{} {}", shown("level"), shown("data")),
+        "ui/initialize" => params.get("appInfo").and_then(|info| info.get("name")).map(of_value).unwrap_or_default(),
+        "ui/notifications/tool-input" | "ui/notifications/tool-input-partial" => shown("arguments"),
+        "ui/notifications/tool-result" | "ui/message" | "ui/update-model-context" => {
+            of_members(params).unwrap_or_default()
+        }
+        "ui/notifications/host-context-changed" => params.0.iter().map(|(key, _)| short(key) + " ").take(12).collect(),
+        "ui/notifications/size-changed" => format!("height {}", shown("height")),
+        "ui/request-display-mode" => shown("mode"),
+        "ui/open-link" | "app/load-error" => shown("url"),
+        "app/exception" => shown("message"),
+        "app/violation" => format!("{} {}", shown("directive"), shown("blocked")),
+        "notifications/message" | "app/console" => format!("{} {}", shown("level"), shown("data")),
         "notifications/cancelled" => format!("request {} {}", shown("requestId"), shown("reason")),
         "notifications/progress" => {
             let total = params.get("total").map(|total| format!("/{}", of_value(total))).unwrap_or_default();
@@ -45,7 +56,7 @@ pub fn of_message(method: &str, params: &Members<'_>) -> (String, String, RowSta
         _ => params.get("cursor").map(|cursor| format!("after {}", of_value(cursor))).unwrap_or_default(),
     };
     let status = match shown("level").as_str() {
-        _ if method != "notifications/message" => RowStatus::Ok,
+        _ if !matches!(method, "notifications/message" | "app/console") => RowStatus::Ok,
         "warning" => RowStatus::Warning,
         "error" | "critical" | "alert" | "emergency" => RowStatus::Error,
         _ => RowStatus::Ok,

@@ -25,10 +25,11 @@ pub struct Pairing {
     changed: Vec<u64>,
 }
 
-type Asker = (bool, Direction, String);
+/// Each app numbers its own requests, and is known by the call that opened it.
+type Asker = (Option<u64>, Direction, String);
 
 fn asker(record: &Record, direction: Direction, id: &Id) -> Asker {
-    (record.channel == Channel::App, direction, id.loose().into())
+    ((record.channel == Channel::App).then_some(record.parent.unwrap_or(0)), direction, id.loose().into())
 }
 
 impl Pairing {

@@ -1,5 +1,7 @@
 import { Button } from "../../components/Button";
 import { Empty } from "../../components/Empty";
+import { attempt } from "../../state/toasts";
+import { tryCoffee } from "../apps/actions";
 import { openCaptureFile } from "../captures/actions";
 import { addServer } from "./actions";
 
@@ -10,6 +12,7 @@ export function Welcome() {
       <Button variant="primary" onPress={addServer}>
         Add a server
       </Button>
+      <Button onPress={() => attempt(tryCoffee([], { overSky: true }))}>Try the coffee app</Button>
       <Button onPress={openCaptureFile}>Open a capture</Button>
     </>
   );

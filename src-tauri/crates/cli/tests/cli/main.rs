@@ -7,6 +7,7 @@ mod profiles;
 mod protocol_features;
 mod protocol_questions;
 mod replay;
+mod serve;
 mod stdio;
 mod support;
 mod tap;

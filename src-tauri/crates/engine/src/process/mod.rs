@@ -38,7 +38,7 @@ impl Process {
         let name = profile.command.as_deref().unwrap_or_default();
         let path = profile.env.get("PATH").map(OsString::from).or(inherited_path).or_else(|| std::env::var_os("PATH"));
         let folder = working_folder(profile)?;
-        let program = find_program(name, path.as_ref(), &folder)?;
+        let program = own_executable(profile).map_or_else(|| find_program(name, path.as_ref(), &folder), Ok)?;
         let mut descendants = Descendants::new();
         let mut command = CommandWrap::with_new(&program, |command| {
             command.args(&profile.args).current_dir(&folder).envs(path.map(|path| ("PATH", path))).envs(&profile.env);
@@ -114,6 +114,12 @@ fn working_folder(profile: &Profile) -> Result<PathBuf> {
         Failure::new(FailureCode::Spawn, format!("The working folder {given:?} does not exist"))
             .fix("Choose an existing folder.")
     })
+}
+
+/// `merak serve …` means whichever of Merak's executables is running, so its profile names no path that could go stale.
+fn own_executable(profile: &Profile) -> Option<PathBuf> {
+    let is_bundled = profile.command.as_deref() == Some("merak") && profile.args.first()? == "serve";
+    std::env::current_exe().ok().filter(|path| is_bundled && path.is_file())
 }
 
 /// Looks the command up as a shell would, with PATHEXT on Windows.

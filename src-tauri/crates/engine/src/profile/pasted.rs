@@ -5,7 +5,7 @@ use crate::{Failure, Result};
 
 /// Words that start servers but do not name them.
 const LAUNCHERS: &[&str] = &[
-    "bun", "bundle", "bunx", "cargo", "deno", "dlx", "docker", "dotnet", "env", "exec", "go", "java", "merak", "node",
+    "bun", "bundle", "bunx", "cargo", "deno", "dlx", "docker", "dotnet", "env", "exec", "go", "java", "merak", "merak-desktop", "node",
     "npm", "npx", "pipx", "pnpm", "python", "python3", "ruby", "run", "serve", "tsx", "uv", "uvx", "yarn",
 ];
 const GENERIC_PARTS: &[&str] =

@@ -1,0 +1,139 @@
+//! Why a running app is blank or broken, and how to mend it.
+
+use merak_wire::text::clip;
+use merak_wire::{Finding, Json, Severity, Side};
+use url::Url;
+
+use super::policy::{self, Source};
+use super::run::AppStep;
+
+const NO_HANDSHAKE: &str = "app-no-handshake";
+const BLANK: &str = "app-blank";
+const METHOD_NOT_FOUND: &str = "-32601";
+
+fn finding(severity: Severity, rule: &str, message: impl Into<String>, fix: &str) -> Finding {
+    Finding { side: Side::App, ..Finding::server(severity, rule, message, fix) }
+}
+
+fn error(rule: &str, message: impl Into<String>, fix: &str) -> Finding {
+    finding(Severity::Error, rule, message, fix)
+}
+
+/// Such a finding no longer holds once the app has taken its next step.
+pub fn is_about_waiting(finding: &Finding) -> bool {
+    [NO_HANDSHAKE, BLANK].contains(&finding.rule.as_str())
+}
+
+/// The verdict on an app that has had its time to start.
+pub fn of_silence(step: AppStep, report: Json<'_>) -> Option<Finding> {
+    match step {
+        AppStep::Initialize => Some(error(
+            NO_HANDSHAKE,
+            "The page loaded, but completed no ui/initialize, so it gets no input and no result",
+            "Call connect() on the SDK's App, or post ui/initialize to window.parent.",
+        )),
+        AppStep::Initialized => Some(error(
+            NO_HANDSHAKE,
+            "ui/initialize was answered, but the app sent no ui/notifications/initialized",
+            "Send it once the answer has come. Hosts hold the tool's input and result back until then.",
+        )),
+        AppStep::Done if report.get("blank").is_some_and(Json::is_true) => Some(finding(
+            Severity::Warning,
+            BLANK,
+            "The app has its input and result, but shows no text, picture or control",
+            "Set the handlers for the tool's input and result before connecting, or they are missed.",
+        )),
+        _ => None,
+    }
+}
+
+/// What the probe, the guard frame or the host has observed.
+pub fn of_report(method: &str, report: Json<'_>) -> Option<Finding> {
+    let told = |key| report.get(key).map(|value| clip(&value.plain(), 300).into_owned()).unwrap_or_default();
+    Some(match method {
+        "app/violation" => of_violation(&told("directive"), &told("blocked")),
+        "app/exception" => {
+            let line = Some(told("line")).filter(|line| !["", "0"].contains(&line.as_str()));
+            let place = line.map(|line| format!(" (line {line})")).unwrap_or_default();
+            error("app-exception", format!("{}{place}", told("message")), "Its row on the timeline holds the stack.")
+        }
+        "app/load-error" if told("own") == "true" => error(
+            "app-not-bundled",
+            format!("The page asks for {}, but a host serves only the HTML", Url::parse(&told("url")).ok()?.path()),
+            "Inline the file into the HTML, or serve it from an origin in _meta.ui.csp.resourceDomains.",
+        ),
+        "app/resize-loop" => finding(
+            Severity::Warning,
+            "app-resize-loop",
+            "The app asks for another height each time its frame is resized, so Merak holds the height",
+            "Do not size the content by the frame: look for 100vh or 100% with a margin or padding added.",
+        ),
+        _ => return None,
+    })
+}
+
+fn of_violation(directive: &str, blocked: &str) -> Finding {
+    let origin = Url::parse(blocked).ok().map(|url| url.origin()).filter(url::Origin::is_tuple);
+    let origin = origin.map(|origin| origin.ascii_serialization());
+    let what = origin.as_deref().unwrap_or_else(|| blocked.split(':').next().unwrap_or_default());
+    if directive == "navigation" {
+        let fix = "An app stays in its frame. Ask the host to open the address with ui/open-link.";
+        return error("app-navigation", format!("The app tried to navigate to {what}, which was blocked"), fix);
+    }
+    if what.ends_with("eval") && origin.is_none() {
+        // Some libraries only try it, and fall back. If one does not, its exception is the error.
+        let fix = "No declaration allows it. Use a build of the library that generates no code.";
+        return finding(Severity::Warning, "app-eval", "eval, new Function or WebAssembly was blocked", fix);
+    }
+    let fix = match policy::list_for(directive).filter(|_| origin.is_some() && Source::parse(what).is_ok()) {
+        Some(list) => format!("Declare it on the resource: \"_meta\": {{\"ui\": {{\"csp\": {{\"{list}\": [\"{what}\"]}}}}}}"),
+        None => "No declaration allows this.".into(),
+    };
+    let what = if origin.is_some() { what.into() } else { format!("a {what}: address") };
+    error("app-blocked-origin", format!("{directive} blocked {what}"), &fix)
+}
+
+/// The host itself has answered a request with an error.
+pub fn of_refusal(method: &str, refusal: Json<'_>) -> Option<Finding> {
+    let method = clip(method, 100);
+    if refusal.get("code")?.text() == METHOD_NOT_FOUND {
+        let fix = "Check the method's name, and look at hostCapabilities in the answer to ui/initialize first.";
+        let message = format!("The app sent {method}, which this host does not offer");
+        return Some(finding(Severity::Warning, "app-capability", message, fix));
+    }
+    let why = refusal.get("message")?.plain();
+    let message = format!("The host refused {method}: {}", clip(&why, 300));
+    method.starts_with("ui/").then(|| error("app-bad-request", message, "Send the params that the specification lists."))
+}
+
+pub fn not_json_rpc() -> Finding {
+    let fix = "Post an object with jsonrpc: \"2.0\", not a string and not another protocol's message.";
+    finding(Severity::Warning, "app-not-json-rpc", "The app posted a message that is not JSON-RPC", fix)
+}
+
+pub fn too_large(limit: usize) -> Finding {
+    let message = format!("A bridge message was larger than the limit of {} MiB", limit >> 20);
+    error("app-too-large", message, "Send it in parts.")
+}
+
+pub fn too_early(method: &str) -> Finding {
+    let message = format!("The app sent {} before its handshake", clip(method, 100));
+    finding(Severity::Warning, "app-too-early", message, "Wait for the answer to ui/initialize first.")
+}
+
+pub fn unlisted_tool(name: &str) -> Finding {
+    let message = format!("The app may not call {}: its own server does not list that tool", clip(name, 200));
+    error("app-tool-refused", message, "An app reaches only its own server. Check the name.")
+}
+
+pub fn hidden_tool(name: &str) -> Finding {
+    let message = format!("The app may not call {}: the tool's visibility leaves out \"app\"", clip(name, 200));
+    error("app-tool-refused", message, "Add \"app\" to the tool's _meta.ui.visibility if the app is meant to call it.")
+}
+
+/// Apps share the page's process, so nothing tells which of several it was.
+pub fn froze(running: usize) -> Finding {
+    let who = if running > 1 { format!("One of the {running} open apps") } else { "The app".into() };
+    let fix = "Look for a loop that never ends. The app stays stopped until you reload it.";
+    error("app-froze", format!("{who} froze the window, and Merak stopped it"), fix)
+}

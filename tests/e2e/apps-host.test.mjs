@@ -1,0 +1,184 @@
+// What the host does for an app, and what it says about a broken one.
+import assert from "node:assert/strict";
+import { chmodSync, existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import {
+  appServer,
+  asApp,
+  ask,
+  callsSeen,
+  finding,
+  heard,
+  inApp,
+  mockOrigin,
+  onTimeline,
+  openApp,
+  reloading,
+  SHOWN,
+} from "./apps-helpers.mjs";
+import { choose, connect, field, Key, labelled, openItem, until, windowTest } from "./harness/index.mjs";
+
+const servers = { one: appServer("one") };
+const frameHeight = (window) => window.run((shown) => document.querySelector(`${shown} iframe`).clientHeight, SHOWN);
+const setMode = (window, mode) => window.click(`${SHOWN} .app-toolbar .segment`, mode);
+
+async function switchHost(window, option) {
+  await window.click(`${SHOWN} .app-toolbar button`, "Host");
+  await reloading(window, () => window.click(".app-host label", option));
+  await window.press(Key.ESCAPE);
+  await window.gone(".app-host");
+}
+
+windowTest("an app gets its input, result, context and teardown in order", { servers }, async (window) => {
+  await connect(window, "one");
+  await openItem(window, "puppet");
+  await window.fill(field("text"), "a long enough text");
+  await openApp(window, "puppet");
+  const notices = async () =>
+    (await asApp(window, () => heard)).filter(({ method }) => method.startsWith("ui/notifications/tool"));
+  await heard(window, "tool-result", "one ran puppet");
+  assert.deepEqual((await notices())[0].params, { arguments: { text: "a long enough text" } });
+
+  assert.equal((await ask(window, "resources/read", { uri: "file:///menu.txt" })).result.contents[0].text, "Espresso");
+  assert.equal((await ask(window, "resources/list")).result.resources.length, 1);
+  assert.equal((await ask(window, "resources/read", { uri: "file:///no" })).error.code, -32002);
+  await ask(window, "tools/call", { name: "add_tool" });
+  await heard(window, "tools/list_changed");
+
+  await window.click(".app-status button", "Tools");
+  await window.fill(labelled("Arguments of shout"), '{"text":"hi"}');
+  await window.click(".app-sheet button", "Call");
+  await window.find(".app-sheet .well", "HI");
+
+  for (const text of ["first", "two words"]) await ask(window, "ui/update-model-context", { content: [{ type: "text", text }] });
+  await ask(window, "ui/message", { role: "user", content: [{ type: "text", text: "<b>" }] });
+  await window.click(".app-status button", "Model");
+  await window.find(".app-told", "<b>");
+  assert.deepEqual(await window.texts(".app-told"), ["two words2 tok", "<b>2 tok"]);
+
+  // The key works from inside the app, which tears down first and then finds its storage and its state again.
+  await ask(window, "ui/set-view-state", { state: { page: 3 } });
+  await inApp(window, () => window.click("button"));
+  await reloading(window, () => window.press("r", Key.CONTROL));
+  assert.deepEqual(await asApp(window, () => [localStorage.starts, host.hostContext.viewState]), ["2", { page: 3 }]);
+  assert.deepEqual(await callsSeen(window), ["puppet a long enough text", "add_tool", "note goodbye"]);
+
+  await switchHost(window, "Stream the input");
+  await heard(window, "tool-result");
+  const streamed = await notices();
+  assert.match(streamed.map(({ method }) => method.slice(22)).join(" "), /^(input-partial )+input result$/);
+  assert.ok(streamed.some(({ params }) => /^a lo[a-z ]{0,11}$/.test(params.arguments?.text)));
+
+  await asApp(window, () => post({ method: "ui/notifications/request-teardown" }));
+  await window.gone(".app-panel");
+
+  await openApp(window, "slow", "result");
+  assert.equal((await ask(window, "ui/request-display-mode", { mode: "fullscreen" })).result.mode, "inline");
+  await window.click(".detail button", "Cancel");
+  await heard(window, "tool-cancelled");
+  await inApp(window, () => window.find("body", "Café"));
+});
+
+/** A browser that only writes down what it was asked to open, and a downloads folder. */
+function desk({ folder }) {
+  mkdirSync(join(folder, "config"));
+  writeFileSync(join(folder, "config/user-dirs.dirs"), `XDG_DOWNLOAD_DIR="${folder}/downloads"\n`);
+  writeFileSync(join(folder, "xdg-open"), `#!/bin/sh\necho "$1" >> "${folder}/opened"\n`);
+  chmodSync(join(folder, "xdg-open"), 0o755);
+  return { servers, env: { PATH: `${folder}:${process.env.PATH}` } };
+}
+
+windowTest("the host is emulated, and links and downloads wait for consent", desk, async (window) => {
+  await connect(window, "one");
+  await openApp(window, "puppet");
+  const answering = async (button, method, params) => {
+    await asApp(window, (...request) => void (window.answer = ask(...request)), method, params);
+    await window.click(".app-consent button", button);
+    return (await asApp(window, () => answer)).result;
+  };
+  const opened = join(window.folder, "opened");
+  assert.deepEqual((await ask(window, "ui/open-link", { url: "file:///etc" })).result, { isError: true });
+  assert.deepEqual(await answering("Decline", "ui/open-link", { url: "https://no.test/" }), { isError: true });
+  assert.deepEqual(await answering("Open link", "ui/open-link", { url: "https://yes.test/" }), {});
+  assert.equal(await until("the browser", () => readFileSync(opened, "utf8")), "https://yes.test/\n");
+
+  const downloads = join(window.folder, "downloads");
+  const contents = [
+    { type: "resource", resource: { uri: "file:///../../.menu.txt", text: "Latte" } },
+    { type: "resource_link", uri: "file:///menu.txt", name: "menu" },
+  ];
+  await answering("Decline", "ui/download-file", { contents });
+  assert.ok(!existsSync(downloads));
+  await answering("Save", "ui/download-file", { contents });
+  const saved = readdirSync(downloads).map((name) => [name, readFileSync(join(downloads, name), "utf8")]);
+  assert.deepEqual(Object.fromEntries(saved), { "menu.txt": "Latte", "menu (2).txt": "Espresso" });
+
+  await choose(window, '[data-select="Host theme"]', "Light");
+  await heard(window, "host-context-changed", '"theme":"light"');
+  await choose(window, '[data-select="Host size"]', "Phone");
+  await heard(window, "host-context-changed", '"width":360');
+  await heard(window, "host-context-changed", '"platform":"mobile"');
+  await window.click(`${SHOWN} .app-toolbar button`, "Host");
+  await window.fill(labelled("Locale"), "de_DE");
+  await window.fill(labelled("Time zone"), "Asia/Tokyo");
+  await window.press(Key.ESCAPE);
+  await heard(window, "host-context-changed", '"locale":"de-DE"');
+  await heard(window, "host-context-changed", '"timeZone":"Asia/Tokyo"');
+
+  await asApp(window, () => post({ method: "ui/notifications/size-changed", params: { height: 123 } }));
+  await until("the height", async () => (await frameHeight(window)) === 123);
+  assert.equal((await ask(window, "ui/request-display-mode", { mode: "fullscreen" })).result.mode, "fullscreen");
+  await heard(window, "host-context-changed", '"displayMode":"fullscreen"');
+  await asApp(window, () => post({ method: "ui/notifications/size-changed", params: { height: innerHeight } }));
+  await setMode(window, "pip");
+  await heard(window, "host-context-changed", '"displayMode":"pip"');
+  await setMode(window, "inline");
+  await until("the height from before", async () => (await frameHeight(window)) === 123);
+
+  await switchHost(window, "serverTools");
+  assert.equal(await asApp(window, () => "serverTools" in host.hostCapabilities), false);
+  assert.equal((await ask(window, "tools/call", { name: "note" })).error.code, -32601);
+  await finding(window, "sent tools/call, which this host does not offer");
+});
+
+const { origin: UNDECLARED } = await mockOrigin();
+const broken = { servers: { one: appServer("one", "", UNDECLARED) } };
+
+windowTest("a blank or broken app gets a diagnosis", broken, async (window) => {
+  await connect(window, "one");
+  await openApp(window, "missing", "resource");
+  await finding(window, "ui://fixture/missing could not be read");
+  await openApp(window, "wrong_type", "resource");
+  await finding(window, "has the MIME type text/html,");
+  assert.equal(await window.count("iframe"), 0);
+
+  await openApp(window, "static", "initialize");
+  await openApp(window, "half_handshake", "initialized");
+  await openApp(window, "blank");
+  await openApp(window, "unbundled", "initialize");
+  await finding(window, "asks for /assets/main.js");
+  await openApp(window, "throws", "initialize");
+  await finding(window, "ReferenceError");
+  await onTimeline(window, "app/console", 'about to {"fail":1}');
+  await onTimeline(window, "app/exception", "missing");
+
+  await openApp(window, "blocked");
+  await finding(window, `{"csp": {"resourceDomains": ["${UNDECLARED}"]}}`);
+  await finding(window, "app-eval");
+  await onTimeline(window, "app/violation", UNDECLARED);
+
+  await openApp(window, "grows");
+  await finding(window, "app-resize-loop");
+  assert.equal(await frameHeight(window), 720);
+
+  for (const [tool, text] of [
+    ["static", "completed no ui/initialize"],
+    ["half_handshake", "sent no ui/notifications/initialized"],
+  ]) {
+    await window.click(".app-tabs button", tool);
+    await finding(window, text);
+    assert.deepEqual(await asApp(window, () => heard), [], "nothing is sent before the handshake is whole");
+  }
+  await window.click(".app-tabs button", "blank");
+  await finding(window, "shows no text");
+});

@@ -1,0 +1,85 @@
+// Real apps: the bundled coffee card and the official examples.
+import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { inApp, onTimeline, openApp, SHOWN } from "./apps-helpers.mjs";
+import { connect, labelled, openTab, TESTS, target, until, windowTest } from "./harness/index.mjs";
+
+const example = (name) => ({
+  command: "node",
+  args: [join(TESTS, "node_modules/@modelcontextprotocol", `server-${name}`, "dist/index.js"), "--stdio"],
+});
+
+windowTest("one click opens the coffee card, and its server keeps five stars", {}, async (window) => {
+  await window.click(".welcome button", "Try the coffee app");
+  await window.find('.app-panel[data-step="done"]');
+  await window.find(".sky canvas");
+  await window.click(labelled("Put the app back"));
+  await inApp(window, async () => {
+    await window.find("h1", "The Little Dipper");
+    await window.click('[value="Matcha"]');
+    await window.run(() => addEventListener("animationstart", (event) => (window.played ??= new Set()).add(event.animationName)));
+    await window.click(labelled("5 of 5 stars"));
+    await window.find("#remark", "Out of this world");
+    await until("stars to fall", () => window.run(() => played.has("fall")));
+  });
+  await onTimeline(window, "rate_place", '"stars":5');
+  await until("the app's request and the server call", async () => (await window.count(".timeline-row")) >= 2);
+  await window.click(".app-status button", "Model");
+  await window.find(".app-told", "The Little Dipper: 5 stars, favourite drink Matcha.");
+
+  // The saved profile names no path, so it outlives a move of the executable.
+  const { mcpServers } = JSON.parse(readFileSync(join(window.home, "profiles.json"), "utf8"));
+  assert.deepEqual(mcpServers, { coffee: { command: "merak", args: ["serve", "coffee"] } });
+  await window.restart(["--call", "get_coffee_place_card", "--server", "coffee"]);
+  await window.find(`${SHOWN}[data-step="done"]`);
+  await inApp(window, () => window.find('form:has([value="5"]:checked):has([value="Matcha"]:checked)'));
+});
+
+windowTest(
+  "the official examples run side by side",
+  {
+    args: ["--call", "get-time", ...target(example("basic-vanillajs"))],
+    servers: { budget: example("budget-allocator"), monitor: example("system-monitor") },
+  },
+  async (window) => {
+    await window.find(`${SHOWN}[data-step="done"]`);
+    const time = async () => (await window.texts("#server-time"))[0];
+    const later = await inApp(window, async () => {
+      const first = await until("the time", async () => /^\d{4}-/.test(await time()) && time());
+      await window.click("#get-time-btn");
+      await until("a later time", async () => (await time()) > first);
+      await window.click("#send-message-btn");
+      return time();
+    });
+    await window.find(".app-bubble", "This is message text");
+
+    await connect(window, "budget");
+    await openApp(window, "get-budget-data");
+    await inApp(window, async () => {
+      await window.find("#status-bar", "Allocated");
+      const [before] = await window.texts("#status-bar");
+      await window.click("input[type=range]");
+      await until("another total", async () => (await window.texts("#status-bar"))[0] !== before);
+    });
+
+    await connect(window, "monitor");
+    await openTab(window, "Apps");
+    await window.click(".app-tabs button", "All apps");
+    await until("every app in the list", async () => (await window.count(".app-gallery li")) === 3);
+    await window.click(".app-gallery button", "Call and open");
+    await window.find(`${SHOWN}[aria-label="App get-system-info"][data-step="done"]`);
+    await inApp(window, async () => {
+      await until("a reading", async () => /\d%/.test((await window.texts("#memory-percent"))[0]));
+      await window.click("#poll-toggle-btn", "Stop");
+      await window.find("#poll-toggle-btn", "Start");
+    });
+    await onTimeline(window, "poll-system-stats", "tools/call poll-system-stats");
+
+    await openTab(window, "Sky");
+    await openTab(window, "Apps");
+    await window.click(".app-tabs button", "get-time");
+    assert.equal(await inApp(window, time), later, "a hidden app keeps running");
+    assert.deepEqual(await window.texts(".finding"), []);
+  },
+);

@@ -1,0 +1,144 @@
+import { Check, CircleDashed, X } from "lucide-react";
+import { useState } from "react";
+import { ToggleButton } from "react-aria-components";
+import { Button } from "../../components/Button";
+import { TextArea } from "../../components/Input";
+import { JsonText } from "../../components/JsonText";
+import { Findings } from "../../components/Problems";
+import { Section } from "../../components/Section";
+import type { AppStep, AppView, Telling } from "../../generated/api";
+import { attempt } from "../../state/toasts";
+import { Tokens } from "../cost/Tokens";
+import { sessions } from "./actions";
+
+const STEPS: AppStep[] = ["resource", "frame", "initialize", "initialized", "result"];
+
+type Topic = "Diagnosis" | "Model" | "Sandbox" | "Tools";
+
+/** The bar under an app, and the sheet that it opens. The diagnosis opens by itself when something is wrong. */
+export function Inspection({ app, tools }: { app: AppView; tools: string[] }) {
+  const [choice, setChoice] = useState<{ app: number; topic: Topic | null }>();
+  const faults = app.findings.filter(({ severity }) => severity !== "info");
+  const tone = faults.some(({ severity }) => severity === "error") ? "tone-error" : "tone-warning";
+  const chosen = choice && (choice.topic || choice.app === app.id) ? choice.topic : undefined;
+  const topic = chosen === undefined && faults.length > 0 ? "Diagnosis" : chosen;
+  const badges = {
+    Diagnosis: faults.length > 0 && <span className={tone}>{faults.length}</span>,
+    Model: app.told.tokens > 0 && <Tokens count={app.told.tokens} what="told to the model" unit=" tok" />,
+    Sandbox: null,
+    ...(tools.length > 0 && { Tools: tools.length }),
+  };
+  return (
+    <>
+      {topic && (
+        <aside className="app-sheet stack" aria-label={topic}>
+          {topic === "Diagnosis" && <Diagnosis app={app} />}
+          {topic === "Model" && <Model app={app} />}
+          {topic === "Sandbox" && <Sandbox app={app} />}
+          {topic === "Tools" && tools.map((name) => <OwnTool key={name} app={app.id} name={name} />)}
+        </aside>
+      )}
+      <footer className="app-status">
+        <Steps app={app} />
+        {Object.entries(badges).map(([name, badge]) => (
+          <ToggleButton
+            key={name}
+            className="segment"
+            isSelected={topic === name}
+            onChange={(isOn) => setChoice({ app: app.id, topic: isOn ? (name as Topic) : null })}
+          >
+            {name} {badge}
+          </ToggleButton>
+        ))}
+      </footer>
+    </>
+  );
+}
+
+function Steps({ app }: { app: AppView }) {
+  const reached = app.step === "done" ? STEPS.length : STEPS.indexOf(app.step);
+  const isStuck = app.halted || app.findings.some(({ rule }) => rule === "app-no-handshake");
+  return (
+    <ol className="app-steps grow" aria-label="The app's start">
+      {STEPS.map((step, index) => {
+        const state = index < reached ? "done" : index === reached && isStuck ? "failed" : "waiting";
+        const Icon = { done: Check, failed: X, waiting: CircleDashed }[state];
+        return (
+          <li key={step} data-state={state}>
+            <Icon size={11} aria-label={state} />
+            {step}
+          </li>
+        );
+      })}
+    </ol>
+  );
+}
+
+function Diagnosis({ app }: { app: AppView }) {
+  if (app.findings.length > 0) return <Findings findings={app.findings} />;
+  return <p className="muted">Nothing is wrong so far. The app's messages and its console are on the timeline.</p>;
+}
+
+function Model({ app: { told } }: { app: AppView }) {
+  return (
+    <>
+      <Section title="Context for the next turn">
+        {told.context ? <Told telling={told.context} /> : <p className="muted">No ui/update-model-context yet.</p>}
+      </Section>
+      <Section title="Messages in the user's name">
+        {told.messages.length === 0 && <p className="muted">No ui/message yet.</p>}
+        {told.messages.map((telling, index) => (
+          <Told key={index} telling={telling} />
+        ))}
+      </Section>
+    </>
+  );
+}
+
+function Told({ telling: { text, tokens } }: { telling: Telling }) {
+  return (
+    <div className="well app-told">
+      <pre className="grow">{text}</pre>
+      <Tokens count={tokens} what="told to the model" unit=" tok" />
+    </div>
+  );
+}
+
+function Sandbox({ app: { frame, uri } }: { app: AppView }) {
+  if (!frame) return <p className="muted">The app is not running.</p>;
+  const parts = {
+    Resource: uri,
+    "Its _meta.ui": <JsonText text={frame.meta} />,
+    Origin: frame.origin,
+    "Content Security Policy": frame.policy.replaceAll("; ", ";\n"),
+  };
+  return Object.entries(parts).map(([title, text]) => (
+    <Section key={title} title={title}>
+      <pre>{text}</pre>
+    </Section>
+  ));
+}
+
+/** A tool that the app itself offers to the host. */
+function OwnTool({ app, name }: { app: number; name: string }) {
+  const [text, setText] = useState("{}");
+  const [answer, setAnswer] = useState("");
+  const call = async () => {
+    const result = await sessions.get(app)?.bridge.callTool({ name, arguments: JSON.parse(text) });
+    setAnswer(JSON.stringify(result, null, 2));
+  };
+  return (
+    <div className="stack tight">
+      <div className="row">
+        <code className="grow truncate">{name}</code>
+        <Button onPress={() => attempt(call())}>Call</Button>
+      </div>
+      <TextArea aria-label={`Arguments of ${name}`} value={text} onChange={setText} />
+      {answer && (
+        <pre className="well">
+          <JsonText text={answer} />
+        </pre>
+      )}
+    </div>
+  );
+}
