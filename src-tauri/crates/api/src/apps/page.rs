@@ -37,7 +37,7 @@ impl Page {
 /// The page with remarks on it, or the reason why there is none.
 pub async fn read(call: &ToolCall) -> Result<(Page, Vec<Finding>), Finding> {
     let (uri, shown) = (call.uri.as_str(), clip(&call.uri, 200));
-    let broken = |rule, message: String, fix| Finding::server(Severity::Error, rule, message, fix);
+    let broken = |rule, message: String, fix: &str| Finding::server(Severity::Error, rule, message, fix);
     if !uri.starts_with("ui://") {
         let message = format!("The tool's _meta.ui.resourceUri is {shown}, which does not start with ui://");
         return Err(broken("app-resource-uri", message, "Serve the page as a ui:// resource, and name that."));

@@ -16,6 +16,7 @@ pub struct Told {
     /// Each update replaces the one before.
     context: Option<Telling>,
     /// The latest of those sent in the user's name.
+    #[ts(as = "Vec<Telling>")]
     messages: VecDeque<Telling>,
     /// Of the context and of every message.
     tokens: usize,
