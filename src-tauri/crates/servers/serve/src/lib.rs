@@ -10,6 +10,8 @@ use rmcp::{ServerHandler, ServiceExt};
 pub enum Bundled {
     /// A first MCP App: a card for rating a coffee place
     Coffee,
+    /// Keeps a Rails app booted, to run its tests and describe its routes, models and controllers
+    Rails(merak_rails::Options),
 }
 
 impl Bundled {
@@ -17,6 +19,7 @@ impl Bundled {
     pub fn serve(self, home: &Home) -> Result<()> {
         match self {
             Self::Coffee => on_stdio(merak_coffee::Coffee::new(home.path("coffee.json"))),
+            Self::Rails(options) => on_stdio(merak_rails::Rails::new(options, home.path("database-locks"))),
         }
     }
 }
