@@ -8,6 +8,7 @@ mod connection;
 mod failure;
 pub mod home;
 mod journal;
+pub mod loopback;
 pub mod process;
 pub mod profile;
 pub mod replay;

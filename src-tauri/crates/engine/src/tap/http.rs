@@ -1,30 +1,24 @@
 //! The tap as a loopback address that relays to one URL, and to nothing else.
 
-use std::convert::Infallible;
-use std::net::Ipv4Addr;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use bytes::Bytes;
 use futures_util::TryStreamExt;
-use http_body_util::combinators::UnsyncBoxBody;
-use http_body_util::{BodyExt, Full, Limited, StreamBody};
-use hyper::body::{Frame, Incoming};
+use http_body_util::{BodyExt, StreamBody};
+use hyper::body::Frame;
 use hyper::header::{self, HeaderMap};
-use hyper::{Request, Response, StatusCode};
-use hyper_util::rt::TokioIo;
 use merak_wire::framing::{Piece, Splitter};
 use merak_wire::limits::MESSAGE_BYTES;
 use merak_wire::mask::is_secret_name;
 use merak_wire::{Channel, Direction, head, sse};
 use parking_lot::Mutex;
-use tokio::net::TcpListener;
 use url::{Position, Url};
 
 use super::scribe::{Eye, Flow, Scribe, Sighting};
+use crate::Result;
+use crate::loopback::{self, Listener, Refusal, Request, Response, StatusCode};
 use crate::profile::{Profile, parse_url};
 use crate::transport::{header_map, http_client, root_cause};
-use crate::{Failure, Result};
 
 /// Headers about one hop. `accept-encoding` goes with them, since a compressed body could not be shown.
 const NOT_RELAYED: [&str; 10] = [
@@ -40,11 +34,8 @@ const NOT_RELAYED: [&str; 10] = [
     "upgrade",
 ];
 
-type Body = UnsyncBoxBody<Bytes, reqwest::Error>;
-type Refusal = (StatusCode, String);
-
 pub struct HttpTap {
-    listener: TcpListener,
+    listener: Listener,
     relay: Arc<Relay>,
 }
 
@@ -62,14 +53,12 @@ struct Relay {
 impl HttpTap {
     /// Port 0 takes a free one.
     pub async fn bind(profile: &Profile, port: u16, scribe: &Scribe) -> Result<Self> {
-        let busy =
-            |error| Failure::usage(format!("Port {port} cannot be used: {error}")).fix("Choose another with --port.");
-        let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, port)).await.map_err(busy)?;
+        let listener = Listener::bind(port).await?;
         let relay = Relay {
             client: http_client(profile)?,
             upstream: parse_url(profile.url.as_deref().unwrap_or_default())?,
             profile_headers: header_map(&profile.headers)?,
-            port: listener.local_addr().map_err(busy)?.port(),
+            port: listener.port(),
             eye: scribe.eye(),
             exchanges: AtomicU64::new(0),
             announced_paths: Mutex::default(),
@@ -84,40 +73,23 @@ impl HttpTap {
 
     /// Runs until it is dropped.
     pub async fn serve(self) {
-        let mut connections = tokio::task::JoinSet::new();
-        loop {
-            let Ok((stream, _)) = self.listener.accept().await else { continue };
-            let _ = stream.set_nodelay(true);
-            let relay = self.relay.clone();
-            let service = hyper::service::service_fn(move |request| relay.clone().answer(request));
-            while connections.try_join_next().is_some() {}
-            let mut http = hyper::server::conn::http1::Builder::new();
-            connections.spawn(http.auto_date_header(false).serve_connection(TokioIo::new(stream), service));
-        }
+        let relay = self.relay;
+        self.listener.serve(move |request| relay.clone().answer(request)).await;
     }
 }
 
 impl Relay {
-    async fn answer(self: Arc<Self>, request: Request<Incoming>) -> std::result::Result<Response<Body>, Infallible> {
-        Ok(self.pass_on(request).await.unwrap_or_else(|(status, why)| {
-            let mut response =
-                Response::new(Full::from(format!("merak tap: {why}\n")).map_err(|never| match never {}).boxed_unsync());
-            *response.status_mut() = status;
-            response
-        }))
+    async fn answer(self: Arc<Self>, request: Request) -> Response {
+        let refusal = |(status, why)| loopback::whole_response(status, "text/plain", format!("merak tap: {why}\n"));
+        self.pass_on(request).await.unwrap_or_else(refusal)
     }
 
     /// The address that a request goes to. A web page must not be able to use the tap, by a rebound name or otherwise.
-    fn destination(&self, request: &Request<Incoming>) -> std::result::Result<Url, Refusal> {
-        let said = |name| request.headers().get(name).map(|value| value.to_str().unwrap_or_default());
-        let loopback = |url: &str| {
-            Url::parse(url).ok().filter(|url| matches!(url.host_str(), Some("127.0.0.1" | "localhost" | "[::1]")))
-        };
-        let host = loopback(&format!("http://{}", said(header::HOST).unwrap_or_default()));
-        if host.and_then(|host| host.port_or_known_default()) != Some(self.port) {
+    fn destination(&self, request: &Request) -> std::result::Result<Url, Refusal> {
+        if !loopback::names_port(request, self.port) {
             return Err((StatusCode::FORBIDDEN, "the Host header does not name this tap".into()));
         }
-        if said(header::ORIGIN).is_some_and(|origin| loopback(origin).is_none()) {
+        if loopback::is_from_foreign_page(request) {
             return Err((StatusCode::FORBIDDEN, "pages of other origins may not use this tap".into()));
         }
         let (path, mut url) = (request.uri().path(), self.upstream.clone());
@@ -130,7 +102,7 @@ impl Relay {
         Ok(url)
     }
 
-    async fn pass_on(self: Arc<Self>, request: Request<Incoming>) -> std::result::Result<Response<Body>, Refusal> {
+    async fn pass_on(self: Arc<Self>, request: Request) -> std::result::Result<Response, Refusal> {
         let refused = |(status, why): Refusal| {
             self.eye.see(Sighting::Trouble(
                 0,
@@ -140,10 +112,7 @@ impl Relay {
         };
         let url = self.destination(&request).map_err(refused)?;
         let (parts, body) = request.into_parts();
-        let too_large = |error| {
-            (StatusCode::PAYLOAD_TOO_LARGE, format!("the body is broken or past {} MiB: {error}", MESSAGE_BYTES >> 20))
-        };
-        let body = Limited::new(body, MESSAGE_BYTES).collect().await.map_err(too_large)?.to_bytes();
+        let body = loopback::read_body(body, MESSAGE_BYTES).await?;
         let mut headers = relayed(parts.headers);
         headers.extend(self.profile_headers.clone());
 
