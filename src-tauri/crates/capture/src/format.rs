@@ -33,13 +33,15 @@ merak_wire::named_enum! {
         Window = "window",
         Cli = "cli",
         Tap = "tap",
+        /// A session of `merak serve inspector`.
+        Agent = "agent",
     }
 }
 
 impl Source {
     /// Whether an open window lists the server of such a capture beside its own.
     pub fn is_watched(self) -> bool {
-        self == Self::Tap
+        matches!(self, Self::Tap | Self::Agent)
     }
 }
 

@@ -1,13 +1,13 @@
 //! Appending to a capture. Callers only mask and queue; a thread of its own pairs and commits in batches.
 
 use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
 use std::sync::{Arc, mpsc};
 use std::thread::JoinHandle;
 use std::time::Duration;
 
 use merak_wire::mask::Masker;
-use merak_wire::{Channel, Direction, Pairing, Record};
+use merak_wire::{Channel, Direction, Note, Pairing, Record, RowStatus};
 use parking_lot::{Mutex, RwLock};
 use rusqlite::Connection;
 
@@ -17,6 +17,8 @@ use crate::{Error, InFile, Meta, Result, format};
 /// Small enough that a burst reaches followers, and survives a kill, in slices of a few dozen milliseconds.
 const BATCH_RECORDS: usize = 2000;
 const BACKLOG_BYTES: usize = 8 << 20;
+/// What a kill can lose is what waits here.
+const BACKLOG_RECORDS: u64 = 2 * BATCH_RECORDS as u64;
 
 /// What the writing thread tells its owner.
 #[derive(Debug)]
@@ -31,7 +33,14 @@ pub struct Recorder {
     path: PathBuf,
     masker: RwLock<Masker>,
     queue: Mutex<Queue>,
-    backlog: Arc<AtomicUsize>,
+    backlog: Arc<Backlog>,
+}
+
+#[derive(Debug)]
+struct Backlog {
+    bytes: AtomicUsize,
+    /// The last record that the writer is done with.
+    done: AtomicU64,
 }
 
 #[derive(Debug)]
@@ -48,7 +57,7 @@ impl Recorder {
         let exists = format::check(&db, path)?;
         let last_seq = prepare(&mut db, (!exists).then_some(meta)).in_file(path)?;
         let (sender, records) = mpsc::channel();
-        let backlog = Arc::new(AtomicUsize::new(0));
+        let backlog = Arc::new(Backlog { bytes: AtomicUsize::new(0), done: AtomicU64::new(last_seq) });
         let writer = Writer { db, path: path.into(), pairing: Pairing::default(), backlog: backlog.clone() };
         let thread = std::thread::Builder::new().name("capture".into()).spawn(move || {
             writer.run(&records, &report);
@@ -89,7 +98,7 @@ impl Recorder {
         let mut queue = self.queue.lock();
         queue.last_seq += 1;
         if let Some((sender, _)) = &queue.writer {
-            self.backlog.fetch_add(record.raw.len(), Ordering::Relaxed);
+            self.backlog.bytes.fetch_add(record.raw.len(), Ordering::Relaxed);
             let _ = sender.send(Record { seq: queue.last_seq, ..record });
         }
         queue.last_seq
@@ -97,7 +106,18 @@ impl Recorder {
 
     /// Readers pause while this holds, so that a flood slows its sender instead of filling memory.
     pub fn is_behind(&self) -> bool {
-        self.backlog.load(Ordering::Relaxed) > BACKLOG_BYTES
+        let queue = self.queue.lock();
+        let waiting = queue.last_seq.saturating_sub(self.backlog.done.load(Ordering::Relaxed));
+        queue.writer.is_some()
+            && (waiting > BACKLOG_RECORDS || self.backlog.bytes.load(Ordering::Relaxed) > BACKLOG_BYTES)
+    }
+
+    /// Blocks until a reader can see all that has been recorded so far.
+    pub fn flush(&self) {
+        let last_seq = self.queue.lock().last_seq;
+        while self.backlog.done.load(Ordering::Acquire) < last_seq && self.queue.lock().writer.is_some() {
+            std::thread::sleep(Duration::from_millis(1));
+        }
     }
 
     /// Writes what is queued, makes the one file whole and releases the lock.
@@ -131,17 +151,20 @@ struct Writer {
     db: Connection,
     path: PathBuf,
     pairing: Pairing,
-    backlog: Arc<AtomicUsize>,
+    backlog: Arc<Backlog>,
 }
 
 impl Writer {
     fn run(mut self, records: &mpsc::Receiver<Record>, report: &impl Fn(Progress)) {
-        let mut is_failing = false;
+        let mut lost = 0;
         while let Ok(first) = records.recv() {
+            let gap = (lost > 0).then(|| gap_before(&first, lost));
             let batch: Vec<_> = std::iter::once(first).chain(records.try_iter().take(BATCH_RECORDS)).collect();
-            let written = self.write(&batch).in_file(&self.path);
-            self.backlog.fetch_sub(batch.iter().map(|record| record.raw.len()).sum(), Ordering::Relaxed);
-            let was_failing = std::mem::replace(&mut is_failing, written.is_err());
+            let written = self.write(gap.iter().chain(&batch).collect()).in_file(&self.path);
+            self.backlog.bytes.fetch_sub(batch.iter().map(|record| record.raw.len()).sum(), Ordering::Relaxed);
+            self.backlog.done.fetch_add(batch.len() as u64, Ordering::Release);
+            let was_failing = lost > 0;
+            lost = if written.is_err() { lost + batch.len() } else { 0 };
             match written {
                 Ok(()) => report(Progress::Committed),
                 Err(error) if !was_failing => report(Progress::Failed(error)),
@@ -151,7 +174,7 @@ impl Writer {
         self.make_whole();
     }
 
-    fn write(&mut self, batch: &[Record]) -> rusqlite::Result<()> {
+    fn write(&mut self, batch: Vec<&Record>) -> rusqlite::Result<()> {
         let rows: Vec<_> = batch.iter().map(|record| self.pairing.push(record)).collect();
         let summaries = self.pairing.take_changed();
         let transaction = self.db.transaction()?;
@@ -174,4 +197,12 @@ impl Writer {
         let _ = self.db.busy_timeout(Duration::ZERO);
         let _ = self.db.execute_batch("PRAGMA synchronous = OFF; PRAGMA journal_mode = DELETE");
     }
+}
+
+/// Once writing works again, the capture says what it lacks. The note takes the number of the last record lost.
+fn gap_before(next: &Record, lost: usize) -> Record {
+    let message = format!("{lost} records are missing here, because the capture could not be written");
+    let raw = serde_json::to_vec(&Note { message, status: Some(RowStatus::Error), ..Note::default() });
+    let (channel, direction, raw) = (Channel::Note, Direction::Local, raw.unwrap_or_default());
+    Record { seq: next.seq - 1, time: next.time, channel, direction, parent: None, raw, masked: Vec::new() }
 }

@@ -70,3 +70,32 @@ fn pruning_takes_the_oldest_and_spares_live_pinned_and_unreadable_captures() {
     store.prune(0);
     assert_eq!(paths.each_ref().map(|path| path.exists()), [true, true, true, false, false, true]);
 }
+
+#[test]
+fn records_that_could_not_be_written_leave_a_note_in_their_place() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("a.merak");
+    let writer = recorder(&path, "a");
+    let write = |text: &str| {
+        writer.record(Channel::Stderr, Direction::In, None, text.into());
+        writer.flush();
+    };
+    let other = rusqlite::Connection::open(&path).unwrap();
+    write("before");
+    other.execute_batch("CREATE TRIGGER full BEFORE INSERT ON records BEGIN SELECT raise(FAIL, 'full'); END").unwrap();
+    write("lost");
+    write("lost too");
+    other.execute_batch("DROP TRIGGER full").unwrap();
+    write("after");
+    let mut read = Vec::new();
+    let text =
+        |record: merak_wire::Record| record.note().map_or(String::from_utf8(record.raw).unwrap(), |note| note.message);
+    Reader::open(&path)
+        .unwrap()
+        .each_record(|_, record| {
+            read.push(text(record));
+            true
+        })
+        .unwrap();
+    assert_eq!(read, ["before", "2 records are missing here, because the capture could not be written", "after"]);
+}
