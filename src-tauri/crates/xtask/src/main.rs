@@ -1,8 +1,10 @@
 //! `cargo xtask`: the project's chores, each of which first installs what it needs.
 
+mod package;
 mod setup;
 mod shell;
 
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use crate::shell::{Outcome, cargo, npm, run};
@@ -11,6 +13,8 @@ const USAGE: &str = "Usage: cargo xtask COMMAND
   run [ARG…]   builds and opens the app
   test         runs every test: Rust, the page's, and those that drive the real window
   lint         runs rustfmt, clippy, Biome and tsc
+  bench [WORK…] measures a release build beside the official Inspector
+  package      builds a .deb in target/release
   types        rewrites ui/src/generated from the Rust types";
 
 fn main() -> ExitCode {
@@ -19,6 +23,8 @@ fn main() -> ExitCode {
         Some(("run", rest)) => open_app(rest),
         Some(("test", [])) => test(),
         Some(("lint", [])) => lint(),
+        Some(("bench", work)) => bench(work),
+        Some(("package", [])) => build_release().and_then(|release| package::build(&release)),
         Some(("types", [])) => write_types(),
         _ => Err(USAGE.into()),
     };
@@ -26,9 +32,24 @@ fn main() -> ExitCode {
 }
 
 // Every cargo command here takes the whole workspace, so that all of them share one build of the dependencies.
+const BUILD: [&str; 7] = ["build", "--workspace", "--locked", "--bin", "merak", "--bin", "merak-desktop"];
+
 fn build() -> Outcome {
     setup::for_building()?;
-    run(&mut cargo(&["build", "--workspace", "--locked", "--bin", "merak", "--bin", "merak-desktop"]))
+    run(&mut cargo(&BUILD))
+}
+
+/// Returns the folder of the programs.
+fn build_release() -> Result<PathBuf, String> {
+    setup::for_building()?;
+    run(cargo(&BUILD).arg("--release")).map(|()| shell::binaries().with_file_name("release"))
+}
+
+fn bench(work: &[String]) -> Outcome {
+    setup::for_comparing()?;
+    let release = build_release()?;
+    let script = shell::root().join("tests/bench/compare/main.mjs");
+    run(std::process::Command::new("node").arg(script).args(work).env("MERAK_BIN_DIR", release))
 }
 
 fn open_app(args: &[String]) -> Outcome {

@@ -5,8 +5,6 @@ use std::process::Command;
 
 use crate::shell::{Outcome, ask, npm, root, run};
 
-const OLDEST_NODE: [u32; 2] = [20, 19];
-
 /// A Debian package, and a shell test that passes once it, or its like on another system, is there.
 type Need = (&'static str, &'static str);
 
@@ -20,11 +18,21 @@ const TO_TEST: &[Need] = &[("xvfb", "command -v Xvfb"), ("webkit2gtk-driver", "c
 
 pub fn for_building() -> Outcome {
     system_packages(TO_BUILD)?;
+    node([20, 19], "It builds the window's page.")
+}
+
+pub fn for_comparing() -> Outcome {
+    node([22, 0], "The official Inspector needs it.")?;
+    for_testing()?;
+    system_packages(&[("chromium", "command -v chromium")])?;
+    npm_packages("tests/bench/compare")
+}
+
+fn node(oldest @ [major, minor]: [u32; 2], why: &str) -> Outcome {
     let version = ask("node", &["--version"]).unwrap_or_default();
     let numbers: Vec<u32> = version.trim_start_matches('v').split('.').filter_map(|part| part.parse().ok()).collect();
-    if numbers.as_slice() < OLDEST_NODE.as_slice() {
-        let [major, minor] = OLDEST_NODE;
-        return Err(format!("Install Node.js {major}.{minor} or later, with npm. It builds the window's page."));
+    if numbers.as_slice() < oldest.as_slice() {
+        return Err(format!("Install Node.js {major}.{minor} or later, with npm. {why}"));
     }
     Ok(())
 }

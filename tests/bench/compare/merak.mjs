@@ -1,0 +1,185 @@
+// Merak's real window under Xvfb, and its command line.
+import { execFileSync, spawn } from "node:child_process";
+import { once } from "node:events";
+import { readdirSync } from "node:fs";
+import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { environment, MERAK } from "../../e2e/agent-helpers.mjs";
+import { fixture, openItem, target, until, Window } from "../../e2e/harness/index.mjs";
+import { call, rpc } from "../../e2e/sky-helpers.mjs";
+import { cpuPercent, equipPage, MERAK_PROCESSES, medianOf, processes, processTime, pssMib, timed } from "./measure.mjs";
+
+const load = (...flags) => fixture("load-server.mjs", ...flags);
+
+async function withWindow(servers, work) {
+  const window = new Window();
+  try {
+    await window.open({ servers });
+    await window.driver.manage().setTimeouts({ script: 120_000 });
+    await window.run(equipPage);
+    await sleep(1000);
+    return await work(window);
+  } finally {
+    await window.close();
+  }
+}
+
+const connect = (window) =>
+  window.run(() =>
+    bench.watch(async () => {
+      await __TAURI_INTERNALS__.invoke("rpc", { command: "server_connect", input: { name: "load" } });
+      await bench.shown(() => bench.find(".item-list", "Tools · ") && bench.find(".sky-canvas")?.__zoom);
+    }),
+  );
+
+/** Runs a tool from its form, until each [selector, text] is on the screen. */
+async function runUntil(window, tool, ...signs) {
+  await connect(window);
+  await openItem(window, tool);
+  await sleep(1000);
+  return window.run(
+    (signs) =>
+      bench.watch(async () => {
+        bench.find(".detail .button.primary").click();
+        await bench.shown(() => signs.every((sign) => bench.find(...sign)));
+      }),
+    signs,
+  );
+}
+
+const matched = async (window, filter) => (await rpc(window, "timeline_page", { filter, offset: 0, limit: 1 })).matched;
+
+/** Runs in the page: the slowest of some jumps, field filters and text searches. */
+async function explore() {
+  const slowest = async (cases, work) => {
+    let most = 0;
+    for (const each of cases) {
+      const start = performance.now();
+      await work(each);
+      most = Math.max(most, performance.now() - start);
+    }
+    return most;
+  };
+  const changes = (read, act) => {
+    const before = read();
+    act();
+    return bench.shown(() => read() !== before);
+  };
+  const rows = bench.find(".timeline-rows");
+  const jump = async (share) => {
+    const total = Number(bench.find(".timeline-count").textContent.replace(/\D/g, ""));
+    const firstShown = () => Number(bench.find(".timeline-row").id.replace(/\D/g, ""));
+    rows.scrollTop = share * (rows.scrollHeight - rows.clientHeight);
+    await bench.shown(() => Math.abs(firstShown() - share * total) < 100);
+  };
+  const input = bench.find('[aria-label="Filter"]');
+  const filter = (text) =>
+    changes(
+      () => bench.find(".timeline-count").textContent,
+      () => {
+        Object.getOwnPropertyDescriptor(HTMLInputElement.prototype, "value").set.call(input, text);
+        input.dispatchEvent(new Event("input", { bubbles: true }));
+      },
+    );
+  return {
+    scroll: await slowest([0.5, 0.1, 0.9, 0, 0.33, 0.77, 0.02, 0.6], jump),
+    field: await slowest(
+      ["method:tools/call", "method:notifications", "is:error", "size:>200 server:load", "duration:>1ms"],
+      filter,
+    ),
+    text: await slowest(["6007", "indexer-4", "absent-word"], filter),
+  };
+}
+
+const history = (captures) =>
+  withWindow({}, async (window) => {
+    const home = join(window.folder, "history");
+    for (let made = 0; made < captures; made++) {
+      execFileSync(MERAK, ["call", "flood", ...target(load("--flood", "20000"))], {
+        env: environment(home),
+        stdio: "ignore",
+      });
+    }
+    const paths = readdirSync(join(home, "captures")).map((name) => join(home, "captures", name));
+    const open = await timed(async () => {
+      await rpc(window, "timeline_show", { captures: paths });
+      await window.find(".timeline-row");
+    });
+    await sleep(2000);
+    const times = await window.run(explore);
+    await sleep(3000);
+    return { open, ...times, rows: await matched(window, ""), mib: pssMib(processes(MERAK_PROCESSES)) };
+  });
+
+export const merak = {
+  launch: () =>
+    withWindow({ load: load() }, (window) =>
+      medianOf(5, async () => {
+        await window.quit();
+        await sleep(500);
+        return timed(() => window.restart().then(() => window.find(".server-row")));
+      }),
+    ),
+
+  list: () =>
+    medianOf(3, () => withWindow({ load: load("--tools", "2000") }, async (window) => (await connect(window)).ms)),
+
+  burst: () =>
+    withWindow({ load: load("--flood", "100000") }, async (window) => ({
+      ...(await runUntil(window, "flood", [".result-body", "FLOOD-DONE"], [".timeline-count", "100,0"])),
+      kept: await matched(window, "method:notifications/message"),
+    })),
+
+  big: () =>
+    withWindow({ load: load("--rows", "150000") }, async (window) => {
+      const { shownAt, stall } = await runUntil(window, "big", [".json-line", "150,000 items"]);
+      const [row] = (await rpc(window, "timeline_page", { filter: "name:big", offset: 0, limit: 1 })).rows;
+      return { ms: shownAt - row.time - row.duration, stall, bytes: row.bytes };
+    }),
+
+  history: async () => ({ small: await history(5), large: await history(50) }),
+
+  rest: () =>
+    withWindow({ load: load() }, async (window) => {
+      await connect(window);
+      await sleep(5000);
+      const pids = processes(MERAK_PROCESSES);
+      return { cpu: await cpuPercent(pids), mib: pssMib(pids) };
+    }),
+
+  call: () => withoutWindow((env) => processTime(31, [MERAK, "call", "ping", ...target(load())], env, "PONG")),
+
+  many() {
+    const names = Array.from({ length: 50 }, (_, index) => `load-${index}`);
+    return withWindow(Object.fromEntries(names.map((name) => [name, load("--tools", "10")])), async (window) => {
+      const ms = await timed(async () => {
+        for (const name of names) await rpc(window, "server_connect", { name });
+        await until("50 connections", async () => (await window.count(".server-row .tokens")) === 50, 120_000);
+      });
+      let answered = 0;
+      for (const name of names) answered += (await call(window, name, "ping")).state === "ok";
+      return { ms, answered };
+    });
+  },
+
+  /** How far before a kill in mid-burst the capture ends. */
+  killed: () =>
+    withoutWindow(async (env) => {
+      const child = spawn(MERAK, ["call", "flood", ...target(load("--flood", "9000000"))], { env, stdio: "ignore" });
+      await sleep(1500);
+      const killedAt = Date.now();
+      child.kill("SIGKILL");
+      await once(child, "exit");
+      const last = execFileSync("sh", ["-c", '"$0" log last --json | tail -n 1', MERAK], { env });
+      return killedAt - new Date(JSON.parse(last).time).getTime();
+    }),
+};
+
+async function withoutWindow(work) {
+  const unopened = new Window();
+  try {
+    return await work(environment(unopened.home));
+  } finally {
+    await unopened.close();
+  }
+}
