@@ -62,7 +62,8 @@ fn show_window(home: Home, opening: &Opening) -> Result<(), Box<dyn std::error::
     // Before the window, so that the server starts while the page loads.
     workbench.open(opening)?;
     let mut context = tauri::generate_context!();
-    let sandbox = workbench.serve_apps().map_err(|error| format!("No loopback port for apps could be opened: {error}"))?;
+    let sandbox =
+        workbench.serve_apps().map_err(|error| format!("No loopback port for apps could be opened: {error}"))?;
     window::allow_frames(context.config_mut(), sandbox);
     let app = tauri::Builder::default()
         .plugin(tauri_plugin_dialog::init())

@@ -55,9 +55,14 @@ export class Window {
     await this.restart(args);
   }
 
+  async quit() {
+    await this.driver?.quit();
+    this.driver = undefined;
+  }
+
   /** Quits the app if it runs, and launches it with the same home. */
   async restart(args = []) {
-    await this.driver?.quit();
+    await this.quit();
     const options = { binary: join(BINARIES, "merak-desktop"), args };
     const capabilities = new Capabilities({ "webkitgtk:browserOptions": options });
     this.driver = WebDriver.createSession(new Executor(new HttpClient(this.#url)), capabilities);

@@ -31,22 +31,25 @@ export function Views() {
   });
   return (
     <>
-    <Tabs
-      label="Views"
-      className="pane-tabs"
-      tabs={VIEWS}
-      value={id}
-      onChange={setView}
-      aside={
-        <>
-          <Search />
-          <MaximiseButton />
-        </>
-      }
-    >
-      <Boundary key={id}>{hasServers === false ? <Welcome /> : <View />}</Boundary>
-    </Tabs>
-<Boundary><AppsLayer isShown={id === "apps" && hasServers === true} /></Boundary></>
+      <Tabs
+        label="Views"
+        className="pane-tabs"
+        tabs={VIEWS}
+        value={id}
+        onChange={setView}
+        aside={
+          <>
+            <Search />
+            <MaximiseButton />
+          </>
+        }
+      >
+        <Boundary key={id}>{hasServers === false ? <Welcome /> : <View />}</Boundary>
+      </Tabs>
+      <Boundary>
+        <AppsLayer isShown={id === "apps" && hasServers === true} />
+      </Boundary>
+    </>
   );
 }
 

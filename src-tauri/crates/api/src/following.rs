@@ -9,6 +9,7 @@ use merak_wire::Severity;
 use notify::event::{EventKind, ModifyKind};
 use notify::{RecursiveMode, Watcher};
 
+use crate::steering::Steering;
 use crate::{Topic, Workbench};
 
 /// SQLite commits through shared memory, which no file watcher sees. So a live capture is polled, and nothing else is.
@@ -77,7 +78,9 @@ impl Workbench {
             match nudges.recv_timeout(wait) {
                 Ok(Some(path)) if Store::is_import(&path) => self.changes.mark(Topic::Captures),
                 Ok(Some(path)) if store.holds(&path) => arrivals.push(path),
-                Ok(Some(path)) if path == self.home.profiles().path() => self.changes.mark(Topic::Servers),
+                Ok(Some(path)) if path == self.home.profiles().path() || path == Steering::new(&self.home).path() => {
+                    self.changes.mark(Topic::Servers)
+                }
                 Err(RecvTimeoutError::Disconnected) => return,
                 _ => {}
             }

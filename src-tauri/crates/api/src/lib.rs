@@ -16,6 +16,7 @@ mod notices;
 mod protocol;
 mod servers;
 mod sky;
+pub mod steering;
 mod tap;
 mod target;
 mod timeline;

@@ -1,6 +1,7 @@
 //! A connection made for one piece of work and closed after it, as the command line needs.
 
 use std::path::Path;
+use std::sync::Arc;
 
 use merak_capture::{Meta, Source, Store};
 use merak_engine::home::Home;
@@ -11,8 +12,8 @@ use crate::Target;
 
 pub struct Visit {
     pub name: String,
-    pub connection: Connection,
-    profile: Profile,
+    pub connection: Arc<Connection>,
+    pub profile: Profile,
     home: Home,
 }
 
@@ -20,8 +21,25 @@ impl Visit {
     /// Opens the capture. Whatever happens after this, [`Self::close`] must follow.
     pub fn prepare(home: &Home, target: &Target, listener: Listener) -> Result<Self> {
         let (name, profile) = target.resolve(home)?;
-        let meta = meta(&name, Source::Cli, merak_capture::now());
-        let connection = open_connection(home, target.capture.as_deref(), &meta, &listener)?;
+        Self::open(home, (name, profile), Source::Cli, target, &listener)
+    }
+
+    /// Likewise for an agent's session, which an open window lists under a name of its own.
+    pub fn prepare_for_agent(home: &Home, target: &Target, session_id: &str, listener: Listener) -> Result<Self> {
+        let (name, profile) = target.resolve(home)?;
+        let name = format!("{name} (agent {})", &session_id[session_id.len().saturating_sub(4)..]);
+        Self::open(home, (name, profile), Source::Agent, target, &listener)
+    }
+
+    fn open(
+        home: &Home,
+        (name, profile): (String, Profile),
+        source: Source,
+        target: &Target,
+        listener: &Listener,
+    ) -> Result<Self> {
+        let meta = meta(&name, source, merak_capture::now());
+        let connection = Arc::new(open_connection(home, target.capture.as_deref(), &meta, listener)?);
         Ok(Self { name, connection, profile, home: home.clone() })
     }
 
@@ -29,7 +47,7 @@ impl Visit {
         self.connection.connect(self.profile.clone(), async { None }).await
     }
 
-    pub async fn close(self) -> Result<()> {
+    pub async fn close(&self) -> Result<()> {
         self.connection.close().await;
         self.home.prune_captures()
     }

@@ -14,6 +14,7 @@ mod profile;
 mod replay;
 mod session;
 mod skills;
+mod steer;
 mod tap;
 mod watch;
 
@@ -70,6 +71,8 @@ enum Command {
     /// Runs a bundled server on stdio
     #[command(subcommand)]
     Serve(merak_serve::Bundled),
+    /// Sends a message to an agent that uses `merak serve inspector`
+    Steer(steer::Steer),
     /// Opens the window
     Open(merak_api::Opening),
 }
@@ -109,6 +112,7 @@ fn run(Cli { json, command }: Cli) -> Result<Exit> {
         Command::Replay(replay) => replay.run(context),
         Command::Profile(action) => action.run(context),
         Command::Serve(server) => server.serve(&context.home).map(|()| Exit::Done),
+        Command::Steer(steer) => steer.run(context),
         Command::Open(opening) => open::run(context, &opening),
     }
 }

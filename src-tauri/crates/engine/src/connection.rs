@@ -112,6 +112,17 @@ impl Connection {
         self.journal.mask(text)
     }
 
+    /// Puts a line of Merak's own on the timeline.
+    pub fn remark(&self, message: String) {
+        self.journal.note(None, RowStatus::Ok, message);
+    }
+
+    /// Waits until the capture holds all that has happened so far.
+    pub async fn flush(&self) {
+        let journal = self.journal.clone();
+        let _ = tokio::task::spawn_blocking(move || journal.recorder.flush()).await;
+    }
+
     pub fn status(&self) -> Status {
         let own = self.state.lock();
         let session = own.session.as_ref();

@@ -1,4 +1,4 @@
-import { Pin, Trash2 } from "lucide-react";
+import { Download, Pin, Trash2 } from "lucide-react";
 import { useState } from "react";
 import { rpc, useCommand } from "../../backend";
 import { Badge } from "../../components/Badge";
@@ -13,6 +13,7 @@ import { formatBytes, formatDay, plural } from "../../lib/format";
 import { attempt } from "../../state/toasts";
 import {
   closeCapturesDialog,
+  exportCapture,
   groupName,
   openCaptureFile,
   openCaptures,
@@ -99,6 +100,12 @@ function CaptureLine({
             {formatDay(startedAt)} · {plural(records, "record")} · {formatBytes(bytes)}
           </code>
         </button>
+        <IconButton
+          icon={Download}
+          label="Export as JSON Lines"
+          isDisabled={problem !== null}
+          onPress={() => exportCapture(id, server)}
+        />
         <IconButton
           icon={Pin}
           className={pinned ? "is-pinned" : ""}

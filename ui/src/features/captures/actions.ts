@@ -1,8 +1,8 @@
 import { create } from "zustand";
-import { pickPath } from "../../backend";
+import { pickPath, rpc } from "../../backend";
 import type { CaptureGroup } from "../../generated/api";
 import { formatDay } from "../../lib/format";
-import { attempt } from "../../state/toasts";
+import { attempt, showToast } from "../../state/toasts";
 import { showCaptures } from "../timeline/actions";
 
 export const useCapturesDialog = create(() => ({ isOpen: false }));
@@ -15,10 +15,21 @@ export function openCaptureFile() {
   attempt(pickPath("file").then((path) => path !== null && openCaptures([path])));
 }
 
+export function exportCapture(id: string, server: string) {
+  const save = async () => {
+    const path = await pickPath("save", `${server.replace(/[^\p{L}\p{N}]+/gu, "-").replace(/-$/, "")}.jsonl`);
+    if (path === null) return;
+    await rpc("capture_export", { id, path });
+    showToast({ severity: "info", message: `Exported to ${path}, with known secrets masked` });
+  };
+  attempt(save());
+}
+
 export const readableIds = ({ captures }: CaptureGroup) =>
   captures.filter(({ problem }) => !problem).map(({ id }) => id);
 
-export function groupName({ current, source, startedAt }: CaptureGroup): string {
+export function groupName({ current, source, startedAt, captures }: CaptureGroup): string {
   if (source === "cli") return "Command line";
+  if (source !== "window") return `${captures[0]?.server}, ${formatDay(startedAt)}`;
   return current ? "This window" : formatDay(startedAt);
 }

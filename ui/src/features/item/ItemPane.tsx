@@ -21,7 +21,7 @@ import { useExtras } from "../request/extras";
 import { MetaEditor, Subscribe, TaskChoice, UriPreview, useUri } from "../request/RequestParts";
 import { CallResult } from "../result/CallResult";
 import { RunButton } from "../result/RunButton";
-import { connect } from "../servers/actions";
+import { connect, isReachable } from "../servers/actions";
 import { SchemaTab } from "./SchemaTab";
 import "./item.css";
 
@@ -51,7 +51,7 @@ function Item({ item, server }: { item: ItemRef; server: ServerView }) {
   const [tab, setTab] = useViewState<(typeof TABS)[number]["id"]>("item-tab", "form");
   const args = useArguments(item, detail?.inputSchema ?? null);
   const verb = VERBS[item.kind];
-  const isConnected = server.state === "connected";
+  const isConnected = isReachable(server);
   const more = useExtras(item, server, detail);
   const address = useUri(item, args.json, isConnected);
 
@@ -185,6 +185,7 @@ function Preview({ json }: { json: string }) {
 }
 
 function Offline({ server }: { server: ServerView }) {
+  if (server.watching) return <p className="muted">Merak only watches {server.name}. Its calls are on the timeline.</p>;
   if (server.state === "connected") return null;
   if (server.state === "connecting") return <p className="muted">Connecting to {server.name}…</p>;
   const hasFailed = server.state === "failed";

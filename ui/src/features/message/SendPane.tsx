@@ -8,6 +8,7 @@ import { useSelection } from "../../state/selection";
 import { useViewState, writeViewState } from "../../state/viewState";
 import { CallResult } from "../result/CallResult";
 import { RunButton } from "../result/RunButton";
+import { isReachable } from "../servers/actions";
 import "./message.css";
 
 type Frame = { server: string | null; text: string; freshId: boolean };
@@ -31,7 +32,7 @@ export function SendPane() {
   const call = useCalls().find(({ id }) => id === callId);
   const selected = useSelection((selection) => selection.server);
   const connected = useServers()
-    .filter(({ state }) => state === "connected")
+    .filter(isReachable)
     .map(({ name }) => name);
   // A frame meant for one server never goes to another unasked.
   const server = frame.server ?? connected.find((name) => name === selected) ?? connected[0];

@@ -1,15 +1,10 @@
 import { rpc, useCatalog, useServer } from "../../backend";
 import { Badge } from "../../components/Badge";
 import { Button } from "../../components/Button";
-import { Disclosure } from "../../components/Disclosure";
 import { Empty } from "../../components/Empty";
-import { JsonText } from "../../components/JsonText";
 import { Menu } from "../../components/Menu";
 import { FailureCard, Findings } from "../../components/Problems";
 import { Facts, Section } from "../../components/Section";
-import { Select } from "../../components/Select";
-import type { Handshake, ServerView } from "../../generated/api";
-import { asObject, indentJson, parseJson } from "../../lib/json";
 import { useSelection } from "../../state/selection";
 import { attempt } from "../../state/toasts";
 import { KINDS } from "../catalog/items";
@@ -17,11 +12,11 @@ import { ClientSection } from "../client/ClientSection";
 import { Subscriptions } from "../request/RequestParts";
 import { SkillsSection } from "../skills/SkillsSection";
 import { connect, editServer, isRunning, serverActions } from "./actions";
-import { hideSecrets, TRANSPORTS } from "./profile";
+import { HandshakeFacts } from "./HandshakeFacts";
+import { hideSecrets } from "./profile";
 import { ServerDot } from "./ServerList";
 import { WaitingList } from "./WaitingList";
-
-const LOG_LEVELS = ["debug", "info", "notice", "warning", "error", "critical", "alert", "emergency"];
+import { WatchedPane } from "./WatchedPane";
 
 /** How the selected server is doing: its failure, its handshake and what it has done wrong. */
 export function ServerPane() {
@@ -33,6 +28,7 @@ export function ServerPane() {
         Pick one on the left to see its handshake, its findings, or why it failed.
       </Empty>
     );
+  if (server.watching) return <WatchedPane server={server} />;
   const { name, state, profile, failure, handshake, findings } = server;
   return (
     <div className="detail server-pane">
@@ -86,48 +82,5 @@ export function ServerPane() {
         />
       </Section>
     </div>
-  );
-}
-
-function HandshakeFacts({ server, handshake }: { server: ServerView; handshake: Handshake }) {
-  const capabilities = [...(asObject(parseJson(handshake.capabilities).value)?.keys() ?? [])];
-  const level = server.logLevel;
-  return (
-    <Section title="Handshake">
-      <Facts
-        facts={[
-          ["Server", [handshake.name, handshake.version].filter(Boolean).join(" ")],
-          ["Protocol", `${handshake.revision}${handshake.pinned ? " (pinned)" : ""}`],
-          ["Transport", TRANSPORTS[handshake.transport]],
-          ["Capabilities", capabilities.join(", ") || "none"],
-          [
-            "Log level",
-            server.state === "connected" && capabilities.includes("logging") && (
-              <Select
-                key="level"
-                label="Log level"
-                className="log-level"
-                value={level ?? "unset"}
-                options={[
-                  ...(level ? [] : [{ value: "unset", label: "server's default" }]),
-                  ...LOG_LEVELS.map((value) => ({ value, label: value })),
-                ]}
-                onChange={(level) => attempt(rpc("server_log_level", { name: server.name, level }))}
-              />
-            ),
-          ],
-        ]}
-      />
-      <Disclosure label="Capabilities in full">
-        <pre className="well">
-          <JsonText text={indentJson(handshake.capabilities)} />
-        </pre>
-      </Disclosure>
-      {handshake.instructions && (
-        <Disclosure label="Instructions">
-          <p className="well prose">{handshake.instructions}</p>
-        </Disclosure>
-      )}
-    </Section>
   );
 }

@@ -5,6 +5,7 @@ import type { Action } from "../../components/Menu";
 import type { ServerView } from "../../generated/api";
 import { selectServer } from "../../state/selection";
 import { attempt } from "../../state/toasts";
+import { exportCapture } from "../captures/actions";
 
 /** What the server dialog is open for, if it is. */
 export const useServerDialog = create<{ editing: ServerView | "new" | null }>(() => ({ editing: null }));
@@ -17,7 +18,12 @@ export const connect = (name: string) => rpc("server_connect", { name });
 
 export const isRunning = ({ state }: ServerView) => state === "connected" || state === "connecting";
 
+/** Whether this window can send to it. A tapped server, an agent's or a recorded one is only read of. */
+export const isReachable = ({ state, watching }: ServerView) => state === "connected" && !watching;
+
 export function serverActions(server: ServerView): (Action | false)[] {
+  if (server.watching)
+    return [{ label: "Export its capture…", run: () => exportCapture(server.capture ?? "", server.name) }];
   const { name, profile } = server;
   const remove = () =>
     askFirst({

@@ -131,7 +131,8 @@ impl Workbench {
     pub(crate) fn app_listing(&self) -> Result<Vec<AppListing>> {
         let mut listing = Vec::new();
         for server in self.servers()?.into_iter().filter(|server| server.status.state == ConnectionState::Connected) {
-            let catalog = self.connection(&server.name)?.catalog();
+            // A server that is only watched cannot be asked for its apps.
+            let Ok(catalog) = self.connection(&server.name).map(|connection| connection.catalog()) else { continue };
             let tools = catalog.listing(ItemKind::Tool).items.iter();
             listing.extend(tools.filter_map(|tool| AppListing::of(&server.name, tool)));
         }

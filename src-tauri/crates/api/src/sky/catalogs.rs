@@ -40,7 +40,7 @@ pub struct ItemCost {
 
 impl Workbench {
     fn reading(&self, server: &str) -> Result<Arc<Reading>> {
-        let catalog = self.connection(server)?.catalog();
+        let (catalog, _) = self.offering(server)?;
         let mut readings = self.sky.readings.lock();
         let reading = readings.entry(server.into()).or_default();
         let is_current =
@@ -62,7 +62,7 @@ impl Workbench {
 
     pub(super) fn catalog_cost(&self, server: String) -> Result<CatalogCost> {
         let items = &self.reading(&server)?.items;
-        let handshake = self.connection(&server)?.status().handshake;
+        let (_, handshake) = self.offering(&server)?;
         Ok(CatalogCost {
             tools: items.iter().filter(|item| item.kind == StarKind::Tool).map(|tool| tool.cost.tokens).sum(),
             instructions: handshake.and_then(|handshake| handshake.instructions).map_or(0, |text| cost::count(&text)),
@@ -78,7 +78,7 @@ impl Workbench {
     }
 
     pub(super) fn schema_graph(&self, ItemRef { server, kind, key }: ItemRef) -> Result<Vec<SchemaNode>> {
-        let catalog = self.connection(&server)?.catalog();
+        let (catalog, _) = self.offering(&server)?;
         let Some(item) = catalog.find(kind, &key) else { return Ok(Vec::new()) };
         let (input, output) = (item.input_schema(), item.raw.json().get("outputSchema"));
         Ok(schema_graph(input.as_ref().map(|schema| schema.json().text()), output.map(|schema| schema.text())))

@@ -167,7 +167,7 @@ impl Workbench {
 
     /// A read of a URI that is not listed belongs to the most specific template that it fits.
     fn listed_as(&self, item: ItemRef) -> ItemRef {
-        let catalog = self.connection(&item.server).map(|connection| connection.catalog()).unwrap_or_default();
+        let (catalog, _) = self.offering(&item.server).unwrap_or_default();
         if item.kind != ItemKind::Resource || catalog.find(item.kind, &item.key).is_some() {
             return item;
         }

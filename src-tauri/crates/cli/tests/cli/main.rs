@@ -1,6 +1,7 @@
 //! The real `merak` binary against real servers. One test binary, because each one costs a link.
 
 mod cost;
+mod faults;
 mod http;
 mod official;
 mod profiles;

@@ -5,8 +5,34 @@ use crate::{Failure, Result};
 
 /// Words that start servers but do not name them.
 const LAUNCHERS: &[&str] = &[
-    "bun", "bundle", "bunx", "cargo", "deno", "dlx", "docker", "dotnet", "env", "exec", "go", "java", "merak", "merak-desktop", "node",
-    "npm", "npx", "pipx", "pnpm", "python", "python3", "ruby", "run", "serve", "tsx", "uv", "uvx", "yarn",
+    "bun",
+    "bundle",
+    "bunx",
+    "cargo",
+    "deno",
+    "dlx",
+    "docker",
+    "dotnet",
+    "env",
+    "exec",
+    "go",
+    "java",
+    "merak",
+    "merak-desktop",
+    "node",
+    "npm",
+    "npx",
+    "pipx",
+    "pnpm",
+    "python",
+    "python3",
+    "ruby",
+    "run",
+    "serve",
+    "tsx",
+    "uv",
+    "uvx",
+    "yarn",
 ];
 const GENERIC_PARTS: &[&str] =
     &["", ".", "..", "api", "app", "bin", "build", "cli", "dist", "index", "main", "mcp", "server", "src", "www"];

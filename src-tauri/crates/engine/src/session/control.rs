@@ -54,6 +54,10 @@ impl Control {
         self.cancelled.cancel();
     }
 
+    pub fn is_cancelled(&self) -> bool {
+        self.cancelled.is_cancelled()
+    }
+
     pub fn progress(&self) -> Option<Progress> {
         self.progress.borrow().clone()
     }

@@ -1,0 +1,55 @@
+import { rpc } from "../../backend";
+import { Disclosure } from "../../components/Disclosure";
+import { JsonText } from "../../components/JsonText";
+import { Facts, Section } from "../../components/Section";
+import { Select } from "../../components/Select";
+import type { Handshake, ServerView } from "../../generated/api";
+import { asObject, indentJson, parseJson } from "../../lib/json";
+import { attempt } from "../../state/toasts";
+import { isReachable } from "./actions";
+import { TRANSPORTS } from "./profile";
+
+const LOG_LEVELS = ["debug", "info", "notice", "warning", "error", "critical", "alert", "emergency"];
+
+export function HandshakeFacts({ server, handshake }: { server: ServerView; handshake: Handshake }) {
+  const capabilities = [...(asObject(parseJson(handshake.capabilities).value)?.keys() ?? [])];
+  const level = server.logLevel;
+  return (
+    <Section title="Handshake">
+      <Facts
+        facts={[
+          ["Server", [handshake.name, handshake.version].filter(Boolean).join(" ")],
+          ["Protocol", `${handshake.revision}${handshake.pinned ? " (pinned)" : ""}`],
+          ["Transport", TRANSPORTS[handshake.transport]],
+          ["Capabilities", capabilities.join(", ") || "none"],
+          [
+            "Log level",
+            isReachable(server) && capabilities.includes("logging") && (
+              <Select
+                key="level"
+                label="Log level"
+                className="log-level"
+                value={level ?? "unset"}
+                options={[
+                  ...(level ? [] : [{ value: "unset", label: "server's default" }]),
+                  ...LOG_LEVELS.map((value) => ({ value, label: value })),
+                ]}
+                onChange={(level) => attempt(rpc("server_log_level", { name: server.name, level }))}
+              />
+            ),
+          ],
+        ]}
+      />
+      <Disclosure label="Capabilities in full">
+        <pre className="well">
+          <JsonText text={indentJson(handshake.capabilities)} />
+        </pre>
+      </Disclosure>
+      {handshake.instructions && (
+        <Disclosure label="Instructions">
+          <p className="well prose">{handshake.instructions}</p>
+        </Disclosure>
+      )}
+    </Section>
+  );
+}
