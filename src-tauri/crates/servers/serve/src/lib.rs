@@ -1,10 +1,14 @@
 //! `serve NAME`: runs a bundled server on stdio. The window and the command line both have it, so each can start
 //! these servers without the other.
 
+mod piped;
+
 use merak_engine::home::Home;
 use merak_engine::{Failure, FailureCode, Result};
-use rmcp::service::ServerInitializeError;
-use rmcp::{ServerHandler, ServiceExt};
+use rmcp::service::{RunningService, ServerInitializeError};
+use rmcp::{RoleServer, ServerHandler, ServiceExt};
+
+type Opened<S> = std::result::Result<RunningService<RoleServer, S>, ServerInitializeError>;
 
 #[derive(Debug, Clone, clap::Subcommand)]
 pub enum Bundled {
@@ -12,6 +16,8 @@ pub enum Bundled {
     Coffee,
     /// Keeps a Rails app booted, to run its tests and describe its routes, models and controllers
     Rails(merak_rails::Options),
+    /// Searches and rewrites Ruby by its syntax tree
+    Ruby(merak_ruby::Options),
 }
 
 impl Bundled {
@@ -20,13 +26,18 @@ impl Bundled {
         match self {
             Self::Coffee => on_stdio(merak_coffee::Coffee::new(home.path("coffee.json"))),
             Self::Rails(options) => on_stdio(merak_rails::Rails::new(options, home.path("database-locks"))),
+            Self::Ruby(options) => run(piped::open(merak_ruby::Ruby::new(options).map_err(Failure::usage)?)),
         }
     }
 }
 
+fn on_stdio(server: impl ServerHandler) -> Result<()> {
+    run(async { server.serve(rmcp::transport::stdio()).await })
+}
+
 #[tokio::main(flavor = "current_thread")]
-async fn on_stdio(server: impl ServerHandler) -> Result<()> {
-    match server.serve(rmcp::transport::stdio()).await {
+async fn run<S: ServerHandler>(opening: impl Future<Output = Opened<S>>) -> Result<()> {
+    match opening.await {
         Ok(running) => {
             running.waiting().await.map(drop).map_err(|error| Failure::new(FailureCode::Internal, error.to_string()))
         }

@@ -1,0 +1,147 @@
+//! An MCP server that searches and rewrites Ruby by its syntax tree, with the tools and patterns of Fast.
+//!
+//! It parses with Prism and needs no Ruby.
+
+mod experiment;
+mod pattern;
+mod project;
+mod rewrite;
+mod scopes;
+mod search;
+mod tree;
+mod workers;
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use rmcp::handler::server::router::tool::ToolRouter;
+use rmcp::handler::server::wrapper::Parameters;
+use rmcp::model::{Implementation, ServerCapabilities, ServerConfig};
+use rmcp::schemars::{self, JsonSchema};
+use rmcp::service::RequestContext;
+use rmcp::{RoleServer, ServerHandler, tool, tool_handler, tool_router};
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use self::experiment::Experiment;
+use self::pattern::Pattern;
+use self::project::Project;
+use self::rewrite::{FileRewrite, SourceRewrite};
+use self::search::{ClassSearch, MethodSearch, PatternSearch};
+use self::workers::Workers;
+
+/// An error is the sentence that the caller reads.
+type Result<T, E = String> = std::result::Result<T, E>;
+
+const INSTRUCTIONS: &str = "Patterns match the parser gem's tree. (type a b) is a node and its first children; \
+    _ is anything, nil is absent, ... is the rest, {a b} either, [a b] both, !a not, ?a optional, \
+    ^a has such a child, /re/ a regex, $a captures and \\1 repeats a capture. \
+    user.save(1) is (send (send nil :user) :save (int 1)).";
+
+#[derive(Debug, Clone, clap::Args)]
+pub struct Options {
+    /// The project's folder. Nothing outside it is read or written [default: write here, read anywhere]
+    #[arg(long, value_name = "DIR")]
+    root: Option<PathBuf>,
+    /// Offers run_fast_experiment, which runs the shell commands that a client sends
+    #[arg(long)]
+    allow_experiments: bool,
+}
+
+pub struct Ruby {
+    project: Arc<Project>,
+    workers: Workers,
+    tools: ToolRouter<Self>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct Candidate {
+    /// The node pattern to check.
+    pattern: String,
+}
+
+#[tool_router]
+impl Ruby {
+    pub fn new(Options { root, allow_experiments }: Options) -> Result<Self> {
+        let mut tools = Self::tool_router();
+        if !allow_experiments {
+            tools.remove_route("run_fast_experiment");
+        }
+        Ok(Self { project: Project::open(root.as_deref())?.into(), workers: Workers::start()?, tools })
+    }
+
+    /// Finds Ruby code by its structure, with a Fast node pattern. Returns each match's file, lines and source.
+    #[tool(annotations(read_only_hint = true, open_world_hint = false))]
+    async fn search_ruby_ast(&self, Parameters(search): Parameters<PatternSearch>) -> Result<String> {
+        self.answer(|project| search.run(project)).await
+    }
+
+    /// Returns the source of the Ruby methods with a name, without the rest of their files.
+    #[tool(annotations(read_only_hint = true, open_world_hint = false))]
+    async fn ruby_method_source(&self, Parameters(search): Parameters<MethodSearch>) -> Result<String> {
+        self.answer(|project| search.run(project)).await
+    }
+
+    /// Returns the whole body of a Ruby class or module, from every place that opens it.
+    #[tool(annotations(read_only_hint = true, open_world_hint = false))]
+    async fn ruby_class_source(&self, Parameters(search): Parameters<ClassSearch>) -> Result<String> {
+        self.answer(|project| search.run(project)).await
+    }
+
+    /// Previews a rewrite: replaces a pattern's matches in the given Ruby text and returns it. Touches no file.
+    #[tool(annotations(read_only_hint = true, open_world_hint = false))]
+    async fn rewrite_ruby(&self, Parameters(rewrite): Parameters<SourceRewrite>) -> Result<String> {
+        self.answer(|_| rewrite.run()).await
+    }
+
+    /// Edits a file in place, replacing every match, and lists the changed lines. Refuses a result that does not parse.
+    #[tool(annotations(destructive_hint = true, open_world_hint = false))]
+    async fn rewrite_ruby_file(&self, Parameters(rewrite): Parameters<FileRewrite>) -> Result<String> {
+        self.answer(|project| rewrite.run(project)).await
+    }
+
+    /// Checks a Fast pattern's syntax and node types, and gives the position of the first mistake.
+    #[tool(annotations(read_only_hint = true, open_world_hint = false))]
+    async fn validate_fast_pattern(&self, Parameters(Candidate { pattern }): Parameters<Candidate>) -> Result<String> {
+        self.answer(move |_| {
+            Ok(match Pattern::parse(&pattern) {
+                Ok(pattern) => json!({ "valid": true, "captures": pattern.captures }),
+                Err(error) => json!({ "valid": false, "position": error.position, "error": String::from(error) }),
+            })
+        })
+        .await
+    }
+
+    /// Tries an edit at each match on a copy of its file, and keeps only the edits with which a shell command passes.
+    #[tool(annotations(destructive_hint = true))]
+    async fn run_fast_experiment(
+        &self,
+        Parameters(experiment): Parameters<Experiment>,
+        request: RequestContext<RoleServer>,
+    ) -> Result<String> {
+        let run = experiment.run(&self.project, &self.workers, &request);
+        request
+            .ct
+            .run_until_cancelled(run)
+            .await
+            .ok_or("Cancelled. No file was changed.")?
+            .map(|reply| reply.to_string())
+    }
+}
+
+impl Ruby {
+    /// Replies are compact JSON in one text block. A structured copy would double what the model reads.
+    async fn answer(&self, job: impl FnOnce(&Project) -> Result<Value> + Send + 'static) -> Result<String> {
+        let project = self.project.clone();
+        self.workers.run(move || job(&project).map(|reply| reply.to_string())).await
+    }
+}
+
+#[tool_handler(router = self.tools)]
+impl ServerHandler for Ruby {
+    fn get_info(&self) -> ServerConfig {
+        ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
+            .with_server_info(Implementation::new("ruby", env!("CARGO_PKG_VERSION")))
+            .with_instructions(INSTRUCTIONS)
+    }
+}

@@ -1,0 +1,76 @@
+//! A replacement's text, with the places where captures go.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use super::Piece;
+use crate::Result;
+use crate::pattern::{Match, Value};
+use crate::tree::Child;
+
+/// A reference, with the backslash that makes it plain text if there is one.
+static REFERENCE: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"(\\?)([\\$])([0-9]+)").expect("a valid regex"));
+
+pub struct Template(Vec<Part>);
+
+enum Part {
+    Text(String),
+    Whole,
+    Capture(usize),
+}
+
+impl Template {
+    /// `captures` is how many the pattern has. Ruby's own `$2` and `"\033"` stay as they are where they name none.
+    pub fn parse(text: &str, captures: usize) -> Result<Self> {
+        let (mut parts, mut done) = (Vec::new(), 0);
+        for reference in REFERENCE.captures_iter(text) {
+            let (written, [escape, mark, digits]) = reference.extract();
+            let capture = digits.parse().ok().filter(|n| (1..=captures).contains(n) && !digits.starts_with('0'));
+            let part = match capture {
+                None if mark == "$" || digits.len() > 1 => continue,
+                _ if !escape.is_empty() => Part::Text(written[1..].into()),
+                Some(number) => Part::Capture(number - 1),
+                None if digits == "0" => Part::Whole,
+                None => {
+                    return Err(format!(
+                        "The replacement uses {written}, but the pattern has no capture {digits}. \
+                         Mark one with $, or write \\{written} for the plain text."
+                    ));
+                }
+            };
+            let place = reference.get_match();
+            parts.extend([Part::Text(text[done..place.start()].into()), part]);
+            done = place.end();
+        }
+        parts.push(Part::Text(text[done..].into()));
+        Ok(Self(parts))
+    }
+
+    pub fn fill(&self, found: &Match) -> Vec<Piece> {
+        let pieces = self.0.iter().flat_map(|part| match part {
+            Part::Text(text) => vec![Piece::Text(text.as_bytes().into())],
+            Part::Whole => vec![Piece::Source(found.node.span)],
+            Part::Capture(slot) => piece_of(found.captures[*slot]),
+        });
+        pieces.collect()
+    }
+}
+
+/// A value as it is written in the source. A symbol is its bare name.
+pub fn piece_of(value: Value) -> Vec<Piece> {
+    match value {
+        Value::Node(node) => vec![Piece::Source(node.span)],
+        Value::TypeOf(node) => vec![Piece::Text(node.kind.as_bytes().into())],
+        Value::Atom(Child::Symbol(name)) => vec![Piece::Text(name.clone())],
+        Value::Atom(Child::Text(_, written) | Child::Number(_, written)) => vec![Piece::Source(*written)],
+        Value::Rest(children) => {
+            let spans = children.iter().filter_map(Child::node).map(|node| node.span).filter(|span| !span.is_empty());
+            match (spans.clone().min_by_key(|span| span.start), spans.max_by_key(|span| span.end)) {
+                (Some(first), Some(last)) => vec![Piece::Source(first.to(last))],
+                _ => children.last().map(|only| piece_of(only.into())).unwrap_or_default(),
+            }
+        }
+        Value::Absent | Value::Atom(_) => Vec::new(),
+    }
+}

@@ -1,0 +1,25 @@
+//! The threads that parse and walk trees, off the thread that serves the client.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use rayon::{ThreadPool, ThreadPoolBuilder};
+
+use crate::Result;
+
+/// Room for Prism's own limit of 10,000 levels. Only the part that is used takes memory.
+const STACK_BYTES: usize = 128 << 20;
+
+pub struct Workers(ThreadPool);
+
+impl Workers {
+    pub fn start() -> Result<Self> {
+        ThreadPoolBuilder::new().stack_size(STACK_BYTES).build().map(Self).map_err(|error| error.to_string())
+    }
+
+    /// A panic costs one call, not the server.
+    pub async fn run<T: Send + 'static>(&self, job: impl FnOnce() -> Result<T> + Send + 'static) -> Result<T> {
+        let (sender, outcome) = tokio::sync::oneshot::channel();
+        self.0.spawn(move || drop(catch_unwind(AssertUnwindSafe(|| sender.send(job())))));
+        outcome.await.unwrap_or_else(|_| Err("This is a fault in Merak. The server's stderr has the details.".into()))
+    }
+}
