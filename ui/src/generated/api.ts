@@ -112,6 +112,8 @@ samplingAnswer?: string,
  */
 requestMeta?: string, };
 
+export type ClientOrigin = "pre-registered" | "client ID metadata document" | "dynamic registration";
+
 export type Completion = { values: Array<string>, total: number | null, hasMore: boolean, };
 
 export type ConnectionState = "idle" | "connecting" | "connected" | "failed";
@@ -157,6 +159,8 @@ export type FilterHelp = { syntax: string, help: string, };
  * Something that went wrong, whose fault it is, and how to mend it.
  */
 export type Finding = { rule: string, severity: Severity, side: Side, message: string, fix: string, };
+
+export type GrantType = "authorization-code" | "client-credentials";
 
 export type Handshake = { revision: string, pinned: boolean, transport: TransportKind, name: string | null, version: string | null, instructions: string | null,
 /**
@@ -229,6 +233,28 @@ export type Medium = "image" | "audio" | "blob";
 
 export type Notice = { id: number, severity: Severity, message: string, };
 
+export type OAuthOptions = {
+/**
+ * False leaves a 401 as it is.
+ */
+enabled?: boolean, grant?: GrantType, clientId?: string, clientSecret?: string,
+/**
+ * Signs an assertion in place of a secret.
+ */
+privateKeyFile?: string, clientMetadataUrl?: string,
+/**
+ * The only authorization server to use.
+ */
+issuer?: string,
+/**
+ * Asked for in place of those that the server names.
+ */
+scopes?: Array<string>, redirectUri?: string,
+/**
+ * Short for the redirect URI `http://localhost:PORT/callback`.
+ */
+callbackPort?: number, };
+
 export type Origin = { "type": "call", id: number, } | { "type": "record", capture: string, seq: number, } | { "type": "frame", capture: string, seq: number, };
 
 export type ParsedTarget = { name: string, profile: Profile, };
@@ -254,7 +280,19 @@ protocol?: Revision,
 /**
  * How long a request may go without an answer or progress.
  */
-idleTimeoutSecs?: number, totalTimeoutSecs?: number, noGetStream?: boolean, logLevel?: string,
+idleTimeoutSecs?: number, totalTimeoutSecs?: number, noGetStream?: boolean, logLevel?: string, oauth?: OAuthOptions,
+/**
+ * Trusted besides the system's store.
+ */
+caFile?: string, clientCertFile?: string,
+/**
+ * Left out, the key is in the certificate's file.
+ */
+clientKeyFile?: string,
+/**
+ * A URL, or `none`. Left out, the proxy variables and the system's settings decide.
+ */
+proxy?: string,
 /**
  * The capabilities that Merak keeps to itself.
  */
@@ -392,6 +430,36 @@ export type Severity = "info" | "warning" | "error";
  */
 export type Side = "server" | "client" | "network" | "setup" | "merak" | "app";
 
+export type SignInLine = { text: string,
+/**
+ * The record of the request that it tells of.
+ */
+seq: number | null, };
+
+export type SignInStage = "challenge" | "resource metadata" | "authorization server metadata" | "client" | "authorization" | "token" | "refresh" | "revocation";
+
+export type SignInStep = { stage: SignInStage, state: StepState, lines: Array<SignInLine>, };
+
+export type SignInView = { usesOauth: boolean, signedIn: SignedIn | null, steps: Array<SignInStep>,
+/**
+ * The address that waits for a visit in the browser.
+ */
+visit: string | null, failure: Failure | null, };
+
+/**
+ * A sign-in that waits for the user to go to `address`.
+ */
+export type SignInVisit = { server: string, address: string, };
+
+/**
+ * A stored sign-in, without its secrets.
+ */
+export type SignedIn = { issuer: string, resource: string, clientId: string, clientOrigin: ClientOrigin, scopes: Array<string>,
+/**
+ * Milliseconds since the epoch.
+ */
+expires: number | null, renews: boolean, };
+
 export type Skill = {
 /**
  * Of its `SKILL.md`.
@@ -468,6 +536,8 @@ spacing: number, };
 export type StarFinding = { star: number, message: string, };
 
 export type StarKind = "tool" | "resource" | "template" | "prompt";
+
+export type StepState = "running" | "done" | "failed";
 
 export type Subscription = { uri: string,
 /**
@@ -633,6 +703,12 @@ export type Commands = {
   result_cost: { input: { document: DocumentRef }; output: TokenBreakdown | null };
   row_cost: { input: { id: number }; output: number | null };
   results_cost: { input: Record<string, never>; output: Array<ResultsCost> };
+  sign_in: { input: { server: string }; output: SignInView };
+  sign_in_visits: { input: Record<string, never>; output: Array<SignInVisit> };
+  sign_in_start: { input: { server: string }; output: null };
+  sign_in_open: { input: { server: string }; output: null };
+  sign_in_cancel: { input: { server: string }; output: null };
+  sign_out: { input: { server: string }; output: null };
   agent_sessions: { input: Record<string, never>; output: Array<AgentSession> };
   steer: { input: { session: string; message: string }; output: null };
 };

@@ -17,9 +17,16 @@ use crate::timeline::{RowDetail, RowPlace, TimelinePage};
 
 /// These, and those that features declare beside their own code.
 pub(crate) fn all() -> impl Iterator<Item = &'static Command> {
-    [COMMANDS, crate::protocol::COMMANDS, crate::apps::COMMANDS, crate::sky::COMMANDS, crate::steering::COMMANDS]
-        .into_iter()
-        .flatten()
+    [
+        COMMANDS,
+        crate::protocol::COMMANDS,
+        crate::apps::COMMANDS,
+        crate::sky::COMMANDS,
+        crate::sign_in::COMMANDS,
+        crate::steering::COMMANDS,
+    ]
+    .into_iter()
+    .flatten()
 }
 
 commands! {

@@ -1,5 +1,6 @@
 //! The front door of Merak: the commands of the window, and the short visits of the command line.
 
+mod access_flags;
 mod calls;
 mod captures;
 mod changes;
@@ -15,6 +16,7 @@ mod launch;
 mod notices;
 mod protocol;
 mod servers;
+mod sign_in;
 mod sky;
 pub mod steering;
 mod tap;
@@ -25,6 +27,7 @@ mod visit;
 mod watched;
 mod workbench;
 
+pub use access_flags::SignInManner;
 pub use changes::Topic;
 pub use launch::Opening;
 pub use tap::start_tap;

@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use indexmap::{IndexMap, IndexSet};
 use merak_capture::Source;
+use merak_engine::auth::Guide;
 use merak_engine::catalog::{Catalog, ItemKind, ItemSummary};
 use merak_engine::profile::Profile;
 use merak_engine::{Connection, ConnectionState, Event, Failure, Handshake, Listener, Result, Status};
@@ -108,7 +109,7 @@ impl Workbench {
         self.home.profiles().list().inspect_err(|failure| self.notify_of(failure)).unwrap_or_default()
     }
 
-    fn profile(&self, name: &str) -> Result<Profile> {
+    pub(crate) fn profile(&self, name: &str) -> Result<Profile> {
         let unsaved = self.servers.lock().unsaved.get(name).cloned();
         unsaved.map_or_else(|| self.home.profiles().get(name), Ok)
     }
@@ -240,7 +241,7 @@ impl Workbench {
         Ok(())
     }
 
-    fn ensure_connection(&self, name: &str, capture: Option<&Path>) -> Result<Arc<Connection>> {
+    pub(crate) fn ensure_connection(&self, name: &str, capture: Option<&Path>) -> Result<Arc<Connection>> {
         let mut servers = self.servers.lock();
         if let Some(connection) = servers.connections.get(name) {
             return Ok(connection.clone());
@@ -249,6 +250,7 @@ impl Workbench {
         let connection = Arc::new(visit::open_connection(&self.home, capture, &meta, &self.listener())?);
         // A question waits among the connection's own until the page answers it.
         connection.answer_with(Arc::new(drop));
+        connection.guide_sign_in(Guide { can_visit: true, listener: None });
         servers.connections.insert(name.into(), connection.clone());
         drop(servers);
         self.timelines.lock().live.add(connection.capture())?;

@@ -8,6 +8,7 @@ use merak_engine::profile::{Profile, TransportKind};
 use merak_engine::{Failure, Result};
 use merak_wire::Revision;
 
+use crate::access_flags::AccessFlags;
 use crate::client_flags::ClientFlags;
 
 #[derive(Debug, Clone, Default, Args)]
@@ -54,6 +55,8 @@ pub struct Target {
     pub capture: Option<PathBuf>,
     #[command(flatten)]
     pub client: ClientFlags,
+    #[command(flatten)]
+    pub access: AccessFlags,
 }
 
 /// A pinned revision, or none for `auto`.
@@ -103,6 +106,7 @@ impl Target {
         profile.idle_timeout_secs = self.timeout.or(profile.idle_timeout_secs);
         profile.total_timeout_secs = self.total_timeout.or(profile.total_timeout_secs);
         self.client.apply(&mut profile.client)?;
+        self.access.apply(profile)?;
         profile.no_get_stream |= self.no_get_stream;
         profile.log_level = self.log_level.clone().or(profile.log_level.take());
         Ok(())

@@ -13,6 +13,7 @@ mod output;
 mod profile;
 mod replay;
 mod session;
+mod sign_in;
 mod skills;
 mod steer;
 mod tap;
@@ -65,6 +66,10 @@ enum Command {
     Tap(tap::Tap),
     /// Serves a capture's answers over stdio, or compares them with a live server's
     Replay(replay::Replay),
+    /// Signs in to a server with OAuth, step by step
+    Login(sign_in::Account),
+    /// Forgets a server's tokens, and revokes them
+    Logout(sign_in::Account),
     /// Manages saved servers
     #[command(subcommand)]
     Profile(profile::Action),
@@ -110,6 +115,8 @@ fn run(Cli { json, command }: Cli) -> Result<Exit> {
         Command::Export(export) => export.run(context),
         Command::Tap(tap) => tap.run(context),
         Command::Replay(replay) => replay.run(context),
+        Command::Login(account) => account.log_in(context),
+        Command::Logout(account) => account.log_out(context),
         Command::Profile(action) => action.run(context),
         Command::Serve(server) => server.serve(&context.home).map(|()| Exit::Done),
         Command::Steer(steer) => steer.run(context),

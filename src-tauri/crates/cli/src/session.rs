@@ -26,6 +26,17 @@ pub fn visit_listening<T>(
     listen: impl Fn(&Event<'_>) + Send + Sync + 'static,
     work: impl AsyncFnOnce(&Visit, Arc<Control>) -> Result<T>,
 ) -> Result<T> {
+    visit_opened_by(context, target, listen, async |visit| visit.connect().await, work)
+}
+
+/// For the commands that connect in their own way, or not at all.
+pub fn visit_opened_by<T>(
+    context: &Context,
+    target: &Target,
+    listen: impl Fn(&Event<'_>) + Send + Sync + 'static,
+    open: impl AsyncFnOnce(&Visit) -> Result<()>,
+    work: impl AsyncFnOnce(&Visit, Arc<Control>) -> Result<T>,
+) -> Result<T> {
     let is_for_people = !context.json;
     let listener = move |event: Event<'_>| {
         listen(&event);
@@ -33,10 +44,11 @@ pub fn visit_listening<T>(
     };
     let visit = Visit::prepare(&context.home, target, Arc::new(listener))?;
     visit.connection.answer_with(crate::answering::answerer(&visit.name, &target.client.answer));
+    visit.connection.guide_sign_in(crate::sign_in::guide(target.access.sign_in));
     runtime()?.block_on(async {
         let control = Arc::new(Control::default());
         let working = async {
-            visit.connect().await?;
+            open(&visit).await?;
             work(&visit, control.clone()).await
         };
         let interrupted = async {

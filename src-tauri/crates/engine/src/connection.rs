@@ -1,6 +1,7 @@
 //! A server as the user sees it: one capture and one catalog, across any number of sessions and restarts.
 
 mod apps;
+mod signing;
 mod using;
 
 use std::ffi::OsString;
@@ -14,6 +15,7 @@ use parking_lot::Mutex;
 use tokio_util::sync::CancellationToken;
 
 pub use self::using::CallOptions;
+use crate::auth::Trail;
 use crate::catalog::{Catalog, ItemKind, Listing};
 use crate::journal::Journal;
 use crate::profile::{Profile, TransportKind, Vault};
@@ -26,6 +28,7 @@ const RELIST_PAUSE: Duration = Duration::from_millis(200);
 pub struct Connection {
     journal: Arc<Journal>,
     vault: Vault,
+    trail: Arc<Trail>,
     state: Mutex<State>,
     /// Connecting and disconnecting take turns.
     turn: tokio::sync::Mutex<()>,
@@ -96,7 +99,8 @@ impl Connection {
     /// Opens the capture at `capture`, appending if it exists. Nothing is started yet.
     pub fn new(capture: &Path, meta: &Meta, vault: Vault, listener: Listener) -> Result<Self> {
         let journal = Arc::new(Journal::open(capture, meta, listener)?);
-        Ok(Self { journal, vault, state: Mutex::default(), turn: tokio::sync::Mutex::default() })
+        let trail = Arc::new(Trail::new(journal.clone(), &vault));
+        Ok(Self { journal, vault, trail, state: Mutex::default(), turn: tokio::sync::Mutex::default() })
     }
 
     pub fn capture(&self) -> &Path {
@@ -190,7 +194,7 @@ impl Connection {
             (Phase::Connecting(step), _) => Some(*step),
             _ => None,
         };
-        Failure { step: step.map(Into::into), message: self.mask(&failure.message), ..failure }
+        Failure { step: failure.step.clone().or(step.map(Into::into)), message: self.mask(&failure.message), ..failure }
     }
 
     async fn open(&self, mut profile: Profile, path: impl Future<Output = Option<OsString>>) -> Result<()> {
@@ -235,7 +239,7 @@ impl Connection {
         self.end_session().await;
         self.reach(if kind == TransportKind::Stdio { "start the process" } else { "reach the server" });
         let answerer = self.state.lock().answerer.clone();
-        let session = Arc::new(Session::start(self.journal.clone(), kind, profile, path, answerer)?);
+        let session = Arc::new(Session::start(self.journal.clone(), kind, profile, path, answerer, &self.trail)?);
         self.change(|state| state.session = Some(session.clone()));
         self.reach("handshake");
         Ok(session)

@@ -2,6 +2,7 @@
 //!
 //! The engine owns all I/O, so that every byte reaches a capture before anything parses it.
 
+pub mod auth;
 mod browser;
 pub mod catalog;
 mod connection;
@@ -26,3 +27,4 @@ pub use session::{
     Subscription, TaskState, Waiting, with_fresh_id,
 };
 pub use stored::StoredFile;
+pub use transport::NetworkOptions;

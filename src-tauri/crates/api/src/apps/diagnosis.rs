@@ -86,7 +86,9 @@ fn of_violation(directive: &str, blocked: &str) -> Finding {
         return finding(Severity::Warning, "app-eval", "eval, new Function or WebAssembly was blocked", fix);
     }
     let fix = match policy::list_for(directive).filter(|_| origin.is_some() && Source::parse(what).is_ok()) {
-        Some(list) => format!("Declare it on the resource: \"_meta\": {{\"ui\": {{\"csp\": {{\"{list}\": [\"{what}\"]}}}}}}"),
+        Some(list) => {
+            format!("Declare it on the resource: \"_meta\": {{\"ui\": {{\"csp\": {{\"{list}\": [\"{what}\"]}}}}}}")
+        }
         None => "No declaration allows this.".into(),
     };
     let what = if origin.is_some() { what.into() } else { format!("a {what}: address") };
@@ -103,7 +105,9 @@ pub fn of_refusal(method: &str, refusal: Json<'_>) -> Option<Finding> {
     }
     let why = refusal.get("message")?.plain();
     let message = format!("The host refused {method}: {}", clip(&why, 300));
-    method.starts_with("ui/").then(|| error("app-bad-request", message, "Send the params that the specification lists."))
+    method
+        .starts_with("ui/")
+        .then(|| error("app-bad-request", message, "Send the params that the specification lists."))
 }
 
 pub fn not_json_rpc() -> Finding {

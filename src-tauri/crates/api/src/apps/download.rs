@@ -30,7 +30,8 @@ impl Workbench {
                 let reply = self.runtime.block_on(read)?;
                 bytes_of(reply.result()?.members().items("contents").first().copied().unwrap_or(Json::EMPTY_OBJECT))?
             };
-            let path = write_new(&folder, &file_name(&uri), &bytes).map_err(|error| Failure::storage(&folder, error))?;
+            let path =
+                write_new(&folder, &file_name(&uri), &bytes).map_err(|error| Failure::storage(&folder, error))?;
             Ok(path.display().to_string())
         };
         request.params.json().members().items("contents").into_iter().map(save).collect()
@@ -49,7 +50,11 @@ fn file_name(uri: &str) -> String {
     let last = uri.split(['?', '#']).next().and_then(|path| path.rsplit(['/', '\\']).next()).unwrap_or_default();
     let tame = |c: char| if c.is_alphanumeric() || " .-".contains(c) { c } else { '_' };
     let name: String = last.replace("%20", " ").trim_matches(['.', ' ']).chars().map(tame).collect();
-    if name.is_empty() { "download".into() } else { name[name.ceil_char_boundary(name.len().saturating_sub(200))..].into() }
+    if name.is_empty() {
+        "download".into()
+    } else {
+        name[name.ceil_char_boundary(name.len().saturating_sub(200))..].into()
+    }
 }
 
 /// Replaces no file: a name that is taken gets a number.

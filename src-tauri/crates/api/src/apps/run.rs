@@ -12,10 +12,10 @@ use serde::Serialize;
 use ts_rs::TS;
 
 use super::bridge::Requests;
+use super::diagnosis;
 use super::page::{self, Page};
 use super::sandbox::Site;
 use super::told::Told;
-use super::diagnosis;
 use crate::servers::ItemRef;
 
 /// The rest are on the timeline as the messages that would have caused them.
@@ -164,8 +164,7 @@ impl Run {
             earlier.state.lock().is_replaced = true;
         }
         let (page, is_halted, is_replaced, findings, requests, told) = Default::default();
-        let state =
-            RunState { page, is_halted, is_replaced, findings, step: AppStep::Resource, requests, told };
+        let state = RunState { page, is_halted, is_replaced, findings, step: AppStep::Resource, requests, told };
         let site = earlier.map_or_else(Site::unguessable, |earlier| earlier.site.clone());
         Self { id: next_id(), call, site, state: Mutex::new(state) }
     }

@@ -3,12 +3,14 @@
 mod cost;
 mod faults;
 mod http;
+mod network;
 mod official;
 mod profiles;
 mod protocol_features;
 mod protocol_questions;
 mod replay;
 mod serve;
+mod sign_in;
 mod stdio;
 mod support;
 mod tap;

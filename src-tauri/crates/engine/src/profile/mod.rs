@@ -15,7 +15,8 @@ use ts_rs::TS;
 
 pub use self::store::{Profiles, Saved};
 pub use self::vault::{Keeping, Vault};
-use crate::{ClientOptions, Failure, Result};
+use crate::auth::OAuthOptions;
+use crate::{ClientOptions, Failure, NetworkOptions, Result};
 
 const DEFAULT_IDLE_TIMEOUT_SECS: f64 = 60.0;
 /// Unless it is set, the total limit is this many idle limits.
@@ -59,6 +60,11 @@ pub struct Profile {
     pub no_get_stream: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub log_level: Option<String>,
+    #[serde(skip_serializing_if = "OAuthOptions::is_empty", deserialize_with = "crate::auth::read_options")]
+    #[ts(as = "Option<OAuthOptions>", optional)]
+    pub oauth: OAuthOptions,
+    #[serde(flatten)]
+    pub network: NetworkOptions,
     #[serde(flatten)]
     pub client: ClientOptions,
     /// Keys of other programs, kept as they are.
@@ -80,6 +86,12 @@ impl Profile {
     /// The transport to try first.
     pub fn first_transport(&self) -> TransportKind {
         self.transport.unwrap_or(if self.url.is_some() { TransportKind::Http } else { TransportKind::Stdio })
+    }
+
+    /// A profile that brings its own `Authorization` header is left to it.
+    pub fn uses_oauth(&self) -> bool {
+        let has_header = self.headers.keys().any(|name| name.eq_ignore_ascii_case("authorization"));
+        self.url.is_some() && !has_header && self.oauth.enabled != Some(false)
     }
 
     pub fn idle_timeout(&self) -> Duration {
@@ -108,6 +120,8 @@ impl Profile {
             (_, None, Some(url)) => {
                 parse_url(url)?;
                 crate::transport::header_map(&self.headers)?;
+                self.oauth.validate()?;
+                self.network.validate()?;
             }
         }
         let mut limits = self.idle_timeout_secs.iter().chain(&self.total_timeout_secs);

@@ -22,6 +22,9 @@ impl Profile {
         let named = self.env.iter_mut().chain(&mut self.headers);
         let mut fields: Vec<_> = named.map(|(name, text)| Field { name: name.clone(), start: 0, text }).collect();
         fields.extend(self.url.iter_mut().map(|text| Field { name: "url".into(), start: 0, text }));
+        for (name, text) in [("client_secret", &mut self.oauth.client_secret), ("proxy", &mut self.network.proxy)] {
+            fields.extend(text.iter_mut().map(|text| Field { name: name.into(), start: 0, text }));
+        }
         let mut flag = String::new();
         for text in &mut self.args {
             let preceding = std::mem::take(&mut flag);

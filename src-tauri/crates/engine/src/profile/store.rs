@@ -68,7 +68,8 @@ impl Profiles {
     }
 
     pub fn remove(&self, name: &str) -> Result<()> {
-        self.change(|servers| servers.shift_remove(name).map(drop).ok_or_else(|| unknown(name, servers)))
+        let gone = self.change(|servers| servers.shift_remove(name).ok_or_else(|| unknown(name, servers)))?;
+        crate::auth::forget_unshared(&self.vault, &gone, self.list()?.values())
     }
 
     /// Secrets are dropped last, and only those that no profile refers to any more: a duplicate shares them.

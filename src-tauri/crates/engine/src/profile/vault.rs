@@ -39,6 +39,11 @@ impl Vault {
         Self { file: StoredFile::new(home.path("secrets.json"), 1) }
     }
 
+    /// Another file of the same data folder.
+    pub(crate) fn beside(&self, name: &str) -> PathBuf {
+        self.file.path().with_file_name(name)
+    }
+
     pub fn put(&self, id: &str, value: &str) -> Result<Keeping> {
         if keychain(id).and_then(|entry| entry.set_password(value)).is_ok() {
             return Ok(Keeping::Keychain);

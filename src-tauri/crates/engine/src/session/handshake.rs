@@ -100,11 +100,16 @@ impl Session {
         let control = Arc::new(Control::default());
         let mut probe = std::pin::pin!(self.discover(control.clone()));
         let patience = PROBE_PATIENCE.min(self.profile.idle_timeout() / 2);
-        let (verdict, initialized) = match tokio::time::timeout(patience, &mut probe).await.map(judge) {
-            Ok(Verdict::Legacy(revision)) => (Verdict::Legacy(revision), Some(self.initialize(revision).await)),
-            Ok(verdict) => (verdict, None),
+        let prompt_answer = tokio::select! {
+            biased;
+            answer = &mut probe => Some(answer),
+            () = control.elapse(patience) => None,
+        };
+        let (verdict, initialized) = match prompt_answer.map(judge) {
+            Some(Verdict::Legacy(revision)) => (Verdict::Legacy(revision), Some(self.initialize(revision).await)),
+            Some(verdict) => (verdict, None),
             // A slow starter answers both, in order. The probe's answer counts however late it comes.
-            Err(_) => {
+            None => {
                 let fallback = async {
                     let initialized = self.initialize(Revision::LATEST_LEGACY).await;
                     if initialized.as_ref().is_err_and(|failure| failure.code == FailureCode::Rpc) {

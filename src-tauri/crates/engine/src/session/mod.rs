@@ -46,6 +46,7 @@ use self::serving::Desk;
 pub use self::subscriptions::Subscription;
 pub use self::tasks::TaskState;
 pub use self::verbatim::with_fresh_id;
+use crate::auth::{Authorizer, Trail};
 use crate::journal::Journal;
 use crate::profile::{Profile, TransportKind};
 use crate::transport::{self, Port};
@@ -73,11 +74,13 @@ impl Session {
         profile: &Profile,
         path: Option<OsString>,
         answerer: Option<Answerer>,
+        trail: &Arc<Trail>,
     ) -> Result<Self> {
         let ((outbox_sender, outbox), (settled_sender, settled)) =
             (mpsc::unbounded_channel(), mpsc::unbounded_channel());
         let desk = Desk::new(&profile.client, answerer);
-        let router = Arc::new(Router::new(journal, kind, desk, outbox_sender, settled_sender));
+        let authorizer = Authorizer::new(trail, profile);
+        let router = Arc::new(Router::new(journal, kind, desk, authorizer, outbox_sender, settled_sender));
         let stop = CancellationToken::new();
         let transport =
             transport::start(kind, profile, path, Port { router: router.clone(), outbox, stop: stop.clone() })?;
@@ -143,11 +146,23 @@ impl Session {
                 return outcome.inspect_err(|failure| self.note_failure(&exchange, failure));
             }
             () = exchange.control.cancelled.cancelled() => cancelled(),
+            never = self.hold_during_sign_ins(&exchange.control) => match never {},
             failure = self.time_out(&exchange), if !exchange.is_standing() => failure,
         };
         self.note_failure(&exchange, &failure);
         let _ = handle.cancel(Some(failure.message.clone())).await;
         Err(failure)
+    }
+
+    /// A person in the browser takes longer than any time limit allows.
+    async fn hold_during_sign_ins(&self, control: &Arc<Control>) -> std::convert::Infallible {
+        if let Some(mut busy) = self.router.authorizer.as_ref().map(Authorizer::busy) {
+            while busy.wait_for(|is_busy| *is_busy).await.is_ok() {
+                let _hold = control.hold();
+                let _ = busy.wait_for(|is_busy| !*is_busy).await;
+            }
+        }
+        std::future::pending().await
     }
 
     fn note_failure(&self, exchange: &Exchange, failure: &Failure) {

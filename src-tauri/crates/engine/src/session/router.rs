@@ -16,6 +16,7 @@ use ts_rs::TS;
 use super::exchange::{envelope, message};
 use super::tasks::Followed;
 use super::{Desk, Exchange, Reply, Subscription};
+use crate::auth::Authorizer;
 use crate::catalog::ItemKind;
 use crate::journal::Journal;
 use crate::profile::TransportKind;
@@ -29,6 +30,7 @@ pub(crate) struct Router {
     pub transport: TransportKind,
     pub stderr: StderrTail,
     pub desk: Desk,
+    pub authorizer: Option<Authorizer>,
     pub ended: CancellationToken,
     /// Rung when a list has gone stale or the HTTP session has expired.
     pub needs_attention: Notify,
@@ -88,11 +90,12 @@ impl Router {
         journal: Arc<Journal>,
         transport: TransportKind,
         desk: Desk,
+        authorizer: Option<Authorizer>,
         outbox: mpsc::UnboundedSender<Outgoing>,
         settled: mpsc::UnboundedSender<RequestId>,
     ) -> Self {
         let (stderr, ended, needs_attention, state) = Default::default();
-        Self { journal, transport, stderr, desk, ended, needs_attention, outbox, settled, state }
+        Self { journal, transport, stderr, desk, authorizer, ended, needs_attention, outbox, settled, state }
     }
 
     pub(super) fn change<R>(&self, edit: impl FnOnce(&mut State) -> R) -> R {

@@ -1,15 +1,21 @@
 //! HTTP with nothing hidden: each hop's head and body is recorded, and redirects are followed by hand.
 
+use std::collections::HashSet;
 use std::error::Error;
+use std::net::IpAddr;
 use std::sync::Arc;
 
 use bytes::Bytes;
 use merak_wire::limits::MESSAGE_BYTES;
 use merak_wire::{Channel, Direction, RowStatus, Side, head};
+use parking_lot::Mutex;
+use reqwest::dns::Resolve;
 use reqwest::header::{self, HeaderMap, HeaderName, HeaderValue};
 use reqwest::{Method, StatusCode};
 use url::{Origin, Position, Url};
 
+use super::network::{self, Routes, http_client, tls_failure};
+use crate::auth::Reach;
 use crate::journal::Journal;
 use crate::profile::{Profile, parse_url};
 use crate::session::faults;
@@ -23,15 +29,25 @@ pub struct Client {
     journal: Arc<Journal>,
     pub url: Url,
     profile_headers: HeaderMap,
+    routes: Routes,
+    /// The origins whose route is on the timeline.
+    routed: Mutex<HashSet<Origin>>,
+    /// Set where the addresses come from a server, and not from the user.
+    reach: Option<Reach>,
 }
 
+#[derive(Clone)]
 pub struct Request {
     pub method: Method,
     pub url: Url,
     pub headers: HeaderMap,
     /// Headers that only one origin may see, such as the session id that it gave out.
     pub private: Option<(Origin, HeaderMap)>,
+    /// Goes to the server's own origin only.
+    pub bearer: Option<String>,
     pub body: Option<Bytes>,
+    /// Recorded in place of the body.
+    pub shown_body: Option<Bytes>,
 }
 
 pub struct Response {
@@ -39,13 +55,30 @@ pub struct Response {
     journal: Arc<Journal>,
     /// The record of the request's head, under which all of the exchange is filed.
     pub seq: u64,
+    /// Where it came from, unless that was a proxy.
+    pub peer: Option<IpAddr>,
 }
 
 impl Client {
     pub fn new(profile: &Profile, journal: Arc<Journal>) -> Result<Self> {
-        let client = http_client(profile)?;
+        Self::around(http_client(profile)?, profile, journal, None)
+    }
+
+    /// A client that goes only where `reach` and `resolver` allow.
+    pub fn guarded(
+        profile: &Profile,
+        journal: Arc<Journal>,
+        reach: Reach,
+        resolver: impl Resolve + 'static,
+    ) -> Result<Self> {
+        let client = network::build(&profile.network, reqwest::Client::builder().dns_resolver(resolver))?;
+        Self::around(client, profile, journal, Some(reach))
+    }
+
+    fn around(client: reqwest::Client, profile: &Profile, journal: Arc<Journal>, reach: Option<Reach>) -> Result<Self> {
+        let (profile_headers, routes) = (header_map(&profile.headers)?, Routes::new(&profile.network));
         let url = parse_url(profile.url.as_deref().unwrap_or_default())?;
-        Ok(Self { client, journal, url, profile_headers: header_map(&profile.headers)? })
+        Ok(Self { client, journal, url, profile_headers, routes, routed: Mutex::default(), reach })
     }
 
     pub fn request(&self, method: Method, accept: &'static str, body: Option<String>) -> Request {
@@ -56,7 +89,8 @@ impl Client {
             headers.insert(header::CONTENT_TYPE, HeaderValue::from_static("application/json"));
             headers.insert(header::CONTENT_LENGTH, body.len().into());
         }
-        Request { method, url: self.url.clone(), headers, private: None, body: body.map(Bytes::from) }
+        let (url, body) = (self.url.clone(), body.map(Bytes::from));
+        Request { method, url, headers, private: None, bearer: None, body, shown_body: None }
     }
 
     /// `on_recorded` hears of each hop before it is sent.
@@ -78,11 +112,21 @@ impl Client {
                     .fix("Use the final address as the URL. Only 307 and 308 keep a request's method and body."));
             };
             let leaves_origin = next.origin() != request.url.origin();
+            self.check_hop(&request, &next, leaves_origin)?;
             self.journal.report(Some(response.seq), faults::redirect(status.as_u16(), next.as_str(), leaves_origin));
             request.url = next;
         }
         Err(Failure::new(FailureCode::Http, format!("The server redirected more than {MOST_REDIRECTS} times in a row"))
             .side(Side::Server))
+    }
+
+    fn check_hop(&self, request: &Request, next: &Url, leaves_origin: bool) -> Result<()> {
+        let Some(reach) = &self.reach else { return Ok(()) };
+        let spills = leaves_origin && request.body.is_some();
+        let verdict = if spills { Err("it would carry credentials to another origin") } else { reach.check(next) };
+        verdict.map_err(|why| {
+            Failure::new(FailureCode::Http, format!("The redirect to {next} is refused: {why}")).side(Side::Server)
+        })
     }
 
     async fn send_once(&self, request: &Request, on_recorded: &impl Fn(u64)) -> Result<Response> {
@@ -92,6 +136,14 @@ impl Client {
         }
         if origin == self.url.origin() {
             headers.extend(self.profile_headers.clone());
+            let bearer =
+                request.bearer.as_ref().and_then(|token| HeaderValue::try_from(format!("Bearer {token}")).ok());
+            headers.extend(bearer.map(|value| (header::AUTHORIZATION, value)));
+        }
+        if self.routed.lock().insert(origin)
+            && let Some(route) = self.routes.describe(&request.url)
+        {
+            self.journal.note(None, RowStatus::Ok, route);
         }
         let built = self.client.request(request.method.clone(), request.url.clone()).headers(headers).build();
         let mut built = built.map_err(|error| Failure::usage(root_cause(&error.without_url())))?;
@@ -103,16 +155,18 @@ impl Client {
         let start_line = format!("{} {}", request.method, built.url());
         let head = head::write(&start_line, lines(built.headers()).chain(host));
         let seq = self.journal.record(Channel::Http, Direction::Out, None, head);
-        if let Some(body) = &request.body {
+        if let Some(body) = request.shown_body.as_ref().or(request.body.as_ref()) {
             self.journal.record(Channel::Body, Direction::Out, Some(seq), body.clone());
         }
         on_recorded(seq);
 
-        let inner = self.client.execute(built).await.map_err(|error| unreachable(authority, error));
+        let explain = |error| unreachable(authority, error).detail(self.routes.describe(&request.url));
+        let inner = self.client.execute(built).await.map_err(explain);
         let inner = inner.inspect_err(|failure| self.journal.note(Some(seq), RowStatus::Error, &failure.message))?;
         let head = head::write(&format!("{:?} {}", inner.version(), inner.status()), lines(inner.headers()));
         self.journal.record(Channel::Http, Direction::In, Some(seq), head);
-        Ok(Response { inner, journal: self.journal.clone(), seq })
+        let peer = inner.remote_addr().filter(|_| self.routes.is_direct(&request.url)).map(|address| address.ip());
+        Ok(Response { inner, journal: self.journal.clone(), seq, peer })
     }
 }
 
@@ -127,6 +181,12 @@ impl Response {
 
     pub fn header(&self, name: &str) -> Option<String> {
         self.inner.headers().get(name).map(|value| String::from_utf8_lossy(value.as_bytes()).into_owned())
+    }
+
+    /// Every `WWW-Authenticate` header, as one.
+    pub fn challenges(&self) -> String {
+        let values = self.inner.headers().get_all(header::WWW_AUTHENTICATE).into_iter();
+        values.map(|value| String::from_utf8_lossy(value.as_bytes())).collect::<Vec<_>>().join(", ")
     }
 
     /// The content type without its parameters, in lower case.
@@ -148,20 +208,31 @@ impl Response {
 
     /// Reads and records the whole body, and returns it with its record. What came of a broken one is recorded too.
     pub async fn body(&mut self) -> Result<(Vec<u8>, u64)> {
+        let (body, ending) = self.unrecorded_body(MESSAGE_BYTES).await;
+        let seq = self.record_body(&body);
+        ending.map(|()| (body, seq))
+    }
+
+    /// For a body that brings new secrets, which have to be known before [`Self::record_body`].
+    pub async fn unrecorded_body(&mut self, limit: usize) -> (Vec<u8>, Result<()>) {
         let mut body = Vec::new();
-        let outcome = loop {
+        let ending = loop {
             match self.chunk().await {
-                Ok(Some(chunk)) if body.len() + chunk.len() <= MESSAGE_BYTES => body.extend_from_slice(&chunk),
+                Ok(Some(chunk)) if body.len() + chunk.len() <= limit => body.extend_from_slice(&chunk),
                 Ok(Some(_)) => {
                     body.truncate(64 << 10);
-                    break Err(faults::too_large());
+                    let message = format!("The body is larger than the limit of {} MiB", limit >> 20);
+                    let too_large = faults::too_large();
+                    break Err(if limit == MESSAGE_BYTES { too_large } else { Failure::new(too_large.code, message) });
                 }
-                ended => break ended,
+                ended => break ended.map(drop),
             }
         };
-        let record = || self.journal.record(Channel::Body, Direction::In, Some(self.seq), body.as_slice());
-        let seq = if body.is_empty() { self.seq } else { record() };
-        outcome.map(|_| (body, seq))
+        (body, ending)
+    }
+
+    pub fn record_body(&self, body: &[u8]) -> u64 {
+        if body.is_empty() { self.seq } else { self.journal.record(Channel::Body, Direction::In, Some(self.seq), body) }
     }
 
     /// Tells what an error status means here, with the start of its body.
@@ -173,23 +244,17 @@ impl Response {
                 (FailureCode::AuthRequired, Side::Setup, "The credentials do not allow this, or the origin is refused.")
             }
             404 | 405 => (FailureCode::Http, Side::Setup, "Check the URL's path. Most servers listen on /mcp or /sse."),
+            407 => (FailureCode::Http, Side::Setup, "The proxy wants credentials. Put them in its URL."),
             429 => (FailureCode::Http, Side::Client, "It limits the rate of requests. Try again later."),
             500.. => (FailureCode::Http, Side::Server, "The body and the server's own log should say why."),
             _ => (FailureCode::Http, Side::Client, "The body should say what it objects to."),
         };
-        let challenge = self.header("www-authenticate").map(|challenge| format!("www-authenticate: {challenge}"));
+        let challenge = Some(self.challenges()).filter(|challenge| !challenge.is_empty());
+        let challenge = challenge.map(|challenge| format!("www-authenticate: {}", self.journal.mask(&challenge)));
         let body = Some(self.journal.excerpt(body, 2000)).filter(|body| !body.is_empty());
         let failure = Failure::new(code, format!("The server answered HTTP {status}")).side(side).fix(fix);
         Failure { http_status: Some(status.as_u16()), ..failure.detail(challenge).detail(body) }
     }
-}
-
-/// A client that neither follows redirects nor retries.
-pub fn http_client(_profile: &Profile) -> Result<reqwest::Client> {
-    #[expect(deprecated, reason = "ring builds in seconds and needs no more than a C compiler")]
-    let _ = rustls::crypto::ring::default_provider().install_default();
-    let builder = reqwest::Client::builder().redirect(reqwest::redirect::Policy::none()).retry(reqwest::retry::never());
-    builder.build().map_err(|error| Failure::new(FailureCode::Internal, root_cause(&error)))
 }
 
 pub fn header_map<'a>(headers: impl IntoIterator<Item = (&'a String, &'a String)>) -> Result<HeaderMap> {
@@ -206,7 +271,9 @@ fn lines(headers: &HeaderMap) -> impl Iterator<Item = (&str, &[u8])> {
 }
 
 fn unreachable(authority: &str, error: reqwest::Error) -> Failure {
-    if error.is_connect() {
+    if let Some(failure) = tls_failure(authority, &error) {
+        failure
+    } else if error.is_connect() {
         Failure::new(
             FailureCode::Unreachable,
             format!("{authority} cannot be reached: {}", root_cause(&error.without_url())),

@@ -11,6 +11,7 @@ use tokio::task::{JoinHandle, JoinSet};
 use tokio_util::task::AbortOnDropHandle;
 use url::Url;
 
+use super::authorized::Errand;
 use super::event_stream::{Resumption, pump};
 use super::http::Client;
 use super::{Expects, Outgoing, Port};
@@ -54,7 +55,8 @@ impl Link {
 
     async fn read_stream(&self) -> Result<()> {
         let _shown = self.router.show_stream("GET stream (HTTP+SSE)");
-        let mut response = self.client.send(self.client.request(Method::GET, "text/event-stream", None), drop).await?;
+        let request = self.client.request(Method::GET, "text/event-stream", None);
+        let mut response = self.client.send_authorized(&self.router, request, Errand::Opening).await?;
         if !response.is_event_stream() {
             let (body, _) = response.body().await?;
             let refusal = response.refusal(&body);
@@ -78,7 +80,7 @@ impl Link {
         if let Ok(endpoint) = self.endpoint.subscribe().wait_for(Option::is_some).await {
             request.url = endpoint.clone().unwrap_or(request.url);
         }
-        let mut response = self.client.send(request, |seq| expects.recorded_as(seq)).await?;
+        let mut response = self.client.send_authorized(&self.router, request, Errand::of(expects.exchange())).await?;
         let (body, seq) = response.body().await?;
         if !response.status().is_success() {
             return Err(response.refusal(&body));

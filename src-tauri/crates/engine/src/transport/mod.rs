@@ -1,8 +1,11 @@
 //! Moving bytes. A transport records what travels, hands messages to the [`Router`], and knows nothing of their meaning.
 
+mod authorized;
 mod event_stream;
 mod http;
 mod http_sse;
+mod network;
+pub(crate) mod pem;
 mod stdio;
 mod streamable;
 
@@ -13,7 +16,9 @@ use tokio::sync::{mpsc, oneshot};
 use tokio::task::JoinHandle;
 use tokio_util::sync::CancellationToken;
 
-pub(crate) use self::http::{header_map, http_client, root_cause};
+pub(crate) use self::http::{Client, Request, header_map, root_cause};
+pub use self::network::NetworkOptions;
+pub(crate) use self::network::{Routes, http_client};
 pub(crate) use self::stdio::StderrTail;
 use crate::Result;
 use crate::profile::{Profile, TransportKind};

@@ -13,6 +13,7 @@ use tokio::time::{sleep, timeout};
 use tokio_util::task::AbortOnDropHandle;
 use url::Origin;
 
+use super::authorized::Errand;
 use super::event_stream::{Resumption, pump};
 use super::http::{Client, Request, Response, header_map};
 use super::{Expects, Outgoing, Port};
@@ -87,7 +88,7 @@ impl Link {
             request.headers.extend(header_map(headers.iter().map(|(name, value)| (name, value)))?);
         }
         let session = request.private.clone();
-        let mut response = self.client.send(request, |seq| expects.recorded_as(seq)).await?;
+        let mut response = self.client.send_authorized(&self.router, request, Errand::of(expects.exchange())).await?;
         if response.status() == StatusCode::NOT_FOUND && session.is_some() {
             let (body, _) = response.body().await?;
             return Err(self.expire(session, &response, &body));
@@ -174,7 +175,7 @@ impl Link {
         if let Some(id) = resumption.last_event_id.as_ref().and_then(|id| HeaderValue::try_from(id).ok()) {
             request.headers.insert("last-event-id", id);
         }
-        let mut response = self.client.send(request, drop).await?;
+        let mut response = self.client.send_authorized(&self.router, request, Errand::Background).await?;
         if response.is_event_stream() {
             return Ok(response);
         }
@@ -189,7 +190,17 @@ impl Link {
             let (before, opened) = (resumption.last_event_id.clone(), tokio::time::Instant::now());
             let shown = self.router.show_stream("GET stream");
             // The refusal is on the timeline already, and a server need not offer this stream.
-            let Ok(response) = self.open_stream(&resumption).await else { return };
+            let response = match self.open_stream(&resumption).await {
+                Ok(response) => response,
+                Err(failure) => {
+                    drop(shown);
+                    match self.router.authorizer.as_ref().filter(|_| failure.http_status == Some(401)) {
+                        Some(authorizer) => authorizer.next_token().await,
+                        None => return,
+                    }
+                    continue;
+                }
+            };
             let _ = pump(response, &self.router, None, &mut resumption, drop).await;
             drop(shown);
             let was_useful = resumption.last_event_id != before || opened.elapsed() > 10 * DEFAULT_RETRY;
@@ -200,7 +211,9 @@ impl Link {
     }
 
     async fn end_session(&self) {
-        let request = self.request(Method::DELETE, JSON_OR_EVENTS, None);
+        let mut request = self.request(Method::DELETE, JSON_OR_EVENTS, None);
+        // No refresh: cut short by the goodbye's time limit, it would lose a rotating token.
+        request.bearer = self.router.authorizer.as_ref().and_then(|authorizer| authorizer.token());
         if request.private.is_some()
             && let Ok(mut response) = self.client.send(request, drop).await
         {

@@ -1,0 +1,163 @@
+//! A session's access to its token. Requests that are refused together share one flow.
+
+use std::net::IpAddr;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use rmcp::transport::auth::WWWAuthenticateParams;
+use tokio::sync::watch;
+use url::Url;
+
+use super::Trail;
+use super::agent::Agent;
+use super::flow::Flow;
+use super::grants::Grant;
+use crate::profile::{Profile, parse_url};
+use crate::{Failure, Result};
+
+pub(crate) struct Authorizer {
+    trail: Arc<Trail>,
+    profile: Profile,
+    server: Url,
+    /// Held over a flow, and holds how the last one failed.
+    turn: tokio::sync::Mutex<Option<Failure>>,
+    finished_flows: AtomicU64,
+    /// The last token that the capture was taught to mask.
+    known_token: parking_lot::Mutex<String>,
+}
+
+/// A response that asks for a token, or for a better one.
+pub(crate) struct Challenge {
+    pub header: String,
+    pub params: WWWAuthenticateParams,
+    pub refusal: Failure,
+    /// What the request carried.
+    pub token: Option<String>,
+    pub peer: Option<IpAddr>,
+    pub seq: u64,
+}
+
+/// What has been done for one request, so that nothing is done twice.
+pub(crate) struct Tries {
+    /// Whether the request is worth a person's attention.
+    pub(super) may_ask: bool,
+    pub(super) has_refreshed: bool,
+    /// The scopes of each authorization.
+    pub(super) asked: Vec<Vec<String>>,
+    has_run: bool,
+    finished_flows: u64,
+}
+
+impl Challenge {
+    pub(super) fn wants_scope(&self) -> bool {
+        self.refusal.http_status == Some(403) && self.params.is_insufficient_scope()
+    }
+
+    pub(super) fn describe(&self) -> String {
+        match self.refusal.http_status.unwrap_or_default() {
+            status @ (401 | 403) if self.header.is_empty() => format!("HTTP {status} without WWW-Authenticate"),
+            status @ (401 | 403) => format!("HTTP {status} with {}", self.header),
+            status => format!("HTTP {status}: the server does not ask for a sign-in"),
+        }
+    }
+}
+
+impl Authorizer {
+    pub fn new(trail: &Arc<Trail>, profile: &Profile) -> Option<Self> {
+        let server = parse_url(profile.url.as_deref().filter(|_| profile.uses_oauth())?).ok()?;
+        let (turn, finished_flows, known_token) = Default::default();
+        Some(Self { trail: trail.clone(), profile: profile.clone(), server, turn, finished_flows, known_token })
+    }
+
+    /// True while a flow runs.
+    pub fn busy(&self) -> watch::Receiver<bool> {
+        self.trail.busy.subscribe()
+    }
+
+    pub fn tries(&self, may_ask: bool) -> Tries {
+        let finished_flows = self.finished_flows.load(Ordering::Relaxed);
+        Tries { may_ask, has_refreshed: false, asked: Vec::new(), has_run: false, finished_flows }
+    }
+
+    /// A store that cannot be read must not stop a server that needs no sign-in. A flow reports it.
+    fn grant(&self) -> Option<Grant> {
+        let mut grant = self.trail.grants.get(&self.server).ok()??;
+        let mut known = self.known_token.lock();
+        if *known != grant.tokens.access_token {
+            known.clone_from(&grant.tokens.access_token);
+            self.trail.journal.learn_secrets(grant.secrets().map(|(name, value)| (name.into(), value.clone())));
+        }
+        (grant.suits(&self.profile.oauth) && !self.trail.wants_fresh()).then_some(grant)
+    }
+
+    pub fn token(&self) -> Option<String> {
+        self.grant().map(|grant| grant.tokens.access_token)
+    }
+
+    /// Waits until a flow has brought another token.
+    pub async fn next_token(&self) {
+        let (before, mut busy) = (self.token(), self.busy());
+        while busy.changed().await.is_ok() && self.token().is_none_or(|token| Some(token) == before) {}
+    }
+
+    /// The token, renewed first if its time is up. If that fails, the server's answer to the old one decides.
+    pub async fn fresh_token(&self) -> Option<String> {
+        let is_due = |grant: &Grant| grant.is_due() && grant.renews_unattended();
+        let grant = self.grant()?;
+        if !is_due(&grant) {
+            return Some(grant.tokens.access_token);
+        }
+        let _turn = self.turn.lock().await;
+        if let Some(grant) = self.grant().filter(is_due) {
+            let refresh =
+                async { Agent::new(&self.trail, &self.profile, grant.peer, None)?.refresh(&self.server, &grant).await };
+            let _ = self.trail.follow(false, refresh).await;
+        }
+        self.token()
+    }
+
+    /// Whether a response with this status and `WWW-Authenticate` calls for [`Self::meet`].
+    pub fn is_challenged(&self, status: u16, params: &WWWAuthenticateParams, tries: &Tries) -> bool {
+        let is_unattended = || status == 401 && self.grant().is_some_and(|grant| grant.renews_unattended());
+        let is_demanded = status == 401 || (status == 403 && params.is_insufficient_scope());
+        if tries.may_ask { is_demanded || self.trail.wants_fresh() } else { is_unattended() }
+    }
+
+    /// Returns once the request is worth sending again.
+    pub async fn meet(&self, challenge: &Challenge, tries: &mut Tries) -> Result<()> {
+        let mut last_failure = self.turn.lock().await;
+        let finished = self.finished_flows.load(Ordering::Relaxed);
+        let has_waited = std::mem::replace(&mut tries.finished_flows, finished) != finished;
+        if self.token().is_some_and(|token| Some(token) != challenge.token) {
+            return Ok(());
+        }
+        if let Some(failure) = last_failure.as_ref().filter(|_| has_waited) {
+            return Err(failure.clone());
+        }
+        self.trail.want_fresh(false);
+        let continues = std::mem::replace(&mut tries.has_run, true);
+        let flow = async {
+            let agent = Agent::new(&self.trail, &self.profile, challenge.peer, Some(challenge.seq))?;
+            Flow { agent, server: &self.server, options: &self.profile.oauth, challenge }.run(tries).await
+        };
+        let outcome = self.trail.follow(continues, flow).await;
+        *last_failure = outcome.clone().err().filter(|_| tries.may_ask);
+        tries.finished_flows = self.finished_flows.fetch_add(1, Ordering::Relaxed) + 1;
+        outcome
+    }
+}
+
+impl Trail {
+    /// Forgets the tokens and the registration, then revokes the tokens. False means that there were none.
+    pub async fn sign_out(&self, profile: &Profile) -> Result<bool> {
+        let no_url = || Failure::usage("Only a server with a URL has a sign-in");
+        let server = parse_url(profile.url.as_deref().ok_or_else(no_url)?)?;
+        let grant = self.grants.get(&server)?;
+        self.grants.forget(&server)?;
+        let Some(mut grant) = grant else { return Ok(false) };
+        self.journal.learn_secrets(grant.secrets().map(|(name, value)| (name.into(), value.clone())));
+        // A failure is among the steps. The user is signed out here all the same.
+        let _ = self.follow(false, async { Agent::new(self, profile, grant.peer, None)?.revoke(&grant).await }).await;
+        Ok(true)
+    }
+}
