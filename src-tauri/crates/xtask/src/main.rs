@@ -12,7 +12,7 @@ use crate::shell::{Outcome, cargo, npm, run};
 const USAGE: &str = "Usage: cargo xtask COMMAND
   run [ARG…]   builds and opens the app
   test         runs every test: Rust, the page's, and those that drive the real window
-  lint         runs rustfmt, clippy, Biome and tsc
+  lint         runs rustfmt, clippy, Biome, tsc and RuboCop
   bench [WORK…] measures a release build beside the official Inspector
   package      builds a .deb in target/release
   types        rewrites ui/src/generated from the Rust types";
@@ -66,11 +66,11 @@ fn test() -> Outcome {
 }
 
 fn lint() -> Outcome {
-    setup::for_building()?;
-    setup::npm_packages("ui")?;
+    setup::for_linting()?;
     run(&mut cargo(&["fmt", "--all", "--check"]))?;
     run(&mut npm("ui", &["run", "lint"]))?;
     run(&mut npm("ui", &["run", "typecheck"]))?;
+    run(std::process::Command::new("rubocop").current_dir(shell::root()))?;
     run(&mut cargo(&["clippy", "--workspace", "--locked", "--all-targets", "--", "-D", "warnings"]))
 }
 

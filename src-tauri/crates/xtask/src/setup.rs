@@ -15,6 +15,19 @@ const TO_BUILD: &[Need] = &[
     ("librsvg2-dev", "pkg-config --exists librsvg-2.0"),
 ];
 const TO_TEST: &[Need] = &[("xvfb", "command -v Xvfb"), ("webkit2gtk-driver", "command -v WebKitWebDriver")];
+/// For the tests of the Rails sidecar, and the parser that the Ruby server's trees are checked against.
+const RUBY: &[Need] = &[
+    ("ruby", "command -v ruby"),
+    ("ruby-bundler", "command -v bundle"),
+    ("ruby-railties", "gem which rails"),
+    ("ruby-activerecord", "gem which active_record"),
+    ("ruby-actionpack", "gem which action_pack"),
+    ("ruby-sqlite3", "gem which sqlite3"),
+    ("ruby-rspec-rails", "gem which rspec/rails"),
+    ("ruby-whitequark-parser", "gem which parser"),
+    ("procps", "command -v ps"),
+    ("tzdata", "test -d /usr/share/zoneinfo"),
+];
 
 pub fn for_building() -> Outcome {
     system_packages(TO_BUILD)?;
@@ -37,8 +50,14 @@ fn node(oldest @ [major, minor]: [u32; 2], why: &str) -> Outcome {
     Ok(())
 }
 
+pub fn for_linting() -> Outcome {
+    system_packages(&[TO_BUILD, &[("rubocop", "command -v rubocop")]].concat())?;
+    for_building()?;
+    npm_packages("ui")
+}
+
 pub fn for_testing() -> Outcome {
-    system_packages(&[TO_BUILD, TO_TEST].concat())?;
+    system_packages(&[TO_BUILD, TO_TEST, RUBY].concat())?;
     for_building()?;
     npm_packages("ui")?;
     npm_packages("tests")
