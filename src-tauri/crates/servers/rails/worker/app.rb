@@ -26,6 +26,8 @@ module MerakWorker
           require "#{ROOT}/config/application"
           Rails.application.config.before_initialize { |app| allow_reloading(app.config) }
           boot
+          # Rails 8 draws its routes on first use, which would be once in each run.
+          Rails.application.try(:reload_routes_unless_loaded)
         end
         # Rails compares only the newest mtime, so it misses a file that is put back. The supervisor decides instead.
         Rails.application.reloader.check = -> { false }

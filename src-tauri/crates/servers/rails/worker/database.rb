@@ -26,6 +26,7 @@ module MerakWorker
       # Loads the schema where it differs, as `rails test` does. The supervisor holds the databases' locks meanwhile.
       def prepare
         keeping_connection { outdated.each { |config| load_schema(config) } }
+        forget_columns if used?
       end
 
       # So that no fork inherits a connection, and none stands in the way of dropping the database.
@@ -81,6 +82,11 @@ module MerakWorker
         ActiveRecord::Migration.suppress_messages do
           in_memory?(config) ? tasks.load_schema(config) : tasks.reconstruct_from_schema(config)
         end
+      end
+
+      # A model that read its columns during the boot read those of the schema before.
+      def forget_columns
+        ActiveRecord::Base.descendants.select { |model| model.send(:schema_loaded?) }.each(&:reset_column_information)
       end
 
       # Loading a schema empties the database, and a stray DATABASE_URL can make any database the test one.

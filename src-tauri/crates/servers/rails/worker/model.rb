@@ -22,7 +22,7 @@ module MerakWorker
       lists = { "columns" => columns, "associations" => associations, "validators" => validators, "enums" => enums }
       {
         name: @model.name, table_name: @model.table_name, primary_key: (@model.primary_key if table?),
-        abstract_class: @model.abstract_class?, counts: lists.transform_values(&:size)
+        abstract_class: @model.abstract_class? == true, counts: lists.transform_values(&:size)
       }.merge(lists.slice(*fields).transform_values { |list| list.first(ENTRIES) }, missing_table)
     end
 

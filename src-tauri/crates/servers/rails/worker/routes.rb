@@ -18,11 +18,7 @@ module MerakWorker
       end
 
       def all
-        @all ||= begin
-          # Rails 8 draws its routes on first use.
-          Rails.application.try(:reload_routes_unless_loaded)
-          rows_of(Rails.application, "", [])
-        end
+        @all ||= rows_of(Rails.application, "", [])
       end
 
       def forget
