@@ -7,6 +7,7 @@ import { Input } from "../../components/Input";
 import type { Profile, ServerView } from "../../generated/api";
 import { selectServer } from "../../state/selection";
 import { connect, isRunning, unusedName, useServerDialog } from "./actions";
+import { BundledOffers } from "./BundledOffers";
 import { ProfileFields, Setting } from "./ProfileFields";
 import { draftOfProfile, type ProfileDraft, profileOfDraft } from "./profile";
 
@@ -87,6 +88,7 @@ function ServerForm({ server }: { server: ServerView | undefined }) {
           <Input autoFocus={server !== undefined} aria-label="Name" value={name} onChange={setTypedName} />
         </Setting>
         <ProfileFields draft={draft} change={(more) => setChanges({ ...changes, ...more })} />
+        {!server && <BundledOffers onAdded={close} />}
       </div>
       <footer>
         <p className="grow tone-error prose" role="alert">
