@@ -5,6 +5,7 @@ import { CapturesDialog } from "../features/captures/CapturesDialog";
 import { Notices } from "../features/notices/Notices";
 import { QuestionTray } from "../features/questions/QuestionTray";
 import { ServerDialog } from "../features/servers/ServerDialog";
+import { SignInPrompt } from "../features/sign-in/SignInPrompt";
 import { Timeline } from "../features/timeline/Timeline";
 import { readViewState, writeViewState } from "../state/viewState";
 import { Details } from "./Details";
@@ -40,6 +41,7 @@ function Panes() {
           <Panel id="views" minSize={120}>
             <Pane name="View">
               <Views />
+              <SignInPrompt />
               <QuestionTray />
             </Pane>
           </Panel>

@@ -39,7 +39,7 @@ export function UrlQuestion({ id, question: { kind, message, url: given } }: Que
   );
 }
 
-function Address({ url: { href, host, pathname, protocol } }: { url: URL }) {
+export function Address({ url: { href, host, pathname, protocol } }: { url: URL }) {
   const path = href.indexOf(pathname, `${protocol}//`.length);
   return (
     <span className="muted">
@@ -50,7 +50,7 @@ function Address({ url: { href, host, pathname, protocol } }: { url: URL }) {
   );
 }
 
-function cautions(url: URL | null): string[] {
+export function cautions(url: URL | null): string[] {
   if (!url) return ["This is no http or https address, so Merak does not open it."];
   const isLocal = ["localhost", "127.0.0.1", "[::1]"].includes(url.hostname);
   return [

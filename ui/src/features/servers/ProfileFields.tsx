@@ -6,6 +6,7 @@ import { Checkbox, Input } from "../../components/Input";
 import { Select } from "../../components/Select";
 import { replaceAt } from "../../lib/lists";
 import { attempt } from "../../state/toasts";
+import { AccessFields } from "../sign-in/AccessFields";
 import { holdsSecret, type Pair, type ProfileDraft, REVISIONS, TRANSPORTS } from "./profile";
 
 type Props = { draft: ProfileDraft; change: (changes: Partial<ProfileDraft>) => void };
@@ -66,6 +67,7 @@ export function ProfileFields({ draft, change }: Props) {
           s in all
         </div>
       </Setting>
+      {draft.transport !== "stdio" && <AccessFields draft={draft.access} onChange={(access) => change({ access })} />}
     </>
   );
 }

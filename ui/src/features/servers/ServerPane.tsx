@@ -10,6 +10,7 @@ import { attempt } from "../../state/toasts";
 import { KINDS } from "../catalog/items";
 import { ClientSection } from "../client/ClientSection";
 import { Subscriptions } from "../request/RequestParts";
+import { SignInSection } from "../sign-in/SignInSection";
 import { SkillsSection } from "../skills/SkillsSection";
 import { connect, editServer, isRunning, serverActions } from "./actions";
 import { HandshakeFacts } from "./HandshakeFacts";
@@ -58,6 +59,7 @@ export function ServerPane() {
       {catalog?.problems.map(({ kind, failure }) => (
         <FailureCard key={kind} failure={{ ...failure, step: `list ${KINDS[kind].many.toLowerCase()}` }} />
       ))}
+      <SignInSection server={server} />
       <WaitingList server={server} />
       {findings.length > 0 && (
         <Section title={`Findings · ${findings.length}`}>
@@ -77,6 +79,9 @@ export function ServerPane() {
             ["Environment", Object.keys(profile.env ?? {}).join("\n")],
             ["URL", hideSecrets(profile.url)],
             ["Headers", Object.keys(profile.headers ?? {}).join("\n")],
+            ["CA file", profile.caFile],
+            ["Certificate", profile.clientCertFile],
+            ["Proxy", hideSecrets(profile.proxy)],
             ["GET stream", profile.noGetStream && "off"],
           ]}
         />

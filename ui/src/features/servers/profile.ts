@@ -1,4 +1,5 @@
 import type { Profile, Revision, TransportKind } from "../../generated/api";
+import { type AccessDraft, accessOfDraft, draftOfAccess } from "../sign-in/access";
 
 export const TRANSPORTS: Record<TransportKind, string> = { stdio: "stdio", http: "Streamable HTTP", sse: "HTTP+SSE" };
 
@@ -26,6 +27,7 @@ export type ProfileDraft = {
   idleTimeout: string;
   totalTimeout: string;
   getStream: boolean;
+  access: AccessDraft;
 };
 
 export function draftOfProfile(profile: Profile): ProfileDraft {
@@ -43,6 +45,7 @@ export function draftOfProfile(profile: Profile): ProfileDraft {
     idleTimeout: String(profile.idleTimeoutSecs ?? ""),
     totalTimeout: String(profile.totalTimeoutSecs ?? ""),
     getStream: !profile.noGetStream,
+    access: draftOfAccess(profile),
   };
 }
 
@@ -68,6 +71,7 @@ export function profileOfDraft(draft: ProfileDraft, original: Profile): { profil
         url: draft.url.trim(),
         headers: recordOf(pairs, "header"),
         noGetStream: !draft.getStream || undefined,
+        ...accessOfDraft(draft.access, original),
       };
   const profile = {
     ...kept,
