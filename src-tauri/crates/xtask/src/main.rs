@@ -12,6 +12,7 @@ use crate::shell::{Outcome, cargo, npm, run};
 const USAGE: &str = "Usage: cargo xtask COMMAND
   run [ARG…]   builds and opens the app
   test         runs every test: Rust, the page's, and those that drive the real window
+  conformance  runs the official suite's required client scenarios
   lint         runs rustfmt, clippy, Biome, tsc and RuboCop
   bench [WORK…] measures a release build beside the official Inspector
   package      builds a .deb in target/release
@@ -22,6 +23,7 @@ fn main() -> ExitCode {
     let outcome = match args.split_first().map(|(command, rest)| (command.as_str(), rest)) {
         Some(("run", rest)) => open_app(rest),
         Some(("test", [])) => test(),
+        Some(("conformance", filter)) => return conformance(filter),
         Some(("lint", [])) => lint(),
         Some(("bench", work)) => bench(work),
         Some(("package", [])) => build_release().and_then(|release| package::build(&release)),
@@ -63,6 +65,17 @@ fn test() -> Outcome {
     run(&mut cargo(&["test", "--workspace", "--locked"]))?;
     run(&mut npm("ui", &["test"]))?;
     run(npm("tests", &["run", "e2e"]).env("MERAK_BIN_DIR", shell::binaries()))
+}
+
+/// A failure adds no words of ours, so that the suite's tally stays the last line.
+fn conformance(filter: &[String]) -> ExitCode {
+    if let Err(message) = build().and_then(|()| setup::npm_packages("tests")) {
+        eprintln!("{message}");
+        return ExitCode::FAILURE;
+    }
+    let mut suite = std::process::Command::new("node");
+    suite.arg(shell::root().join("tests/conformance/run.mjs")).args(filter).env("MERAK_BIN_DIR", shell::binaries());
+    run(&mut suite).map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
 }
 
 fn lint() -> Outcome {

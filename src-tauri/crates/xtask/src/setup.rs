@@ -14,7 +14,11 @@ const TO_BUILD: &[Need] = &[
     ("libwebkit2gtk-4.1-dev", "pkg-config --exists webkit2gtk-4.1"),
     ("librsvg2-dev", "pkg-config --exists librsvg-2.0"),
 ];
-const TO_TEST: &[Need] = &[("xvfb", "command -v Xvfb"), ("webkit2gtk-driver", "command -v WebKitWebDriver")];
+const TO_TEST: &[Need] = &[
+    ("xvfb", "command -v Xvfb"),
+    ("webkit2gtk-driver", "command -v WebKitWebDriver"),
+    ("openssl", "command -v openssl"),
+];
 /// For the tests of the Rails sidecar, and the parser that the Ruby server's trees are checked against.
 const RUBY: &[Need] = &[
     ("ruby", "command -v ruby"),
