@@ -37,7 +37,10 @@ windowTest("an app gets its input, result, context and teardown in order", { ser
   const notices = async () =>
     (await asApp(window, () => heard)).filter(({ method }) => method.startsWith("ui/notifications/tool"));
   await heard(window, "tool-result", "one ran puppet");
-  assert.deepEqual((await notices())[0].params, { arguments: { text: "a long enough text" } });
+  await asApp(window, () => post({ method: "ui/notifications/initialized" }));
+  await ask(window, "ping");
+  const [input, ...rest] = await notices();
+  assert.deepEqual([input.params, rest.length], [{ arguments: { text: "a long enough text" } }, 1]);
 
   assert.equal((await ask(window, "resources/read", { uri: "file:///menu.txt" })).result.contents[0].text, "Espresso");
   assert.equal((await ask(window, "resources/list")).result.resources.length, 1);
@@ -77,6 +80,10 @@ windowTest("an app gets its input, result, context and teardown in order", { ser
   await window.click(".detail button", "Cancel");
   await heard(window, "tool-cancelled");
   await inApp(window, () => window.find("body", "Café"));
+
+  await choose(window, labelled("Actions for one"), "Remove…");
+  await window.click("footer button", "Remove");
+  await window.gone(".app-panel");
 });
 
 /** A browser that only writes down what it was asked to open, and a downloads folder. */
@@ -141,8 +148,8 @@ windowTest("the host is emulated, and links and downloads wait for consent", des
   await finding(window, "sent tools/call, which this host does not offer");
 });
 
-const { origin: UNDECLARED } = await mockOrigin();
-const broken = { servers: { one: appServer("one", "", UNDECLARED) } };
+const [{ origin: DECLARED }, { origin: UNDECLARED }] = [await mockOrigin(), await mockOrigin()];
+const broken = { servers: { one: appServer("one", DECLARED, UNDECLARED) } };
 
 windowTest("a blank or broken app gets a diagnosis", broken, async (window) => {
   await connect(window, "one");
@@ -167,6 +174,9 @@ windowTest("a blank or broken app gets a diagnosis", broken, async (window) => {
   await finding(window, "app-eval");
   await onTimeline(window, "app/violation", UNDECLARED);
 
+  await openApp(window, "offline");
+  await finding(window, `${DECLARED}/gone.png did not load`);
+
   await openApp(window, "grows");
   await finding(window, "app-resize-loop");
   assert.equal(await frameHeight(window), 720);
@@ -181,4 +191,6 @@ windowTest("a blank or broken app gets a diagnosis", broken, async (window) => {
   }
   await window.click(".app-tabs button", "blank");
   await finding(window, "shows no text");
+  await asApp(window, () => document.body.append("Late"));
+  await window.gone(`${SHOWN} .finding`);
 });

@@ -1,9 +1,9 @@
 // Real apps: the bundled coffee card and the official examples.
 import assert from "node:assert/strict";
-import { readFileSync } from "node:fs";
+import { existsSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { inApp, onTimeline, openApp, SHOWN } from "./apps-helpers.mjs";
-import { connect, labelled, openTab, TESTS, target, until, windowTest } from "./harness/index.mjs";
+import { BINARIES, connect, labelled, openTab, TESTS, target, until, windowTest } from "./harness/index.mjs";
 
 const example = (name) => ({
   command: "node",
@@ -34,6 +34,30 @@ windowTest("one click opens the coffee card, and its server keeps five stars", {
   await window.restart(["--call", "get_coffee_place_card", "--server", "coffee"]);
   await window.find(`${SHOWN}[data-step="done"]`);
   await inApp(window, () => window.find('form:has([value="5"]:checked):has([value="Matcha"]:checked)'));
+});
+
+const CARD = ["--call", "get_coffee_place_card"];
+const recording = ({ folder }) => ({
+  args: [...CARD, "--capture", join(folder, "visit.merak"), "--", "merak", "serve", "coffee"],
+});
+
+windowTest("a recorded app runs from its capture, with its server gone", recording, async (window) => {
+  const rate = async (stars, remark) => {
+    await window.find(`${SHOWN}[data-step="done"]`);
+    await inApp(window, async () => {
+      await window.click(labelled(`${stars} of 5 stars`));
+      await window.find("#remark", remark);
+    });
+  };
+  await rate(5, "Out of this world");
+  await onTimeline(window, "ui/update-model-context", "5 stars");
+  const ratings = join(window.home, "coffee.json");
+  rmSync(ratings);
+
+  await window.restart([...CARD, "--", join(BINARIES, "merak"), "replay", join(window.folder, "visit.merak")]);
+  await rate(5, "Out of this world");
+  await rate(2, "The recording has no answer to tools/call rate_place");
+  assert.ok(!existsSync(ratings), "the real server would have kept the rating");
 });
 
 windowTest(

@@ -9,6 +9,7 @@ import { Sizer } from "./resize";
 import { Session, type Surroundings } from "./Session";
 
 const FIRST_HEIGHT = 240;
+const FRAME_PATIENCE_MS = 10_000;
 const RESIZE_PAUSE_MS = 400;
 
 type Props = Pick<Surroundings, "offerModes" | "requestMode" | "offerTools"> & {
@@ -57,6 +58,11 @@ export default function Frame({ app, frame, input, mode, ...handlers }: Props) {
   useEffect(() => {
     if (input.outcome) sessions.get(app.id)?.settle(input.outcome);
   }, [app.id, input.outcome]);
+  useEffect(() => {
+    if (app.step !== "frame") return;
+    const timer = setTimeout(() => sessions.get(app.id)?.transport.report("no-frame", {}), FRAME_PATIENCE_MS);
+    return () => clearTimeout(timer);
+  }, [app.id, app.step]);
   useAnnouncement(app, "tools", ["tool"]);
   useAnnouncement(app, "resources", ["resource", "template"]);
   useAnnouncement(app, "prompts", ["prompt"]);

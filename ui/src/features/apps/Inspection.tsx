@@ -57,7 +57,7 @@ export function Inspection({ app, tools }: { app: AppView; tools: string[] }) {
 
 function Steps({ app }: { app: AppView }) {
   const reached = app.step === "done" ? STEPS.length : STEPS.indexOf(app.step);
-  const isStuck = app.halted || app.findings.some(({ rule }) => rule === "app-no-handshake");
+  const isStuck = app.halted || app.findings.some(({ rule }) => rule.startsWith("app-no-"));
   return (
     <ol className="app-steps grow" aria-label="The app's start">
       {STEPS.map((step, index) => {

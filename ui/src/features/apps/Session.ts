@@ -36,6 +36,7 @@ export class Session {
   readonly bridge: AppBridge;
   readonly transport: RecordedTransport;
   #context: McpUiHostContext;
+  #greeted?: object;
   #isInitialized = false;
   #tearingDown?: Promise<void>;
   readonly #outcome = Promise.withResolvers<AppOutcome>();
@@ -121,7 +122,9 @@ export class Session {
   /** Nothing is sent before this, and then in the specification's order. */
   async #begin() {
     const { bridge, setting } = this;
-    if (!bridge.getAppVersion()) return;
+    // Once for each ui/initialize: an app that reloads itself starts over, and one that repeats itself does not.
+    if (bridge.getAppVersion() === this.#greeted) return;
+    this.#greeted = bridge.getAppVersion();
     this.#isInitialized = true;
     this.#offerModes();
     bridge.setHostContext(this.#context);

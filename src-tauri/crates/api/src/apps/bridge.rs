@@ -55,7 +55,10 @@ impl Workbench {
                 // The probe's clock, which is neither the app's doing nor worth a row.
                 Some(Frame { body: Body::Notification { method, params }, .. }) if method == "app/settled" => {
                     let step = run.state.lock().step;
-                    diagnosis::of_silence(step, params).into_iter().for_each(|finding| run.report(None, finding));
+                    match diagnosis::of_silence(step, params) {
+                        Some(finding) => run.report(None, finding),
+                        None => run.state.lock().stop_waiting(),
+                    }
                 }
                 frame => {
                     let seq = run.call.connection.record_app(direction, run.call.seq(), &text);
@@ -109,7 +112,7 @@ impl Run {
                 if method == "ui/notifications/initialized" && self.state.lock().step == AppStep::Initialized {
                     self.reach(AppStep::Result);
                 }
-                if let Some(finding) = diagnosis::of_report(&method, params) {
+                if let Some(finding) = self.page().and_then(|page| diagnosis::of_report(&method, params, &page.policy)) {
                     self.report(Some(seq), finding);
                 }
             }

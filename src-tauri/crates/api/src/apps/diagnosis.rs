@@ -4,10 +4,11 @@ use merak_wire::text::clip;
 use merak_wire::{Finding, Json, Severity, Side};
 use url::Url;
 
-use super::policy::{self, Source};
+use super::policy::{self, Policy, Source};
 use super::run::AppStep;
 
 const NO_HANDSHAKE: &str = "app-no-handshake";
+const NO_FRAME: &str = "app-no-frame";
 const BLANK: &str = "app-blank";
 const METHOD_NOT_FOUND: &str = "-32601";
 
@@ -21,7 +22,7 @@ fn error(rule: &str, message: impl Into<String>, fix: &str) -> Finding {
 
 /// Such a finding no longer holds once the app has taken its next step.
 pub fn is_about_waiting(finding: &Finding) -> bool {
-    [NO_HANDSHAKE, BLANK].contains(&finding.rule.as_str())
+    [NO_FRAME, NO_HANDSHAKE, BLANK].contains(&finding.rule.as_str())
 }
 
 /// The verdict on an app that has had its time to start.
@@ -48,7 +49,7 @@ pub fn of_silence(step: AppStep, report: Json<'_>) -> Option<Finding> {
 }
 
 /// What the probe, the guard frame or the host has observed.
-pub fn of_report(method: &str, report: Json<'_>) -> Option<Finding> {
+pub fn of_report(method: &str, report: Json<'_>, policy: &Policy) -> Option<Finding> {
     let told = |key| report.get(key).map(|value| clip(&value.plain(), 300).into_owned()).unwrap_or_default();
     Some(match method {
         "app/violation" => of_violation(&told("directive"), &told("blocked")),
@@ -62,6 +63,18 @@ pub fn of_report(method: &str, report: Json<'_>) -> Option<Finding> {
             format!("The page asks for {}, but a host serves only the HTML", Url::parse(&told("url")).ok()?.path()),
             "Inline the file into the HTML, or serve it from an origin in _meta.ui.csp.resourceDomains.",
         ),
+        // What the policy blocked has a finding already.
+        "app/load-error" if Url::parse(&told("url")).is_ok_and(|url| policy.allows_resource(&url)) => finding(
+            Severity::Warning,
+            "app-load-failed",
+            format!("{} did not load, though its origin is declared", told("url")),
+            "Check the address, and that its server is running and reachable.",
+        ),
+        "app/no-frame" => {
+            let message = "The webview has not fetched the page from Merak's loopback port";
+            let fix = "Exempt *.localhost from your proxy, and let your firewall pass 127.0.0.1.";
+            Finding { side: Side::Setup, ..error(NO_FRAME, message, fix) }
+        }
         "app/resize-loop" => finding(
             Severity::Warning,
             "app-resize-loop",

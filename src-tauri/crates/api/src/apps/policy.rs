@@ -89,6 +89,10 @@ impl Policy {
     pub fn allows_frame(&self, url: &Url) -> bool {
         self.listed(FRAME).any(|source| source.covers_host(url))
     }
+
+    pub fn allows_resource(&self, url: &Url) -> bool {
+        self.listed(RESOURCE).any(|source| source.covers_host(url))
+    }
 }
 
 /// The list that governs a directive, such as `script-src-elem`.

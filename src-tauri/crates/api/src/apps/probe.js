@@ -58,12 +58,28 @@
     true,
   );
 
+  // Not innerText, which is empty or includes scripts while the app is behind another tab.
+  function hasText() {
+    const texts = document.createTreeWalker(document.body ?? document, NodeFilter.SHOW_TEXT);
+    while (texts.nextNode()) {
+      const { data, parentElement } = texts.currentNode;
+      if (data.trim() && !parentElement.closest("script, style, noscript, title, [hidden]")) return true;
+    }
+    return false;
+  }
+
   // Timed here, so that a busy machine delays the verdict as much as it delays the app.
-  addEventListener("DOMContentLoaded", () =>
-    setTimeout(() => {
+  let timer;
+  function lookLater() {
+    clearTimeout(timer);
+    timer = setTimeout(() => {
       const drawn = document.querySelector("img, svg, canvas, video, iframe, input, button, textarea, select");
       const hasShadow = [...document.querySelectorAll("body *")].some((element) => element.shadowRoot);
-      tell("settled", { blank: !drawn && !hasShadow && !document.body?.innerText.trim() });
-    }, PATIENCE_MS),
-  );
+      const blank = !drawn && !hasShadow && !hasText();
+      tell("settled", { blank });
+      if (blank) lookLater();
+    }, PATIENCE_MS);
+  }
+  addEventListener("DOMContentLoaded", lookLater);
+  addEventListener("message", ({ data }) => data?.method === "ui/notifications/tool-result" && lookLater());
 })();

@@ -129,6 +129,12 @@ pub struct RunState {
     pub told: Told,
 }
 
+impl RunState {
+    pub fn stop_waiting(&mut self) {
+        self.findings.retain(|finding| !diagnosis::is_about_waiting(finding));
+    }
+}
+
 #[derive(Debug, Serialize, TS)]
 #[serde(rename_all = "camelCase")]
 pub struct AppView {
@@ -192,7 +198,7 @@ impl Run {
         let mut state = self.state.lock();
         if step > state.step {
             state.step = step;
-            state.findings.retain(|finding| !diagnosis::is_about_waiting(finding));
+            state.stop_waiting();
         }
     }
 
