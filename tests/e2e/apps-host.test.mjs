@@ -53,7 +53,8 @@ windowTest("an app gets its input, result, context and teardown in order", { ser
   await window.click(".app-sheet button", "Call");
   await window.find(".app-sheet .well", "HI");
 
-  for (const text of ["first", "two words"]) await ask(window, "ui/update-model-context", { content: [{ type: "text", text }] });
+  for (const text of ["first", "two words"])
+    await ask(window, "ui/update-model-context", { content: [{ type: "text", text }] });
   await ask(window, "ui/message", { role: "user", content: [{ type: "text", text: "<b>" }] });
   await window.click(".app-status button", "Model");
   await window.find(".app-told", "<b>");
@@ -99,7 +100,7 @@ windowTest("the host is emulated, and links and downloads wait for consent", des
   await connect(window, "one");
   await openApp(window, "puppet");
   const answering = async (button, method, params) => {
-    await asApp(window, (...request) => void (window.answer = ask(...request)), method, params);
+    await asApp(window, (...request) => void Object.assign(window, { answer: ask(...request) }), method, params);
     await window.click(".app-consent button", button);
     return (await asApp(window, () => answer)).result;
   };

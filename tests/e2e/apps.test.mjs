@@ -18,7 +18,10 @@ windowTest("one click opens the coffee card, and its server keeps five stars", {
   await inApp(window, async () => {
     await window.find("h1", "The Little Dipper");
     await window.click('[value="Matcha"]');
-    await window.run(() => addEventListener("animationstart", (event) => (window.played ??= new Set()).add(event.animationName)));
+    await window.run(() => {
+      window.played = new Set();
+      addEventListener("animationstart", (event) => played.add(event.animationName));
+    });
     await window.click(labelled("5 of 5 stars"));
     await window.find("#remark", "Out of this world");
     await until("stars to fall", () => window.run(() => played.has("fall")));

@@ -78,8 +78,10 @@ impl Workbench {
         let given = arguments::parse(&text)?.to_buf();
         let meta = extras.meta.as_deref().map(arguments::parse_meta).transpose()?.map(|meta| meta.to_buf());
         let options = CallOptions { meta, as_task: extras.as_task };
+        let workbench = self.clone();
         self.begin_call(item.server.clone(), Some(item.clone()), text, async move |connection, control| {
-            connection.invoke_with(item.kind, &item.key, given.json(), &options, control).await.map(Some)
+            let reply = connection.invoke_with(item.kind, &item.key, given.json(), &options, control.clone());
+            workbench.with_app(&connection, &item, given.json(), &control, reply).await.map(Some)
         })
     }
 

@@ -24,7 +24,9 @@ export function Gallery() {
       </Empty>
     );
   }
-  const found = listing.filter(({ item, title }) => `${item.server} ${item.key} ${title ?? ""}`.toLowerCase().includes(search));
+  const found = listing.filter(({ item, title }) =>
+    `${item.server} ${item.key} ${title ?? ""}`.toLowerCase().includes(search),
+  );
   if (found.length === 0) return <Empty title="No app matches">Clear the search to see them all.</Empty>;
   return (
     <ul className="app-gallery">

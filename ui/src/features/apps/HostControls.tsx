@@ -55,7 +55,9 @@ export function HostControls() {
                 <Checkbox
                   key={feature}
                   checked={!off.includes(feature)}
-                  onChange={(isOn) => restartWith({ off: isOn ? off.filter((one) => one !== feature) : [...off, feature] })}
+                  onChange={(isOn) =>
+                    restartWith({ off: isOn ? off.filter((one) => one !== feature) : [...off, feature] })
+                  }
                 >
                   {feature}
                 </Checkbox>

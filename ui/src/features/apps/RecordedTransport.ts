@@ -59,8 +59,7 @@ export class RecordedTransport implements Transport {
     }
     // One batch is under way at a time, and the next gathers meanwhile.
     if (this.#unsent.push({ direction, text }) === 1) {
-      this.recorded = this.recorded.then(() =>
-this.#flush());
+      this.recorded = this.recorded.then(() => this.#flush());
     }
     return isJson;
   }

@@ -39,7 +39,10 @@ export class Session {
   #greeted?: object;
   #isInitialized = false;
   #tearingDown?: Promise<void>;
-  readonly #outcome = Promise.withResolvers<AppOutcome>();
+  #resolveOutcome?: (outcome: AppOutcome) => void;
+  readonly #outcome = new Promise<AppOutcome>((resolve) => {
+    this.#resolveOutcome = resolve;
+  });
 
   constructor(
     element: HTMLIFrameElement,
@@ -144,14 +147,14 @@ export class Session {
         () => {},
       );
     }
-    const outcome = await this.#outcome.promise;
+    const outcome = await this.#outcome;
     if (isOver()) return;
     if ("result" in outcome) await bridge.sendToolResult(JSON.parse(outcome.result));
     else await bridge.sendToolCancelled({ reason: outcome.cancelled });
   }
 
   settle(outcome: AppOutcome) {
-    this.#outcome.resolve(outcome);
+    this.#resolveOutcome?.(outcome);
   }
 
   setContext(context: McpUiHostContext) {
@@ -162,13 +165,15 @@ export class Session {
   announce(list: "tools" | "resources" | "prompts") {
     const { serverTools, serverResources } = this.bridge.getCapabilities();
     const isOffered = { tools: serverTools, resources: serverResources, prompts: true }[list];
-    if (this.#isInitialized && isOffered) void this.bridge.notification({ method: `notifications/${list}/list_changed` });
+    if (this.#isInitialized && isOffered)
+      void this.bridge.notification({ method: `notifications/${list}/list_changed` });
   }
 
   /** An app that does not answer in time goes all the same. */
   tearDown(): Promise<void> {
     this.#tearingDown ??= (async () => {
-      if (this.#isInitialized) await this.bridge.teardownResource({}, { timeout: TEARDOWN_PATIENCE_MS }).catch(() => {});
+      if (this.#isInitialized)
+        await this.bridge.teardownResource({}, { timeout: TEARDOWN_PATIENCE_MS }).catch(() => {});
       await this.transport.recorded;
     })();
     return this.#tearingDown;

@@ -7,7 +7,7 @@ import type { Session } from "./Session";
 
 const NO_APPS: AppView[] = [];
 
-export const useOpenApps = () => useCommand("apps", {}, ["apps"]).data ?? NO_APPS;
+export const useOpenApps = () => useCommand("apps", {}, ["apps", "servers"]).data ?? NO_APPS;
 
 /** The bridges of the frames that are on the page, by app. */
 export const sessions = new Map<number, Session>();
@@ -31,7 +31,9 @@ const COFFEE = { command: "merak", args: ["serve", "coffee"] };
 
 /** Adds the bundled coffee server unless it is there, and opens its card. */
 export async function tryCoffee(servers: ServerView[], { overSky = false } = {}) {
-  const known = servers.find(({ profile }) => profile.command === "merak" && profile.args?.join(" ") === "serve coffee");
+  const known = servers.find(
+    ({ profile }) => profile.command === "merak" && profile.args?.join(" ") === "serve coffee",
+  );
   const name = known?.name ?? unusedName("coffee", servers);
   if (!known) await rpc("server_save", { name, previous: null, profile: COFFEE, secret: [] });
   const item: ItemRef = { server: name, kind: "tool", key: "get_coffee_place_card" };

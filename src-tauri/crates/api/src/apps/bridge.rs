@@ -112,7 +112,8 @@ impl Run {
                 if method == "ui/notifications/initialized" && self.state.lock().step == AppStep::Initialized {
                     self.reach(AppStep::Result);
                 }
-                if let Some(finding) = self.page().and_then(|page| diagnosis::of_report(&method, params, &page.policy)) {
+                if let Some(finding) = self.page().and_then(|page| diagnosis::of_report(&method, params, &page.policy))
+                {
                     self.report(Some(seq), finding);
                 }
             }

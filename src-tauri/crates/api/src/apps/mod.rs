@@ -150,6 +150,10 @@ impl Workbench {
     }
 
     pub(crate) fn apps(&self) -> Result<Vec<AppView>> {
+        // An app goes with its server when that is removed or renamed.
+        let connections = self.connections();
+        let has_server = |call: &ToolCall| connections.values().any(|known| Arc::ptr_eq(known, &call.connection));
+        self.apps.runs.lock().retain(|run| has_server(&run.call));
         Ok(self.apps.current().iter().map(|run| run.view(self.apps.port.get().copied())).collect())
     }
 
