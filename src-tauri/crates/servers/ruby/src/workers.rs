@@ -6,8 +6,8 @@ use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use crate::Result;
 
-/// Room for Prism's own limit of 10,000 levels. Only the part that is used takes memory.
-const STACK_BYTES: usize = 128 << 20;
+/// Prism recurses once for each term of `a && b && …`, which may fill a file. Only the part in use takes memory.
+const STACK_BYTES: usize = 256 << 20;
 
 pub struct Workers(ThreadPool);
 

@@ -9,6 +9,7 @@ use rmcp::service::serve_directly;
 use rmcp::transport::Transport;
 use rmcp::transport::async_rw::AsyncRwTransport;
 use rmcp::{RoleServer, ServerHandler, ServiceExt};
+use tokio::io::AsyncReadExt;
 
 use crate::Opened;
 
@@ -23,7 +24,8 @@ struct Piped<T> {
 }
 
 pub async fn open<S: ServerHandler>(server: S) -> Opened<S> {
-    let mut inner = AsyncRwTransport::new_server(tokio::io::stdin(), tokio::io::stdout());
+    // rmcp would drop a last line that lacks its line break.
+    let mut inner = AsyncRwTransport::new_server(tokio::io::stdin().chain(&b"\n"[..]), tokio::io::stdout());
     let first = inner.receive().await;
     let is_piped = matches!(&first, Some(JsonRpcMessage::Request(first)) if skips_handshake(&first.request));
     let transport = Piped { inner, has_ended: first.is_none(), first, unanswered: is_piped.then(HashSet::new) };

@@ -52,9 +52,9 @@ impl Script {
 
     pub fn edits(&self, found: &Match) -> Result<Vec<Edit>> {
         let edit = |step: &Step| {
-            let span = step.range.span(found)?;
+            let (kind, span) = step.range.locate(found)?;
             let kept = Vec::from_iter(step.keeps_original.then_some(Piece::Source(span)));
-            Ok(Edit { span, pieces: [fill(&step.before, found)?, kept, fill(&step.after, found)?].concat() })
+            Ok(Edit { kind, span, pieces: [fill(&step.before, found)?, kept, fill(&step.after, found)?].concat() })
         };
         self.0.iter().map(edit).collect()
     }
@@ -63,7 +63,7 @@ impl Script {
 fn fill(texts: &[Text], found: &Match) -> Result<Vec<Piece>> {
     let pieces = texts.iter().map(|text| match text {
         Text::Literal(template) => Ok(template.fill(found)),
-        Text::Of(place) if place.is_selector => Ok(vec![Piece::Source(place.span(found)?)]),
+        Text::Of(place) if place.is_selector => Ok(vec![Piece::Source(place.locate(found)?.1)]),
         Text::Of(place) => Ok(piece_of(place.value(found))),
     });
     Ok(pieces.collect::<Result<Vec<_>>>()?.concat())
@@ -77,10 +77,11 @@ impl Place {
         })
     }
 
-    fn span(&self, found: &Match) -> Result<Span> {
+    /// The node's type, and the range.
+    fn locate(&self, found: &Match) -> Result<(&'static str, Span)> {
         let node = self.value(found).node().ok_or("the edit's range is not a node here")?;
         let span = if self.is_selector { node.selector } else { Some(node.span) };
-        span.ok_or_else(|| format!("this {} node has no selector", node.kind))
+        span.map(|span| (node.kind, span)).ok_or_else(|| format!("this {} node has no selector", node.kind))
     }
 }
 

@@ -1,6 +1,7 @@
 //! Replacing what a pattern matches, and making sure that the result is still Ruby.
 
 mod diff;
+mod shorthand;
 mod splice;
 mod template;
 
@@ -70,7 +71,7 @@ impl Rule {
         let pattern = Pattern::parse(&self.pattern)?;
         let template = Template::parse(&self.replacement, pattern.captures)?;
         let tree = Tree::parse(source).map_err(|why| format!("{name} cannot be parsed: {why}"))?;
-        let edit = |found: &Match| Edit { span: found.node.span, pieces: template.fill(found) };
+        let edit = |found: &Match| Edit { kind: found.node.kind, span: found.node.span, pieces: template.fill(found) };
         let edits: Vec<_> = pattern.all(&tree).iter().map(edit).collect();
         let rewritten = apply(&tree, edits.iter()).map_err(|why| format!("Nothing was changed: {why}"))?;
         Ok((rewritten, edits.len()))
@@ -79,7 +80,9 @@ impl Rule {
 
 /// The edited source, if it parses. Of edits to one span, the earlier is the outer.
 pub fn apply<'e>(tree: &Tree, edits: impl Iterator<Item = &'e Edit>) -> Result<Vec<u8>> {
-    let rewritten = splice::splice(tree, edits.collect())?;
+    let edits: Vec<_> = edits.collect();
+    let spelled_out = shorthand::spell_out(tree, &edits);
+    let rewritten = splice::splice(tree, edits.into_iter().chain(&spelled_out).collect())?;
     if let Err(why) = tree::check_as_file(&rewritten) {
         // A fragment, such as a bare `yield`, may stay one.
         let why = if tree::check_as_file(tree.source).is_ok() { Some(why) } else { Tree::parse(&rewritten).err() };

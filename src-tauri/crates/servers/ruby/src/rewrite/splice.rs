@@ -9,6 +9,8 @@ use crate::Result;
 use crate::tree::{self, Heredoc, MAX_SOURCE_BYTES, Span, Tree};
 
 pub struct Edit {
+    /// The type of the node that is edited.
+    pub kind: &'static str,
     pub span: Span,
     pub pieces: Vec<Piece>,
 }
@@ -81,7 +83,7 @@ impl Splicer<'_> {
 
     fn make(&mut self, edit: &Edit, inner_edits: usize) -> Result<()> {
         self.edits_made += 1;
-        if self.edits_made > MAX_SOURCE_BYTES / 4 {
+        if self.edits_made > MAX_SOURCE_BYTES {
             return Err(too_large());
         }
         edit.pieces.iter().try_for_each(|piece| match piece {

@@ -12,7 +12,7 @@ use crate::Result;
 
 /// Every walk over a tree recurses, so this and the size of the workers' stacks belong together.
 pub const MAX_DEPTH: usize = 2000;
-pub const MAX_SOURCE_BYTES: usize = 16 << 20;
+pub const MAX_SOURCE_BYTES: usize = 4 << 20;
 
 const KINDS: &str = "__ENCODING__ __FILE__ __LINE__ alias and and_asgn arg args array array_pattern \
     array_pattern_with_tail back_ref begin block block_pass blockarg blocknilarg break case case_match casgn cbase \
