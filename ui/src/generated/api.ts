@@ -70,7 +70,15 @@ export type CallExtras = {
  */
 meta: string | null, asTask: boolean, };
 
+export type CallForm = "merak" | "curl";
+
 export type CallState = "pending" | "ok" | "toolError" | "rpcError" | "cancelled" | "failed";
+
+export type CallText = { text: string,
+/**
+ * What has to be set before it runs.
+ */
+variables: Array<string>, };
 
 export type CallView = { id: number, server: string,
 /**
@@ -115,6 +123,10 @@ requestMeta?: string, };
 export type ClientOrigin = "pre-registered" | "client ID metadata document" | "dynamic registration";
 
 export type Completion = { values: Array<string>, total: number | null, hasMore: boolean, };
+
+export type ConfigSource = { "type": "usual" } | { "type": "files", paths: Array<string>, } | { "type": "text", text: string, };
+
+export type ConfigView = { path: string | null, host: Host | null, isGuess: boolean, notes: Array<string>, entries: Array<HostEntry>, failure: Failure | null, };
 
 export type ConnectionState = "idle" | "connecting" | "connected" | "failed";
 
@@ -167,6 +179,28 @@ export type Handshake = { revision: string, pinned: boolean, transport: Transpor
  * JSON text.
  */
 capabilities: string, };
+
+export type Host = "claude-desktop" | "claude-code" | "cursor" | "vscode" | "windsurf" | "zed" | "gemini" | "codex" | "inspector";
+
+export type HostEntry = { id: string, name: string,
+/**
+ * Its command line or URL.
+ */
+target: string | null, savedAs: string | null, inputs: Array<HostInput>, notes: Array<string>, failure: Failure | null, };
+
+export type HostInput = { id: string, description: string, secret: boolean,
+/**
+ * What holds without an answer.
+ */
+default: string | null, options: Array<string>,
+/**
+ * Otherwise it is a variable, which may be left to the environment.
+ */
+required: boolean, };
+
+export type HostView = { id: Host, title: string, };
+
+export type ImportOutcome = { id: string, name: string | null, failure: Failure | null, };
 
 export type ItemCost = { kind: StarKind, key: string,
 /**
@@ -265,6 +299,8 @@ export type PathCost = {
  */
 path: string, tokens: number, occurrences: number, };
 
+export type PickedEntry = { id: string, answers: { [key in string]: string }, };
+
 /**
  * In a saved profile, `${secret:ID}` stands for a value in the vault.
  */
@@ -277,6 +313,10 @@ type?: TransportKind, command?: string, args?: Array<string>, cwd?: string, env?
  * Left out, the revision is found by asking.
  */
 protocol?: Revision,
+/**
+ * Starts with the legacy handshake, and takes whichever revision the server answers with.
+ */
+noProbe?: boolean,
 /**
  * How long a request may go without an answer or progress.
  */
@@ -304,7 +344,15 @@ samplingAnswer?: string,
 /**
  * A JSON object that joins the `_meta` of every request. It is kept as text, and so are its digits.
  */
-requestMeta?: string, };
+requestMeta?: string,
+/**
+ * The host by whose rules references such as `${HOME}` expand. Without one they are plain text.
+ */
+variables?: Host,
+/**
+ * A file of `NAME=value` lines for the process. The profile's own variables win.
+ */
+envFile?: string, };
 
 export type Progress = { progress: number, total: number | null, message: string | null, };
 
@@ -514,6 +562,20 @@ export type SkyRegion = { word: string,
  */
 star: number, x: number, y: number, radius: number, };
 
+export type Snippet = { text: string,
+/**
+ * The files that it can go into.
+ */
+places: Array<string>,
+/**
+ * A command that has to run while the host uses it.
+ */
+run: string | null,
+/**
+ * What is left to do, and what the host cannot take over.
+ */
+notes: Array<string>, };
+
 /**
  * The program that made a capture.
  */
@@ -703,6 +765,11 @@ export type Commands = {
   result_cost: { input: { document: DocumentRef }; output: TokenBreakdown | null };
   row_cost: { input: { id: number }; output: number | null };
   results_cost: { input: Record<string, never>; output: Array<ResultsCost> };
+  hosts: { input: Record<string, never>; output: Array<HostView> };
+  host_configs: { input: { source: ConfigSource; host: Host | null }; output: Array<ConfigView> };
+  host_import: { input: { source: ConfigSource; host: Host | null; picked: Array<PickedEntry> }; output: Array<ImportOutcome> };
+  host_snippet: { input: { name: string; host: Host; tap: boolean }; output: Snippet };
+  call_text: { input: { item: ItemRef; arguments: string; meta: string | null; asTask: boolean; form: CallForm }; output: CallText };
   sign_in: { input: { server: string }; output: SignInView };
   sign_in_visits: { input: Record<string, never>; output: Array<SignInVisit> };
   sign_in_start: { input: { server: string }; output: null };

@@ -12,6 +12,7 @@ mod apps;
 mod commands;
 mod documents;
 mod following;
+mod hosts;
 mod launch;
 mod notices;
 mod protocol;
@@ -29,6 +30,7 @@ mod workbench;
 
 pub use access_flags::SignInManner;
 pub use changes::Topic;
+pub use hosts::snippet;
 pub use launch::Opening;
 pub use tap::start_tap;
 pub use target::Target;

@@ -57,6 +57,9 @@ pub struct Target {
     pub client: ClientFlags,
     #[command(flatten)]
     pub access: AccessFlags,
+    /// A name and a profile that stand in for all of the above.
+    #[arg(skip)]
+    pub given: Option<Box<(String, Profile)>>,
 }
 
 /// A pinned revision, or none for `auto`.
@@ -70,6 +73,9 @@ impl Target {
 
     /// A name for the server, and its profile with the options applied.
     pub fn resolve(&self, home: &Home) -> Result<(String, Profile)> {
+        if let Some(given) = self.given.as_deref() {
+            return given.1.validate().map(|()| given.clone());
+        }
         let mut profile = match (&self.server, self.command.split_first()) {
             (Some(name), _) => home.profiles().get(name)?,
             (None, Some((command, args))) => {

@@ -198,13 +198,14 @@ impl Connection {
     }
 
     async fn open(&self, mut profile: Profile, path: impl Future<Output = Option<OsString>>) -> Result<()> {
+        profile.unset_variables().into_iter().for_each(|finding| self.journal.report(None, finding));
         self.journal.learn_secrets(profile.unlock(&self.vault)?);
         profile.validate()?;
         let mut transport = profile.first_transport();
         let path = if transport == TransportKind::Stdio { path.await } else { None };
         // HTTP+SSE is older than the probe.
         let legacy = Approach::Speak(Revision::LATEST_LEGACY);
-        let unpinned = if transport == TransportKind::Sse { legacy } else { Approach::Probe };
+        let unpinned = if transport == TransportKind::Sse || profile.no_probe { legacy } else { Approach::Probe };
         let mut approach = profile.protocol.map_or(unpinned, Approach::Speak);
         let mut refused_post: Option<Failure> = None;
         loop {

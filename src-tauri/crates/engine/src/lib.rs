@@ -8,6 +8,7 @@ pub mod catalog;
 mod connection;
 mod failure;
 pub mod home;
+pub mod hosts;
 mod journal;
 pub mod loopback;
 pub mod process;

@@ -1,6 +1,7 @@
 //! How to reach a server, in the `mcpServers` shape that hosts share.
 
 mod pasted;
+mod redacted;
 mod secrets;
 mod store;
 mod unlock;
@@ -16,6 +17,7 @@ use ts_rs::TS;
 pub use self::store::{Profiles, Saved};
 pub use self::vault::{Keeping, Vault};
 use crate::auth::OAuthOptions;
+use crate::hosts::Inherited;
 use crate::{ClientOptions, Failure, NetworkOptions, Result};
 
 const DEFAULT_IDLE_TIMEOUT_SECS: f64 = 60.0;
@@ -50,6 +52,10 @@ pub struct Profile {
     /// Left out, the revision is found by asking.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub protocol: Option<Revision>,
+    /// Starts with the legacy handshake, and takes whichever revision the server answers with.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    #[ts(as = "Option<bool>", optional)]
+    pub no_probe: bool,
     /// How long a request may go without an answer or progress.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub idle_timeout_secs: Option<f64>,
@@ -67,6 +73,8 @@ pub struct Profile {
     pub network: NetworkOptions,
     #[serde(flatten)]
     pub client: ClientOptions,
+    #[serde(flatten)]
+    pub inherited: Inherited,
     /// Keys of other programs, kept as they are.
     #[serde(flatten)]
     #[ts(skip)]
@@ -118,7 +126,7 @@ impl Profile {
             (TransportKind::Stdio, None, _) => return Err(Failure::usage("A stdio server needs a command")),
             (_, _, None) => return Err(Failure::usage("An HTTP server needs a URL")),
             (_, None, Some(url)) => {
-                parse_url(url)?;
+                (!self.has_open_url()).then(|| parse_url(url)).transpose()?;
                 crate::transport::header_map(&self.headers)?;
                 self.oauth.validate()?;
                 self.network.validate()?;

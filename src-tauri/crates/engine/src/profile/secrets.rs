@@ -87,6 +87,7 @@ impl Field<'_> {
             secrets_in_urls(self.text.as_bytes())
         };
         found.retain(|(range, _)| !range.is_empty() && !self.text[range.clone()].contains(OPENING));
+        found.retain(|(range, _)| !crate::hosts::is_only_reference(&self.text[range.clone()]));
         found.sort_by_key(|(range, _)| range.start);
         found.dedup_by(|later, earlier| later.0.start < earlier.0.end);
         found

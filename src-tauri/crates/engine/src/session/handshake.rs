@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use merak_wire::json::Object;
+use merak_wire::json::{JsonBuf, Object};
 use merak_wire::{Json, Revision, RowStatus};
 use serde::Serialize;
 use ts_rs::TS;
@@ -28,6 +28,8 @@ pub struct Handshake {
     pub instructions: Option<String>,
     /// JSON text.
     pub capabilities: String,
+    #[serde(skip)]
+    pub server_info: Option<JsonBuf>,
 }
 
 impl Handshake {
@@ -41,6 +43,7 @@ impl Handshake {
             transport,
             name: said("name"),
             version: said("version"),
+            server_info: server.map(Json::to_buf),
             instructions: result.get("instructions").and_then(Json::string),
             capabilities: result.get("capabilities").unwrap_or(Json::EMPTY_OBJECT).text().into(),
         }

@@ -37,6 +37,9 @@ pub struct ClientOptions {
     #[serde(skip_serializing_if = "Vec::is_empty")]
     #[ts(as = "Option<Vec<Root>>", optional)]
     pub roots: Vec<Root>,
+    /// Declares roots even without any, as the official Inspector does.
+    #[serde(skip)]
+    pub declares_empty_roots: bool,
     /// The text that answers every sampling request.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub sampling_answer: Option<String>,
@@ -83,7 +86,7 @@ impl ClientOptions {
     /// Roots count only when there are some: a server may take an empty list for "no folder is allowed".
     pub fn declares(&self, capability: Capability) -> bool {
         let is_possible = match capability {
-            Capability::Roots => !self.roots.is_empty(),
+            Capability::Roots => !self.roots.is_empty() || self.declares_empty_roots,
             Capability::SamplingTools => self.declares(Capability::Sampling),
             _ => true,
         };
