@@ -44,6 +44,8 @@ export class Window {
         MERAK_HOME: this.home,
         // Keeps the tests out of the developer's keychain.
         MERAK_SECRETS: "file",
+        // And out of their hosts' configs.
+        MERAK_HOSTS_HOME: this.folder,
         XDG_CONFIG_HOME: join(this.folder, "config"),
         XDG_DATA_HOME: join(this.folder, "data"),
         XDG_CACHE_HOME: join(this.folder, "cache"),

@@ -2,6 +2,7 @@ import type { ReactNode } from "react";
 import { Group, type Layout, Panel, Separator } from "react-resizable-panels";
 import { QuestionDialog } from "../components/Dialog";
 import { CapturesDialog } from "../features/captures/CapturesDialog";
+import { HostDialogs } from "../features/hosts/HostDialogs";
 import { Notices } from "../features/notices/Notices";
 import { QuestionTray } from "../features/questions/QuestionTray";
 import { ServerDialog } from "../features/servers/ServerDialog";
@@ -20,6 +21,7 @@ export function App() {
       <Panes />
       <ServerDialog />
       <CapturesDialog />
+      <HostDialogs />
       <QuestionDialog />
       <Notices />
     </>

@@ -3,6 +3,7 @@ import type { ReactNode } from "react";
 import { pickPath, rpc } from "../../backend";
 import { IconButton } from "../../components/Button";
 import type { DocumentRef } from "../../generated/api";
+import { copyText } from "../../lib/clipboard";
 import { attempt, showToast } from "../../state/toasts";
 import "./document.css";
 
@@ -31,12 +32,10 @@ export function DocumentCard({ title, modes, document, fileName, base64 = false,
   const readText = async () => {
     const { text, next } = await rpc("text_slice", { document, offset: 0, limit: MAX_COPY_BYTES, pretty: false });
     if (next !== null) throw new Error("This is over 1 MB, too much for the clipboard. Save it to a file instead.");
-    return new Blob([text], { type: "text/plain" });
+    return text;
   };
   const copy = async () => {
-    // WebKit lets a page write to the clipboard only during the click, so the text is promised to it.
-    const text = readText();
-    await Promise.all([text, navigator.clipboard.write([new ClipboardItem({ "text/plain": text })])]);
+    await copyText(readText());
     showToast({ severity: "info", message: "Copied" });
   };
   return (

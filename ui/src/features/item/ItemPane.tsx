@@ -16,6 +16,7 @@ import { Hints } from "../catalog/Hints";
 import { ItemCost } from "../cost/ItemCost";
 import { Form } from "../form/Form";
 import { useArguments } from "../form/useArguments";
+import { CopyCall } from "../hosts/CopyCall";
 import { Completions } from "../request/Completions";
 import { useExtras } from "../request/extras";
 import { MetaEditor, Subscribe, TaskChoice, UriPreview, useUri } from "../request/RequestParts";
@@ -123,6 +124,7 @@ function Item({ item, server }: { item: ItemRef; server: ServerView }) {
             <RunButton label={verb} call={call} start={start}>
               <TaskChoice {...more} />
               {address.uri && <Subscribe server={server} uri={address.uri} call={call} />}
+              <CopyCall item={item} json={json} extras={extras} />
             </RunButton>
           ) : (
             <Offline server={server} />

@@ -1,6 +1,7 @@
 import clsx from "clsx";
+import { Import } from "lucide-react";
 import { useServers } from "../../backend";
-import { AddButton } from "../../components/Button";
+import { AddButton, IconButton } from "../../components/Button";
 import { Menu } from "../../components/Menu";
 import type { ServerView } from "../../generated/api";
 import { useShortcut } from "../../lib/hooks";
@@ -8,6 +9,7 @@ import { serverColor } from "../../lib/theme";
 import { selectServer, useSelection } from "../../state/selection";
 import { attempt } from "../../state/toasts";
 import { ServerCost } from "../cost/ServerCost";
+import { importServers } from "../hosts/actions";
 import { addServer, connect, isRunning, serverActions } from "./actions";
 import "./servers.css";
 
@@ -19,6 +21,7 @@ export function ServerList() {
     <div className="server-list">
       <header className="side-heading">
         <h2 className="eyebrow grow">Servers</h2>
+        <IconButton icon={Import} label="Import servers" onPress={importServers} />
         <AddButton label="Add" to="server" onPress={addServer} />
       </header>
       {servers.length === 0 && <p className="side-note">None yet.</p>}

@@ -3,6 +3,7 @@ import { Empty } from "../../components/Empty";
 import { attempt } from "../../state/toasts";
 import { tryCoffee } from "../apps/actions";
 import { openCaptureFile } from "../captures/actions";
+import { ImportOffer } from "../hosts/ImportOffer";
 import { addServer } from "./actions";
 
 /** The middle pane until there is a server. */
@@ -36,6 +37,7 @@ export function Welcome() {
       <Empty title="Point Merak at an MCP server" action={actions}>
         Paste the command line that starts it, or its URL. Every byte in both directions lands on the timeline below.
       </Empty>
+      <ImportOffer />
     </div>
   );
 }

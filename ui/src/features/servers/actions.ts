@@ -6,6 +6,7 @@ import type { ServerView } from "../../generated/api";
 import { selectServer } from "../../state/selection";
 import { attempt } from "../../state/toasts";
 import { exportCapture } from "../captures/actions";
+import { exportServer } from "../hosts/actions";
 
 /** What the server dialog is open for, if it is. */
 export const useServerDialog = create<{ editing: ServerView | "new" | null }>(() => ({ editing: null }));
@@ -43,6 +44,8 @@ export function serverActions(server: ServerView): (Action | false)[] {
       run: () => attempt(rpc("server_save", { name, previous: name, profile, secret: [] })),
     },
     { label: "Duplicate", run: () => attempt(rpc("server_duplicate", { name }).then(selectServer)) },
+    { label: "Use in a host…", run: () => exportServer(name, false) },
+    { label: "Tap in a host…", run: () => exportServer(name, true) },
     { label: "Remove…", run: remove, danger: true },
   ];
 }

@@ -1,0 +1,33 @@
+import { SquareTerminal } from "lucide-react";
+import { rpc, useServer } from "../../backend";
+import { IconButton } from "../../components/Button";
+import { Menu } from "../../components/Menu";
+import type { CallExtras, CallForm, ItemRef } from "../../generated/api";
+import { copyText } from "../../lib/clipboard";
+import { attempt, showToast } from "../../state/toasts";
+
+const LABEL = "Copy as a command";
+
+type Props = { item: ItemRef; json: string | undefined; extras: CallExtras | undefined };
+
+/** Copies the call that the form would make, for a terminal. */
+export function CopyCall({ item, json, extras }: Props) {
+  const speaksHttp = useServer(item.server)?.handshake?.transport === "http";
+  const copy = async (form: CallForm) => {
+    if (json === undefined || !extras) return;
+    const call = rpc("call_text", { item, arguments: json, meta: extras.meta, asTask: extras.asTask, form });
+    await copyText(call.then(({ text }) => text));
+    const { variables } = await call;
+    const message = variables.length > 0 ? `Copied without secrets. Set ${variables.join(", ")} to run it.` : "Copied";
+    showToast({ severity: "info", message });
+  };
+  const actions = [
+    { label: "Copy as a merak command", run: () => attempt(copy("merak")) },
+    speaksHttp && { label: "Copy as curl", run: () => attempt(copy("curl")) },
+  ];
+  return (
+    <Menu label={LABEL} actions={actions}>
+      <IconButton icon={SquareTerminal} label={LABEL} isDisabled={json === undefined || !extras} />
+    </Menu>
+  );
+}
