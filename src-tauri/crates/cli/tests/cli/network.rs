@@ -121,6 +121,20 @@ fn a_client_certificate_is_shown_and_a_file_that_cannot_serve_is_explained() {
 }
 
 #[test]
+fn a_private_key_stands_in_for_a_client_secret() {
+    let files = Certificates::new();
+    files.openssl("genrsa -out rsa.key 2048");
+    let [elliptic, rsa] = ["server.key", "rsa.key"].map(|file| files.path(file));
+    let clients = json!({ "elliptic": { "keyFile": elliptic }, "rsa": { "keyFile": rsa } });
+    let server = crate::sign_in::start(json!({ "methods": ["private_key_jwt"], "clients": clients }));
+    for (client, key, code) in [("elliptic", &elliptic, 0), ("rsa", &rsa, 0), ("rsa", &elliptic, 3)] {
+        let (merak, args) = (Merak::new(), ["--client-credentials", "--client-id", client, "--private-key", key]);
+        merak.run(&[&["call", "read"], &args[..]].concat(), &server.target()).exits(code);
+        assert!(merak.raw("").contains("client_assertion=[masked:client_assertion]"));
+    }
+}
+
+#[test]
 fn the_proxy_variables_and_the_profiles_proxy_choose_a_route_that_is_shown() {
     let files = Certificates::new();
     let (server, ca) = (start(files.tls("server")), files.path("ca.pem"));

@@ -165,6 +165,7 @@ fn a_pre_registered_client_is_shown_to_one_issuer_only() {
 #[test]
 fn a_step_up_asks_for_old_and_new_scopes_and_does_not_refresh() {
     let (merak, server) = signed_in(json!({}));
+    merak.run(&["call", "write"], &server.target()).exits(3).says("the scopes read write").says("again with --sign-in");
     server.seen();
     with_browser(&merak, &["call", "write"], &server).ok().prints("wrote it");
     let seen = server.seen();
@@ -249,6 +250,13 @@ fn it_works_with_the_legacy_handshake_with_http_sse_and_where_only_calls_are_gua
     with_browser(&Merak::new(), &sse, &start(json!({ "sse": true }))).ok().prints("read it");
     let (merak, server) = signed_in(json!({ "isOpen": true }));
     merak.run(&["call", "read"], &server.target()).ok();
+}
+
+#[test]
+fn a_get_stream_that_was_refused_opens_once_a_call_has_signed_in() {
+    let server = start(json!({ "isOpen": true, "awaitsStream": true }));
+    with_browser(&Merak::new(), &["call", "read", "--protocol", "2025-11-25"], &server).ok().prints("read it");
+    assert_eq!(at(&server.seen(), "/authorize").len(), 1);
 }
 
 #[test]

@@ -94,10 +94,10 @@ impl Authorizer {
         self.grant().map(|grant| grant.tokens.access_token)
     }
 
-    /// Waits until a flow has brought another token.
-    pub async fn next_token(&self) {
-        let (before, mut busy) = (self.token(), self.busy());
-        while busy.changed().await.is_ok() && self.token().is_none_or(|token| Some(token) == before) {}
+    /// Waits until a flow has brought a token other than `refused`.
+    pub async fn next_token(&self, refused: Option<String>) {
+        let mut busy = self.busy();
+        while self.token().is_none_or(|token| Some(token) == refused) && busy.changed().await.is_ok() {}
     }
 
     /// The token, renewed first if its time is up. If that fails, the server's answer to the old one decides.

@@ -152,7 +152,11 @@ impl Flow<'_> {
         if !tries.may_ask || !trail.can_visit() {
             trail.begin(SignInStage::Authorization);
             let message = format!("{}, and wants a sign-in for {}", self.challenge.refusal, list_scopes(scopes));
-            let fix = "Run `merak login` with the same target, or add --sign-in browser.";
+            let fix = if self.challenge.wants_scope() {
+                "Run this again with --sign-in browser. A plain `merak login` asks for the first scopes only."
+            } else {
+                "Run `merak login` with the same target, or add --sign-in browser."
+            };
             return Err(Failure::new(FailureCode::AuthRequired, message).side(Side::Setup).fix(fix));
         }
         trail.begin(SignInStage::Client);

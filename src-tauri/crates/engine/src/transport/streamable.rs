@@ -69,6 +69,10 @@ impl Link {
         request
     }
 
+    fn token(&self) -> Option<String> {
+        self.router.authorizer.as_ref()?.token()
+    }
+
     fn is_modern(&self) -> bool {
         self.router.revision().is_some_and(Revision::is_modern)
     }
@@ -189,15 +193,17 @@ impl Link {
         while fruitless < FRUITLESS_RECONNECTS {
             let (before, opened) = (resumption.last_event_id.clone(), tokio::time::Instant::now());
             let shown = self.router.show_stream("GET stream");
+            let token = self.token();
             // The refusal is on the timeline already, and a server need not offer this stream.
             let response = match self.open_stream(&resumption).await {
                 Ok(response) => response,
                 Err(failure) => {
                     drop(shown);
                     match self.router.authorizer.as_ref().filter(|_| failure.http_status == Some(401)) {
-                        Some(authorizer) => authorizer.next_token().await,
+                        Some(authorizer) => authorizer.next_token(token).await,
                         None => return,
                     }
+                    fruitless += 1;
                     continue;
                 }
             };
@@ -213,7 +219,7 @@ impl Link {
     async fn end_session(&self) {
         let mut request = self.request(Method::DELETE, JSON_OR_EVENTS, None);
         // No refresh: cut short by the goodbye's time limit, it would lose a rotating token.
-        request.bearer = self.router.authorizer.as_ref().and_then(|authorizer| authorizer.token());
+        request.bearer = self.token();
         if request.private.is_some()
             && let Ok(mut response) = self.client.send(request, drop).await
         {
