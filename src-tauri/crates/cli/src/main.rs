@@ -3,6 +3,7 @@
 mod answering;
 mod call;
 mod complete;
+mod compress;
 mod content;
 mod cost;
 mod exit;
@@ -11,6 +12,7 @@ mod log;
 mod open;
 mod output;
 mod profile;
+mod proxy;
 mod replay;
 mod session;
 mod sign_in;
@@ -58,6 +60,12 @@ enum Command {
     Send(call::Send),
     /// Counts what a server's definitions cost a model's context
     Cost(cost::Cost),
+    /// Shrinks JSON, logs or test output for a model, and keeps the original
+    Compress(compress::Compress),
+    /// Prints the original of a compressed text
+    Retrieve(compress::Retrieve),
+    /// Stands before the OpenAI or Anthropic API, and compresses tool results on their way there
+    Proxy(proxy::Proxy),
     /// Prints a capture
     Log(log::Log),
     /// Writes a capture as JSON Lines, to open on another machine
@@ -111,6 +119,9 @@ fn run(Cli { json, command }: Cli) -> Result<Exit> {
         Command::Skill(skill) => skill.run(context),
         Command::Send(send) => send.run(context),
         Command::Cost(cost) => cost.run(context),
+        Command::Compress(compress) => compress.run(context),
+        Command::Retrieve(retrieve) => retrieve.run(context),
+        Command::Proxy(proxy) => proxy.run(context),
         Command::Log(log) => log.run(context),
         Command::Export(export) => export.run(context),
         Command::Tap(tap) => tap.run(context),

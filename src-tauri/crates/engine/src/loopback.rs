@@ -1,5 +1,7 @@
 //! Listening on loopback, which every small HTTP server of Merak's does in the same careful way.
 
+mod upstream;
+
 use std::convert::Infallible;
 use std::net::Ipv4Addr;
 
@@ -13,6 +15,8 @@ use hyper_util::rt::TokioIo;
 use tokio::net::TcpListener;
 use url::Url;
 
+pub use self::upstream::Upstream;
+pub(crate) use self::upstream::relayed;
 use crate::{Failure, Result};
 
 pub type Request = hyper::Request<Incoming>;

@@ -46,6 +46,12 @@ pub fn reply_tokens(reply: &str) -> Option<usize> {
     Some(payload.texts.iter().chain(&payload.structured).map(|text| count(text)).sum())
 }
 
+/// The texts that [`reply_tokens`] counts, and `structuredContent` if there is any.
+pub fn reply_texts(reply: &str) -> (Vec<String>, Option<String>) {
+    let Payload { texts, structured, .. } = Payload::read(reply).unwrap_or_default();
+    (texts, structured)
+}
+
 /// The parts of a reply that a host can pass on to a model.
 #[derive(Default)]
 struct Payload {

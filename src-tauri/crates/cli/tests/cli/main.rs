@@ -1,5 +1,6 @@
 //! The real `merak` binary against real servers. One test binary, because each one costs a link.
 
+mod compress;
 mod cost;
 mod faults;
 mod http;

@@ -16,23 +16,9 @@ use url::{Position, Url};
 
 use super::scribe::{Eye, Flow, Scribe, Sighting};
 use crate::Result;
-use crate::loopback::{self, Listener, Refusal, Request, Response, StatusCode};
+use crate::loopback::{self, Listener, Refusal, Request, Response, StatusCode, relayed};
 use crate::profile::{Profile, parse_url};
 use crate::transport::{header_map, http_client, root_cause};
-
-/// Headers about one hop. `accept-encoding` goes with them, since a compressed body could not be shown.
-const NOT_RELAYED: [&str; 10] = [
-    "accept-encoding",
-    "connection",
-    "expect",
-    "host",
-    "keep-alive",
-    "proxy-authorization",
-    "te",
-    "trailer",
-    "transfer-encoding",
-    "upgrade",
-];
 
 pub struct HttpTap {
     listener: Listener,
@@ -114,6 +100,8 @@ impl Relay {
         let (parts, body) = request.into_parts();
         let body = loopback::read_body(body, MESSAGE_BYTES).await?;
         let mut headers = relayed(parts.headers);
+        // A compressed body could not be shown.
+        headers.remove(header::ACCEPT_ENCODING);
         headers.extend(self.profile_headers.clone());
 
         let exchange = self.exchanges.fetch_add(1, Ordering::Relaxed) + 1;
@@ -189,11 +177,4 @@ impl Drop for Watcher {
     fn drop(&mut self) {
         self.relay.eye.see(Sighting::End(self.flow));
     }
-}
-
-fn relayed(mut headers: HeaderMap) -> HeaderMap {
-    for name in NOT_RELAYED {
-        headers.remove(name);
-    }
-    headers
 }

@@ -3,6 +3,8 @@
 
 mod piped;
 
+use merak_compress::Store;
+use merak_compress_server::Compressor;
 use merak_engine::home::Home;
 use merak_engine::{Failure, FailureCode, Result};
 use rmcp::service::{RunningService, ServerInitializeError};
@@ -14,6 +16,8 @@ type Opened<S> = std::result::Result<RunningService<RoleServer, S>, ServerInitia
 pub enum Bundled {
     /// A first MCP App: a card for rating a coffee place
     Coffee,
+    /// Compresses JSON, logs and test output for an agent, and gives the originals back
+    Compress(merak_compress::Limits),
     /// Keeps a Rails app booted, to run its tests and describe its routes, models and controllers
     Rails(merak_rails::Options),
     /// Searches and rewrites Ruby by its syntax tree
@@ -25,6 +29,7 @@ impl Bundled {
     pub fn serve(self, home: &Home) -> Result<()> {
         match self {
             Self::Coffee => on_stdio(merak_coffee::Coffee::new(home.path("coffee.json"))),
+            Self::Compress(limits) => on_stdio(Compressor::new(Store::new(home.path(Store::FILE_NAME), limits))),
             Self::Rails(options) => on_stdio(merak_rails::Rails::new(options, home.path("database-locks"))),
             Self::Ruby(options) => run(piped::open(merak_ruby::Ruby::new(options).map_err(Failure::usage)?)),
         }

@@ -1,0 +1,119 @@
+//! Telling logs and test output from source code, search results and prose. In doubt, a text is none of them.
+
+use super::line::{Class, Line};
+use crate::template::{Tally, write_template};
+use crate::words::{Pattern, pattern};
+
+const FEWEST_LINES: usize = 10;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Kind {
+    Tests,
+    /// A logger's lines, each with a time or a level.
+    Stamped,
+    /// A program's bare reports, such as "Copied batch 12".
+    Chatter,
+}
+
+pub fn recognise(text: &str) -> Option<(Kind, Vec<Line<'_>>)> {
+    // A manual may quote any of them.
+    if text.lines().nth(FEWEST_LINES - 1).is_none() || text.lines().any(|line| line.starts_with("```")) {
+        return None;
+    }
+    let mut lines: Vec<_> = text.lines().map(Line::read).collect();
+    if is_search_result(&lines) {
+        return None;
+    }
+    mark_rspec_listing(&mut lines);
+    mark_tap_details(&mut lines);
+    let written = || lines.iter().filter(|line| line.class != Class::Blank);
+    let count = |class: Class| lines.iter().filter(|line| line.class == class).count();
+    let (total, routine) = (written().count(), count(Class::Routine));
+    let ends_in_totals = written().rev().take(12).any(|line| line.class == Class::Totals);
+    let stamped = written().filter(|line| line.is_stamped).count();
+    let is_mostly_routine = routine * if count(Class::Totals) > 0 { 4 } else { 2 } > total;
+    let kind = if is_mostly_routine || (ends_in_totals && (routine > 0 || stamped > 0 || count(Class::Error) > 0)) {
+        mark_headings(&mut lines);
+        Kind::Tests
+    } else if stamped * 5 >= total && stamped * 2 > written().filter(|line| line.indent() == 0).count() {
+        Kind::Stamped
+    } else if is_chatter(&lines, total) {
+        Kind::Chatter
+    } else {
+        return None;
+    };
+    Some((kind, lines))
+}
+
+/// What grep, a diff and a numbered listing put before each line.
+fn is_search_result(lines: &[Line<'_>]) -> bool {
+    static QUOTED: Pattern =
+        pattern!(r"^(?: [^\s:]*[\w]\.[A-Za-z]\w*(?::[^:]|-\d+-) | [^\s:]+:\d+: | \x20*\d+(?::|\t|→) )");
+    static HUNK: Pattern = pattern!(r"^@@\x20-\d");
+    let quoted = lines.iter().filter(|line| !line.is_stamped && QUOTED.matches(line.text)).count();
+    let has_totals = || lines.iter().any(|line| line.class == Class::Totals);
+    quoted * 10 >= lines.len() * 7 || (lines.iter().take(8).any(|line| HUNK.matches(line.text)) && !has_totals())
+}
+
+/// RSpec's documentation format has no mark for a pass: it is any indented line before the closing sections.
+fn mark_rspec_listing(lines: &mut [Line<'_>]) {
+    static TOTALS: Pattern = pattern!(r"^\d+\x20examples?,\x20\d+\x20failures?");
+    static CLOSING: Pattern = pattern!(r"^(?:Failures:$|Pending:|Finished\x20in\x20|Top\x20\d+\x20slowest)");
+    // The name of a passing example may well speak of errors, but not in these forms.
+    static NO_NAME: Pattern = pattern!(
+        r"\b(?:FAILED|PENDING|ERROR|FATAL|CRITICAL|WARN|WARNING)\b | (?i:error|exception|warning|fatal|panic): | \w\.\w+:\d+"
+    );
+    if !lines.iter().any(|line| line.class == Class::Totals && TOTALS.matches(line.text)) {
+        return;
+    }
+    let end = lines.iter().position(|line| CLOSING.matches(line.text)).unwrap_or(0);
+    let mut is_in_message = false;
+    for line in lines[..end].iter_mut().filter(|line| line.class != Class::Blank) {
+        if line.indent() == 0 {
+            // A spec file that fails to load is reported here, with its trace indented below it.
+            is_in_message = line.text.ends_with(':') || line.text.starts_with("Failure/Error");
+        } else if !is_in_message && !NO_NAME.matches(line.text) {
+            line.class = Class::Routine;
+        }
+    }
+}
+
+/// TAP follows each passing test with a block of YAML.
+fn mark_tap_details(lines: &mut [Line<'_>]) {
+    let (mut follows_pass, mut is_inside) = (false, false);
+    for line in lines {
+        let text = line.text.trim_ascii_start();
+        is_inside = line.indent() > 0 && (is_inside || (follows_pass && text == "---"));
+        follows_pass = line.class == Class::Routine;
+        if is_inside && line.class == Class::Plain {
+            line.class = Class::Routine;
+        }
+        is_inside &= text != "...";
+    }
+}
+
+/// The name of a group, above its passing tests.
+fn mark_headings(lines: &mut [Line<'_>]) {
+    for at in (1..lines.len()).rev() {
+        let (below, line) = (lines[at], &mut lines[at - 1]);
+        let is_name = line.class == Class::Plain && !line.is_stamped && !line.text.contains(": ");
+        if is_name && below.class == Class::Routine && below.indent() > line.indent() {
+            line.class = Class::Routine;
+        }
+    }
+}
+
+/// Nearly all lines are a few words that are neither code nor sentences, and of a few templates.
+fn is_chatter(lines: &[Line<'_>], total: usize) -> bool {
+    static REPORT: Pattern = pattern!(r"^(?:\[[^\]]+\]|[A-Za-z]+:?)\x20\S+(?:\x20|\.\.\.)");
+    static CODE_OR_PROSE: Pattern = pattern!(
+        r"[;{},:\\]$ | [^.][.!?]$ | \x20=\x20 | \w\( | ^(?:import|from|export|use|def|let|set|echo|alias|[A-Z]+\x20[A-Z]+)\x20"
+    );
+    let (mut tally, mut template) = (Tally::default(), String::new());
+    for line in lines.iter().filter(|line| REPORT.matches(line.text) && !CODE_OR_PROSE.matches(line.text)) {
+        template.clear();
+        write_template(line.text, &mut template);
+        tally.add(&template);
+    }
+    total >= 30 && tally.counts.iter().filter(|&&count| count >= 10).sum::<usize>() * 10 >= total * 8
+}

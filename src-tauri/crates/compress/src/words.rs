@@ -1,0 +1,75 @@
+//! The words by which text reports an error or a warning.
+
+use std::sync::LazyLock;
+
+use regex::bytes::{Regex, RegexBuilder};
+
+/// A pattern over ASCII classes, compiled at first use. White space in it is ignored, so `\x20` is a space.
+pub struct Pattern(LazyLock<Regex>);
+
+macro_rules! pattern {
+    ($source:expr) => {
+        $crate::words::Pattern::new(|| $crate::words::compile($source))
+    };
+}
+pub(crate) use pattern;
+
+pub fn compile(source: &str) -> Regex {
+    RegexBuilder::new(source).unicode(false).ignore_whitespace(true).build().expect("the pattern is a constant")
+}
+
+impl Pattern {
+    pub const fn new(compile: fn() -> Regex) -> Self {
+        Self(LazyLock::new(compile))
+    }
+
+    pub fn matches(&self, text: &str) -> bool {
+        self.0.is_match(text.as_bytes())
+    }
+
+    pub fn find<'a>(&self, text: &'a str) -> Option<&'a str> {
+        text.get(self.0.find(text.as_bytes())?.range())
+    }
+
+    pub fn blank_out(&self, text: &str) -> String {
+        String::from_utf8_lossy(&self.0.replace_all(text.as_bytes(), b" ")).into_owned()
+    }
+}
+
+// `\\[nt]` lets a word follow an escaped line end in a JSON string.
+static ERROR: Pattern = pattern!(
+    r#"(?i: (?:^|[^a-z]|\\[nt])
+        (?: err | errors? | errored | fail(?:s|ed|ing|ures?)? | fatal | crit(?:ical)? | severe | emerg(?:ency)?
+          | panic(?:ked)? | exceptions? | traceback | crash(?:ed|loopbackoff)? | abort(?:ed)? | segfault
+          | segmentation\x20fault | (?:oom)?killed | out\x20of\x20memory | timed[\x20_]out | denied | refused
+          | unreachable | unavailable | unhealthy | unauthori[sz]ed | forbidden | deadlock | corrupt(?:ed)?
+          | cannot | could\x20not | unable\x20to | no\x20space\x20left )
+        (?:[^a-z]|$) )
+    | (?i: ^"?time_?out"?$ | timeout\x20(?:after|while|waiting|exceeded) | (?:connection|read|request)\x20timeout )
+    | [a-z](?:Error|Exception)\b
+    | \bE(?:CONN[A-Z]+|NOENT|ACCES|PERM|PIPE|TIMEDOUT|NOSPC|NOMEM|ADDRINUSE)\b | \bSIG(?:SEGV|ABRT|KILL|BUS)\b
+    | (?: HTTP/[\d.]+\\?"?\x20 | \b(?:GET|POST|PUT|PATCH|DELETE)\x20\S+\x20 | (?i:status(?:_?code)?)[=:\x20]\x20? )5\d\d\b"#
+);
+
+static NO_ERROR: Pattern = pattern!(
+    r#"(?i) \b(?:0|no|zero|without)\x20(?:errors?|failures?|failed|failing|exceptions?|warnings?)\b
+    | (?:err|errors?|fail(?:ed|ures?)?|warnings?)(?:_count)?\\?"?\x20?[=:]\x20?(?:0|null|nil|<nil>|none|false|\[\])(?:[^.\w]|$)"#
+);
+
+static WARNING: Pattern = pattern!(
+    r#"(?i: (?:^|[^a-z]) (?:warn(?:ings?)?|deprecat(?:ed|ion)) (?:[^a-z]|$) ) | [a-z]Warning\b
+    | (?: HTTP/[\d.]+\\?"?\x20 | \b(?:GET|POST|PUT|PATCH|DELETE)\x20\S+\x20 | (?i:status(?:_?code)?)[=:\x20]\x20? )4\d\d\b"#
+);
+
+/// "0 errors" and "error=null" do not.
+pub fn tells_of_error(text: &str) -> bool {
+    tells_of(&ERROR, text)
+}
+
+pub fn tells_of_warning(text: &str) -> bool {
+    tells_of(&WARNING, text)
+}
+
+fn tells_of(trouble: &Pattern, text: &str) -> bool {
+    trouble.matches(text) && (!NO_ERROR.matches(text) || trouble.matches(&NO_ERROR.blank_out(text)))
+}

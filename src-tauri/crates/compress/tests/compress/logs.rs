@@ -1,0 +1,156 @@
+use merak_compress::{Mode, Transform, compress};
+
+use crate::inputs::{Check, log_lines, pick, standard, time};
+
+fn name(test: usize) -> String {
+    let verb = pick(&["loads", "saves", "sorts", "hides", "reports"], test, 1);
+    let noun = pick(&["drafts", "errors", "failed_jobs", "totals", "tags", "owners"], test, 2);
+    format!("{verb}_{noun}_{}", pick(&["twice", "lazily", "by_date", "for_guests", "offline"], test, 3))
+}
+
+/// 500 tests as `pass` prints them, but for one that `fail` prints.
+fn run(pass: impl Fn(usize, String) -> String, fail: &str) -> String {
+    (0..500).map(|test| if test == 212 { fail.to_owned() } else { pass(test, name(test)) } + "\n").collect()
+}
+
+#[test]
+fn each_runner_keeps_its_failure_with_file_and_line_and_its_totals() {
+    let runs = [
+        (
+            run(
+                |test, name| format!("tests/test_cart.py::test_{name} PASSED [{:3}%]", test / 5),
+                "tests/test_cart.py::test_sum FAILED [ 42%]",
+            ) + "\n=== FAILURES ===\n___ test_sum ___\n\n    def test_sum():\n>       assert total() == 7\nE       assert 8 == 7\n\n\
+                   tests/test_cart.py:31: AssertionError\n=== 1 failed, 499 passed in 2.10s ===\n",
+            ["assert 8 == 7", "tests/test_cart.py:31", "1 failed, 499 passed"],
+        ),
+        (
+            run(
+                |test, name| format!("{}  {}", if test % 25 == 0 { "Cart\n" } else { "" }, name.replace('_', " ")),
+                "  sums (FAILED - 1)",
+            ) + "\nFailures:\n\n  1) Cart sums\n     Failure/Error: expect(total).to eq 7\n            got: 8\n     # ./spec/cart_spec.rb:31\n\n\
+                   Finished in 2.1 seconds (files took 0.4 seconds to load)\n500 examples, 1 failure\n",
+            ["got: 8", "./spec/cart_spec.rb:31", "500 examples, 1 failure"],
+        ),
+        (
+            run(|_, name| format!("test cart::{name} ... ok"), "test cart::sums ... FAILED")
+                + "\nfailures:\n\n---- cart::sums stdout ----\nthread 'cart::sums' panicked at src/cart.rs:31:9:\n  left: 8\n right: 7\n\n\
+                   test result: FAILED. 499 passed; 1 failed; 0 ignored; finished in 0.02s\n",
+            ["left: 8", "src/cart.rs:31:9", "499 passed; 1 failed"],
+        ),
+        (
+            run(
+                |_, name| format!("=== RUN   Test_{name}\n--- PASS: Test_{name} (0.00s)"),
+                "=== RUN   TestSum\n    cart_test.go:31: got 8, want 7\n--- FAIL: TestSum (0.00s)",
+            ) + "FAIL\nFAIL\texample.com/cart\t0.012s\n",
+            ["--- FAIL: TestSum", "cart_test.go:31: got 8, want 7", "FAIL\texample.com/cart"],
+        ),
+        (
+            run(|_, name| format!("CartTest#test_{name} = 0.00 s = ."), "CartTest#test_sum = 0.00 s = F")
+                + "\n  1) Failure:\nCartTest#test_sum [test/cart_test.rb:31]:\nExpected: 7\n  Actual: 8\n\n500 runs, 500 assertions, 1 failures, 0 errors, 0 skips\n",
+            ["Actual: 8", "test/cart_test.rb:31", "500 runs, 500 assertions, 1 failures"],
+        ),
+        (
+            run(
+                |_, name| format!(" \x1b[32m✓\x1b[39m cart.test.js > {name} 1ms"),
+                " \x1b[31m×\x1b[39m cart.test.js > sums 4ms",
+            ) + "\n FAIL  cart.test.js > sums\nAssertionError: expected 8 to be 7\n ❯ cart.test.js:31:9\n\n      Tests  1 failed | 499 passed (500)\n",
+            ["expected 8 to be 7", "cart.test.js:31:9", "1 failed | 499 passed"],
+        ),
+    ];
+    for (text, wanted) in runs {
+        for text in [text.replace('\n', "\r\n"), text] {
+            let result = standard(&text).saves(90.0).keeps(&wanted).lacks("lazily");
+            assert_eq!(result.transform, Transform::TestOutput);
+            assert!(compress(&text, Mode::Budget(130)).keeps(&wanted[1..]).tokens <= 130);
+        }
+    }
+}
+
+#[test]
+fn a_log_folds_its_repeats_and_keeps_what_happened_once() {
+    let mut lines = log_lines(1000);
+    for row in (100..200).step_by(10) {
+        lines[row] = format!("{} WARN disk is {}% full", time(row), row / 10 + 70);
+        lines[row + 1] = format!("{} ERROR mail server gave up after {row}ms", time(row));
+        lines[row + 2] = format!("{} ERROR order {row} was not charged", time(row));
+        lines[row + 3] =
+            format!("{} INFO user {} signed in", time(row), char::from(b'a' + (row / 10) as u8).to_string().repeat(3));
+    }
+    lines[300] = format!("{} WARN certificate expires soon", time(300));
+    lines[400] = format!("{} INFO became the leader", time(400));
+    lines[500] = format!("{} INFO GET /orders/1 200 in 9000ms", time(500));
+    lines[600] = format!(
+        "{} ERROR job died\nKeyError: 'sku'\n  at price (src/job.js:12:3)\n  at run (node:internal/x:1:1)",
+        time(600)
+    );
+    let text = lines.join("\n");
+    let wanted = [
+        "disk is 80% full [×10 alike]",
+        "gave up after 100ms [×10 alike, last on line 192]",
+        "order 150 was not charged",
+        "signed in [×10 alike]",
+        "certificate expires soon",
+        "became the leader",
+        "in 9000ms",
+        "KeyError: 'sku'\n  at price (src/job.js:12:3)",
+        &time(999),
+    ];
+    assert_eq!(standard(&text).saves(94.0).keeps(&wanted).lacks("node:internal").omitted.errors, 0);
+
+    let tight = compress(&text, Mode::Budget(150)).keeps(&["mail server"]).lacks("certificate");
+    let shown = tight.text.lines().filter(|line| line.contains("ERROR") || line.contains("KeyError")).count();
+    assert_eq!(shown + 9 + tight.omitted.errors, 22, "{}", tight.text);
+}
+
+#[test]
+fn access_logs_and_bare_reports_are_logs_too() {
+    let request = |row: usize| {
+        let status = if row == 77 { 502 } else { 200 };
+        format!(
+            "10.0.0.{} - - [02/Mar/2026:10:00:{:02} +0000] \"GET /cart HTTP/1.1\" {status} {row}\n",
+            row % 200,
+            row % 60
+        )
+    };
+    standard(&(0..300).map(request).collect::<String>()).saves(90.0).keeps(&["502 77"]);
+    let report =
+        |row| if row == 77 { "Batch 77 failed: no space\n".into() } else { format!("Copied batch {row} of 300\n") };
+    standard(&(0..300).map(report).collect::<String>()).saves(90.0).keeps(&["Batch 77 failed"]);
+}
+
+#[test]
+fn lossless_mode_folds_only_runs_of_one_line() {
+    let text = log_lines(20).join("\n") + "\n" + &"WARN pool is nearly exhausted\n".repeat(50);
+    let result = compress(&text, Mode::Lossless);
+    let folded = log_lines(20).join("\n") + "\nWARN pool is nearly exhausted\n… the same line 49 more times\n";
+    assert_eq!((&*result.text, result.omitted.is_empty()), (folded.as_str(), true));
+}
+
+#[test]
+fn code_search_results_and_prose_pass_through_whatever_the_budget() {
+    let each = |line: &dyn Fn(usize) -> String| (0..200).map(|row| line(row) + "\n").collect::<String>();
+    let log = log_lines(200);
+    let texts = [
+        include_str!("../../src/log/line.rs").into(),
+        include_str!("logs.rs").into(),
+        each(&|row| format!("def handler_{row}(event):\n    log.error(\"failed\")\n    return {row}\n")),
+        each(&|row| format!("ERROR = {row}")),
+        each(&|row| format!("INSERT INTO tags VALUES ({row}, 'x')")),
+        each(&|row| format!("src/job.py:{row}:    raise TimeoutError(\"lease\")")),
+        each(&|row| format!("logs/app.log:{}", log[row])),
+        each(&|row| format!("{row}:{}", log[row])),
+        each(&|row| format!("out/run.txt:{row}:test cart::sums ... ok")),
+        each(&|row| format!("{},{row},ok", time(row))),
+        each(&|row| format!("Paragraph {row} explains why the first attempt failed.")),
+        format!("@@ -1,200 +1,200 @@\n{}", each(&|row| format!(" {}", log[row]))),
+        format!("# Logs\n\nThey look like this:\n\n```\n{}```\n", each(&|row| log[row].clone())),
+    ];
+    for text in &texts {
+        for mode in [Mode::Lossless, Mode::Standard, Mode::Budget(50)] {
+            let result = compress(text, mode);
+            assert!(result.text == *text, "{mode:?} changed {text:.200} to {:.400}", result.text);
+            assert_eq!(result.is_over_budget, mode == Mode::Budget(50));
+        }
+    }
+}
