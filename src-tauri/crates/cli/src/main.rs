@@ -3,10 +3,13 @@
 mod answering;
 mod call;
 mod complete;
+mod completions;
 mod compress;
 mod content;
 mod cost;
 mod exit;
+mod import;
+mod inspector_cli;
 mod list;
 mod log;
 mod open;
@@ -32,6 +35,7 @@ use crate::exit::Exit;
 /// An inspector for MCP servers: what crossed the wire, whose fault a failure is, and what tools cost a model.
 #[derive(Parser)]
 #[command(name = "merak", version)]
+#[command(after_help = "`merak --cli …` takes the official Inspector's command line; see `merak --cli --help`.")]
 struct Cli {
     /// Prints JSON for programs instead of text for people
     #[arg(long, global = true)]
@@ -86,6 +90,8 @@ enum Command {
     Serve(merak_serve::Bundled),
     /// Sends a message to an agent that uses `merak serve inspector`
     Steer(steer::Steer),
+    /// Prints the script that makes a shell complete these commands
+    Completions(completions::Completions),
     /// Opens the window
     Open(merak_api::Opening),
 }
@@ -97,6 +103,9 @@ pub struct Context {
 }
 
 fn main() -> ExitCode {
+    if std::env::args_os().nth(1).is_some_and(|first| first == "--cli") {
+        return inspector_cli::main(std::env::args_os().skip(2));
+    }
     let cli = match Cli::try_parse() {
         Ok(cli) => cli,
         Err(error) => {
@@ -131,6 +140,7 @@ fn run(Cli { json, command }: Cli) -> Result<Exit> {
         Command::Profile(action) => action.run(context),
         Command::Serve(server) => server.serve(&context.home).map(|()| Exit::Done),
         Command::Steer(steer) => steer.run(context),
+        Command::Completions(completions) => Ok(completions.run()),
         Command::Open(opening) => open::run(context, &opening),
     }
 }

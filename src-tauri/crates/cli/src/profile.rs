@@ -2,9 +2,11 @@
 
 use std::path::Path;
 
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Subcommand};
 use merak_api::Target;
 use merak_api::engine::Result;
+use merak_api::engine::hosts::Host;
 use merak_api::engine::profile::Profile;
 
 use crate::Context;
@@ -19,6 +21,25 @@ pub enum Action {
     Add(Box<Add>),
     /// Forgets a server and its secrets
     Remove { name: String },
+    /// Saves the servers in other hosts' configs. It starts none of them, and changes no host's file
+    Import(crate::import::Import),
+    /// Prints a server as a snippet for a host's config, without its secrets
+    Export(Export),
+}
+
+#[derive(Args)]
+pub struct Export {
+    name: String,
+    /// The host whose config it is for
+    #[arg(long, value_parser = host())]
+    host: Host,
+    /// Has the host reach the server through `merak tap`
+    #[arg(long)]
+    tap: bool,
+}
+
+pub fn host() -> impl TypedValueParser<Value = Host> {
+    PossibleValuesParser::new(Host::ALL.iter().map(|host| host.as_str())).try_map(|name| name.parse())
 }
 
 #[derive(Args)]
@@ -39,6 +60,8 @@ impl Action {
         match self {
             Self::List => list(context)?,
             Self::Add(add) => add.run(context)?,
+            Self::Import(import) => return import.run(context),
+            Self::Export(export) => export.run(context)?,
             Self::Remove { name } => {
                 context.home.profiles().remove(&name)?;
                 output::remark(&styled(DIM, &format!("Removed {name}.")));
@@ -53,7 +76,7 @@ fn list(context: &Context) -> Result<()> {
     if context.json {
         output::json(&serde_json::json!({ "mcpServers": profiles }).to_string());
     } else if profiles.is_empty() {
-        output::line("No servers are saved. Add one with `merak profile add NAME -- COMMAND`.");
+        output::line("No servers are saved. Use `merak profile add NAME -- COMMAND` or `merak profile import`.");
     } else {
         let row = |(name, profile): (String, Profile)| {
             [(ACCENT, name), (DIM, profile.first_transport().to_string()), (PLAIN, profile.describe())]
@@ -75,6 +98,24 @@ impl Add {
         let keeping = context.home.profiles().save(&self.name, previous, profile, &self.secret)?;
         keeping.and_then(|keeping| keeping.warning()).iter().for_each(|warning| output::warning(warning));
         output::remark(&styled(DIM, &format!("Saved {}.", self.name)));
+        Ok(())
+    }
+}
+
+impl Export {
+    fn run(self, context: &Context) -> Result<()> {
+        let profile = context.home.profiles().get(&self.name)?;
+        let snippet = merak_api::snippet(&context.home, (&self.name, &profile), self.host, self.tap, None)?;
+        if context.json {
+            output::json(&serde_json::json!(snippet).to_string());
+            return Ok(());
+        }
+        output::json(&snippet.text);
+        let place = format!("It belongs in {}.", snippet.places.join(" or a project's "));
+        let run = snippet.run.map(|run| format!("Keep this running: {run}"));
+        for note in [place].into_iter().chain(run).chain(snippet.notes) {
+            output::remark(&styled(DIM, &note));
+        }
         Ok(())
     }
 }

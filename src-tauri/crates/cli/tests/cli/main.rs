@@ -3,7 +3,11 @@
 mod compress;
 mod cost;
 mod faults;
+mod hosts_copying;
+mod hosts_import;
+mod hosts_support;
 mod http;
+mod inspector_cli;
 mod network;
 mod official;
 mod profiles;

@@ -1,0 +1,147 @@
+//! `merak --cli`: the official Inspector's command line, for the scripts that were written for it.
+
+mod app_info;
+mod flags;
+mod methods;
+mod printing;
+mod servers;
+
+use std::ffi::OsString;
+use std::path::Path;
+use std::process::ExitCode;
+use std::sync::Arc;
+use std::time::Duration;
+
+use merak_api::capture::Reader;
+use merak_api::engine::home::Home;
+use merak_api::engine::process::asked_to_quit;
+use merak_api::engine::{Event, Failure, FailureCode};
+use merak_api::wire::Channel;
+use merak_api::wire::text::printable;
+use merak_api::{SignInManner, Target, Visit};
+use serde_json::json;
+
+use self::flags::{Flags, Method};
+use self::methods::Outcome;
+use crate::completions::Completions;
+use crate::exit::Exit;
+use crate::{output, session, sign_in};
+
+/// How a run ends badly: an exit code, and the Inspector's error envelope for stderr.
+pub struct Ending {
+    exit: u8,
+    code: &'static str,
+    failure: Failure,
+}
+
+type Result<T> = std::result::Result<T, Ending>;
+
+impl Ending {
+    fn new(exit: u8, code: &'static str, message: impl Into<String>) -> Self {
+        Self { exit, code, failure: Failure::usage(message) }
+    }
+
+    fn usage(message: impl Into<String>) -> Self {
+        Failure::usage(message).into()
+    }
+
+    fn report(self) -> ExitCode {
+        let Failure { message, fix, http_status, .. } = self.failure;
+        let message = fix.map_or(message.clone(), |fix| format!("{}. {fix}", message.trim_end_matches('.')));
+        let mut error = json!({ "code": self.code, "message": message });
+        if let Some(status) = http_status {
+            error["status"] = status.into();
+        }
+        output::remark(&printable(&json!({ "error": error }).to_string()));
+        self.exit.into()
+    }
+}
+
+impl From<Failure> for Ending {
+    fn from(failure: Failure) -> Self {
+        let (exit, code) = match (failure.code, failure.http_status) {
+            (FailureCode::AuthRequired, _) | (_, Some(401 | 403)) => (Exit::SignInNeeded, "auth_required"),
+            (FailureCode::Unreachable, _) => (Exit::Unreachable, "unreachable"),
+            (FailureCode::Cancelled, _) => (Exit::Interrupted, "error"),
+            _ => (Exit::Error, "error"),
+        };
+        Self { exit: exit as u8, code, failure }
+    }
+}
+
+/// `words` are those after `--cli`.
+pub fn main(words: impl Iterator<Item = OsString>) -> ExitCode {
+    run(words).map_or_else(Ending::report, |()| ExitCode::SUCCESS)
+}
+
+fn run(words: impl Iterator<Item = OsString>) -> Result<()> {
+    let Some(flags) = Flags::read(words)? else { return Ok(()) };
+    if let Some(shell) = flags.completion {
+        Completions { shell }.run();
+        return Ok(());
+    }
+    let method = flags.method()?;
+    if method == Method::ServersList {
+        return printing::print(&flags, Outcome::of(servers::list(&flags)?));
+    }
+    let home = Home::locate()?;
+    let chosen = servers::choose(&flags, &home)?;
+    let target = Target { given: Some(Box::new((chosen.name, chosen.profile))), ..Target::default() };
+    let outcome = visit(&home, &target, &flags, method, chosen.connect_within)?;
+    printing::print(&flags, outcome)
+}
+
+fn visit(home: &Home, target: &Target, flags: &Flags, method: Method, limit: Option<Duration>) -> Result<Outcome> {
+    let is_quiet = flags.quiet;
+    let listener = move |event: Event<'_>| match event {
+        Event::Finding(finding) if !is_quiet => output::finding(finding),
+        _ => {}
+    };
+    let visit = Visit::prepare(home, target, Arc::new(listener))?;
+    let guide = sign_in::guide(flags.stored_auth_only.then_some(SignInManner::Never));
+    visit.connection.guide_sign_in(if guide.can_visit { guide } else { Default::default() });
+    let capture = visit.connection.capture().to_owned();
+    let outcome = session::runtime()?.block_on(async {
+        let working = async {
+            connect(&visit, limit.unwrap_or(Duration::MAX)).await?;
+            methods::run(&visit.connection, flags, method).await
+        };
+        let mut outcome = tokio::select! {
+            outcome = working => outcome,
+            () = asked_to_quit() => Err(Failure::new(FailureCode::Cancelled, "Interrupted").into()),
+        };
+        if let Err(ending) = &mut outcome {
+            ending.failure.message = visit.connection.mask(&ending.failure.message);
+        }
+        let _ = visit.close().await;
+        outcome
+    });
+    if !is_quiet {
+        print_stderr(&capture);
+    }
+    outcome
+}
+
+async fn connect(visit: &Visit, limit: Duration) -> Result<()> {
+    let mut connecting = std::pin::pin!(visit.connect());
+    match tokio::time::timeout(limit, &mut connecting).await {
+        Ok(connected) => Ok(connected?),
+        // The limit is for the server, not for a person who signs in.
+        Err(_) if !visit.connection.sign_in_progress().steps.is_empty() => Ok(connecting.await?),
+        Err(_) => {
+            let late = format!("Connection timed out after {} ms", limit.as_millis());
+            Err(Failure::new(FailureCode::Unreachable, late).fix("Give it longer with --connect-timeout.").into())
+        }
+    }
+}
+
+fn print_stderr(capture: &Path) {
+    let _ = Reader::open(capture).and_then(|reader| {
+        reader.each_record(|_, record| {
+            if record.channel == Channel::Stderr {
+                output::remark(&printable(String::from_utf8_lossy(&record.raw).trim_end_matches(['\r', '\n'])));
+            }
+            true
+        })
+    });
+}
