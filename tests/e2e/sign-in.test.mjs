@@ -18,6 +18,8 @@ import {
 const ROBOT = { client_secret: "sesame-robot" };
 let url;
 
+const pathWithBrowser = (window) => `${window.folder}:${process.env.PATH}`;
+
 /** The system's browser is a script that writes down the address that it is given. */
 async function prepare(window) {
   const settings = { methods: ["none", "client_secret_basic"], clients: { robot: ROBOT } };
@@ -25,7 +27,7 @@ async function prepare(window) {
   const script = `#!/bin/sh\necho "$1" >> '${join(window.folder, "opened")}'\n`;
   writeFileSync(join(window.folder, "xdg-open"), script, { mode: 0o755 });
   writeFileSync(join(window.folder, "opened"), "");
-  return { servers: { guarded: { url } }, env: { PATH: `${window.folder}:${process.env.PATH}` } };
+  return { servers: { guarded: { url } }, env: { PATH: pathWithBrowser(window) } };
 }
 
 windowTest("signing in", prepare, async (window, t) => {
@@ -40,7 +42,7 @@ windowTest("signing in", prepare, async (window, t) => {
     assert.match(await page.text(), /close this tab/);
     await window.gone(".sign-in-prompt");
   };
-  const env = { ...process.env, MERAK_HOME: window.home, MERAK_SECRETS: "file" };
+  const env = { ...process.env, PATH: pathWithBrowser(window), MERAK_HOME: window.home, MERAK_SECRETS: "file" };
   const merak = (...args) => promisify(execFile)(join(BINARIES, "merak"), [...args, "--server", "guarded"], { env });
 
   await t.test("the browser waits for consent, and cancelling closes the callback", async () => {
@@ -48,6 +50,7 @@ windowTest("signing in", prepare, async (window, t) => {
     await press("Connect");
     const address = new URL(await (await window.find(".sign-in-prompt .well")).getAttribute("textContent"));
     await window.find('.sign-in-steps [data-state="running"]', "authorization");
+    await window.find(".server-pane [role=status]", "sign-in");
     await window.click(".sign-in-prompt button", "Cancel");
     await window.find(".failure", "The sign-in was cancelled");
     assert.deepEqual(opened(), []);
@@ -69,6 +72,8 @@ windowTest("signing in", prepare, async (window, t) => {
     await approve();
     await connected(window, "guarded");
     await window.find(".server-pane .facts", "dynamic registration");
+    await window.find(".notice", "No OS keychain");
+    await window.click(".notice button");
     await window.click(".server-pane .disclosure", "Steps · 6");
     await window.click(".sign-in-steps button", "/token");
     await window.find(".detail", "[masked:access_token]");
@@ -90,6 +95,16 @@ windowTest("signing in", prepare, async (window, t) => {
     await press("Sign out");
     await window.find(".sign-in-note", "Not signed in");
     await assert.rejects(merak("call", "read"), { code: 3 });
+  });
+
+  await t.test("the window sees `merak login`, which opens the browser, and `merak logout`", async () => {
+    const before = opened().length;
+    const login = merak("login");
+    await fetch(await until("the browser to open", () => opened()[before]));
+    await login;
+    await window.find(".server-pane .facts", "dynamic registration");
+    await merak("logout");
+    await window.find(".sign-in-note", "Not signed in");
   });
 
   await t.test("client credentials are typed into the profile, and no file but the vault holds a secret", async () => {

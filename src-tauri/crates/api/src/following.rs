@@ -77,6 +77,9 @@ impl Workbench {
             let wait = if live == 0 && arrivals.is_empty() { Duration::MAX } else { POLL };
             match nudges.recv_timeout(wait) {
                 Ok(Some(path)) if Store::is_import(&path) => self.changes.mark(Topic::Captures),
+                Ok(Some(path)) if path.ends_with(merak_engine::auth::SIGN_INS_FILE) => {
+                    self.changes.mark(Topic::Servers)
+                }
                 Ok(Some(path)) if store.holds(&path) => arrivals.push(path),
                 Ok(Some(path)) if path == self.home.profiles().path() || path == Steering::new(&self.home).path() => {
                     self.changes.mark(Topic::Servers)

@@ -6,7 +6,6 @@ use std::sync::Arc;
 
 use indexmap::{IndexMap, IndexSet};
 use merak_capture::Source;
-use merak_engine::auth::Guide;
 use merak_engine::catalog::{Catalog, ItemKind, ItemSummary};
 use merak_engine::profile::Profile;
 use merak_engine::{Connection, ConnectionState, Event, Failure, Handshake, Listener, Result, Status};
@@ -250,7 +249,7 @@ impl Workbench {
         let connection = Arc::new(visit::open_connection(&self.home, capture, &meta, &self.listener())?);
         // A question waits among the connection's own until the page answers it.
         connection.answer_with(Arc::new(drop));
-        connection.guide_sign_in(Guide { can_visit: true, listener: None });
+        connection.guide_sign_in(self.sign_in_guide());
         servers.connections.insert(name.into(), connection.clone());
         drop(servers);
         self.timelines.lock().live.add(connection.capture())?;

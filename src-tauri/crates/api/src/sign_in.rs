@@ -1,8 +1,11 @@
 //! The window's commands for signing in and out.
 
-use merak_engine::auth::{SignInProgress, SignedIn, signed_in};
+use std::sync::Arc;
+
+use merak_engine::auth::{Guide, SignInEvent, SignInProgress, SignedIn, signed_in};
 use merak_engine::profile::Vault;
 use merak_engine::{Failure, Result, open_in_browser};
+use merak_wire::Severity;
 use serde::Serialize;
 use ts_rs::TS;
 
@@ -34,6 +37,17 @@ pub struct SignInVisit {
 }
 
 impl Workbench {
+    /// The page asks for the steps and the address by itself.
+    pub(crate) fn sign_in_guide(&self) -> Guide {
+        let workbench = self.clone();
+        let listener = move |event: SignInEvent<'_>| {
+            if let SignInEvent::Warned(text) = event {
+                workbench.notify(Severity::Warning, text.into());
+            }
+        };
+        Guide { can_visit: true, listener: Some(Arc::new(listener)) }
+    }
+
     fn sign_in(&self, server: String) -> Result<SignInView> {
         let profile = self.profile(&server)?;
         Ok(SignInView {

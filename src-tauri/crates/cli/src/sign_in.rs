@@ -64,6 +64,7 @@ pub fn guide(manner: Option<SignInManner>) -> Guide {
     let listener = move |event: SignInEvent<'_>| match event {
         SignInEvent::Began(stage) => output::remark(&format!("{} {stage}", styled(ACCENT, "sign-in:"))),
         SignInEvent::Said(text) => output::remark(&format!("  {}", styled(DIM, text))),
+        SignInEvent::Warned(text) => output::warning(text),
         SignInEvent::Visit(address) => {
             output::remark(&format!("  {} {}", styled(BOLD, "Sign in at"), styled(PLAIN, address)));
             if manner == SignInManner::Browser {

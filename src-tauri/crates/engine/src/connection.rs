@@ -132,6 +132,9 @@ impl Connection {
         let session = own.session.as_ref();
         let (state, step, failure) = match (own.phase.clone(), session.and_then(|session| session.router.ending())) {
             (Phase::Idle, _) => (ConnectionState::Idle, None, None),
+            (Phase::Connecting(_), _) if self.trail.is_busy() => {
+                (ConnectionState::Connecting, Some("sign-in".into()), None)
+            }
             (Phase::Connecting(step), _) => (ConnectionState::Connecting, Some(step.into()), None),
             (Phase::Connected, None) => (ConnectionState::Connected, None, None),
             (Phase::Failed(failure), _) | (Phase::Connected, Some(failure)) => {

@@ -260,6 +260,16 @@ fn a_get_stream_that_was_refused_opens_once_a_call_has_signed_in() {
 }
 
 #[test]
+fn requests_that_are_refused_together_share_one_sign_in() {
+    let server = start(json!({ "refusesInPairs": true }));
+    with_browser(&Merak::new(), &["call", "read"], &server).ok().prints("read it");
+    assert_eq!(at(&server.seen(), "/authorize").len(), 1);
+    set(&server, json!({ "answer": { "code": null, "error": "access_denied" } }));
+    with_browser(&Merak::new(), &["call", "read"], &server).exits(3).says("access_denied");
+    assert_eq!(at(&server.seen(), "/authorize").len(), 1);
+}
+
+#[test]
 fn the_callback_waits_past_time_limits_and_strangers() {
     let (merak, server, mut callback) = (Merak::new(), start(json!({})), String::new());
     let dawdle = |address: &str| {

@@ -65,6 +65,7 @@ impl Challenge {
 impl Authorizer {
     pub fn new(trail: &Arc<Trail>, profile: &Profile) -> Option<Self> {
         let server = parse_url(profile.url.as_deref().filter(|_| profile.uses_oauth())?).ok()?;
+        trail.forget_failure();
         let (turn, finished_flows, known_token) = Default::default();
         Some(Self { trail: trail.clone(), profile: profile.clone(), server, turn, finished_flows, known_token })
     }

@@ -16,6 +16,8 @@ use super::{ClientOrigin, GrantType, OAuthOptions};
 use crate::profile::{Keeping, Profile, Vault, parse_url};
 use crate::{Failure, Result, StoredFile};
 
+pub const SIGN_INS_FILE: &str = "sign-ins.json";
+
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub(super) struct Grant {
@@ -87,7 +89,7 @@ pub(crate) struct Grants {
 
 impl Grants {
     pub fn new(vault: &Vault) -> Self {
-        Self { file: StoredFile::new(vault.beside("sign-ins.json"), 1), vault: vault.clone(), opened: Mutex::default() }
+        Self { file: StoredFile::new(vault.beside(SIGN_INS_FILE), 1), vault: vault.clone(), opened: Mutex::default() }
     }
 
     fn filed(&self, server: &Url) -> Result<Option<Grant>> {

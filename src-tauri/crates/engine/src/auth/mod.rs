@@ -16,7 +16,7 @@ mod trail;
 pub use self::addresses::Reach;
 pub(crate) use self::authorizer::{Authorizer, Challenge, Tries};
 pub(crate) use self::grants::{Grants, forget_unshared};
-pub use self::grants::{SignedIn, signed_in};
+pub use self::grants::{SIGN_INS_FILE, SignedIn, signed_in};
 pub use self::identity::ClientOrigin;
 pub(crate) use self::options::read_options;
 pub use self::options::{GrantType, OAuthOptions};

@@ -13,6 +13,7 @@ use super::grants::{Grant, Tokens};
 use super::options::split_scopes;
 use super::trail::breach;
 use super::{GrantType, SignInStage};
+use crate::profile::Keeping;
 use crate::{Failure, FailureCode, Result};
 
 impl Agent<'_> {
@@ -30,7 +31,8 @@ impl Agent<'_> {
     pub async fn redeem(&self, server: &Url, grant: Grant, fields: Vec<(&str, String)>) -> Result<()> {
         self.trail.begin(SignInStage::Token);
         let answer = self.ask_for_tokens(&grant, fields).await?;
-        self.adopt(server, grant, &answer)
+        self.adopt(server, grant, &answer)?.warning().into_iter().for_each(|warning| self.trail.warn(&warning));
+        Ok(())
     }
 
     /// Replaces the access token with no person's help. False means that only a new sign-in can.
@@ -50,7 +52,7 @@ impl Agent<'_> {
         let answer = self.ask_for_tokens(&grant, fields).await?;
         // Trouble that may pass must not cost the refresh token.
         if answer.is_good() || !matches!(answer.status.as_u16(), 200 | 400 | 401 | 403) {
-            return self.adopt(server, grant, &answer).map(|()| true);
+            return self.adopt(server, grant, &answer).map(|_| true);
         }
         self.trail.say(format!("Refused: {}", answer.complaint()));
         self.trail.stumble();
@@ -61,7 +63,7 @@ impl Agent<'_> {
         self.trail.grants.put(server, grant).map(|_| false)
     }
 
-    fn adopt(&self, server: &Url, mut grant: Grant, answer: &Answer) -> Result<()> {
+    fn adopt(&self, server: &Url, mut grant: Grant, answer: &Answer) -> Result<Keeping> {
         if !answer.is_good() {
             return Err(refusal(answer));
         }
@@ -83,8 +85,7 @@ impl Agent<'_> {
         let lasting = lifetime.map(|seconds| format!(", for {seconds} s")).unwrap_or_default();
         let renewal = if grant.tokens.refresh_token.is_some() { "a" } else { "no" };
         self.trail.say(format!("Granted {}{lasting}, with {renewal} refresh token", list_scopes(&grant.tokens.scopes)));
-        self.trail.grants.put(server, grant)?.warning().into_iter().for_each(|warning| self.trail.say(warning));
-        Ok(())
+        self.trail.grants.put(server, grant)
     }
 
     pub async fn revoke(&self, grant: &Grant) -> Result<()> {

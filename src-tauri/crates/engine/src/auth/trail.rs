@@ -62,6 +62,8 @@ pub enum SignInEvent<'a> {
     Began(SignInStage),
     Said(&'a str),
     Visit(&'a str),
+    /// Something that the user must not miss among the steps.
+    Warned(&'a str),
 }
 
 /// Who follows a sign-in. Without anyone who can visit a page, only grants that need no browser are tried.
@@ -111,6 +113,19 @@ impl Trail {
 
     pub fn progress(&self) -> SignInProgress {
         self.state.lock().progress.clone()
+    }
+
+    pub fn is_busy(&self) -> bool {
+        *self.busy.borrow()
+    }
+
+    /// A new session has not failed, whatever the last one did.
+    pub(super) fn forget_failure(&self) {
+        self.change(|progress| {
+            if progress.failure.is_some() {
+                *progress = SignInProgress::default();
+            }
+        });
     }
 
     pub fn cancel(&self) {
@@ -182,6 +197,10 @@ impl Trail {
         let text = self.journal.excerpt(text.as_ref().as_bytes(), 1000);
         self.tell(SignInEvent::Said(&text));
         self.change(|progress| progress.steps.last_mut().map(|step| step.lines.push(SignInLine { text, seq })));
+    }
+
+    pub(super) fn warn(&self, text: &str) {
+        self.tell(SignInEvent::Warned(text));
     }
 
     pub(super) fn await_visit(&self, address: Option<&str>) {
