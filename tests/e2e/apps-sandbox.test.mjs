@@ -1,7 +1,7 @@
 // What an app cannot do. Every address here is a mock that the test starts, or Merak's own.
 import assert from "node:assert/strict";
 import { request } from "node:http";
-import { appServer, asApp, ask, callsSeen, finding, mockOrigin, onTimeline, openApp, SHOWN } from "./apps-helpers.mjs";
+import { appServer, asApp, ask, callsSeen, finding, mockOrigin, onTimeline, openApp } from "./apps-helpers.mjs";
 import { connect, connected, field, openItem, run, until, windowTest } from "./harness/index.mjs";
 
 const servers = { one: appServer("one"), two: appServer("two") };
@@ -114,26 +114,26 @@ windowTest("an app reaches the origin that it declared, and no other", withMocks
   assert.deepEqual([undeclared.connections, [...undeclared.paths]], [0, []]);
 });
 
-windowTest(
-  "an app that spins costs no connection, capture or argument, and stays shut",
-  { servers },
-  async (window) => {
-    await connect(window, "one");
-    await openItem(window, "note");
-    await window.fill(field("text"), "half a thought");
-    await openItem(window, "spins");
-    await window.click(".detail .button.primary");
-    await window.find(`${SHOWN} .finding`, "froze the window", 60_000);
+windowTest("a spinning app costs no connection, capture or argument", { servers }, async (window) => {
+  const attach = await window.restartApart();
+  await connect(window, "one");
+  await openItem(window, "note");
+  await window.fill(field("text"), "half a thought");
+  await openItem(window, "spins");
+  await window.click(".detail .button.primary");
+  const hasEnded = (error) => error.name === "NoSuchSessionError";
+  await until("the page's process to be ended", () => window.run(() => false).catch(hasEnded), 90_000);
+  await attach();
+  await finding(window, "froze the window");
 
-    await connected(window, "one");
-    await onTimeline(window, "ui/initialize", "ui/initialize");
-    await openItem(window, "note");
-    assert.equal(await window.value(field("text")), "half a thought");
-    await window.reload();
-    await finding(window, "froze the window");
-    assert.equal(await window.count("iframe"), 0);
-    await openItem(window, "calls");
-    await run(window);
-    await window.find(".result-body", "spins");
-  },
-);
+  await connected(window, "one");
+  await onTimeline(window, "ui/initialize", "ui/initialize");
+  await openItem(window, "note");
+  assert.equal(await window.value(field("text")), "half a thought");
+  await window.reload();
+  await finding(window, "froze the window");
+  assert.equal(await window.count("iframe"), 0, "it is not reopened by itself");
+  await openItem(window, "calls");
+  await run(window);
+  await window.find(".result-body", "spins");
+});

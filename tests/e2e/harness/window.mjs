@@ -19,6 +19,7 @@ export class Window {
   /** Selenium's WebDriver, for whatever the methods below do not cover. */
   driver;
   #children = [];
+  #env;
   #url;
 
   /** Starts a helper process that ends with this window. */
@@ -34,27 +35,52 @@ export class Window {
     if (servers) writeFileSync(join(this.home, "profiles.json"), JSON.stringify({ version: 1, mcpServers: servers }));
     const screen = ["-displayfd", "3", "-screen", "0", "1440x900x24", "-nolisten", "tcp"];
     const [display] = await once(this.spawn("Xvfb", screen, { extraPipe: true }).stdio[3], "data");
+    this.#env = {
+      DISPLAY: `:${String(display).trim()}`,
+      GDK_BACKEND: "x11",
+      GTK_THEME: theme === "dark" ? "Adwaita:dark" : "Adwaita",
+      TAURI_WEBVIEW_AUTOMATION: "true",
+      MERAK_HOME: this.home,
+      // Keeps the tests out of the developer's keychain.
+      MERAK_SECRETS: "file",
+      // And out of their hosts' configs.
+      MERAK_HOSTS_HOME: this.folder,
+      XDG_CONFIG_HOME: join(this.folder, "config"),
+      XDG_DATA_HOME: join(this.folder, "data"),
+      XDG_CACHE_HOME: join(this.folder, "cache"),
+      ...env,
+    };
+    await this.#startDriver();
+    await this.restart(args);
+  }
+
+  async #startDriver(...args) {
     const port = await getPort({ host: "127.0.0.1" });
-    this.spawn("WebKitWebDriver", ["--host=127.0.0.1", `--port=${port}`], {
-      env: {
-        DISPLAY: `:${String(display).trim()}`,
-        GDK_BACKEND: "x11",
-        GTK_THEME: theme === "dark" ? "Adwaita:dark" : "Adwaita",
-        TAURI_WEBVIEW_AUTOMATION: "true",
-        MERAK_HOME: this.home,
-        // Keeps the tests out of the developer's keychain.
-        MERAK_SECRETS: "file",
-        // And out of their hosts' configs.
-        MERAK_HOSTS_HOME: this.folder,
-        XDG_CONFIG_HOME: join(this.folder, "config"),
-        XDG_DATA_HOME: join(this.folder, "data"),
-        XDG_CACHE_HOME: join(this.folder, "cache"),
-        ...env,
-      },
-    });
+    this.spawn("WebKitWebDriver", ["--host=127.0.0.1", `--port=${port}`, ...args], { env: this.#env });
     this.#url = `http://127.0.0.1:${port}`;
     await until("WebKitWebDriver", async () => (await fetch(`${this.#url}/status`)).ok);
-    await this.restart(args);
+  }
+
+  /**
+   * Relaunches the app apart from the driver, which kills an app of its own when the page's process ends.
+   * Returns a function that attaches a new session after that.
+   */
+  async restartApart() {
+    await this.quit();
+    const address = `127.0.0.1:${await getPort({ host: "127.0.0.1" })}`;
+    this.spawn(join(BINARIES, "merak-desktop"), [], { env: { ...this.#env, WEBKIT_INSPECTOR_SERVER: address } });
+    const attach = async () => {
+      await this.#startDriver(`--target=${address}`);
+      await until("a session", () => this.#startSession({}));
+    };
+    await attach();
+    return attach;
+  }
+
+  async #startSession(capabilities) {
+    this.driver = WebDriver.createSession(new Executor(new HttpClient(this.#url)), new Capabilities(capabilities));
+    await this.driver.getSession();
+    return this.find(".pane");
   }
 
   async quit() {
@@ -66,10 +92,7 @@ export class Window {
   async restart(args = []) {
     await this.quit();
     const options = { binary: join(BINARIES, "merak-desktop"), args };
-    const capabilities = new Capabilities({ "webkitgtk:browserOptions": options });
-    this.driver = WebDriver.createSession(new Executor(new HttpClient(this.#url)), capabilities);
-    await this.driver.getSession();
-    await this.find(".pane");
+    await this.#startSession({ "webkitgtk:browserOptions": options });
   }
 
   async reload() {
