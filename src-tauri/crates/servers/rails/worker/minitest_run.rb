@@ -84,12 +84,11 @@ module MerakWorker
       def narrow
         return unless @request[:example] || lines?
 
-        suites = Minitest::Runnable.runnables
-        kept = named(at_lines(suites.flat_map { |suite| tests_of(suite) })).group_by(&:first)
-        suites.each do |suite|
-          names = kept.fetch(suite, []).map(&:second)
-          suite.singleton_class.prepend(Module.new { define_method(:runnable_methods) { super() & names } })
-        end
+        tests = Minitest::Runnable.runnables.flat_map { |suite| tests_of(suite) }
+        kept = named(at_lines(tests)).group_by(&:first).transform_values { |own| own.map(&:second) }
+        Minitest::Test.singleton_class.prepend(
+          Module.new { define_method(:runnable_methods) { super() & kept.fetch(self, []) } }
+        )
       end
 
       def tests_of(suite)
