@@ -1,4 +1,7 @@
-//! The bundled coffee server, started as a saved profile starts it.
+//! The bundled servers, started as a saved profile starts them.
+
+#[cfg(unix)]
+mod rails;
 
 use serde_json::{Value, json};
 
