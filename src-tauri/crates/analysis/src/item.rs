@@ -45,6 +45,15 @@ pub(crate) struct Field {
 impl Item {
     /// Reads a definition as the server listed it. Parts that are missing or malformed count as empty.
     pub fn read(server: &str, kind: StarKind, key: &str, definition: &str) -> Self {
+        let cost = match kind {
+            StarKind::Tool => cost::tool_cost(definition),
+            _ => DefinitionCost { tokens: cost::count(&json::compact(definition)), ..DefinitionCost::default() },
+        };
+        Self { cost, ..Self::uncounted(server, kind, key, definition) }
+    }
+
+    /// The same without its cost, which takes the longest.
+    pub(crate) fn uncounted(server: &str, kind: StarKind, key: &str, definition: &str) -> Self {
         let object = Object::parse(definition);
         let meta = object.object("_meta");
         let inputs = match kind {
@@ -58,10 +67,7 @@ impl Item {
             kind,
             key: key.to_owned(),
             name: object.string("name").unwrap_or_else(|| key.to_owned()),
-            cost: match kind {
-                StarKind::Tool => cost::tool_cost(definition),
-                _ => DefinitionCost { tokens: cost::count(&json::compact(definition)), ..DefinitionCost::default() },
-            },
+            cost: DefinitionCost::default(),
             description: object
                 .string("description")
                 .unwrap_or_default()

@@ -1,8 +1,10 @@
-//! What can be worked out from a server's definitions and results: token cost, likeness, schema graphs and the sky.
+//! What can be worked out from a server's definitions and traffic: findings, diffs, token cost, likeness and the sky.
 //!
 //! Everything here is a pure function. JSON comes in as text, so numbers keep their digits.
 
 pub mod cost;
+pub mod diff;
+pub mod findings;
 mod item;
 mod json;
 mod likeness;

@@ -194,17 +194,17 @@ fn shortened(text: &str) -> String {
 
 /// Follows references within a document, parsing each of its objects once.
 #[derive(Default)]
-struct Reader<'a> {
+pub(crate) struct Reader<'a> {
     parsed: HashMap<*const u8, Rc<Object<'a>>>,
 }
 
 impl<'a> Reader<'a> {
-    fn object(&mut self, text: &'a str) -> Rc<Object<'a>> {
+    pub fn object(&mut self, text: &'a str) -> Rc<Object<'a>> {
         self.parsed.entry(text.as_ptr()).or_insert_with(|| Rc::new(Object::parse(text))).clone()
     }
 
     /// A schema and those that its chain of `$ref`s leads to, with the reason if the chain breaks.
-    fn follow(&mut self, document: &'a str, schema: &'a str) -> (Vec<&'a str>, Option<String>) {
+    pub fn follow(&mut self, document: &'a str, schema: &'a str) -> (Vec<&'a str>, Option<String>) {
         let mut chain = vec![schema];
         while let Some(target) = reference(&self.object(chain[chain.len() - 1])) {
             let problem = match self.resolve(document, &target) {

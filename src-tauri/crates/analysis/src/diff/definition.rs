@@ -1,0 +1,89 @@
+//! Two versions of one definition, member by member.
+
+use merak_wire::Json;
+use merak_wire::json::quote;
+
+use super::schema::{self, Flow};
+use super::{ChangeDetail, Subject};
+use crate::json::{self, Object};
+
+pub fn compare(subject: Subject, before: &str, after: &str) -> Vec<ChangeDetail> {
+    let (old, new, mut details) = (Object::parse(before), Object::parse(after), Vec::new());
+    for key in keys_of_both(&old, &new) {
+        match (subject, key, old.raw(key), new.raw(key)) {
+            (_, _, before, after) if before == after => {}
+            (Subject::Tool, "inputSchema", Some(before), Some(after)) => {
+                details.extend(schema::compare("arguments", Flow::Input, before, after));
+            }
+            (Subject::Tool, "outputSchema", Some(before), Some(after)) => {
+                details.extend(schema::compare("result", Flow::Output, before, after));
+            }
+            (Subject::Prompt, "arguments", ..) => {
+                let [before, after] = [&old, &new].map(schema_of_prompt);
+                details.extend(schema::compare("arguments", Flow::Input, &before, &after));
+            }
+            (_, _, before, after) => compare_values(key, before, after, &mut details),
+        }
+    }
+    details
+}
+
+/// A member of the server's greeting.
+pub fn compare_about(key: &str, before: Option<&str>, after: Option<&str>) -> Vec<ChangeDetail> {
+    let mut details = Vec::new();
+    compare_values(key, before, after, &mut details);
+    details
+}
+
+fn compare_values(path: &str, before: Option<&str>, after: Option<&str>, details: &mut Vec<ChangeDetail>) {
+    if before == after {
+        return;
+    }
+    // These hold members that count on their own, even where the holder is new.
+    let is_holder = matches!(path, "annotations" | "execution" | "_meta" | "_meta.ui");
+    let opens = |side: Option<&str>| side.map_or(is_holder, |text| text.starts_with('{'));
+    if !opens(before) || !opens(after) {
+        return details.push(ChangeDetail::of_value(path, before, after, breaks(path, before, after)));
+    }
+    let [old, new] = [before, after].map(|side| side.map(Object::parse).unwrap_or_default());
+    for key in keys_of_both(&old, &new) {
+        compare_values(&format!("{path}.{key}"), old.raw(key), new.raw(key), details);
+    }
+}
+
+fn breaks(path: &str, before: Option<&str>, after: Option<&str>) -> bool {
+    let is_on = |side: Option<&str>| side.is_some_and(|text| !matches!(text, "false" | "null"));
+    match path {
+        "outputSchema" => after.is_none(),
+        "mimeType" => before.is_some() && after.is_some(),
+        "execution.taskSupport" => matches!(
+            [before, after].map(|side| side.unwrap_or("\"forbidden\"").trim_matches('"')),
+            [_, "required"] | ["optional" | "required", "forbidden"]
+        ),
+        "_meta.ui.visibility" => {
+            let sees = |side: Option<&str>, who| side.is_none_or(|list| json::array(list).contains(&who));
+            ["\"model\"", "\"app\""].into_iter().any(|who| sees(before, who) && !sees(after, who))
+        }
+        // Dates in JSON strings sort as text. Clients that came for the newer revision lose it.
+        "protocolVersion" => after < before,
+        _ => path.starts_with("capabilities") && is_on(before) && !is_on(after),
+    }
+}
+
+pub fn keys_of_both<'o>(old: &'o Object<'_>, new: &'o Object<'_>) -> impl Iterator<Item = &'o str> {
+    let added = new.members().filter(|(key, _)| old.raw(key).is_none());
+    old.members().map(|(key, _)| key).chain(added.map(|(key, _)| key))
+}
+
+fn schema_of_prompt(prompt: &Object<'_>) -> String {
+    let (mut properties, mut required) = (Vec::new(), Vec::new());
+    for argument in prompt.array("arguments").into_iter().filter_map(Json::leading) {
+        let members = argument.members();
+        let name = quote(&members.string("name").unwrap_or_default());
+        let words = members.0.iter().filter(|(key, _)| key != "name" && key != "required");
+        let words: Vec<_> = words.map(|(key, value)| format!("{}:{value}", quote(key))).collect();
+        properties.push(format!("{name}:{{{}}}", words.join(",")));
+        required.extend(members.get("required").is_some_and(Json::is_true).then_some(name));
+    }
+    format!("{{\"properties\":{{{}}},\"required\":[{}]}}", properties.join(","), required.join(","))
+}

@@ -1,0 +1,140 @@
+//! The findings so far, folded, with the rows that they mark.
+
+use std::collections::{BTreeMap, HashMap};
+
+use merak_wire::text::printable;
+use merak_wire::{Finding, Side};
+
+use super::event::Spot;
+use super::rule::{Check, Hit};
+use super::{Found, Rule, rule_named};
+
+/// Of one rule in the traffic. Further ones are only counted.
+const MOST_A_RULE: usize = 100;
+/// Further marks keep no message of their own.
+const MOST_WORDED_MARKS: usize = 20_000;
+const MOST_A_ROW: usize = 50;
+
+#[derive(Default)]
+pub struct Ledger {
+    traffic: Vec<Found>,
+    /// Those before this one are from before a restart, and only mark their rows.
+    first_current: usize,
+    /// Places in `traffic`, by rule and fold key.
+    folds: HashMap<String, HashMap<(Side, String), usize>>,
+    /// By row and place in `traffic`.
+    marks: BTreeMap<(u64, usize), Mark>,
+    /// About the latest lists, by row.
+    offer: BTreeMap<u64, Vec<Found>>,
+    changes: u64,
+    arrivals: u64,
+}
+
+#[derive(Default)]
+struct Mark {
+    count: usize,
+    message: Option<Box<str>>,
+    is_noted: bool,
+}
+
+impl Ledger {
+    pub fn add(&mut self, rule: &Rule, mut hit: Hit, spot: Spot) {
+        let (spot, fold) = (hit.spot.unwrap_or(spot), hit.fold.take());
+        self.file(found(rule, hit, spot.seq), fold, spot.row, false);
+    }
+
+    /// Takes a finding that the session or the app host noted, unless a rule has found the same.
+    pub fn adopt(&mut self, finding: Finding, spot: Spot) {
+        let rule = rule_named(&finding.rule);
+        let is_known =
+            self.marks_on(spot.row).any(|(found, mark)| !mark.is_noted && found.finding.rule == finding.rule);
+        if is_known || rule.is_some_and(|rule| matches!(rule.check, Check::Offer(_))) {
+            return;
+        }
+        let sources = rule.and_then(Rule::citation).into_iter().collect();
+        let (place, items, hosts) = Default::default();
+        self.file(Found { finding, place, seq: spot.seq, count: 0, items, hosts, sources }, None, spot.row, true);
+    }
+
+    fn file(&mut self, mut found: Found, fold: Option<String>, row: u64, is_noted: bool) {
+        let message = (self.marks.len() < MOST_WORDED_MARKS).then(|| found.finding.message.as_str().into());
+        let folds = self.folds.entry(found.finding.rule.clone()).or_default();
+        let mut key =
+            (found.finding.side, fold.unwrap_or_else(|| format!("{} {}", found.finding.message, found.place)));
+        if folds.len() >= MOST_A_RULE && !folds.contains_key(&key) {
+            key.1 = "…".into();
+            found.finding.message = format!("More of this kind, past the first {MOST_A_RULE}");
+            (found.place, found.items) = Default::default();
+        }
+        let place = *folds.entry(key).or_insert_with(|| {
+            self.traffic.push(Found { count: 0, ..found });
+            self.traffic.len() - 1
+        });
+        self.arrivals += u64::from(self.traffic[place].count == 0);
+        self.traffic[place].count += 1;
+        self.marks.entry((row, place)).or_insert(Mark { count: 0, message, is_noted }).count += 1;
+        self.changes += 1;
+    }
+
+    pub fn withdraw(&mut self, row: u64) {
+        for ((_, place), mark) in self.marks.extract_if((row, 0)..=(row, usize::MAX), |_, _| true) {
+            self.traffic[place].count -= mark.count;
+            (self.changes, self.arrivals) = (self.changes + 1, self.arrivals + 1);
+        }
+    }
+
+    pub fn forget(&mut self) {
+        self.first_current = self.traffic.len();
+        self.folds.clear();
+        self.replace_offer(Vec::new());
+        (self.changes, self.arrivals) = (self.changes + 1, self.arrivals + 1);
+    }
+
+    pub fn replace_offer(&mut self, hits: Vec<(&Rule, Hit)>) {
+        let mut offer: BTreeMap<_, Vec<_>> = BTreeMap::new();
+        for (rule, hit) in hits {
+            let spot = hit.spot.unwrap_or_default();
+            offer.entry(spot.row).or_default().push(found(rule, hit, spot.seq));
+        }
+        if offer != self.offer {
+            (self.offer, self.changes, self.arrivals) = (offer, self.changes + 1, self.arrivals + 1);
+        }
+    }
+
+    pub fn current(&self) -> impl Iterator<Item = &Found> {
+        self.traffic[self.first_current..].iter().filter(|found| found.count > 0).chain(self.offer.values().flatten())
+    }
+
+    pub fn on_row(&self, row: u64, muted: &[String]) -> Vec<Finding> {
+        let worded = |(found, mark): (&Found, &Mark)| {
+            let summary = || rule_named(&found.finding.rule).map(|rule| rule.summary);
+            let message = mark.message.as_deref().or_else(summary).unwrap_or(&found.finding.message).into();
+            Finding { message, ..found.finding.clone() }
+        };
+        let mut listed: Vec<_> = self.offer.get(&row).into_iter().flatten().map(|found| &found.finding).collect();
+        listed.sort_by_key(|finding| std::cmp::Reverse(finding.severity));
+        let all = self.marks_on(row).map(worded).chain(listed.into_iter().cloned());
+        all.filter(|finding| !muted.contains(&finding.rule)).take(MOST_A_ROW).collect()
+    }
+
+    fn marks_on(&self, row: u64) -> impl Iterator<Item = (&Found, &Mark)> {
+        self.marks.range((row, 0)..=(row, usize::MAX)).map(|((_, place), mark)| (&self.traffic[*place], mark))
+    }
+
+    pub fn versions(&self) -> (u64, u64) {
+        (self.changes, self.arrivals)
+    }
+}
+
+fn found(rule: &Rule, hit: Hit, seq: u64) -> Found {
+    let finding = Finding {
+        rule: rule.id.into(),
+        severity: hit.severity.unwrap_or(rule.severity),
+        side: hit.side.unwrap_or(Side::Server),
+        message: printable(&hit.message).into(),
+        fix: hit.fix.unwrap_or(rule.fix).into(),
+    };
+    let sources = rule.citation().into_iter().chain(hit.limits.iter().map(|limit| limit.citation())).collect();
+    let hosts = hit.limits.iter().map(|limit| limit.impact()).collect();
+    Found { finding, place: printable(&hit.place).into(), seq, count: 1, items: hit.items, hosts, sources }
+}

@@ -1,0 +1,144 @@
+use merak_analysis::cost::tool_cost;
+use merak_analysis::diff::{CatalogDiff, ChangeKind, Snapshot, diff};
+use serde_json::{Value, json};
+
+fn between(old: Value, new: Value) -> CatalogDiff {
+    diff(&Snapshot::parse(&old.to_string()).unwrap(), &Snapshot::parse(&new.to_string()).unwrap())
+}
+
+fn said(found: &CatalogDiff) -> Vec<String> {
+    let details = found.changes.iter().flat_map(|change| &change.details);
+    details.map(|detail| format!("{} {}", detail.path, detail.message)).collect()
+}
+
+fn tool_with(member: &str, value: &Value) -> Value {
+    let mut tool = json!({"name": "t", "inputSchema": {"type": "object"}});
+    tool[member] = value.clone();
+    json!({"tools": [tool]})
+}
+
+/// Whether changing a property breaks as an argument, and as a member of a result.
+fn breaks(old: &Value, new: &Value) -> [bool; 2] {
+    ["inputSchema", "outputSchema"].map(|member| {
+        let holding = |schema| tool_with(member, &json!({"type": "object", "properties": {"p": schema}}));
+        let found = between(holding(old), holding(new));
+        assert_eq!(found.changes.len(), 1, "{old} to {new}");
+        found.breaking == 1
+    })
+}
+
+#[test]
+fn allowing_less_breaks_arguments_and_allowing_more_breaks_results() {
+    let wide_and_narrow = [
+        (json!({"type": "number"}), json!({"type": "integer"})),
+        (json!({}), json!({"type": "string"})),
+        (json!({}), json!({"type": ["string", "null"]})),
+        (json!({"type": ["string", "null"]}), json!({"type": "string"})),
+        (json!({"anyOf": [{"type": "string"}, {"type": "null"}]}), json!({"type": "string"})),
+        (json!({"type": "string"}), json!({"type": "string", "enum": ["a"]})),
+        (json!({"enum": ["a", "b"]}), json!({"const": "a"})),
+        (json!({"oneOf": [{"const": 1}, {"const": 2}, {"const": 3}]}), json!({"enum": [1, 2]})),
+        (json!({"maximum": 9007199254740993u64}), json!({"maximum": 9007199254740992u64})),
+        (json!({"minLength": 1}), json!({"minLength": 2})),
+        (json!({"type": "string"}), json!({"type": "string", "pattern": "^a"})),
+        (json!({"items": {"type": "number"}}), json!({"items": {"type": "integer"}})),
+        (json!({"prefixItems": [{"maxLength": 3}]}), json!({"prefixItems": [{"maxLength": 2}]})),
+        (json!({"properties": {"q": {}}}), json!({"properties": {"q": {}}, "required": ["q"]})),
+        (
+            json!({"oneOf": [{"properties": {"k": {"const": "a"}}}, {"properties": {"k": {"const": "b"}}}]}),
+            json!({"oneOf": [{"properties": {"k": {"const": "b"}}}]}),
+        ),
+    ];
+    for (wide, narrow) in &wide_and_narrow {
+        assert_eq!(breaks(wide, narrow), [true, false], "{wide} to {narrow}");
+        assert_eq!(breaks(narrow, wide), [false, true], "{narrow} to {wide}");
+    }
+}
+
+#[test]
+fn another_type_or_a_lost_property_breaks_both_and_wording_breaks_neither() {
+    assert_eq!(breaks(&json!({"type": "string"}), &json!({"type": "integer"})), [true, true]);
+    assert_eq!(breaks(&json!({"properties": {"q": {}}}), &json!({})), [true, true]);
+    assert_eq!(breaks(&json!({}), &json!({"additionalProperties": false})), [true, false]);
+    assert_eq!(breaks(&json!({}), &json!({"properties": {"q": {}}, "required": ["q"]})), [true, false]);
+    let harmless = [
+        (json!({}), json!({"properties": {"q": {}}})),
+        (json!({"description": "a", "default": 1}), json!({"description": "b", "default": 2})),
+        (json!({"enum": ["a", "b"]}), json!({"enum": ["b", "a"]})),
+        (json!({"type": ["string", "null"]}), json!({"anyOf": [{"type": "null"}, {"type": "string"}]})),
+        (json!({"type": "string", "minLength": 1}), json!({"allOf": [{"type": "string"}, {"minLength": 1}]})),
+        (json!({"additionalProperties": false}), json!({})),
+    ];
+    for (old, new) in &harmless {
+        assert_eq!(breaks(old, new), [false, false], "{old} to {new}");
+    }
+}
+
+#[test]
+fn references_are_followed_and_may_recurse() {
+    let tree = |name: &str, label: &str| {
+        let reference = json!({"$ref": format!("#/$defs/{name}")});
+        let node = json!({"properties": {"label": {"type": label}, "kids": {"items": reference}}});
+        tool_with("inputSchema", &json!({"properties": {"root": reference}, "$defs": {name: node}}))
+    };
+    assert_eq!(between(tree("Node", "string"), tree("Tree", "string")).breaking, 0);
+    let found = between(tree("Node", "string"), tree("Node", "integer"));
+    assert_eq!((found.breaking, said(&found).len()), (1, 1));
+    assert!(said(&found)[0].ends_with("label was a string and is now an integer"), "{found:?}");
+}
+
+#[test]
+fn items_that_come_and_go_carry_their_tokens() {
+    let tool = |name| json!({"name": name, "description": "Reads a file.", "inputSchema": {"type": "object"}});
+    let found = between(json!({"tools": [tool("read")]}), json!({"tools": [tool("read_the_file")]}));
+    let cost = |name| tool_cost(&tool(name).to_string()).tokens.cast_signed();
+    let changes: Vec<_> = found.changes.iter().map(|one| (one.change, one.breaking, one.tokens)).collect();
+    assert_eq!(
+        changes,
+        [(ChangeKind::Removed, true, -cost("read")), (ChangeKind::Added, false, cost("read_the_file"))]
+    );
+    assert_eq!(found.tokens, cost("read_the_file") - cost("read"));
+    assert_eq!(said(&found), ["name seems to be read_the_file now"]);
+}
+
+#[test]
+fn the_rest_of_an_offer_is_classed_too() {
+    let prompt = |required| json!({"prompts": [{"name": "p", "arguments": [{"name": "a", "required": required}]}]});
+    let resource = |mime| json!({"resources": [{"uri": "a://b", "name": "b", "mimeType": mime}]});
+    let server = |capabilities| json!({"tools": [], "capabilities": capabilities});
+    let plain = tool_with("title", &json!("T"));
+    let only_one_way = [
+        (prompt(false), prompt(true)),
+        (server(json!({"resources": {"subscribe": true}})), server(json!({"resources": {}}))),
+        (tool_with("outputSchema", &json!({"type": "object"})), plain.clone()),
+        (plain.clone(), tool_with("_meta", &json!({"ui": {"visibility": ["app"]}}))),
+        (
+            tool_with("execution", &json!({"taskSupport": "optional"})),
+            tool_with("execution", &json!({"taskSupport": "required"})),
+        ),
+    ];
+    for (old, new) in only_one_way {
+        assert_eq!(between(old.clone(), new.clone()).breaking, 1, "{old} to {new}");
+        assert_eq!(between(new.clone(), old.clone()).breaking, 0, "{new} to {old}");
+    }
+    assert_eq!(between(resource("text/plain"), resource("image/png")).breaking, 1);
+    let told = between(json!({"tools": [], "instructions": "Hi"}), json!({"tools": [], "instructions": "Hi you all"}));
+    assert_eq!((told.breaking, told.tokens), (0, 2));
+}
+
+#[test]
+fn a_file_is_the_same_whatever_the_order_and_keeps_digits() {
+    let one = r#"{"tools":[{"name":"b","inputSchema":{"maximum":123456789012345678901234567890,"x":1.10}},{"name":"\u0061"}]}"#;
+    let other =
+        r#"{"tools":[{"name":"a"},{"inputSchema":{"x":1.10,"maximum":123456789012345678901234567890},"name":"b"}]}"#;
+    let text = Snapshot::parse(one).unwrap().to_text();
+    assert_eq!(text, Snapshot::parse(other).unwrap().to_text());
+    assert!(text.contains("123456789012345678901234567890") && text.contains("1.10"));
+    assert_eq!(Snapshot::parse(&text).unwrap().to_text(), text);
+}
+
+#[test]
+fn a_real_server_does_not_differ_from_itself() {
+    let offer = || json!({"tools": crate::servers::everything()});
+    assert_eq!(between(offer(), offer()), CatalogDiff::default());
+}

@@ -1,0 +1,4 @@
+mod checker;
+mod official_schemas;
+mod rules;
+mod script;
