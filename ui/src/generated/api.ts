@@ -102,9 +102,64 @@ problem: string | null, };
 
 export type CatalogCost = { tools: number, instructions: number, items: Array<ItemCost>, };
 
+export type CatalogDiff = {
+/**
+ * The breaking ones first.
+ */
+changes: Array<Change>,
+/**
+ * How many of the changes are breaking.
+ */
+breaking: number,
+/**
+ * The sum of the changes' tokens.
+ */
+tokens: number, };
+
 export type CatalogView = { items: Array<ItemSummary>, loading: boolean, problems: Array<ListProblem>, };
 
+/**
+ * All that happened to one item, or to what the server says of itself.
+ */
+export type Change = { kind: Subject,
+/**
+ * A name, URI or URI template. For the server, the member of its greeting.
+ */
+name: string, change: ChangeKind,
+/**
+ * Whether a caller that worked before may fail now.
+ */
+breaking: boolean,
+/**
+ * What the definition costs now, less what it cost before.
+ */
+tokens: number, details: Array<ChangeDetail>, };
+
+export type ChangeDetail = {
+/**
+ * Such as `description` or `arguments.filter.tags[]`.
+ */
+path: string,
+/**
+ * What follows the path in a sentence, such as "is now required".
+ */
+message: string, breaking: boolean,
+/**
+ * JSON text, cut to the part that differs.
+ */
+before: string | null, after: string | null, };
+
+export type ChangeKind = "added" | "removed" | "changed";
+
+export type ChangesSince = {
+/**
+ * When the connection before this one was made.
+ */
+since: number, diff: CatalogDiff, };
+
 export type Channel = "stdio" | "stderr" | "http" | "body" | "sse" | "process" | "note" | "app";
+
+export type Citation = { title: string, url: string | null, };
 
 export type ClientOptions = {
 /**
@@ -140,6 +195,8 @@ export type DocumentRef = { origin: Origin,
  */
 strings: Array<number>, };
 
+export type Effect = "degraded" | "fails";
+
 export type EqualName = { name: string, servers: Array<string>, };
 
 /**
@@ -172,6 +229,39 @@ export type FilterHelp = { syntax: string, help: string, };
  */
 export type Finding = { rule: string, severity: Severity, side: Side, message: string, fix: string, };
 
+export type FindingTally = { server: string, errors: number, warnings: number, infos: number,
+/**
+ * Differs whenever a finding comes, goes or is muted.
+ */
+layout: string,
+/**
+ * Grows with every repeat too.
+ */
+version: number, };
+
+export type FindingsView = { capture: string,
+/**
+ * The gravest first.
+ */
+rules: Array<RuleFindings>, hosts: Array<HostVerdict>, muted: Array<MutedRule>, };
+
+/**
+ * A finding with its place. Repeats of one fault are one finding.
+ */
+export type Found = {
+/**
+ * Such as `tools/call search: result.content[0].text`.
+ */
+place: string,
+/**
+ * The record in which it was first seen.
+ */
+seq: number, count: number,
+/**
+ * The tools, resources or prompts that it is about.
+ */
+items: Array<ItemKey>, hosts: Array<HostImpact>, sources: Array<Citation>, rule: string, severity: Severity, side: Side, message: string, fix: string, };
+
 export type GrantType = "authorization-code" | "client-credentials";
 
 export type Handshake = { revision: string, pinned: boolean, transport: TransportKind, name: string | null, version: string | null, instructions: string | null,
@@ -188,6 +278,8 @@ export type HostEntry = { id: string, name: string,
  */
 target: string | null, savedAs: string | null, inputs: Array<HostInput>, notes: Array<string>, failure: Failure | null, };
 
+export type HostImpact = { host: string, effect: Effect, };
+
 export type HostInput = { id: string, description: string, secret: boolean,
 /**
  * What holds without an answer.
@@ -197,6 +289,12 @@ default: string | null, options: Array<string>,
  * Otherwise it is a variable, which may be left to the environment.
  */
 required: boolean, };
+
+export type HostVerdict = { host: string, verdict: Verdict,
+/**
+ * The rules that led to it.
+ */
+rules: Array<string>, };
 
 export type HostView = { id: Host, title: string, };
 
@@ -213,7 +311,18 @@ tokens: number, description: number, schema: number, };
  */
 export type ItemDetail = { summary: ItemSummary, raw: string, inputSchema: string | null, outputSchema: string | null, annotations: string | null, };
 
+export type ItemKey = { kind: StarKind, key: string, };
+
 export type ItemKind = "tool" | "resource" | "template" | "prompt";
+
+/**
+ * An item with a warning or an error.
+ */
+export type ItemMark = { server: string, kind: StarKind, key: string, severity: Severity,
+/**
+ * The start of its gravest finding.
+ */
+message: string, others: number, };
 
 export type ItemRef = { server: string, kind: ItemKind, key: string, };
 
@@ -264,6 +373,8 @@ export type LookAlikes = {
 pairs: Array<LookAlike>, morePairs: number, equalNames: Array<EqualName>, moreEqualNames: number, };
 
 export type Medium = "image" | "audio" | "blob";
+
+export type MutedRule = { rule: string, findings: number, };
 
 export type Notice = { id: number, severity: Severity, message: string, };
 
@@ -321,6 +432,10 @@ noProbe?: boolean,
  * How long a request may go without an answer or progress.
  */
 idleTimeoutSecs?: number, totalTimeoutSecs?: number, noGetStream?: boolean, logLevel?: string, oauth?: OAuthOptions,
+/**
+ * The rules whose findings are not shown.
+ */
+mutedRules?: Array<string>,
 /**
  * Trusted besides the system's store.
  */
@@ -414,6 +529,8 @@ resend: string | null,
  */
 group: Array<Row>, };
 
+export type RowFindings = { id: number, findings: Array<Finding>, };
+
 export type RowKind = "request" | "notification" | "reply" | "http" | "stray" | "stderr" | "process" | "note";
 
 export type RowPlace = { id: number,
@@ -426,6 +543,14 @@ offset: number | null, };
  * Ordered by weight: a later remark can only raise a row's status.
  */
 export type RowStatus = "pending" | "ok" | "warning" | "cancelled" | "error" | "late" | "probe";
+
+export type RuleFindings = { rule: string, group: RuleGroup, severity: Severity, total: number,
+/**
+ * The first of them.
+ */
+findings: Array<Found>, };
+
+export type RuleGroup = "protocol" | "hosts" | "context" | "apps";
 
 export type SchemaNode = {
 /**
@@ -601,6 +726,11 @@ export type StarKind = "tool" | "resource" | "template" | "prompt";
 
 export type StepState = "running" | "done" | "failed";
 
+/**
+ * What a change is a change of.
+ */
+export type Subject = "server" | "tool" | "resource" | "template" | "prompt" | "skill";
+
 export type Subscription = { uri: string,
 /**
  * How often the server has said that it changed.
@@ -686,6 +816,8 @@ export type TransportKind = "stdio" | "http" | "sse";
 
 export type TypedAnswer = { "action": "accept", content: string | null, } | { "action": "say", text: string, } | { "action": "decline" } | { "action": "cancel" } | { "action": "verbatim", result: string, };
 
+export type Verdict = "fits" | "unsure" | "degraded" | "fails";
+
 /**
  * A pending request or an open stream.
  */
@@ -765,6 +897,13 @@ export type Commands = {
   result_cost: { input: { document: DocumentRef }; output: TokenBreakdown | null };
   row_cost: { input: { id: number }; output: number | null };
   results_cost: { input: Record<string, never>; output: Array<ResultsCost> };
+  finding_tallies: { input: Record<string, never>; output: Array<FindingTally> };
+  findings: { input: { server: string; host: string | null }; output: FindingsView };
+  rule_mute: { input: { server: string; rule: string; muted: boolean }; output: null };
+  item_marks: { input: Record<string, never>; output: Array<ItemMark> };
+  item_findings: { input: { item: ItemRef }; output: Array<Finding> };
+  row_findings: { input: { ids: Array<number> }; output: Array<RowFindings> };
+  changes_since: { input: { server: string }; output: ChangesSince | null };
   hosts: { input: Record<string, never>; output: Array<HostView> };
   host_configs: { input: { source: ConfigSource; host: Host | null }; output: Array<ConfigView> };
   host_import: { input: { source: ConfigSource; host: Host | null; picked: Array<PickedEntry> }; output: Array<ImportOutcome> };

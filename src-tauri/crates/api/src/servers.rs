@@ -229,10 +229,12 @@ impl Workbench {
         once_listed: impl FnOnce(&Self) + Send + 'static,
     ) -> Result<()> {
         let (profile, connection) = (self.profile(name)?, self.ensure_connection(name, capture)?);
+        let name = name.to_owned();
         self.spawn(async move |workbench| {
             if connection.connect(profile, workbench.login_path()).await.is_ok()
                 && connection.load(ItemKind::ALL).await.is_ok()
             {
+                workbench.remember_offer(&name, &connection);
                 once_listed(&workbench);
                 connection.follow().await;
             }

@@ -38,6 +38,11 @@ impl Visit {
         target: &Target,
         listener: &Listener,
     ) -> Result<Self> {
+        let (listener, muted) = (listener.clone(), profile.muted_rules.clone());
+        let listener: &Listener = &(Arc::new(move |event: Event<'_>| match event {
+            Event::Finding(finding) if muted.contains(&finding.rule) => {}
+            event => listener(event),
+        }) as Listener);
         let meta = meta(&name, source, merak_capture::now());
         let connection = Arc::new(open_connection(home, target.capture.as_deref(), &meta, listener)?);
         Ok(Self { name, connection, profile, home: home.clone() })

@@ -78,8 +78,19 @@ impl Reader {
     }
 
     /// Visits each record with its row, until `visit` returns false.
-    pub fn each_record(&self, mut visit: impl FnMut(u64, Record) -> bool) -> Result<()> {
-        self.each("SELECT * FROM records ORDER BY seq", [], |row| Ok(visit(row.get(5)?, format::read_record(row)?)))
+    pub fn each_record(&self, visit: impl FnMut(u64, Record) -> bool) -> Result<()> {
+        self.each_record_after(0, visit)
+    }
+
+    /// Likewise for the records past `after`.
+    pub fn each_record_after(&self, after: u64, mut visit: impl FnMut(u64, Record) -> bool) -> Result<()> {
+        let sql = "SELECT * FROM records WHERE seq > ? ORDER BY seq";
+        self.each(sql, [after], |row| Ok(visit(row.get(5)?, format::read_record(row)?)))
+    }
+
+    pub fn is_smaller_than(&self, bytes: usize) -> Result<bool> {
+        let sql = "SELECT page_count * page_size < ? FROM pragma_page_count, pragma_page_size";
+        Ok(self.one(sql, [bytes as u64], |row| row.get(0))?.unwrap_or(true))
     }
 
     /// Visits the sequence number, row and bytes of each record past `after`, without copying them.

@@ -84,6 +84,8 @@ impl Call {
             let options = CallOptions { as_task: self.task, meta: None };
             let reply =
                 visit.connection.invoke_with(ItemKind::Tool, &self.tool, given.json(), &options, control).await?;
+            // The result matters more than a capture that cannot be read back.
+            visit.findings_of_call().await.unwrap_or_default().iter().for_each(output::finding);
             Ok((reply, tool.is_none() && listing.failure.is_none()))
         })?;
         let exit = print_result(context, &reply).unwrap_or_else(|failure| exit::report(&failure));

@@ -2,6 +2,7 @@
 
 mod answering;
 mod call;
+mod check;
 mod complete;
 mod completions;
 mod compress;
@@ -20,6 +21,7 @@ mod replay;
 mod session;
 mod sign_in;
 mod skills;
+mod snapshot;
 mod steer;
 mod tap;
 mod watch;
@@ -70,6 +72,12 @@ enum Command {
     Retrieve(compress::Retrieve),
     /// Stands before the OpenAI or Anthropic API, and compresses tool results on their way there
     Proxy(proxy::Proxy),
+    /// Says what is wrong with a server or in a capture, and which hosts it troubles; calls no tool
+    Check(check::Check),
+    /// Writes all that a server offers as a stable file
+    Snapshot(snapshot::Snapshot),
+    /// Compares two snapshots, or one with a server, and says which changes are breaking
+    Diff(snapshot::Diff),
     /// Prints a capture
     Log(log::Log),
     /// Writes a capture as JSON Lines, to open on another machine
@@ -100,6 +108,8 @@ enum Command {
 pub struct Context {
     pub home: Home,
     pub json: bool,
+    /// Whether findings go to stderr as they arise.
+    pub tells_findings: bool,
 }
 
 fn main() -> ExitCode {
@@ -117,7 +127,7 @@ fn main() -> ExitCode {
 }
 
 fn run(Cli { json, command }: Cli) -> Result<Exit> {
-    let context = &Context { home: Home::locate()?, json };
+    let context = &Context { home: Home::locate()?, json, tells_findings: true };
     match command {
         Command::List(list) => list.run(context),
         Command::Call(call) => call.run(context),
@@ -131,6 +141,9 @@ fn run(Cli { json, command }: Cli) -> Result<Exit> {
         Command::Compress(compress) => compress.run(context),
         Command::Retrieve(retrieve) => retrieve.run(context),
         Command::Proxy(proxy) => proxy.run(context),
+        Command::Check(check) => check.run(context),
+        Command::Snapshot(snapshot) => snapshot.run(context),
+        Command::Diff(diff) => diff.run(context),
         Command::Log(log) => log.run(context),
         Command::Export(export) => export.run(context),
         Command::Tap(tap) => tap.run(context),

@@ -37,10 +37,12 @@ pub fn visit_opened_by<T>(
     open: impl AsyncFnOnce(&Visit) -> Result<()>,
     work: impl AsyncFnOnce(&Visit, Arc<Control>) -> Result<T>,
 ) -> Result<T> {
-    let is_for_people = !context.json;
+    let (is_for_people, tells_findings) = (!context.json, context.tells_findings);
     let listener = move |event: Event<'_>| {
         listen(&event);
-        narrate(event, is_for_people);
+        if tells_findings || !matches!(event, Event::Finding(_)) {
+            narrate(event, is_for_people);
+        }
     };
     let visit = Visit::prepare(&context.home, target, Arc::new(listener))?;
     visit.connection.answer_with(crate::answering::answerer(&visit.name, &target.client.answer));

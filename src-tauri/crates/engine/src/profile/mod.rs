@@ -71,6 +71,10 @@ pub struct Profile {
     pub oauth: OAuthOptions,
     #[serde(flatten)]
     pub network: NetworkOptions,
+    /// The rules whose findings are not shown.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    #[ts(as = "Option<Vec<String>>", optional)]
+    pub muted_rules: Vec<String>,
     #[serde(flatten)]
     pub client: ClientOptions,
     #[serde(flatten)]
