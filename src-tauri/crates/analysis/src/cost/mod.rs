@@ -2,7 +2,10 @@
 
 mod breakdown;
 
+use std::hash::BuildHasher;
+
 pub use breakdown::{PathCost, TokenBreakdown, breakdown};
+use fnv::FnvBuildHasher;
 use serde::Serialize;
 use ts_rs::TS;
 
@@ -12,7 +15,21 @@ pub const TOKENIZER: &str = "o200k_base";
 
 /// The first call loads the vocabulary. Time is linear in the text, whatever it holds.
 pub fn count(text: &str) -> usize {
-    if text.is_empty() { 0 } else { bpe_openai::o200k_base().count(text) }
+    if text.is_empty() {
+        return 0;
+    }
+    let tokenizer = bpe_openai::o200k_base();
+    // Keys and common words recur, and looking one up costs a fraction of encoding it again.
+    let mut recent = vec![("", 0); (text.len() / 8).next_power_of_two().min(1 << 14)];
+    let last_slot = recent.len() - 1;
+    let count_piece = |piece| {
+        let slot = &mut recent[FnvBuildHasher::default().hash_one(piece) as usize & last_slot];
+        if slot.0 != piece {
+            *slot = (piece, tokenizer.bpe.count(str::as_bytes(piece)));
+        }
+        slot.1
+    };
+    tokenizer.split(text).map(count_piece).sum()
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, TS)]
