@@ -44,26 +44,17 @@ impl Compress {
             None => Mode::Standard,
         };
         let result = store(context, self.limits).compress(&text, mode).map_err(failure)?;
-        let percent = percent_saved(result.original_tokens, result.tokens);
         if context.json {
-            let report = json!({
-                "compressed": result.text,
-                "hash": result.hash,
-                "original_tokens": result.original_tokens,
-                "compressed_tokens": result.tokens,
-                "tokens_saved": result.tokens_saved(),
-                "savings_percent": percent,
-                "transforms": [result.transform],
-                "note": result.note(),
-                "lossless": result.omitted.is_empty(),
-                "errors_left_out": result.omitted.errors,
-                "over_budget": result.is_over_budget,
-            });
+            let mut report = result.report();
+            report["lossless"] = result.omitted.is_empty().into();
+            report["errors_left_out"] = result.omitted.errors.into();
+            report["over_budget"] = result.is_over_budget.into();
             output::json(&report.to_string());
             return Ok(Exit::Done);
         }
         print_exactly(&result.text)?;
         let (before, after) = (result.original_tokens, result.tokens);
+        let percent = percent_saved(before, after);
         let figures = format!("{before} → {after} tokens, {percent}% saved, hash {}.", result.hash);
         output::remark(&styled(DIM, &format!("{figures} {}", result.note())));
         Ok(Exit::Done)

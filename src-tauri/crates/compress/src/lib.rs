@@ -119,12 +119,27 @@ impl Compressed<'_> {
         self.original_tokens - self.tokens
     }
 
+    /// The outcome in the fields of Headroom's `headroom_compress`.
+    pub fn report(&self) -> serde_json::Value {
+        serde_json::json!({
+            "compressed": self.text,
+            "hash": self.hash,
+            "original_tokens": self.original_tokens,
+            "compressed_tokens": self.tokens,
+            "tokens_saved": self.tokens_saved(),
+            "savings_percent": percent_saved(self.original_tokens, self.tokens),
+            "transforms": [self.transform],
+            "note": self.note(),
+        })
+    }
+
     /// One sentence on what became of the text.
     pub fn note(&self) -> String {
         let outcome = match self.transform {
-            Transform::Unchanged => {
-                "Unchanged: only JSON, logs and test output are compressed, where that helps.".into()
-            }
+            Transform::Unchanged => match json::fault(&self.text) {
+                Some(fault) => format!("Unchanged: it cannot be read as JSON: {fault}."),
+                None => "Unchanged: only JSON, logs and test output are compressed, where that helps.".into(),
+            },
             _ if self.omitted.is_empty() => "Nothing was left out.".into(),
             _ => format!("Left out {}.", self.omitted),
         };

@@ -10,6 +10,7 @@ mod spelling;
 mod table;
 
 use merak_wire::Json;
+use merak_wire::json::JsonError;
 use serde_json::value::RawValue;
 
 use self::node::Node;
@@ -64,6 +65,15 @@ impl<'a> JsonDocument<'a> {
     pub fn transform(&self) -> Transform {
         self.root.transform()
     }
+}
+
+/// Why a text that starts as JSON does is not JSON.
+pub fn fault(text: &str) -> Option<JsonError> {
+    static OPENING: Pattern = pattern!(r#"^\s*(?:\[\s*[\[{"]|\{\s*")"#);
+    let text = text.trim_start_matches('\u{feff}');
+    Json::parse(text)
+        .err()
+        .filter(|fault| OPENING.matches(text) && (matches!(fault, JsonError::TooDeep) || Json::leading(text).is_none()))
 }
 
 fn structure(text: &str) -> Option<Json<'_>> {

@@ -25,7 +25,8 @@ pub struct Line<'a> {
 static STAMP: Pattern = pattern!(
     r#"^(?: [\w.-]+\x20+\|\x20 | \[[\w./-]+\]\x20 | [DIWEF],\x20 )?
     (?: \[?(?: \d{4}[-/]\d\d[-/]\d\d[T\x20] | \d\d[-/]\w{2,3}[-/]\d{2,4}[\x20:] | (?:[A-Z][a-z]{2}\x20+){1,2}\d\d?\x20 | [IWEF]\d{4}\x20 )?
-        \d\d:\d\d:\d\d(?:[.,]\d+)?(?:Z|[+-]\d\d:?\d\d)?(?:\x20|\]|:\x20)
+        \d\d:\d\d:\d\d(?:[.,]\d+)?(?:Z|[+-]\d\d:?\d\d)?(?:\x20|\]|:\x20|\t(?i:debug|info|warn|error|fatal)\t)
+      | \[?\d{10}[\d.]*\]?\s\[?(?:DEBUG|INFO|WARN|ERROR|FATAL)
       | \x20?\[?(?:TRACE|DEBUG|INFO|NOTICE|WARN|WARNING|ERROR|FATAL|CRITICAL|SEVERE)(?:\x20*\]|:|\x20+[^=\x20]|\t)
       | \[(?:trace|debug|info|notice|warn|warning|error)\] | (?:debug|info|warn|error):\x20
       | (?:time|ts|timestamp|level|at)=\S+\x20 | \[\x20*\d+\.\d+\]\x20 | npm\x20(?i:http|info|verb|sill|warn|err|timing)
@@ -86,6 +87,14 @@ impl<'a> Line<'a> {
             _ => by_words(text),
         };
         Self { text, class, is_stamped }
+    }
+
+    /// A heading such as "Failures:" opens an error's entry, but is no error itself.
+    pub fn is_error(&self) -> bool {
+        static HEADING: Pattern = pattern!(
+            r"(?i) ^\W*(?:failures|errors|failed\x20(?:tests|examples)(?:\x20\d+)?|failing\x20tests|traceback\x20\(most.*)\W*$"
+        );
+        self.class == Class::Error && !HEADING.matches(self.text)
     }
 
     pub fn indent(&self) -> usize {

@@ -29,7 +29,7 @@ impl<'a> Log<'a> {
     }
 
     pub fn errors(&self) -> usize {
-        self.lines.iter().filter(|line| line.class == Class::Error).count()
+        self.lines.iter().filter(|line| line.is_error()).count()
     }
 
     pub fn transform(&self) -> Transform {
@@ -56,7 +56,7 @@ impl<'a> Log<'a> {
                 page.omitted.lines += 1;
                 page.omitted.routine_lines += usize::from(line.class == Class::Routine);
                 // The copies of an error are lost only with the line that stands for them.
-                if line.class == Class::Error && rank < Rank::STANDARD_CUT {
+                if line.is_error() && rank < Rank::STANDARD_CUT {
                     page.omitted.errors += 1 + fold().map_or(0, |fold| fold.errors);
                 }
             }

@@ -89,22 +89,26 @@ impl Ranker<'_, '_> {
         }
     }
 
-    /// Error lines rank highest, each with the next place that is named. The rest of the entry is detail.
+    /// Error lines rank highest, each with the nearest place that is named. The rest of the entry is detail.
     fn failure(&mut self, entry: &Entry, earlier: &[Entry], kind: Kind) {
         static LIBRARY_FRAME: Pattern = pattern!(
             r"^\s*(?:at\x20|from\x20|\#\x20|❯\x20|[\w.<>\x20]+\x20\(|/).*(?:node:[a-z_]|node_modules/|/gems/|/rustc/|/lib/ruby/)
             | ^\s+at\x20(?:java|jdk|sun|org\.junit)\. | ^\s+\d+:\x20(?:std::|core::|alloc::|__rust|<fn\(\))"
         );
-        let (mut unplaced, mut is_placed) = (None, false);
+        let (mut unplaced, mut is_placed, mut place_before) = (None, false, None::<usize>);
         let mut recurrences: HashMap<String, usize> = HashMap::default();
         for at in entry.lines.clone() {
             let line = self.lines[at];
             let mut template = String::new();
             write_template(line.text, &mut template);
             let is_located = LOCATION.matches(line.text);
-            self.ranks[at] = if line.class == Class::Error {
+            self.ranks[at] = if line.is_error() {
                 let is_new = self.seen_errors.insert(template);
                 let rank = self.queue.next(if is_new { Tier::Error } else { Tier::FurtherError });
+                // Python names the place before the error.
+                if let Some(place) = place_before.take().filter(|_| !is_located) {
+                    self.ranks[place].raise_to(rank);
+                }
                 (unplaced, is_placed, recurrences) =
                     (Some(rank).filter(|_| !is_located), is_located, HashMap::default());
                 rank
@@ -115,6 +119,7 @@ impl Ranker<'_, '_> {
                 unplaced = unplaced.filter(|_| LIBRARY_FRAME.matches(line.text));
                 rank
             } else {
+                place_before = Some(at).filter(|_| is_located).or(place_before);
                 let recurrence = recurrences.entry(template).or_default();
                 *recurrence += 1;
                 if *recurrence > MOST_ALIKE_DETAILS {
@@ -144,7 +149,7 @@ fn fold(group: &[&Entry], lines: &[Line<'_>]) -> Fold {
         count: group.len(),
         last_line: group[group.len() - 1].lines.start + 1,
         is_identical: group[1..].iter().all(|entry| texts(entry).eq(texts(group[0]))),
-        errors: copies.filter(|line| line.class == Class::Error).count(),
+        errors: copies.filter(|line| line.is_error()).count(),
     }
 }
 

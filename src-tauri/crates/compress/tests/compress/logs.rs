@@ -104,6 +104,15 @@ fn a_log_folds_its_repeats_and_keeps_what_happened_once() {
 }
 
 #[test]
+fn a_tight_budget_keeps_a_traceback_s_message_and_innermost_place() {
+    let frames: String =
+        (0..9).map(|depth| format!("  File \"layer{depth}.py\", line 7, in call\n    next()\n")).collect();
+    let text = format!("{}\nTraceback (most recent call last):\n{frames}KeyError: 'sku'\n", log_lines(50).join("\n"));
+    let result = compress(&text, Mode::Budget(65)).keeps(&["KeyError: 'sku'", "layer8.py"]).lacks("layer4.py");
+    assert_eq!(result.omitted.errors, 0);
+}
+
+#[test]
 fn access_logs_and_bare_reports_are_logs_too() {
     let request = |row: usize| {
         let status = if row == 77 { 502 } else { 200 };

@@ -140,4 +140,6 @@ fn broken_or_too_deep_json_is_left_alone() {
     for text in [&whole[..whole.len() / 2], &format!("{}{}", "[ ".repeat(5000), "] ".repeat(5000)), "", "[]"] {
         assert_eq!(standard(text).text, text);
     }
+    let note = standard(&whole.replacen("\"INFO\"", "NaN", 1)).note();
+    assert!(note.contains("cannot be read as JSON") && note.contains("line 4"), "{note}");
 }

@@ -7,7 +7,7 @@ mod stats;
 use std::num::NonZeroUsize;
 use std::sync::Arc;
 
-use merak_compress::{MOST_BYTES, Mode, Store, StoreError, percent_saved};
+use merak_compress::{MOST_BYTES, Mode, Store, StoreError};
 use parking_lot::Mutex;
 use rmcp::handler::server::wrapper::Parameters;
 use rmcp::model::{CallToolResult, ContentBlock, Implementation, ServerCapabilities, ServerConfig};
@@ -57,16 +57,7 @@ impl Compressor {
             let result =
                 server.store.compress(&content, budget.map_or(Mode::Standard, |most| Mode::Budget(most.get())))?;
             server.stats.lock().compressed(&result);
-            Ok(json!({
-                "compressed": result.text,
-                "hash": result.hash,
-                "original_tokens": result.original_tokens,
-                "compressed_tokens": result.tokens,
-                "tokens_saved": result.tokens_saved(),
-                "savings_percent": percent_saved(result.original_tokens, result.tokens),
-                "transforms": [result.transform],
-                "note": result.note(),
-            }))
+            Ok(result.report())
         })
         .await
     }
