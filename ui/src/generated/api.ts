@@ -179,11 +179,29 @@ export type ClientOrigin = "pre-registered" | "client ID metadata document" | "d
 
 export type Completion = { values: Array<string>, total: number | null, hasMore: boolean, };
 
+export type CompressedPart = { label: string, transform: Transform, note: string,
+/**
+ * An error had to go, or the budget could not be met.
+ */
+isShort: boolean, original: CountedText, compressed: CountedText, };
+
+export type Compression = { originalTokens: number, tokens: number, parts: Array<CompressedPart>,
+/**
+ * Parts that are counted but not listed.
+ */
+moreParts: number, };
+
 export type ConfigSource = { "type": "usual" } | { "type": "files", paths: Array<string>, } | { "type": "text", text: string, };
 
 export type ConfigView = { path: string | null, host: Host | null, isGuess: boolean, notes: Array<string>, entries: Array<HostEntry>, failure: Failure | null, };
 
 export type ConnectionState = "idle" | "connecting" | "connected" | "failed";
+
+export type CountedText = {
+/**
+ * The start of the text, as much as was asked for.
+ */
+start: string, cut: boolean, bytes: number, tokens: number, };
 
 export type Delivered = { message: string, at: number, };
 
@@ -812,6 +830,11 @@ steps: Array<TraceStep>, calls: number, };
 
 export type TraceStep = { item: ItemRef, failed: boolean, };
 
+/**
+ * What was done to a text.
+ */
+export type Transform = "unchanged" | "minified" | "table" | "log" | "test-output";
+
 export type TransportKind = "stdio" | "http" | "sse";
 
 export type TypedAnswer = { "action": "accept", content: string | null, } | { "action": "say", text: string, } | { "action": "decline" } | { "action": "cancel" } | { "action": "verbatim", result: string, };
@@ -897,6 +920,7 @@ export type Commands = {
   result_cost: { input: { document: DocumentRef }; output: TokenBreakdown | null };
   row_cost: { input: { id: number }; output: number | null };
   results_cost: { input: Record<string, never>; output: Array<ResultsCost> };
+  result_compressed: { input: { document: DocumentRef; lossless: boolean; budget: number | null; limit: number }; output: Compression };
   finding_tallies: { input: Record<string, never>; output: Array<FindingTally> };
   findings: { input: { server: string; host: string | null }; output: FindingsView };
   rule_mute: { input: { server: string; rule: string; muted: boolean }; output: null };

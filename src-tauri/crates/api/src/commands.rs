@@ -22,6 +22,7 @@ pub(crate) fn all() -> impl Iterator<Item = &'static Command> {
         crate::protocol::COMMANDS,
         crate::apps::COMMANDS,
         crate::sky::COMMANDS,
+        crate::compression::COMMANDS,
         crate::findings::COMMANDS,
         crate::hosts::COMMANDS,
         crate::sign_in::COMMANDS,

@@ -10,6 +10,7 @@ mod command;
 
 mod apps;
 mod commands;
+mod compression;
 mod documents;
 pub mod findings;
 mod following;

@@ -147,7 +147,7 @@ impl Compressed<'_> {
     }
 }
 
-/// The share of `before` that was saved, to one decimal.
+/// The share of `before` that was saved, to one decimal. Something is always left, so it is never 100.
 pub fn percent_saved(before: usize, after: usize) -> f64 {
-    (before.saturating_sub(after) as f64 * 1000.0 / before.max(1) as f64).round() / 10.0
+    (before.saturating_sub(after) as f64 * 1000.0 / before.max(1) as f64).round().min(999.0) / 10.0
 }

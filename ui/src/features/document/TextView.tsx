@@ -45,6 +45,6 @@ function Slice({ document, pretty, offset }: Required<Props> & { offset: number 
 }
 
 /** Control codes have no glyphs, so each is shown as its Unicode picture, such as ␛. Line ends and tabs stay. */
-const withControlPictures = (text: string) =>
+export const withControlPictures = (text: string) =>
   // biome-ignore lint/suspicious/noControlCharactersInRegex: they are what it looks for
   text.replace(/[\x00-\x08\x0b\x0c\x0e-\x1f]|\r(?!\n)/g, (code) => String.fromCharCode(0x2400 + code.charCodeAt(0)));

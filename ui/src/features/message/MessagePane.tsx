@@ -9,6 +9,7 @@ import { formatBytes, formatClock, formatDuration, plural } from "../../lib/form
 import { serverColor } from "../../lib/theme";
 import { selectItem, useSelection } from "../../state/selection";
 import { useViewState } from "../../state/viewState";
+import { CompressedReply } from "../compress/CompressedRow";
 import { DocumentCard } from "../document/DocumentCard";
 import { JsonTree } from "../document/JsonTree";
 import { TextView } from "../document/TextView";
@@ -80,6 +81,7 @@ function Message({ detail: { row, records, omitted, findings, item, resend, grou
           {omitted > 0 && <p className="document-card muted">{plural(omitted, "more record")} in the capture.</p>}
         </div>
       </Tabs>
+      <CompressedReply method={row.method} records={records} />
     </div>
   );
 }

@@ -6,6 +6,7 @@ import type { CallState, CallView, DocumentRef } from "../../generated/api";
 import { formatBytes, formatDuration, plural } from "../../lib/format";
 import { useNow } from "../../lib/hooks";
 import { useViewState } from "../../state/viewState";
+import { CompressedRow } from "../compress/CompressedRow";
 import { ResultBreakdown } from "../cost/ResultBreakdown";
 import { ResultCost } from "../cost/ResultCost";
 import { DocumentCard } from "../document/DocumentCard";
@@ -45,6 +46,7 @@ export function CallResult({ call, hint }: { call: CallView | undefined; hint: s
         {call ? <Body call={call} raw={tab === "raw"} /> : <Empty title="No result yet">{hint}</Empty>}
       </div>
       {call?.reply && <ResultBreakdown document={call.reply} />}
+      {call?.reply && <CompressedRow document={call.reply} />}
     </Tabs>
   );
 }
