@@ -34,7 +34,7 @@ use self::workers::Workers;
 type Result<T, E = String> = std::result::Result<T, E>;
 
 const INSTRUCTIONS: &str = "Patterns match the parser gem's tree. (type a b) is a node and its first children; \
-    _ is anything, nil is absent, ... is the rest, {a b} either, [a b] both, !a not, ?a optional, \
+    _ is anything present, nil absent, ?_ either, ... the rest, {a b} any, [a b] all, !a not, ?a optional, \
     ^a has such a child, /re/ a regex, $a captures and \\1 repeats a capture. \
     user.save(1) is (send (send nil :user) :save (int 1)).";
 

@@ -93,7 +93,7 @@ impl PatternSearch {
     pub fn run(self, project: &Project) -> Result<Value> {
         let pattern = Pattern::parse(&self.pattern)?;
         let advice = "To see how code is written as a tree, search for a wider pattern with show_ast. \
-            No receiver is nil, a&.b is csend, and def self.x is defs.";
+            _ does not match an absent receiver or scope (?_ does), a&.b is csend, and def self.x is defs.";
         let find: Find = Box::new(|tree| pattern.outermost(tree).iter().map(|found| (found.node, None)).collect());
         self.within.search(project, &Query { needle: "", find, ranges: self.show_ranges, advice })
     }

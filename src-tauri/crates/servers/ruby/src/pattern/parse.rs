@@ -184,7 +184,7 @@ impl<'p> Reader<'p> {
     /// Escapes are those of Ruby's two kinds of quotes.
     fn quoted(&mut self, start: usize) -> Parsed<Box<[u8]>> {
         self.delimited(start)?;
-        let literal = self.text[start..self.at].as_bytes();
+        let literal = &self.text.as_bytes()[start..self.at];
         let literal = if literal[0] == b'"' { without_interpolation(literal) } else { literal.to_vec() };
         let parsed = ruby_prism::parse(&literal);
         let first = parsed.node().as_program_node().and_then(|program| program.statements().body().first());

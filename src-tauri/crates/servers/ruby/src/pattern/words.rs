@@ -46,7 +46,7 @@ pub fn node_type(word: &str) -> Result<&'static str> {
             ("lambda", _) => "A lambda is (block (send nil :lambda) ...)".into(),
             ("unless", _) => "An unless is (if condition nil body)".into(),
             (_, Some(close)) => format!("Did you mean {close}?"),
-            _ => "A call is (send _ :name), a method (def :name) and a constant (const _ :Name)".into(),
+            _ => "A call is (send ?_ :name), a method (def :name) and a constant (const ?_ :Name)".into(),
         };
         format!("{word} is not a node type. {advice}")
     })
