@@ -14,6 +14,7 @@ mod profiles;
 mod protocol_features;
 mod protocol_questions;
 mod replay;
+mod ruby;
 mod serve;
 mod sign_in;
 mod stdio;
