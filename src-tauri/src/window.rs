@@ -1,5 +1,8 @@
 //! The main window, which shows Merak's own page, and apps in frames.
 
+#[cfg(target_os = "linux")]
+mod webkit;
+
 use merak_api::Workbench;
 use tauri::utils::config::{Csp, CspDirectiveSources};
 use tauri::{AppHandle, Config, Manager, Url, WebviewWindowBuilder};
@@ -12,7 +15,7 @@ pub fn open(app: &AppHandle) -> tauri::Result<()> {
         .on_navigation(move |url| is_our_page(url) || url.scheme() == "about" || judge.may_frame(url))
         .build()?;
     #[cfg(target_os = "linux")]
-    window.with_webview(|webview| seal(&webview.inner()))?;
+    window.with_webview(|webview| webkit::seal(&webview.inner()))?;
     crate::watchdog::start(window, workbench);
     Ok(())
 }
@@ -21,15 +24,6 @@ pub fn open(app: &AppHandle) -> tauri::Result<()> {
 pub fn allow_frames(config: &mut Config, source: String) {
     if let Some(Csp::DirectiveMap(directives)) = &mut config.app.security.csp {
         directives.insert("frame-src".into(), CspDirectiveSources::Inline(source));
-    }
-}
-
-/// Every frame can see this handler, and the page has another way to Rust.
-#[cfg(target_os = "linux")]
-fn seal(webview: &webkit2gtk::WebView) {
-    use webkit2gtk::{UserContentManagerExt, WebViewExt};
-    if let Some(content) = webview.user_content_manager() {
-        content.unregister_script_message_handler("ipc");
     }
 }
 

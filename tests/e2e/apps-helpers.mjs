@@ -1,6 +1,5 @@
 import { once } from "node:events";
 import { createServer } from "node:http";
-import { By } from "selenium-webdriver";
 import { fixture, openItem, until } from "./harness/index.mjs";
 
 export const SHOWN = '.app-panel[data-shown="true"]';
@@ -18,7 +17,7 @@ export async function inApp(window, steps, panel = SHOWN) {
   const { driver } = window;
   await driver.switchTo().frame(await window.find(`${panel} iframe`));
   try {
-    await driver.switchTo().frame(await until("the app's frame", () => driver.findElement(By.css("iframe"))));
+    await driver.switchTo().frame(await window.find("iframe"));
     return await steps();
   } finally {
     await driver.switchTo().defaultContent();

@@ -44,7 +44,7 @@ windowTest("an app gets its input, result, context and teardown in order", { ser
 
   assert.equal((await ask(window, "resources/read", { uri: "file:///menu.txt" })).result.contents[0].text, "Espresso");
   assert.equal((await ask(window, "resources/list")).result.resources.length, 1);
-  assert.equal((await ask(window, "resources/read", { uri: "file:///no" })).error.code, -32002);
+  assert.equal((await ask(window, "resources/read", { uri: "file:///no" })).error.message, "Resource not found");
   await ask(window, "tools/call", { name: "add_tool" });
   await heard(window, "tools/list_changed");
 
@@ -172,7 +172,8 @@ windowTest("a blank or broken app gets a diagnosis", broken, async (window) => {
 
   await openApp(window, "blocked");
   await finding(window, `{"csp": {"resourceDomains": ["${UNDECLARED}"]}}`);
-  await finding(window, "app-eval");
+  await finding(window, "The app stopped at eval");
+  await onTimeline(window, "app/violation", "script-src eval");
   await onTimeline(window, "app/violation", UNDECLARED);
 
   await openApp(window, "offline");

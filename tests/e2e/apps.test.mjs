@@ -107,6 +107,6 @@ windowTest(
     await openTab(window, "Apps");
     await window.click(".app-tabs button", "get-time");
     assert.equal(await inApp(window, time), later, "a hidden app keeps running");
-    assert.deepEqual(await window.texts(".finding"), []);
+    assert.equal(await window.count(".app-sheet"), 0, "no diagnosis opens on a sound app");
   },
 );

@@ -30,6 +30,7 @@ export function AppPanel({ app: latest, isShown }: { app: AppView; isShown: bool
   const { data: input } = useCommand("app_input", { app: app.id }, [], { version: app.settled, gcTime: 0 });
   const given = useOfApp(app.id, input);
   const isChat = emulation.chat && mode !== "fullscreen";
+  const fillsPane = mode === "fullscreen" && emulation.size === "desktop";
   const putBack = () => {
     requestMode("inline");
     showApp(item);
@@ -45,7 +46,7 @@ export function AppPanel({ app: latest, isShown }: { app: AppView; isShown: bool
         <IconButton icon={X} label="Close the app" onPress={() => attempt(closeApp(app.id))} />
       </div>
       <div className="app-stage" data-mode={mode} style={styleVariables(theme)}>
-        <div className="app-thread" style={{ maxWidth: SIZES[emulation.size].width }}>
+        <div className="app-thread" style={{ maxWidth: fillsPane ? undefined : SIZES[emulation.size].width }}>
           {isChat && (
             <>
               <p className="app-bubble">Use {item.key}.</p>

@@ -23,7 +23,9 @@ export function Inspection({ app, tools }: { app: AppView; tools: string[] }) {
   const chosen = choice && (choice.topic || choice.app === app.id) ? choice.topic : undefined;
   const topic = chosen === undefined && faults.length > 0 ? "Diagnosis" : chosen;
   const badges = {
-    Diagnosis: faults.length > 0 && <span className={tone}>{faults.length}</span>,
+    Diagnosis: app.findings.length > 0 && (
+      <span className={faults.length > 0 ? tone : "muted"}>{app.findings.length}</span>
+    ),
     Model: app.told.tokens > 0 && <Tokens count={app.told.tokens} what="told to the model" unit=" tok" />,
     Sandbox: null,
     ...(tools.length > 0 && { Tools: tools.length }),
@@ -75,7 +77,10 @@ function Steps({ app }: { app: AppView }) {
 }
 
 function Diagnosis({ app }: { app: AppView }) {
-  if (app.findings.length > 0) return <Findings findings={app.findings} />;
+  const worstFirst = ["error", "warning", "info"].flatMap((one) =>
+    app.findings.filter(({ severity }) => severity === one),
+  );
+  if (worstFirst.length > 0) return <Findings findings={worstFirst} />;
   return <p className="muted">Nothing is wrong so far. The app's messages and its console are on the timeline.</p>;
 }
 

@@ -44,9 +44,9 @@ export class RecordedTransport implements Transport {
     if (isJson && data?.jsonrpc === "2.0") this.onmessage?.(data);
   }
 
-  /** An app can forge these, so they are only the two harmless keys, and only while it has the focus. */
+  /** An app can forge these, so they are only the two harmless keys. The guard frame checks the focus. */
   #press({ key, ctrlKey, metaKey, shiftKey }: KeyboardEventInit) {
-    if ((key !== "F6" && key !== "r") || document.activeElement !== this.frame) return;
+    if (key !== "F6" && key !== "r") return;
     this.frame.dispatchEvent(new KeyboardEvent("keydown", { key, ctrlKey, metaKey, shiftKey }));
   }
 

@@ -10,6 +10,7 @@ use super::run::AppStep;
 const NO_HANDSHAKE: &str = "app-no-handshake";
 const NO_FRAME: &str = "app-no-frame";
 const BLANK: &str = "app-blank";
+const NO_EVAL: &str = "No declaration allows it: an app that needs it must use a build that generates no code.";
 const METHOD_NOT_FOUND: &str = "-32601";
 
 fn finding(severity: Severity, rule: &str, message: impl Into<String>, fix: &str) -> Finding {
@@ -50,12 +51,15 @@ pub fn of_silence(step: AppStep, report: Json<'_>) -> Option<Finding> {
 
 /// What the probe, the guard frame or the host has observed.
 pub fn of_report(method: &str, report: Json<'_>, policy: &Policy) -> Option<Finding> {
-    let told = |key| report.get(key).map(|value| clip(&value.plain(), 300).into_owned()).unwrap_or_default();
+    let told = |key| report.get(key).map(|value| clip(value.plain().trim(), 300).into_owned()).unwrap_or_default();
     Some(match method {
         "app/violation" => of_violation(&told("directive"), &told("blocked")),
         "app/exception" => {
             let line = Some(told("line")).filter(|line| !["", "0"].contains(&line.as_str()));
             let place = line.map(|line| format!(" (line {line})")).unwrap_or_default();
+            if told("message").contains("unsafe-eval") {
+                return Some(error("app-eval", format!("The app stopped at eval or its like{place}"), NO_EVAL));
+            }
             error("app-exception", format!("{}{place}", told("message")), "Its row on the timeline holds the stack.")
         }
         "app/load-error" if told("own") == "true" => error(
@@ -94,9 +98,9 @@ fn of_violation(directive: &str, blocked: &str) -> Finding {
         return error("app-navigation", format!("The app tried to navigate to {what}, which was blocked"), fix);
     }
     if what.ends_with("eval") && origin.is_none() {
-        // Some libraries only try it, and fall back. If one does not, its exception is the error.
-        let fix = "No declaration allows it. Use a build of the library that generates no code.";
-        return finding(Severity::Warning, "app-eval", "eval, new Function or WebAssembly was blocked", fix);
+        // Zod, and so the official SDK, only tries it and falls back. Where code does not, its exception is the error.
+        let fix = format!("Harmless if a library only tests for it, as Zod does. {NO_EVAL}");
+        return finding(Severity::Info, "app-eval", "eval, new Function or WebAssembly was blocked", &fix);
     }
     let fix = match policy::list_for(directive).filter(|_| origin.is_some() && Source::parse(what).is_ok()) {
         Some(list) => {

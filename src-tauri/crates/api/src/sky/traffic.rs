@@ -119,7 +119,9 @@ impl Workbench {
         if let Some(&known) = self.sky.ledger.lock().tokens.get(&(id, time)) {
             return Ok(known);
         }
-        let Some(seq) = timeline.row(id)?.and_then(|row| row.summary.reply) else { return Ok(None) };
+        // An app's page goes to a frame, and never to the model.
+        let row = timeline.row(id)?.filter(|row| !row.summary.target.starts_with("ui://"));
+        let Some(seq) = row.and_then(|row| row.summary.reply) else { return Ok(None) };
         let record = reader.record(seq)?;
         // Counting a large reply takes seconds, and the timeline must not wait for it.
         drop(timelines);
