@@ -2,7 +2,7 @@ import type { ReactNode } from "react";
 import type { Failure, Finding, Side } from "../generated/api";
 import { Badge } from "./Badge";
 
-const SIDES: Record<Side, string> = {
+export const SIDES: Record<Side, string> = {
   server: "server's fault",
   client: "client's fault",
   network: "network",

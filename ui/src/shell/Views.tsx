@@ -7,6 +7,8 @@ import { Tabs } from "../components/Tabs";
 import { AppsLayer } from "../features/apps/AppsLayer";
 import { CatalogView } from "../features/catalog/CatalogView";
 import { ContextView } from "../features/context/ContextView";
+import { FindingsView } from "../features/findings/FindingsView";
+import { FindingsTab } from "../features/findings/Marks";
 import { Welcome } from "../features/servers/Welcome";
 import { SkyView } from "../features/sky/SkyView";
 import { MODIFIER, useShortcut } from "../lib/hooks";
@@ -18,6 +20,7 @@ const VIEWS = [
   { id: "sky", label: "Sky", View: SkyView },
   { id: "catalog", label: "Catalog", View: CatalogView },
   { id: "apps", label: "Apps", View: () => null },
+  { id: "findings", label: <FindingsTab />, View: FindingsView },
   { id: "context", label: "Context", View: ContextView },
 ] as const;
 

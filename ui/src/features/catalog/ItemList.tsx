@@ -5,8 +5,10 @@ import { useCatalog, useServer } from "../../backend";
 import { type Line, VirtualList } from "../../components/VirtualList";
 import type { CatalogView, ServerView } from "../../generated/api";
 import { formatCount } from "../../lib/format";
-import { sameItem, selectItem, selectServer, useSelection } from "../../state/selection";
+import { itemId, sameItem, selectItem, selectServer, useSelection } from "../../state/selection";
 import { ItemCost } from "../cost/ItemCost";
+import { useItemMarks } from "../findings/data";
+import { ItemMarkIcon } from "../findings/Marks";
 import { groupItems, KINDS, type Listed } from "./items";
 import "./catalog.css";
 
@@ -15,6 +17,7 @@ export function ItemList() {
   const { server: name, item: selected, search } = useSelection();
   const server = useServer(name);
   const { data: catalog } = useCatalog(server);
+  const marks = useItemMarks();
   const lines = useMemo(
     () =>
       groupItems(name ?? "", catalog?.items ?? [], search).flatMap(({ kind, listed }): Line<Listed>[] => [
@@ -68,7 +71,10 @@ export function ItemList() {
               {summary.problem ? (
                 <TriangleAlert size={12} className="tone-error" aria-label="invalid" />
               ) : (
-                <ItemCost item={item} />
+                <>
+                  <ItemMarkIcon mark={marks.get(itemId(item))} />
+                  <ItemCost item={item} />
+                </>
               )}
             </>
           )}

@@ -14,6 +14,7 @@ import { attempt } from "../../state/toasts";
 import { useViewState } from "../../state/viewState";
 import { Hints } from "../catalog/Hints";
 import { ItemCost } from "../cost/ItemCost";
+import { ItemFindings } from "../findings/Marks";
 import { Form } from "../form/Form";
 import { useArguments } from "../form/useArguments";
 import { CopyCall } from "../hosts/CopyCall";
@@ -129,6 +130,7 @@ function Item({ item, server }: { item: ItemRef; server: ServerView }) {
           ) : (
             <Offline server={server} />
           )}
+          <ItemFindings item={item} />
           <CallResult call={call} hint={`Press ${verb}, and the reply shows here.`} />
         </>
       )}

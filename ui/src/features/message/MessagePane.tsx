@@ -2,7 +2,6 @@ import { useCommand, useServer } from "../../backend";
 import { Badge } from "../../components/Badge";
 import { Button } from "../../components/Button";
 import { Empty } from "../../components/Empty";
-import { Findings } from "../../components/Problems";
 import { Tabs } from "../../components/Tabs";
 import type { RecordView, RowDetail } from "../../generated/api";
 import { formatBytes, formatClock, formatDuration, plural } from "../../lib/format";
@@ -13,6 +12,7 @@ import { CompressedReply } from "../compress/CompressedRow";
 import { DocumentCard } from "../document/DocumentCard";
 import { JsonTree } from "../document/JsonTree";
 import { TextView } from "../document/TextView";
+import { MessageFindings } from "../findings/Marks";
 import { STATUS_TONES } from "../timeline/RowView";
 import { Steps } from "../timeline/Steps";
 import { editAndResend } from "./SendPane";
@@ -43,7 +43,7 @@ export function MessagePane() {
   return <Message detail={data} />;
 }
 
-function Message({ detail: { row, records, omitted, findings, item, resend, group } }: { detail: RowDetail }) {
+function Message({ detail: { row, records, omitted, item, resend, group } }: { detail: RowDetail }) {
   const [mode, setMode] = useViewState<Mode>("message-tab", "pretty");
   const range = useSelection((selection) => selection.range);
   const server = useServer(row.server);
@@ -72,7 +72,7 @@ function Message({ detail: { row, records, omitted, findings, item, resend, grou
         </div>
       )}
       <Steps group={group} selected={row.id} />
-      <Findings findings={findings} />
+      <MessageFindings id={row.id} />
       <Tabs label="Show the message as" className="message-records" tabs={TABS} value={mode} onChange={setMode}>
         <div className="documents" key={`${row.capture} ${row.seq}`}>
           {records.map((record) => (

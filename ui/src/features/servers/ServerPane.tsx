@@ -3,12 +3,13 @@ import { Badge } from "../../components/Badge";
 import { Button } from "../../components/Button";
 import { Empty } from "../../components/Empty";
 import { Menu } from "../../components/Menu";
-import { FailureCard, Findings } from "../../components/Problems";
+import { FailureCard } from "../../components/Problems";
 import { Facts, Section } from "../../components/Section";
 import { useSelection } from "../../state/selection";
 import { attempt } from "../../state/toasts";
 import { KINDS } from "../catalog/items";
 import { ClientSection } from "../client/ClientSection";
+import { ServerFindings } from "../findings/Marks";
 import { Subscriptions } from "../request/RequestParts";
 import { SignInSection } from "../sign-in/SignInSection";
 import { SkillsSection } from "../skills/SkillsSection";
@@ -30,7 +31,7 @@ export function ServerPane() {
       </Empty>
     );
   if (server.watching) return <WatchedPane server={server} />;
-  const { name, state, profile, failure, handshake, findings } = server;
+  const { name, state, profile, failure, handshake } = server;
   return (
     <div className="detail server-pane">
       <header className="row">
@@ -61,11 +62,7 @@ export function ServerPane() {
       ))}
       <SignInSection server={server} />
       <WaitingList server={server} />
-      {findings.length > 0 && (
-        <Section title={`Findings · ${findings.length}`}>
-          <Findings findings={findings} />
-        </Section>
-      )}
+      <ServerFindings key={`findings ${name}`} server={name} />
       {handshake && <HandshakeFacts server={server} handshake={handshake} />}
       <Subscriptions server={server} />
       <SkillsSection key={name} server={server} />

@@ -47,7 +47,9 @@ function StarFacts({ body, traffic }: { body: Body; traffic: ItemTraffic | undef
           {traffic.failures > 0 && <span className="tone-error"> · {traffic.failures} failed</span>}
         </p>
       )}
-      {body.findings.length > 0 && <p className="tone-warning prose">{body.findings.join("\n")}</p>}
+      {body.findings.length > 0 && (
+        <p className={`tone-${body.isFaulty ? "error" : "warning"} prose`}>{body.findings.join("\n")}</p>
+      )}
     </>
   );
 }

@@ -148,7 +148,11 @@ function paintStar(painter: Painter, palette: Palette, body: Body, camera: Camer
   const core = palette.dark ? "#ffffff" : body.color;
   painter.fill(body.shape, at, palette.dark && radius > 2 ? radius - 0.3 : radius, core, alpha);
   if (body.findings.length && isClose)
-    painter.outline("circle", at, radius + 4.5, { color: palette.warning, alpha, width: 1.2 });
+    painter.outline("circle", at, radius + 4.5, {
+      color: body.isFaulty ? palette.error : palette.warning,
+      alpha,
+      width: 1.2,
+    });
 }
 
 type Inked = { label: Label; ink: Ink };

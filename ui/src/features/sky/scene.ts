@@ -1,5 +1,6 @@
-import type { ItemRef, ItemTraffic, SkyChart, SkyLine, Star } from "../../generated/api";
+import type { ItemMark, ItemRef, ItemTraffic, SkyChart, SkyLine, Star } from "../../generated/api";
 import { itemId } from "../../state/selection";
+import { describeMark } from "../findings/data";
 import type { Point, Size } from "./geometry";
 import type { Shape } from "./paint/painter";
 
@@ -12,6 +13,8 @@ export type Body = Star & {
   /** Its size by the chosen measure, from 0 to 1. */
   weight: number;
   findings: string[];
+  /** One of its findings is an error. */
+  isFaulty: boolean;
 };
 export type Link = Omit<SkyLine, "from" | "to"> & { from: Body; to: Body };
 export type Caption = Point & { text: string; color: string; radius: number; spacing: number };
@@ -44,12 +47,15 @@ export function buildScene(
   colors: Map<string, string>,
   measure: Measure,
   traffic: Map<string, ItemTraffic>,
+  marks: Map<string, ItemMark>,
 ): Scene {
   const bodies = sky.stars.map((star): Body => {
     const id = itemId(star);
     const weight = measure === "tokens" ? star.tokens : (traffic.get(id)?.[measure] ?? 0);
     const color = colors.get(star.server) ?? "#888888";
-    return { ...star, id, shape: SHAPES[star.app ? "app" : star.kind], color, weight, findings: [] };
+    const mark = marks.get(id);
+    const [findings, isFaulty] = [mark ? [describeMark(mark)] : [], mark?.severity === "error"];
+    return { ...star, id, shape: SHAPES[star.app ? "app" : star.kind], color, weight, findings, isFaulty };
   });
   const full = bodies.reduce((most, { weight }) => Math.max(most, weight), FULL[measure]);
   for (const body of bodies) body.weight = Math.sqrt(body.weight / full);

@@ -4,6 +4,7 @@ import type { Arrangement, ItemTraffic, TraceStep } from "../../generated/api";
 import { serverColorVariable, useScheme } from "../../lib/theme";
 import { itemId, useSelection } from "../../state/selection";
 import { useCatalogsVersion } from "../cost/data";
+import { useItemMarks } from "../findings/data";
 import type { Chart } from "./chart";
 import type { Activity } from "./overlay";
 import { cssColor, readPalette } from "./paint/palette";
@@ -31,12 +32,13 @@ export function useSky(arrangement: Arrangement, measure: Measure) {
   // As text, because the list of servers is new with every request that one of them is sent.
   const colorKey = JSON.stringify(useServers().map(({ name, color }) => [name, color]));
   const sizes = measure === "tokens" ? NO_TRAFFIC : (traffic ?? NO_TRAFFIC);
+  const marks = useItemMarks();
   const painted = useMemo(() => {
     if (!layout.data?.sky.stars.length) return undefined;
     const servers: [string, number][] = JSON.parse(colorKey);
     const colors = new Map(servers.map(([name, color]) => [name, cssColor(serverColorVariable(color))]));
-    return { scene: buildScene(layout.data, colors, measure, sizes), palette: readPalette(scheme === "dark") };
-  }, [layout.data, colorKey, measure, sizes, scheme]);
+    return { scene: buildScene(layout.data, colors, measure, sizes, marks), palette: readPalette(scheme === "dark") };
+  }, [layout.data, colorKey, measure, sizes, marks, scheme]);
 
   const matches = useMemo(() => (painted ? findMatches(painted.scene, search) : null), [painted, search]);
   const chart = useMemo((): Chart | undefined => {

@@ -11,13 +11,15 @@ import {
   TriangleAlert,
   X,
 } from "lucide-react";
-import type { Row, RowStatus } from "../../generated/api";
+import type { Finding, Row, RowStatus } from "../../generated/api";
 import { formatBytes, formatClock, formatCount, formatDuration } from "../../lib/format";
 import { serverColor } from "../../lib/theme";
 import { RowCost } from "../cost/RowCost";
+import { RowMark } from "../findings/Marks";
 
 type Props = {
   row: Row;
+  findings: Finding[];
   /** Since the first row of the timeline. */
   seconds: number;
   /** Where the row's bar starts and how long it is, as shares of the time in sight. */
@@ -40,7 +42,7 @@ export const STATUS_TONES: Partial<Record<RowStatus, "warning" | "error">> = {
 /** Statuses that colour alone would not tell. */
 const NAMED: RowStatus[] = ["probe", "cancelled", "late"];
 
-export function RowView({ row, seconds, bar: [start, length], isSelected, isRelated, onPick }: Props) {
+export function RowView({ row, findings, seconds, bar: [start, length], isSelected, isRelated, onPick }: Props) {
   const tone = STATUS_TONES[row.status];
   const toneClass = tone ? `tone-${tone}` : "muted";
   const color = serverColor(row.color);
@@ -82,6 +84,7 @@ export function RowView({ row, seconds, bar: [start, length], isSelected, isRela
           </>
         )}
       </span>
+      <RowMark findings={findings} />
       {(row.duration !== null || row.status === "pending") && (
         <span className="timeline-duration muted">
           {row.duration === null ? "pending" : formatDuration(row.duration)}

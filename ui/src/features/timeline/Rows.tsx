@@ -4,6 +4,7 @@ import type { TimelinePage } from "../../generated/api";
 import { clamp, moveCursor } from "../../lib/lists";
 import { selectRow, useSelection } from "../../state/selection";
 import { attempt } from "../../state/toasts";
+import { useRowFindings } from "../findings/data";
 import { openRow, type Placed, rangeBetween, useScrollRequest } from "./actions";
 import { RowView, rowElementId } from "./RowView";
 import { positionShowing, ROW_HEIGHT, scrollScale } from "./scroll";
@@ -74,6 +75,7 @@ export function Rows({ page, height, position: wanted, onMove }: Props) {
   // Until the page for a long jump comes, the nearest rows of the old one stand in, which is calmer than a blank.
   const start = clamp(first - page.offset, 0, Math.max(0, page.rows.length - count + 1));
   const rows = page.rows.slice(start, start + count);
+  const findingsOf = useRowFindings(rows.map(({ id }) => id));
   const from = Math.min(...rows.map(({ time }) => time));
   const span = Math.max(1, ...rows.map(({ time, duration }) => time + (duration ?? 0) - from));
 
@@ -95,6 +97,7 @@ export function Rows({ page, height, position: wanted, onMove }: Props) {
               <RowView
                 key={row.id}
                 row={row}
+                findings={findingsOf(row.id)}
                 seconds={(row.time - page.start) / 1000}
                 bar={[
                   (row.time - from) / span,

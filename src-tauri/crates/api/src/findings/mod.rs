@@ -27,10 +27,12 @@ use crate::{Topic, Workbench};
 /// A script can put thousands of captures on the timeline, and each examination holds a file open.
 const KEPT_EXAMINATIONS: usize = 64;
 
+type Shared = Arc<Mutex<Examination>>;
+
 #[derive(Default)]
 pub struct FindingsState {
     /// By capture, and by whether it is shown as an earlier one. The most recently used is last.
-    examinations: Mutex<IndexMap<(PathBuf, bool), Arc<Mutex<Examination>>>>,
+    examinations: Mutex<IndexMap<(PathBuf, bool), Shared>>,
     changes: Mutex<HashMap<String, ChangesSince>>,
     /// The muted rules of watched servers that have no profile to keep them in.
     muted: Mutex<HashMap<String, Vec<String>>>,
@@ -66,7 +68,7 @@ impl Workbench {
         capture.ok_or_else(|| Failure::not_found(format!("{server} has not been connected")).fix("Connect it first."))
     }
 
-    fn examination(&self, capture: &Path) -> Result<Arc<Mutex<Examination>>> {
+    fn examination(&self, capture: &Path) -> Result<Shared> {
         let key = (capture.to_owned(), self.timelines.lock().is_past());
         let mut examinations = self.findings.examinations.lock();
         let span = if key.1 { Span::Whole } else { Span::SinceRestart };

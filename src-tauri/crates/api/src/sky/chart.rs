@@ -69,17 +69,13 @@ impl Workbench {
     }
 }
 
+/// What shows only with several servers side by side. Each server's own findings come from its capture.
 fn findings(sky: &Sky, readings: &[Arc<Reading>]) -> Vec<StarFinding> {
     let mut findings = Vec::new();
     let mut note = |server: &str, kind, key: &str, message| {
         findings.extend(sky.find(server, kind, key).map(|star| StarFinding { star, message }));
     };
-    for (item, listed) in readings.iter().flat_map(|reading| reading.items.iter().zip(reading.catalog.items())) {
-        if let Some(problem) = &listed.summary.problem {
-            note(&item.server, item.kind, &item.key, format!("Invalid: {problem}"));
-        }
-    }
-    let alike = look_alikes(&all_items(readings));
+    let alike = if readings.len() > 1 { look_alikes(&all_items(readings)) } else { Default::default() };
     for equal in &alike.equal_names {
         for server in &equal.servers {
             for other in equal.servers.iter().filter(|other| *other != server) {
@@ -88,7 +84,7 @@ fn findings(sky: &Sky, readings: &[Arc<Reading>]) -> Vec<StarFinding> {
         }
     }
     let closest = alike.pairs.iter().take(RINGED_PAIRS).filter(|pair| pair.likeness >= RINGED_LIKENESS);
-    for [first, second] in closest.map(|pair| &pair.tools) {
+    for [first, second] in closest.map(|pair| &pair.tools).filter(|[first, second]| first.server != second.server) {
         for (tool, other) in [(first, second), (second, first)] {
             note(&tool.server, StarKind::Tool, &tool.name, format!("A model could confuse it with {}", other.name));
         }

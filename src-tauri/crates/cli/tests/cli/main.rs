@@ -1,5 +1,6 @@
 //! The real `merak` binary against real servers. One test binary, because each one costs a link.
 
+mod check;
 mod compress;
 mod cost;
 mod faults;
@@ -17,6 +18,7 @@ mod replay;
 mod ruby;
 mod serve;
 mod sign_in;
+mod snapshots;
 mod stdio;
 mod support;
 mod tap;

@@ -1,0 +1,64 @@
+use serde_json::{Value, json};
+
+use crate::support::{Merak, faulty, filesystem, node};
+
+/// A server that offers what it is given.
+pub fn offering(merak: &Merak, offer: &Value) -> Vec<String> {
+    let path = merak.home.path().join("offer.json");
+    std::fs::write(&path, offer.to_string()).unwrap();
+    node("fixtures/listed-server.mjs", &[path.to_str().unwrap()])
+}
+
+fn search(required: &[&str]) -> Value {
+    let schema = json!({"type": "object", "properties": {"q": {"type": "string"}}, "required": required});
+    json!({"name": "search", "description": "Searches the orders.", "inputSchema": schema})
+}
+
+#[test]
+fn a_snapshot_of_an_official_server_is_stable_and_does_not_differ_from_it() {
+    let merak = Merak::new();
+    let (server, file) = (filesystem(merak.home.path()), merak.home.path().join("files.json"));
+    let printed = merak.run(&["snapshot"], &server).ok();
+    merak.run(&["snapshot", "-o", file.to_str().unwrap()], &server).ok();
+    assert_eq!(std::fs::read_to_string(&file).unwrap(), printed.stdout);
+    assert!(printed.json()["tools"].as_array().unwrap().iter().any(|tool| tool["name"] == "read_text_file"));
+    merak.run(&["diff", file.to_str().unwrap()], &server).ok().prints("No changes");
+}
+
+#[test]
+fn only_a_breaking_change_exits_with_6() {
+    let merak = Merak::new();
+    let [old, new] = ["old.json", "new.json"].map(|name| merak.home.path().join(name).display().to_string());
+    merak.run(&["snapshot", "-o", &old], &offering(&merak, &json!({"tools": [search(&[])]}))).ok();
+    merak.run(&["snapshot", "-o", &new], &offering(&merak, &json!({"tools": [search(&["q"])]}))).ok();
+    merak.run(&["diff", &old, &new], &[]).exits(6).prints("arguments.q is now required");
+    let back = merak.run(&["diff", &new, &old, "--json"], &[]).ok().json();
+    assert_eq!((&back["breaking"], &back["changes"][0]["name"]), (&json!(0), &json!("search")));
+    assert!(back["tokens"].as_i64().unwrap() < 0);
+}
+
+#[test]
+fn half_a_list_writes_no_file_and_a_secret_is_masked() {
+    let merak = Merak::new();
+    let file = merak.home.path().join("half.json");
+    merak.run(&["snapshot", "-o", file.to_str().unwrap()], &faulty(&["broken-cursor"])).exits(1);
+    assert!(!file.exists());
+    let server = offering(&merak, &json!({"instructions": "Your key is hunter2hunter2."}));
+    let printed = merak.run(&["snapshot", "--env", "API_KEY=hunter2hunter2"], &server).ok().prints("Your key is");
+    assert!(!printed.stdout.contains("hunter2"));
+}
+
+#[test]
+fn a_file_as_windows_saves_it_is_read_and_any_other_is_named() {
+    let merak = Merak::new();
+    let path = merak.home.path().join("saved.json");
+    let diff = |bytes: &[u8]| {
+        std::fs::write(&path, bytes).unwrap();
+        merak.run(&["diff", path.to_str().unwrap(), path.to_str().unwrap()], &[])
+    };
+    diff("\u{feff}{\r\n\"version\": 1, \"tools\": []\r\n}\r\n".as_bytes()).ok();
+    diff(b"\xff\xfe{\0}\0").exits(1).says("saved.json: it is not UTF-8");
+    diff(b"{\"tools\": [").exits(1).says("saved.json: it is not JSON");
+    diff(b"{\"name\": \"package\"}").exits(1).says("it is not a snapshot");
+    diff(b"{\"version\": 2, \"tools\": []}").exits(1).says("newer Merak");
+}

@@ -1,0 +1,133 @@
+import assert from "node:assert/strict";
+import { spawnSync } from "node:child_process";
+import { readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import {
+  BINARIES,
+  connect,
+  fixture,
+  labelled,
+  openItem,
+  openTab,
+  run,
+  target,
+  until,
+  windowTest,
+} from "./harness/index.mjs";
+
+const tool = (name, description, properties = {}, more = {}) => ({
+  name,
+  description,
+  inputSchema: { type: "object", properties },
+  ...more,
+});
+const COUNT = { type: "object", properties: { count: { type: "integer" } }, required: ["count"] };
+const search = (tags) => tool("search_orders", "Finds orders by customer, date or tag.", { tags });
+const SOUND = [
+  tool("count_stock", "Counts what is left of a product.", {}, { outputSchema: COUNT }),
+  tool("track_parcel", "Tells where a shipment is."),
+];
+const FIRST = {
+  tools: [search({ type: "array" }), tool("orders.refund", "Pays a customer back."), ...SOUND],
+  results: { count_stock: { content: [], structuredContent: { count: "12" } } },
+};
+const MENDED = {
+  tools: [search({ type: "array", items: { type: "string" } }), tool("refund", "Pays a customer back."), ...SOUND],
+};
+
+const offerFile = (window) => join(window.folder, "offer.json");
+const offer = (window, what) => writeFileSync(offerFile(window), JSON.stringify(what));
+const card = (rule) => `.rule-card[data-rule="${rule}"]`;
+const verdict = (window, host, verdict) => window.find(`.host-verdict[data-verdict="${verdict}"]`, host);
+
+/** With MERAK_PICTURES set to a folder, saves the window in both themes. */
+async function picture(window, name) {
+  for (const theme of process.env.MERAK_PICTURES ? ["light", "dark"] : []) {
+    await window.setTheme(theme);
+    await window.screenshot(join(process.env.MERAK_PICTURES, `${name}-${theme}.png`));
+  }
+}
+
+function servers(window) {
+  offer(window, FIRST);
+  // A busy machine can make any start slow.
+  return { servers: { shop: { ...fixture("listed-server.mjs", offerFile(window)), mutedRules: ["slow-answer"] } } };
+}
+
+windowTest("findings show live, lead to their place, can be muted, and go when mended", servers, async (window) => {
+  await openTab(window, "Findings");
+  await window.find(".empty", "Nothing to check yet");
+  await connect(window, "shop");
+  await window.find(card("tool-name"), "orders.refund");
+  await window.find(card("schema-feature"), "inputSchema.properties.tags");
+  await window.find("[role=tab] .badge.tone-warning", "2");
+  await verdict(window, "VS Code", "fails");
+  await verdict(window, "Windsurf", "fits");
+  assert.equal(await window.count(".item-row .row-mark"), 2);
+
+  await window.click(".host-verdict", "VS Code");
+  await window.gone(card("tool-name"));
+  await window.click(".host-verdict", "VS Code");
+
+  await openItem(window, "count_stock");
+  await run(window);
+  await window.find(".item-findings", "output-schema");
+  await run(window);
+  await window.find(`${card("output-schema")} .found-count`, "2 times");
+  await window.fill(labelled("Filter"), "tools/");
+  await window.find(".timeline-row .row-mark", "output-schema");
+  await verdict(window, "TypeScript SDK", "fails");
+  await picture(window, "findings");
+  await window.click(`${card("output-schema")} .found-place`, "result.structuredContent.count");
+  await window.find(".message .finding", '"12" is not of type "integer"');
+
+  await openTab(window, "Sky");
+  await window.find(".sky-legend", "finding");
+  await picture(window, "findings-sky");
+  await openTab(window, "Findings");
+
+  await window.click(labelled("Mute tool-name"));
+  await window.gone(card("tool-name"));
+  await verdict(window, "Claude API", "unsure");
+  await until("the mark to go", async () => (await window.count(".item-row .row-mark")) === 2);
+  const saved = JSON.parse(readFileSync(join(window.home, "profiles.json"), "utf8"));
+  assert.deepEqual(saved.mcpServers.shop.mutedRules, ["slow-answer", "tool-name"]);
+  await window.click(labelled("Unmute tool-name"));
+  await window.find(card("tool-name"));
+
+  offer(window, MENDED);
+  await window.click(".server-row > .row", "shop");
+  await window.click(".server-pane button", "Restart");
+  await window.find(".findings-view .empty", "Nothing found so far");
+  await window.find(".changes-since", "3 changes · 2 breaking");
+  await window.find('.change[data-change="removed"]', "seems to be refund now");
+  await verdict(window, "VS Code", "fits");
+  await picture(window, "findings-changes");
+
+  offer(window, FIRST);
+  await window.restart();
+  await connect(window, "shop");
+  await openTab(window, "Findings");
+  await window.find('.change[data-change="added"]', "orders.refund");
+
+  // Another program's conversation gets its findings too. With no input, the tap ends by itself.
+  const tapped = target(fixture("faulty-server.mjs", "noisy"));
+  const env = { ...process.env, MERAK_HOME: window.home };
+  spawnSync(join(BINARIES, "merak"), ["tap", "--name", "loud", ...tapped], { env });
+  await window.click(".findings-server", "loud (tap)");
+  await window.find(`${card("stdout-noise")} .found-count`, "3 times");
+  await window.click(labelled("Mute stdout-noise"));
+  await window.find(".muted-rules", "stdout-noise");
+
+  // And so does an earlier capture.
+  const capture = join(window.folder, "earlier.merak");
+  spawnSync(
+    join(BINARIES, "merak"),
+    ["list", "tools", "--capture", capture, ...target(fixture("faulty-server.mjs", "bad-item"))],
+    { env },
+  );
+  await window.restart([capture]);
+  await openTab(window, "Findings");
+  await window.find(card("bad-list-item"), "inputSchema is missing");
+  await window.find(".timeline-row .row-mark", "bad-list-item");
+});
