@@ -18,6 +18,8 @@ pub enum Bundled {
     Coffee,
     /// Compresses JSON, logs and test output for an agent, and gives the originals back
     Compress(merak_compress::Limits),
+    /// Merak itself, for an agent that is writing an MCP server
+    Inspector(merak_inspector::Options),
     /// Keeps a Rails app booted, to run its tests and describe its routes, models and controllers
     Rails(merak_rails::Options),
     /// Searches and rewrites Ruby by its syntax tree
@@ -30,6 +32,7 @@ impl Bundled {
         match self {
             Self::Coffee => on_stdio(merak_coffee::Coffee::new(home.path("coffee.json"))),
             Self::Compress(limits) => on_stdio(Compressor::new(Store::new(home.path(Store::FILE_NAME), limits))),
+            Self::Inspector(options) => merak_inspector::serve(home, options),
             Self::Rails(options) => on_stdio(merak_rails::Rails::new(options, home.path("database-locks"))),
             Self::Ruby(options) => run(piped::open(merak_ruby::Ruby::new(options).map_err(Failure::usage)?)),
         }
