@@ -148,6 +148,8 @@ impl Checker {
 
     /// The first number grows with every change, and the second only when a finding comes or goes.
     pub fn versions(&self) -> (u64, u64) {
-        self.ledger.versions()
+        let (changes, arrivals) = self.ledger.versions();
+        // A list without a fault brings no finding, but it changes the verdicts.
+        (2 * changes + u64::from(self.conversation.has_lists()), arrivals)
     }
 }

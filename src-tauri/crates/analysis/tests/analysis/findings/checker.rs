@@ -69,6 +69,11 @@ fn each_host_gets_a_verdict_and_a_muted_rule_does_not_count() {
 }
 
 #[test]
+fn a_list_without_a_fault_is_a_new_version() {
+    assert!(Script::ready().list([tool("find")]).checker().versions().0 > Script::ready().checker().versions().0);
+}
+
+#[test]
 fn clients_of_a_tap_do_not_disturb_each_other() {
     let greeting = frame(json!({"id": 0, "method": "initialize", "params": hello(LEGACY, json!({}))}));
     let answer = frame(json!({"id": 0, "result": welcome(LEGACY, json!({}))}));
