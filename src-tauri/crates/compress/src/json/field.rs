@@ -137,8 +137,8 @@ fn outline(value: &Node<'_>) -> String {
             text.len() < LONGEST
         };
         match value {
-            Node::Scalar(scalar) => return text.push_str(&scalar[..scalar.floor_char_boundary(LONGEST)]),
-            Node::Embedded(_) => return text.push_str("text"),
+            Node::Scalar(scalar) => text.push_str(&scalar[..scalar.floor_char_boundary(LONGEST)]),
+            Node::Embedded(_) => text.push_str("text"),
             Node::Array(items) => _ = items.iter().all(|item| each("", item)),
             Node::Table(table) => _ = table.rows().iter().all(|row| each("", row)),
             Node::Object(members) => _ = members.iter().all(|(key, value)| each(key, value)),
