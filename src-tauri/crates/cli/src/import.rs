@@ -100,7 +100,7 @@ impl Import {
                 !answers.contains_key(&input.id)
                     && (!input.required || self.dry_run || input.default.as_deref() == Some(""))
             };
-            notes.extend(entry.inputs.iter().filter(is_open).map(|input| format!("No value for {}.", describe(input))));
+            notes.extend(entry.inputs.iter().filter(is_open).map(|input| format!("No value for {}", describe(input))));
             let state = if is_new { "" } else { "  saved already" };
             say(format!("  {}  {}{}", styled(ACCENT, &name), styled(output::PLAIN, &target), styled(DIM, state)));
             notes.iter().for_each(|note| say(format!("    {}", styled(DIM, note))));

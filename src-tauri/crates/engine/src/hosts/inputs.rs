@@ -84,7 +84,7 @@ impl Scope<'_> {
             Reference::Variable { name: "CLAUDE_PROJECT_DIR", .. } if project.is_some() => project.map(display),
             Reference::Variable { name: "CLAUDE_PLUGIN_ROOT", .. } if project.is_some() => project.map(display),
             Reference::Variable { name, fallback: None } if variables::variable(name).is_none() => {
-                let description = "Not set here. Without a value it is read from the environment at each start".into();
+                let description = "Not set here. Left empty, it is looked up at each start".into();
                 ask(Input { description, required: false, ..Input::named(name) });
                 None
             }

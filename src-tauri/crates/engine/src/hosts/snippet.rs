@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use indexmap::{IndexMap, IndexSet};
+use merak_wire::Revision;
 use serde::Serialize;
 use serde_json::{Map, Value, json};
 use ts_rs::TS;
@@ -36,6 +37,10 @@ impl Snippet {
             None => writer.process(),
         };
         writer.time_limit(&mut entry);
+        // Left to itself the Inspector speaks only the legacy era.
+        if host == Host::Inspector && !profile.no_probe && profile.protocol.is_none_or(Revision::is_modern) {
+            entry.insert("protocolEra".into(), if profile.protocol.is_some() { "modern" } else { "auto" }.into());
+        }
         entry.retain(|_, value| !value.is_null() && *value != json!([]) && *value != json!({}));
         writer.finish(entry)
     }
