@@ -104,7 +104,11 @@ fn visit(home: &Home, target: &Target, flags: &Flags, method: Method, limit: Opt
     let outcome = session::runtime()?.block_on(async {
         let working = async {
             connect(&visit, limit.unwrap_or(Duration::MAX)).await?;
-            methods::run(&visit.connection, flags, method).await
+            let outcome = methods::run(&visit.connection, flags, method).await?;
+            if method == Method::ToolsCall {
+                check_output(&visit).await?;
+            }
+            Result::Ok(outcome)
         };
         let mut outcome = tokio::select! {
             outcome = working => outcome,
@@ -133,6 +137,12 @@ async fn connect(visit: &Visit, limit: Duration) -> Result<()> {
             Err(Failure::new(FailureCode::Unreachable, late).fix("Give it longer with --connect-timeout.").into())
         }
     }
+}
+
+/// The Inspector fails a result that breaks its tool's `outputSchema`.
+async fn check_output(visit: &Visit) -> Result<()> {
+    let mut findings = visit.findings_of_call().await.unwrap_or_default().into_iter();
+    findings.find(|finding| finding.rule == "output-schema").map_or(Ok(()), |found| Err(Ending::usage(found.message)))
 }
 
 fn print_stderr(capture: &Path) {

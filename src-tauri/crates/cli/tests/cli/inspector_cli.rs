@@ -1,4 +1,4 @@
-//! `merak --cli`. The shapes and codes here are those of Inspector 2.12.0, which tests/bench/inspector-cli.mjs runs beside it.
+//! `merak --cli`. The shapes and codes are those of Inspector 2.12.0; tests/bench/inspector-cli.mjs runs both.
 
 use serde_json::{Value, json};
 
@@ -86,6 +86,16 @@ fn each_failure_has_its_envelope_and_exit_code() {
     assert_eq!(http.seen()[0]["headers"]["authorization"], "Bearer wrong");
     drop(http);
     assert_eq!(envelope(cli(&user, &[&url], "--method tools/list"), 4)["code"], "unreachable");
+}
+
+#[test]
+fn a_result_that_breaks_its_output_schema_fails() {
+    let user = User::new();
+    let tool = json!({ "name": "count", "inputSchema": { "type": "object" }, "outputSchema": { "type": "object", "required": ["n"] } });
+    let offer = json!({ "tools": [tool], "results": { "count": { "content": [], "structuredContent": {} } } });
+    let target = crate::snapshots::offering(&user.merak, &offer);
+    let run = user.merak.run(&["--cli", "--method", "tools/call", "--tool-name", "count"], &target);
+    assert_eq!(envelope(run.says("outputSchema"), 1)["code"], "error");
 }
 
 #[test]
