@@ -6,7 +6,7 @@ use std::{env, fs, io};
 
 use tauri_build::{AppManifest, Attributes};
 
-const COMMANDS: &[&str] = &["rpc", "subscribe", "open_link", "pick_path"];
+const COMMANDS: &[&str] = &["rpc", "subscribe", "open_link", "pick_path", "preferences", "preference_set"];
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     // Cargo wants the sources left alone, so npm works on a copy.

@@ -2,6 +2,7 @@
 #![cfg_attr(not(debug_assertions), windows_subsystem = "windows")]
 
 mod bridge;
+mod preferences;
 mod watchdog;
 mod window;
 
@@ -58,6 +59,7 @@ fn run(Cli { opening, command }: Cli) -> Result<(), Box<dyn std::error::Error>> 
 
 fn show_window(home: Home, opening: &Opening) -> Result<(), Box<dyn std::error::Error>> {
     window::choose_renderer();
+    let kept = home.path("window.json");
     let workbench = Workbench::start(home, async_runtime::handle().inner().clone());
     // Before the window, so that the server starts while the page loads.
     workbench.open(opening)?;
@@ -70,8 +72,18 @@ fn show_window(home: Home, opening: &Opening) -> Result<(), Box<dyn std::error::
         .plugin(tauri_plugin_store::Builder::new().build())
         .manage(workbench.clone())
         .manage(bridge::Subscriber::start(workbench.clone()))
-        .invoke_handler(tauri::generate_handler![bridge::rpc, bridge::subscribe, bridge::open_link, bridge::pick_path])
-        .setup(|app| Ok(window::open(app.handle())?))
+        .invoke_handler(tauri::generate_handler![
+            bridge::rpc,
+            bridge::subscribe,
+            bridge::open_link,
+            bridge::pick_path,
+            preferences::preferences,
+            preferences::preference_set
+        ])
+        .setup(move |app| {
+            preferences::load(app.handle(), &kept)?;
+            Ok(window::open(app.handle())?)
+        })
         .build(context)?;
 
     let handle = app.handle().clone();

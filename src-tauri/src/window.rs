@@ -7,15 +7,18 @@ use merak_api::Workbench;
 use tauri::utils::config::{Csp, CspDirectiveSources};
 use tauri::{AppHandle, Config, Manager, Url, WebviewWindowBuilder};
 
+use crate::preferences;
+
 pub fn open(app: &AppHandle) -> tauri::Result<()> {
     let workbench = app.state::<Workbench>().inner().clone();
     let judge = workbench.clone();
-    let window = WebviewWindowBuilder::from_config(app, &app.config().app.windows[0])?
+    let window = WebviewWindowBuilder::from_config(app, &preferences::placed(app, &app.config().app.windows[0]))?
         // WebKit asks about frames too, without saying so. An app's sandbox keeps it from navigating the page itself.
         .on_navigation(move |url| is_our_page(url) || url.scheme() == "about" || judge.may_frame(url))
         .build()?;
     #[cfg(target_os = "linux")]
     window.with_webview(|webview| webkit::seal(&webview.inner()))?;
+    preferences::follow(&window);
     crate::watchdog::start(window, workbench);
     Ok(())
 }
