@@ -50,6 +50,12 @@ halted: boolean,
  */
 settled: boolean, frame: AppFrame | null, findings: Array<Finding>, told: Told, };
 
+export type ArgumentProblem = {
+/**
+ * Keys and indexes from the root. The last may name a property that is missing.
+ */
+path: Array<PathStep>, message: string, };
+
 export type Arrangement = "server" | "meaning";
 
 export type Block = {
@@ -216,6 +222,18 @@ strings: Array<number>, };
 export type Effect = "degraded" | "fails";
 
 export type EqualName = { name: string, servers: Array<string>, };
+
+export type Expectations = {
+/**
+ * Neither a JSON-RPC error nor `isError`.
+ */
+noError: boolean, values: Array<ExpectedValue>, maxTokens: number | null, };
+
+export type ExpectedValue = { path: string,
+/**
+ * JSON text.
+ */
+equals: string, };
 
 /**
  * Why something could not be done, told for the person who has to mend it.
@@ -428,6 +446,8 @@ export type PathCost = {
  */
 path: string, tokens: number, occurrences: number, };
 
+export type PathStep = string | number;
+
 export type PickedEntry = { id: string, answers: { [key in string]: string }, };
 
 /**
@@ -454,6 +474,10 @@ idleTimeoutSecs?: number, totalTimeoutSecs?: number, noGetStream?: boolean, logL
  * The rules whose findings are not shown.
  */
 mutedRules?: Array<string>,
+/**
+ * The window restarts the server when a file in this folder is saved.
+ */
+watchFolder?: string,
 /**
  * Trusted besides the system's store.
  */
@@ -516,6 +540,47 @@ masked: number, raw: DocumentRef, frame: DocumentRef | null, };
 
 export type Relation = "alike" | "parameters" | "feeds" | "app";
 
+export type Rerun = { item: ItemRef,
+/**
+ * The id of the new call, or else why none was made.
+ */
+call: number | null, skipped: string | null,
+/**
+ * The call to compare it with.
+ */
+before: CallView | null, };
+
+/**
+ * What the latest save led to.
+ */
+export type Restart = { at: number,
+/**
+ * The first few, and how many there are.
+ */
+files: Array<string>, count: number,
+/**
+ * Absent until the server has listed again.
+ */
+changes: CatalogDiff | null, rerun: Rerun | null, };
+
+export type ResultDiff = { hunks: Array<ResultHunk>, added: number, removed: number,
+/**
+ * Changed lines that the hunks leave out.
+ */
+omitted: number, };
+
+export type ResultHunk = {
+/**
+ * The keys that lead to its first change.
+ */
+place: string, lines: Array<ResultLine>, };
+
+export type ResultLine = { sign: ' ' | '-' | '+',
+/**
+ * The text before, of and after the part that differs from the line's counterpart.
+ */
+parts: [string, string, string], };
+
 export type ResultView = { isError: boolean, blocks: Array<Block>, omitted: number, };
 
 export type ResultsCost = { item: ItemRef, color: number, calls: number, tokens: number, };
@@ -569,6 +634,26 @@ export type RuleFindings = { rule: string, group: RuleGroup, severity: Severity,
 findings: Array<Found>, };
 
 export type RuleGroup = "protocol" | "hosts" | "context" | "apps";
+
+export type SavedCall = {
+/**
+ * Unique among a server's saved calls.
+ */
+name: string, kind: ItemKind, key: string,
+/**
+ * An object, as JSON text. So is `meta`.
+ */
+arguments: string, meta: string | null, expect: Expectations, };
+
+export type SavedRun = { state: SavedState,
+/**
+ * The id of the call, once it is made.
+ */
+call: number | null, misses: Array<string>, };
+
+export type SavedState = "queued" | "running" | "passed" | "failed";
+
+export type SavedView = { server: string, call: SavedCall, run: SavedRun | null, };
 
 export type SchemaNode = {
 /**
@@ -928,6 +1013,22 @@ export type Commands = {
   item_findings: { input: { item: ItemRef }; output: Array<Finding> };
   row_findings: { input: { ids: Array<number> }; output: Array<RowFindings> };
   changes_since: { input: { server: string }; output: ChangesSince | null };
+  history: { input: { item: ItemRef }; output: Array<CallView> };
+  history_clear: { input: { item: ItemRef }; output: null };
+  result_diff: { input: { old: DocumentRef; new: DocumentRef }; output: ResultDiff };
+  arguments_check: { input: { schema: string; arguments: string }; output: Array<ArgumentProblem> };
+  saved_calls: { input: Record<string, never>; output: Array<SavedView> };
+  saved_put: { input: { server: string; call: SavedCall; previous: string | null }; output: null };
+  saved_remove: { input: { server: string; name: string }; output: null };
+  saved_move: { input: { server: string; name: string; by: number }; output: null };
+  saved_run: { input: { server: string; name: string | null }; output: null };
+  saved_stop: { input: { server: string }; output: null };
+  saved_export: { input: { server: string; path: string }; output: number };
+  saved_import: { input: { server: string; path: string }; output: number };
+  result_value: { input: { document: DocumentRef; path: string }; output: string | null };
+  watch_set: { input: { server: string; folder: string | null }; output: null };
+  watch_suggestion: { input: { server: string }; output: string | null };
+  watch_restart: { input: { server: string }; output: Restart | null };
   hosts: { input: Record<string, never>; output: Array<HostView> };
   host_configs: { input: { source: ConfigSource; host: Host | null }; output: Array<ConfigView> };
   host_import: { input: { source: ConfigSource; host: Host | null; picked: Array<PickedEntry> }; output: Array<ImportOutcome> };

@@ -2,6 +2,7 @@
 //!
 //! Everything here is a pure function. JSON comes in as text, so numbers keep their digits.
 
+pub mod arguments;
 pub mod cost;
 pub mod diff;
 pub mod findings;
@@ -9,6 +10,7 @@ mod item;
 mod json;
 mod likeness;
 pub mod look_alikes;
+pub mod result_diff;
 pub mod schema_graph;
 pub mod sky;
 

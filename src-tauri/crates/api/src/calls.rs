@@ -1,11 +1,15 @@
 //! The requests that the user has made from this window, with their replies.
 
+mod again;
+pub(crate) mod history;
+
 use std::collections::VecDeque;
 use std::sync::Arc;
 
 use merak_engine::catalog::arguments;
 use merak_engine::{CallOptions, Connection, Control, Failure, FailureCode, Progress, Reply, Result, TaskState};
 use serde::{Deserialize, Serialize};
+use tokio::sync::SetOnce;
 use ts_rs::TS;
 
 use crate::documents::{DocumentRef, Origin, RecordRef};
@@ -27,6 +31,9 @@ struct Call {
     control: Arc<Control>,
     capture: String,
     reply: Option<Reply>,
+    extras: CallExtras,
+    /// Set when it ends: to the failure, if no reply came.
+    ended: Arc<SetOnce<Option<Failure>>>,
 }
 
 merak_wire::named_enum! {
@@ -61,12 +68,15 @@ pub struct CallView {
     request: Option<RecordRef>,
 }
 
-#[derive(Debug, Default, Deserialize, TS)]
+#[derive(Debug, Clone, Default, Deserialize, TS)]
 #[serde(rename_all = "camelCase")]
 pub struct CallExtras {
     /// An object, as JSON text.
-    meta: Option<String>,
-    as_task: bool,
+    pub meta: Option<String>,
+    pub as_task: bool,
+    /// A tool's app would take the place of the saved calls' verdicts.
+    #[serde(skip)]
+    pub without_app: bool,
 }
 
 impl Workbench {
@@ -75,19 +85,24 @@ impl Workbench {
     }
 
     pub(crate) fn call_start_with(&self, item: ItemRef, text: String, extras: CallExtras) -> Result<u32> {
-        let given = arguments::parse(&text)?.to_buf();
-        let meta = extras.meta.as_deref().map(arguments::parse_meta).transpose()?.map(|meta| meta.to_buf());
+        // Remembered and saved arguments hold their secrets masked.
+        let connection = self.connection(&item.server)?;
+        let given = connection.refill(arguments::parse(&text)?)?;
+        let meta = extras.meta.as_deref().map(|meta| connection.refill(arguments::parse_meta(meta)?)).transpose()?;
         let options = CallOptions { meta, as_task: extras.as_task };
-        let workbench = self.clone();
-        self.begin_call(item.server.clone(), Some(item.clone()), text, async move |connection, control| {
+        let (workbench, without_app) = (self.clone(), extras.without_app);
+        self.begin_call(item.server.clone(), Some(item.clone()), text, extras, async move |connection, control| {
             let reply = connection.invoke_with(item.kind, &item.key, given.json(), &options, control.clone());
+            if without_app {
+                return reply.await.map(Some);
+            }
             workbench.with_app(&connection, &item, given.json(), &control, reply).await.map(Some)
         })
     }
 
     pub(crate) fn frame_send(&self, server: String, text: String, fresh_id: bool) -> Result<u32> {
         let text = if fresh_id { merak_engine::with_fresh_id(&text) } else { text };
-        self.begin_call(server, None, text.clone(), async move |connection, control| {
+        self.begin_call(server, None, text.clone(), CallExtras::default(), async move |connection, control| {
             connection.send_verbatim(&text, control).await
         })
     }
@@ -97,6 +112,7 @@ impl Workbench {
         server: String,
         item: Option<ItemRef>,
         arguments: String,
+        extras: CallExtras,
         work: impl FnOnce(Arc<Connection>, Arc<Control>) -> Work,
     ) -> Result<u32> {
         let (connection, control) = (self.connection(&server)?, Arc::new(Control::default()));
@@ -121,14 +137,24 @@ impl Workbench {
             reply,
             request,
         };
-        calls.recent.push_back(Call { view, control: control.clone(), capture, reply: None });
+        calls.recent.push_back(Call {
+            view,
+            control: control.clone(),
+            capture,
+            reply: None,
+            extras,
+            ended: Arc::default(),
+        });
         drop(calls);
         self.changes.mark(Topic::Calls);
-        let work = work(connection, control);
+        let work = work(connection.clone(), control);
         self.spawn(async move |workbench| {
             let outcome = work.await;
             workbench.calls.lock().finish(id, outcome);
             workbench.changes.mark(Topic::Calls);
+            tokio::task::spawn_blocking(move || {
+                workbench.remember(id, |text| connection.mask(text)).unwrap_or_else(|why| workbench.notify_of(&why));
+            });
         });
         Ok(id)
     }
@@ -171,6 +197,7 @@ impl Calls {
             Err(failure) if failure.code == FailureCode::Cancelled => (CallState::Cancelled, Some(failure.clone())),
             Err(failure) => (CallState::Failed, Some(failure.clone())),
         };
+        let _ = call.ended.set(outcome.as_ref().err().cloned());
         call.reply = outcome.ok().flatten();
         call.view.bytes = call.reply.as_ref().map(|reply| reply.frame.json().text().len());
         call.view.reply = call.reply.as_ref().map(|_| Origin::Call { id }.into());

@@ -1,7 +1,6 @@
 //! The front door of Merak: the commands of the window, and the short visits of the command line.
 
 mod access_flags;
-mod calls;
 mod captures;
 mod changes;
 mod client_flags;
@@ -9,6 +8,7 @@ mod client_flags;
 mod command;
 
 mod apps;
+mod calls;
 mod commands;
 mod compression;
 mod documents;
@@ -17,7 +17,9 @@ mod following;
 mod hosts;
 mod launch;
 mod notices;
+mod on_save;
 mod protocol;
+mod saved;
 mod servers;
 mod sign_in;
 mod sky;

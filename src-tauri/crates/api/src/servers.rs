@@ -186,6 +186,9 @@ impl Workbench {
         self.changes.mark(Topic::Servers);
         let Some(previous) = previous else { return Ok(()) };
         self.servers.lock().unsaved.shift_remove(&previous);
+        if previous != name {
+            self.carry_over(&previous, &name).unwrap_or_else(|failure| self.notify_of(&failure));
+        }
         // A capture carries its server's name, so a new name starts a new connection.
         let was_running =
             previous != name && self.retire(&previous).is_some_and(|state| state == ConnectionState::Connected);
@@ -210,6 +213,7 @@ impl Workbench {
 
     /// Closes a server's connection for good, and says what state it was in.
     fn retire(&self, name: &str) -> Option<ConnectionState> {
+        self.unwatch(name);
         let connection = self.servers.lock().connections.remove(name)?;
         let state = connection.status().state;
         self.runtime.block_on(connection.close());
@@ -229,6 +233,7 @@ impl Workbench {
         once_listed: impl FnOnce(&Self) + Send + 'static,
     ) -> Result<()> {
         let (profile, connection) = (self.profile(name)?, self.ensure_connection(name, capture)?);
+        self.watch(name, &profile).unwrap_or_else(|failure| self.notify_of(&failure));
         let name = name.to_owned();
         self.spawn(async move |workbench| {
             if connection.connect(profile, workbench.login_path()).await.is_ok()

@@ -18,6 +18,7 @@ mod output;
 mod profile;
 mod proxy;
 mod replay;
+mod run;
 mod session;
 mod sign_in;
 mod skills;
@@ -64,6 +65,8 @@ enum Command {
     Skill(skills::Verify),
     /// Sends a hand-typed frame as it is, and prints the reply
     Send(call::Send),
+    /// Makes a file's saved calls, and checks their replies
+    Run(run::Run),
     /// Counts what a server's definitions cost a model's context
     Cost(cost::Cost),
     /// Shrinks JSON, logs or test output for a model, and keeps the original
@@ -137,6 +140,7 @@ fn run(Cli { json, command }: Cli) -> Result<Exit> {
         Command::Complete(complete) => complete.run(context),
         Command::Skill(skill) => skill.run(context),
         Command::Send(send) => send.run(context),
+        Command::Run(run) => run.run(context),
         Command::Cost(cost) => cost.run(context),
         Command::Compress(compress) => compress.run(context),
         Command::Retrieve(retrieve) => retrieve.run(context),

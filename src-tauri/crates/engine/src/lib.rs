@@ -14,6 +14,7 @@ pub mod loopback;
 pub mod process;
 pub mod profile;
 pub mod replay;
+pub mod saved;
 mod session;
 mod stored;
 pub mod tap;

@@ -16,6 +16,7 @@ mod protocol_features;
 mod protocol_questions;
 mod replay;
 mod ruby;
+mod run;
 mod serve;
 mod sign_in;
 mod snapshots;

@@ -75,6 +75,9 @@ pub struct Profile {
     #[serde(skip_serializing_if = "Vec::is_empty")]
     #[ts(as = "Option<Vec<String>>", optional)]
     pub muted_rules: Vec<String>,
+    /// The window restarts the server when a file in this folder is saved.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub watch_folder: Option<String>,
     #[serde(flatten)]
     pub client: ClientOptions,
     #[serde(flatten)]

@@ -6,7 +6,7 @@ use merak_wire::Json;
 use merak_wire::json::{JsonBuf, Object};
 use serde::Serialize;
 
-use super::compare::{Difference, differences};
+use super::compare::{Difference, differences, substance};
 use super::{Recorded, Recording};
 use crate::catalog::{Catalog, Item, ItemKind};
 use crate::{Connection, Control, FailureCode, Result};
@@ -103,14 +103,4 @@ impl Comparison {
 
 fn by_key(items: &[Item]) -> JsonBuf {
     items.iter().fold(Object::new(), |all, item| all.with(&item.summary.key, item.raw.json())).build()
-}
-
-/// A reply without its envelope, and without what one era adds to every result.
-fn substance(reply: Json<'_>) -> JsonBuf {
-    const OF_THE_ERA: [&str; 4] = ["_meta", "resultType", "ttlMs", "cacheScope"];
-    let Some(result) = reply.get("result") else {
-        return Object::new().with("error", reply.get("error").unwrap_or(Json::EMPTY_OBJECT)).build();
-    };
-    let kept = result.members().0.into_iter().filter(|(key, _)| !OF_THE_ERA.contains(&key.as_str()));
-    kept.fold(Object::new(), |all, (key, value)| all.with(&key, value)).build()
 }

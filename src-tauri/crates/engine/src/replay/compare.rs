@@ -1,7 +1,7 @@
 //! Where two JSON values differ. Key order does not count, and a masked secret stands for any text.
 
 use merak_wire::Json;
-use merak_wire::json::JsonKind;
+use merak_wire::json::{JsonBuf, JsonKind, Object};
 use merak_wire::text::clip;
 use serde::Serialize;
 
@@ -14,6 +14,16 @@ pub struct Difference {
     /// JSON text, cut short. Absent where that side has no such value.
     pub recorded: Option<String>,
     pub live: Option<String>,
+}
+
+/// A reply without its envelope, and without what one era adds to every result.
+pub fn substance(reply: Json<'_>) -> JsonBuf {
+    const OF_THE_ERA: [&str; 4] = ["_meta", "resultType", "ttlMs", "cacheScope"];
+    let Some(result) = reply.get("result") else {
+        return Object::new().with("error", reply.get("error").unwrap_or(Json::EMPTY_OBJECT)).build();
+    };
+    let kept = result.members().0.into_iter().filter(|(key, _)| !OF_THE_ERA.contains(&key.as_str()));
+    kept.fold(Object::new(), |all, (key, value)| all.with(&key, value)).build()
 }
 
 pub fn differences(recorded: Json<'_>, live: Json<'_>) -> Vec<Difference> {

@@ -6,6 +6,6 @@ mod recording;
 mod server;
 
 pub use self::against::{Comparison, Verdict};
-pub use self::compare::Difference;
+pub use self::compare::{Difference, differences, substance};
 pub use self::recording::{Recorded, Recording};
 pub use self::server::serve;
