@@ -24,6 +24,11 @@ export function pickPath(kind: "folder" | "file" | "save", suggestion: string | 
   return shell("pick_path", { kind, suggestion });
 }
 
+/** What the page keeps from one run of the window to the next. */
+export const readPreferences = () => shell<Record<string, unknown>>("preferences", {});
+
+export const writePreference = (key: string, value: unknown) => shell<void>("preference_set", { key, value });
+
 function shell<T>(name: string, input: Record<string, unknown>): Promise<T> {
   return invoke<T>(name, input).catch((error) => Promise.reject(toFailure(error)));
 }

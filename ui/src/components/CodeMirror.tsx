@@ -1,13 +1,14 @@
+import { acceptCompletion, autocompletion, type CompletionContext, startCompletion } from "@codemirror/autocomplete";
 import { defaultKeymap, history, historyKeymap } from "@codemirror/commands";
 import { json } from "@codemirror/lang-json";
 import { bracketMatching, HighlightStyle, indentOnInput, syntaxHighlighting } from "@codemirror/language";
-import { linter } from "@codemirror/lint";
+import { type Diagnostic, setDiagnostics } from "@codemirror/lint";
 import { Annotation } from "@codemirror/state";
-import { EditorView, keymap, lineNumbers } from "@codemirror/view";
+import { EditorView, keymap, lineNumbers, tooltips } from "@codemirror/view";
 import { tags } from "@lezer/highlight";
 import { useEffect, useEffectEvent, useLayoutEffect, useRef } from "react";
 import { parseJson } from "../lib/json";
-import type { JsonEditorProps } from "./JsonEditor";
+import type { JsonEditorProps, Mark } from "./JsonEditor";
 
 const fromProps = Annotation.define<boolean>();
 
@@ -24,27 +25,55 @@ const theme = EditorView.theme({
   ".cm-scroller": { font: "12px/18px var(--font-mono)", fontVariantLigatures: "none" },
   ".cm-content": { caretColor: "var(--text)", padding: "6px 0" },
   ".cm-gutters": { background: "none", border: "none", color: "var(--muted)" },
-  ".cm-tooltip": { background: "var(--raised)", border: "1px solid var(--border-strong)" },
+  ".cm-tooltip": {
+    background: "var(--raised)",
+    border: "1px solid var(--border-strong)",
+    borderRadius: "var(--radius)",
+    boxShadow: "var(--shadow)",
+    fontSize: "12px",
+  },
+  ".cm-tooltip.cm-tooltip-autocomplete > ul": { padding: "3px", font: "12px var(--font-mono)" },
+  ".cm-tooltip.cm-tooltip-autocomplete > ul > li": { padding: "0 6px", borderRadius: "4px", lineHeight: "22px" },
+  ".cm-tooltip-autocomplete ul li[aria-selected]": { background: "var(--selected)", color: "var(--text)" },
+  ".cm-completionDetail": { marginLeft: "10px", color: "var(--muted)", font: "11.5px var(--font-sans)" },
+  ".cm-completionMatchedText": { color: "var(--accent)", textDecoration: "none" },
   "&.cm-focused .cm-matchingBracket": { background: "var(--selected)" },
 });
 
-const syntaxErrors = linter(({ state: { doc } }) => {
-  const { problem } = parseJson(doc.toString());
-  if (!problem) return [];
-  return [
-    {
-      from: problem.position,
-      to: Math.min(problem.position + 1, doc.length),
-      severity: "error",
-      message: problem.message,
-    },
-  ];
-});
+const TYPING_PAUSE = 300;
 
-export default function CodeMirror({ label, value, onChange }: JsonEditorProps) {
+function diagnose(text: string, marks: Mark[]): Diagnostic[] {
+  const { problem } = parseJson(text);
+  if (!problem) return marks.map((mark) => ({ ...mark, severity: "warning" }));
+  const { position, message } = problem;
+  return [{ from: position, to: Math.min(position + 1, text.length), severity: "error", message }];
+}
+
+function complete({ state, pos, explicit }: CompletionContext, suggest: JsonEditorProps["suggest"]) {
+  const text = state.doc.toString();
+  const found = suggest?.(text, pos);
+  if (!found) return null;
+  // Unasked, it opens only within a token or after a colon, so that Enter still starts a line.
+  const typed = text.slice(found.from, pos);
+  const isOpen = typed === "" ? /: $/.test(text.slice(0, pos)) : !/^".*"$/.test(typed);
+  if (!explicit && (!isOpen || found.options.some(({ label }) => label === typed))) return null;
+  const options = found.options.map(({ apply, ...option }) => ({
+    ...option,
+    apply(view: EditorView) {
+      const insert = apply ?? option.label;
+      const anchor = found.from + insert.length - Number(insert === "{}" || insert === "[]");
+      view.dispatch({ changes: { from: found.from, to: found.to, insert }, selection: { anchor } });
+      if (insert.endsWith(": ")) startCompletion(view);
+    },
+  }));
+  return { from: found.from, options };
+}
+
+export default function CodeMirror({ label, value, onChange, suggest, marks = [] }: JsonEditorProps) {
   const parent = useRef<HTMLDivElement>(null);
   const editor = useRef<EditorView>(null);
   const report = useEffectEvent(onChange);
+  const source = useEffectEvent((context: CompletionContext) => complete(context, suggest));
   const initialText = useEffectEvent(() => value);
 
   useEffect(() => {
@@ -52,8 +81,13 @@ export default function CodeMirror({ label, value, onChange }: JsonEditorProps) 
       parent: parent.current as HTMLElement,
       doc: initialText(),
       extensions: [
-        [json(), syntaxHighlighting(colors), syntaxErrors, bracketMatching(), indentOnInput()],
-        [history(), keymap.of([...defaultKeymap, ...historyKeymap])],
+        [json(), syntaxHighlighting(colors), bracketMatching(), indentOnInput()],
+        // The pane around the editor would cut a list off.
+        [
+          autocompletion({ override: [(context) => source(context)], icons: false }),
+          tooltips({ parent: document.body }),
+        ],
+        [history(), keymap.of([{ key: "Tab", run: acceptCompletion }, ...defaultKeymap, ...historyKeymap])],
         [theme, lineNumbers(), EditorView.lineWrapping, EditorView.contentAttributes.of({ "aria-label": label })],
         EditorView.updateListener.of(({ docChanged, transactions, state }) => {
           if (docChanged && !transactions.some((change) => change.annotation(fromProps))) report(state.doc.toString());
@@ -69,6 +103,16 @@ export default function CodeMirror({ label, value, onChange }: JsonEditorProps) 
     if (!view || view.state.doc.toString() === value) return;
     view.dispatch({ changes: { from: 0, to: view.state.doc.length, insert: value }, annotations: fromProps.of(true) });
   }, [value]);
+
+  const markText = JSON.stringify(marks);
+  useEffect(() => {
+    const timer = setTimeout(() => {
+      const view = editor.current;
+      if (view?.state.doc.toString() !== value) return;
+      view.dispatch(setDiagnostics(view.state, diagnose(value, JSON.parse(markText))));
+    }, TYPING_PAUSE);
+    return () => clearTimeout(timer);
+  }, [value, markText]);
 
   return <div className="json-editor" ref={parent} />;
 }

@@ -4,11 +4,14 @@ import { QuestionDialog } from "../components/Dialog";
 import { CapturesDialog } from "../features/captures/CapturesDialog";
 import { HostDialogs } from "../features/hosts/HostDialogs";
 import { Notices } from "../features/notices/Notices";
+import { Palette } from "../features/palette/Palette";
 import { QuestionTray } from "../features/questions/QuestionTray";
+import { SavedDialog } from "../features/saved/SavedDialog";
 import { ServerDialog } from "../features/servers/ServerDialog";
 import { SignInPrompt } from "../features/sign-in/SignInPrompt";
 import { Timeline } from "../features/timeline/Timeline";
-import { readViewState, writeViewState } from "../state/viewState";
+import { useChosenTheme } from "../state/theme";
+import { readViewState, useViewState, writeViewState } from "../state/viewState";
 import { Details } from "./Details";
 import { Pane, usePaneKeys } from "./Pane";
 import { Sidebar } from "./Sidebar";
@@ -16,12 +19,16 @@ import { Views } from "./Views";
 
 export function App() {
   usePaneKeys();
+  useChosenTheme();
+  const [lastReset] = useViewState("layout-reset", 0);
   return (
     <>
-      <Panes />
+      <Panes key={lastReset} />
       <ServerDialog />
       <CapturesDialog />
       <HostDialogs />
+      <SavedDialog />
+      <Palette />
       <QuestionDialog />
       <Notices />
     </>
@@ -70,7 +77,7 @@ function Split({ orientation, children }: { orientation: "horizontal" | "vertica
   return (
     <Group
       orientation={orientation}
-      defaultLayout={readViewState<Layout>(key)}
+      defaultLayout={readViewState<Layout | null>(key) ?? undefined}
       onLayoutChanged={(layout) => writeViewState(key, layout)}
     >
       {children}

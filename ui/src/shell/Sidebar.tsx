@@ -1,5 +1,6 @@
 import { CaptureList } from "../features/captures/CaptureList";
 import { ItemList } from "../features/catalog/ItemList";
+import { PaletteButton } from "../features/palette/Palette";
 import { ServerList } from "../features/servers/ServerList";
 import { MaximiseButton } from "./Pane";
 
@@ -11,6 +12,7 @@ export function Sidebar() {
           <path d="M10 0c1 7 3 9 10 10-7 1-9 3-10 10-1-7-3-9-10-10 7-1 9-3 10-10Z" />
         </svg>
         <h1 className="grow">Merak</h1>
+        <PaletteButton />
         <MaximiseButton />
       </header>
       <ServerList />

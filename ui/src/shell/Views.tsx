@@ -9,6 +9,7 @@ import { CatalogView } from "../features/catalog/CatalogView";
 import { ContextView } from "../features/context/ContextView";
 import { FindingsView } from "../features/findings/FindingsView";
 import { FindingsTab } from "../features/findings/Marks";
+import { SavedView } from "../features/saved/SavedView";
 import { Welcome } from "../features/servers/Welcome";
 import { SkyView } from "../features/sky/SkyView";
 import { MODIFIER, useShortcut } from "../lib/hooks";
@@ -16,12 +17,13 @@ import { setSearch, useSelection } from "../state/selection";
 import { useViewState } from "../state/viewState";
 import { MaximiseButton } from "./Pane";
 
-const VIEWS = [
+export const VIEWS = [
   { id: "sky", label: "Sky", View: SkyView },
   { id: "catalog", label: "Catalog", View: CatalogView },
   { id: "apps", label: "Apps", View: () => null },
   { id: "findings", label: <FindingsTab />, View: FindingsView },
   { id: "context", label: "Context", View: ContextView },
+  { id: "saved", label: "Saved", View: SavedView },
 ] as const;
 
 /** The middle pane. */

@@ -1,15 +1,19 @@
 import { useCallback } from "react";
 import { create } from "zustand";
-import { rpc } from "../backend";
+import { readPreferences, rpc, writePreference } from "../backend";
 
 // What the page would lose in a reload (selection, drafts, layout) is mirrored to Rust, as JSON by key.
 const useValues = create<ReadonlyMap<string, unknown>>(() => new Map());
 const unsent = new Set<string>();
 let sending = false;
 
+/** These outlast the window too. */
+const isPreference = (key: string) => key === "theme" || key.startsWith("layout:");
+
 export async function restoreViewState() {
-  const stored = Object.entries(await rpc("view_state", {}));
-  useValues.setState(new Map(stored.map(([key, text]) => [key, JSON.parse(text ?? "null")])), true);
+  const [kept, stored] = await Promise.all([readPreferences(), rpc("view_state", {})]);
+  const parsed = Object.entries(stored).map(([key, text]) => [key, JSON.parse(text ?? "null")] as const);
+  useValues.setState(new Map([...Object.entries(kept), ...parsed]), true);
 }
 
 export function readViewState<T>(key: string): T | undefined {
@@ -28,7 +32,9 @@ async function send() {
   try {
     for (const key of unsent) {
       unsent.delete(key);
-      await rpc("view_state_set", { key, value: JSON.stringify(readViewState(key)) ?? null });
+      const value = readViewState(key);
+      if (isPreference(key)) await writePreference(key, value ?? null);
+      else await rpc("view_state_set", { key, value: JSON.stringify(value) ?? null });
     }
   } finally {
     sending = false;

@@ -2,9 +2,9 @@ import { AppWindow, LayoutGrid } from "lucide-react";
 import { useEffect, useEffectEvent } from "react";
 import { ToggleButton } from "react-aria-components";
 import type { AppView } from "../../generated/api";
-import { useShortcut } from "../../lib/hooks";
 import { itemId } from "../../state/selection";
 import { readViewState, useViewState, writeViewState } from "../../state/viewState";
+import { useAction } from "../palette/registry";
 import { AppPanel, callAgain, reloadApp } from "./AppPanel";
 import { modeKey, showApp, useOpenApps } from "./actions";
 import { Gallery } from "./Gallery";
@@ -48,8 +48,8 @@ export function AppsLayer({ isShown }: { isShown: boolean }) {
 }
 
 function Keys({ app }: { app: AppView }) {
-  useShortcut("Mod+r", () => reloadApp(app));
-  useShortcut("Mod+R", () => callAgain(app));
+  useAction("Reload the app", "Mod+r", () => reloadApp(app));
+  useAction("Call the app's tool again", "Mod+R", () => callAgain(app));
   return null;
 }
 

@@ -4,7 +4,7 @@ import { Select } from "../../components/Select";
 import { branchName, defaultOf } from "../schema/describe";
 import { ANY, type Shape, type ShapeOf } from "../schema/shape";
 import { ArrayControl, ChoicesControl, ObjectControl } from "./Containers";
-import { ABSENT, blankDraft, type Draft, textProblem } from "./draft";
+import { ABSENT, blankBranch, blankDraft, type Draft, textProblem } from "./draft";
 
 export type ControlProps<S extends Shape = Shape, D extends Draft = Draft> = {
   shape: S;
@@ -113,8 +113,7 @@ function UnionControl(props: ControlProps<ShapeOf<"union">>) {
   const branches = shape.branches.map((branch, index) => ({ value: String(index), label: branchName(branch) }));
   const pick = (value: string) => {
     const index = Number(value);
-    const branch = shape.branches[index];
-    onChange(branch ? { as: "branch", index, value: blankDraft(branch) } : pickedState(value));
+    onChange(shape.branches[index] ? blankBranch(shape, index) : pickedState(value));
   };
   return (
     <>

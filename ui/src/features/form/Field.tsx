@@ -5,8 +5,10 @@ import { IconButton } from "../../components/Button";
 import { type Action, Menu } from "../../components/Menu";
 import { parseJson } from "../../lib/json";
 import { constraintsOf, descriptionOf, typeName } from "../schema/describe";
+import { exampleOf } from "../schema/example";
 import { Control, type ControlProps } from "./Control";
 import { ABSENT, blankDraft, draftOf, draftText, firstProblem, isAbsent, NULL } from "./draft";
+import { useFieldProblem } from "./problems";
 
 type Props = ControlProps & {
   name: ReactNode;
@@ -22,8 +24,11 @@ export const FieldAid = createContext<(control: ControlProps) => ReactNode>(() =
 export function Field({ name, required, onRemove, ...control }: Props) {
   const { shape, draft, path } = control;
   const description = descriptionOf(shape);
-  const isSmall = shape.kind === "number" || (shape.kind === "choice" && shape.boolean);
+  // Half a row would cut off a default.
+  const isSmall =
+    (shape.kind === "number" || (shape.kind === "choice" && shape.boolean)) && !shape.keywords.has("default");
   const isHalf = isSmall && draft.as !== "json" && !onRemove && path.length < 14 && (description?.length ?? 0) < 70;
+  const problem = useFieldProblem(path, draft.as === "json");
   const help = [description, ...constraintsOf(shape)].filter(Boolean).join(" · ");
   return (
     <div className={clsx("field", isHalf && "half")} data-field={path}>
@@ -35,10 +40,17 @@ export function Field({ name, required, onRemove, ...control }: Props) {
         ) : (
           name
         )}
-        <span className="field-type truncate">
-          {typeName(shape)}
-          {required && <span className={clsx(isAbsent(draft) && "tone-warning")}>, required</span>}
-        </span>
+        {/* In place of the type, so that nothing moves under the pointer when the verdict arrives. */}
+        {problem !== undefined && !isAbsent(draft) ? (
+          <span className="field-type field-problem truncate" title={problem}>
+            {problem}
+          </span>
+        ) : (
+          <span className="field-type truncate">
+            {typeName(shape)}
+            {required && <span className={clsx(isAbsent(draft) && "tone-warning")}>, required</span>}
+          </span>
+        )}
         <Menu label={`Options for ${path}`} actions={stateActions(control, !onRemove)} />
         {onRemove && <IconButton icon={X} label={`Remove ${path}`} onPress={onRemove} />}
       </div>
@@ -65,6 +77,7 @@ function stateActions({ shape, draft, onChange }: ControlProps, canOmit: boolean
     empty !== undefined && { label: `Send empty ${empty}`, run: () => setJson(empty) },
     { label: "Send null", run: () => onChange(NULL) },
     fallback !== undefined && { label: "Send the default", run: () => onChange(draftOf(fallback, shape)) },
+    { label: "Fill in an example", run: () => onChange(draftOf(exampleOf(shape), shape)) },
     shape.kind !== "json" &&
       draft.as !== "json" && { label: "Edit as JSON", run: () => onChange({ as: "json", text: draftText(draft) }) },
     shape.kind !== "json" &&

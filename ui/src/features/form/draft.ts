@@ -1,4 +1,5 @@
 import { describeProblem, type Json, JsonNumber, type JsonObject, parseJson, stringifyJson } from "../../lib/json";
+import { isTag } from "../schema/example";
 import { ANY, type Shape, type ShapeOf } from "../schema/shape";
 
 /**
@@ -45,10 +46,18 @@ export function blankDraft(shape: Shape, depth = 0): Draft {
     case "array":
       return { as: "array", items: shape.prefix.map((item) => start(item())) };
     case "union":
-      return { as: "branch", index: 0, value: blankDraft(shape.branches[0] ?? ANY, depth) };
+      return blankBranch(shape, 0, depth);
     default:
       return { as: shape.kind, text: "" };
   }
+}
+
+/** A new value of one branch of a union. Its tag is sent even where it is optional, or the pick would not show. */
+export function blankBranch({ branches }: ShapeOf<"union">, index: number, depth = 0): Draft {
+  const branch = branches[index] ?? ANY;
+  if (branch.kind !== "object") return { as: "branch", index, value: blankDraft(branch, depth) };
+  const properties = branch.properties.map((own) => ({ ...own, required: own.required || isTag(own.shape()) }));
+  return { as: "branch", index, value: blankDraft({ ...branch, properties }, depth) };
 }
 
 /** The draft that sends exactly `value`. Whatever does not fit the shape is kept as JSON text. */

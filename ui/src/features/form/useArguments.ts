@@ -1,10 +1,11 @@
 import { useMemo } from "react";
 import type { ItemRef } from "../../generated/api";
-import { compactJson, describeProblem, indentJson, parseJson } from "../../lib/json";
+import { asObject, compactJson, describeProblem, indentJson, parseJson, stringifyJson } from "../../lib/json";
 import { itemId } from "../../state/selection";
-import { useViewState } from "../../state/viewState";
+import { useViewState, writeViewState } from "../../state/viewState";
+import { exampleOf } from "../schema/example";
 import { rootShape, type Shape } from "../schema/shape";
-import { blankDraft, type Draft, draftOf, draftText, firstProblem } from "./draft";
+import { blankDraft, type Draft, draftOf, draftText, type Entry, firstProblem } from "./draft";
 
 /** The arguments as last edited, in the form or in the JSON editor. The other view is derived, so neither goes stale. */
 export type Typed = { in: "form"; draft: Draft; schema: string | null } | { in: "json"; text: string };
@@ -15,16 +16,30 @@ type Arguments = {
   text: string;
 } & ({ json: string; problem?: undefined } | { json?: undefined; problem: string });
 
-export function useArguments(item: ItemRef, schema: string | null) {
-  const [typed, setTyped] = useViewState<Typed | null>(`arguments:${itemId(item)}`, null);
+const argumentsKey = (item: ItemRef) => `arguments:${itemId(item)}`;
+
+/** Puts arguments into an item's form. */
+export const fillArguments = (item: ItemRef, json: string) =>
+  writeViewState(argumentsKey(item), { in: "json", text: indentJson(json) } satisfies Typed);
+
+/** Until something is typed or the form is reset, it holds `lastSent`. */
+export function useArguments(item: ItemRef, schema: string | null, lastSent?: string) {
+  const [edited, setTyped] = useViewState<Typed | "blank" | null>(argumentsKey(item), null);
+  const typed = useMemo((): Typed | null => {
+    if (edited !== null) return edited === "blank" ? null : edited;
+    return lastSent ? { in: "json", text: indentJson(lastSent) } : null;
+  }, [edited, lastSent]);
   const shape = useMemo(() => rootShape(schema), [schema]);
+  const read = useMemo(() => readArguments(typed, schema, shape), [typed, schema, shape]);
+  const blank = useMemo(() => readArguments(null, schema, shape), [schema, shape]);
   return {
-    ...useMemo(() => readArguments(typed, schema, shape), [typed, schema, shape]),
+    ...read,
     shape,
-    isEdited: typed !== null,
+    isEdited: typed !== null && (edited !== null || read.json !== blank.json),
+    fillExample: read.draft && (() => fillArguments(item, withExample(wholeParts(read), shape, wholeParts(blank)))),
     setDraft: (draft: Draft) => setTyped({ in: "form", draft, schema }),
     setText: (text: string) => setTyped({ in: "json", text }),
-    reset: () => setTyped(null),
+    reset: () => setTyped("blank"),
   };
 }
 
@@ -33,6 +48,31 @@ export function readArguments(typed: Typed | null, schema: string | null, shape:
   if (typed.in === "json") return fromText(typed.text, shape);
   // The server's schema has changed under the draft, so its values are carried over through JSON.
   return typed.schema === schema ? fromDraft(typed.draft) : fromText(indentJson(draftText(typed.draft)), shape);
+}
+
+/** The arguments without those that cannot be sent yet, such as a tuple with an empty number. */
+function wholeParts({ draft, json }: Arguments): string {
+  const root = draft?.as === "branch" ? draft.value : draft;
+  if (json !== undefined || root?.as !== "object") return json ?? "{}";
+  const isWhole = ({ value }: Entry) => firstProblem(value) === undefined;
+  return draftText({ ...root, declared: root.declared.filter(isWhole), others: root.others.filter(isWhole) });
+}
+
+/** Fills what is still blank: the required properties, or once those are filled the optional ones too. */
+export function withExample(json: string, shape: Shape, blank = "{}"): string {
+  const [given, untouched] = [json, blank].map((text) => asObject(parseJson(text).value));
+  const typed = [...(given ?? [])].filter(([name, value]) => {
+    const before = untouched?.get(name);
+    return value !== "" && (before === undefined || stringifyJson(before) !== stringifyJson(value));
+  });
+  const picked = given && draftOf(given, shape);
+  const branch = (shape.kind === "union" && picked?.as === "branch" && shape.branches[picked.index]) || shape;
+  const fill = (full: boolean) => new Map([...(asObject(exampleOf(branch, full)) ?? []), ...typed]);
+  const required = fill(false);
+  const isNews = [...required].some(
+    ([name, value]) => stringifyJson(value) !== stringifyJson(given?.get(name) ?? null),
+  );
+  return stringifyJson(isNews ? required : fill(true));
 }
 
 const NOT_AN_OBJECT = "Arguments are a JSON object, such as {}";

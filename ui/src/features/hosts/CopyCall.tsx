@@ -5,6 +5,7 @@ import { Menu } from "../../components/Menu";
 import type { CallExtras, CallForm, ItemRef } from "../../generated/api";
 import { copyText } from "../../lib/clipboard";
 import { attempt, showToast } from "../../state/toasts";
+import { useOffer } from "../palette/registry";
 
 const LABEL = "Copy as a command";
 
@@ -21,12 +22,12 @@ export function CopyCall({ item, json, extras }: Props) {
     const message = variables.length > 0 ? `Copied without secrets. Set ${variables.join(", ")} to run it.` : "Copied";
     showToast({ severity: "info", message });
   };
-  const actions = [
-    { label: "Copy as a merak command", run: () => attempt(copy("merak")) },
-    speaksHttp && { label: "Copy as curl", run: () => attempt(copy("curl")) },
-  ];
+  const asCommand = { label: "Copy as a merak command", run: () => attempt(copy("merak")) };
+  const asCurl = { label: "Copy as curl", run: () => attempt(copy("curl")) };
+  useOffer(asCommand.label, asCommand.run);
+  useOffer(asCurl.label, speaksHttp ? asCurl.run : undefined);
   return (
-    <Menu label={LABEL} actions={actions}>
+    <Menu label={LABEL} actions={[asCommand, speaksHttp && asCurl]}>
       <IconButton icon={SquareTerminal} label={LABEL} isDisabled={json === undefined || !extras} />
     </Menu>
   );

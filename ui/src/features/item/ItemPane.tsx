@@ -1,38 +1,27 @@
 import { useState } from "react";
-import { rpc, useCalls, useItem, useServer } from "../../backend";
+import { rpc, useItem, useServer } from "../../backend";
 import { Button } from "../../components/Button";
-import { Disclosure } from "../../components/Disclosure";
 import { Empty } from "../../components/Empty";
-import { JsonEditor } from "../../components/JsonEditor";
-import { JsonText } from "../../components/JsonText";
-import { Tabs } from "../../components/Tabs";
 import type { ItemDetail, ItemKind, ItemRef, ServerView } from "../../generated/api";
 import { useLastDefined } from "../../lib/hooks";
-import { indentJson } from "../../lib/json";
-import { itemId, sameItem, useSelection } from "../../state/selection";
+import { itemId, useSelection } from "../../state/selection";
 import { attempt } from "../../state/toasts";
-import { useViewState } from "../../state/viewState";
 import { Hints } from "../catalog/Hints";
 import { ItemCost } from "../cost/ItemCost";
 import { ItemFindings } from "../findings/Marks";
-import { Form } from "../form/Form";
+import { useSchemaProblems } from "../form/problems";
 import { useArguments } from "../form/useArguments";
+import { useHistory, useShownCall } from "../history/data";
+import { History } from "../history/History";
 import { CopyCall } from "../hosts/CopyCall";
-import { Completions } from "../request/Completions";
 import { useExtras } from "../request/extras";
-import { MetaEditor, Subscribe, TaskChoice, UriPreview, useUri } from "../request/RequestParts";
+import { Subscribe, TaskChoice, UriPreview, useUri } from "../request/RequestParts";
 import { CallResult } from "../result/CallResult";
 import { RunButton } from "../result/RunButton";
 import { connect, isReachable } from "../servers/actions";
-import { SchemaTab } from "./SchemaTab";
+import { RestartNote } from "../watch/RestartNote";
+import { ArgumentTabs, Preview, SchemaVerdict, useItemTab } from "./ArgumentTabs";
 import "./item.css";
-
-const TABS = [
-  { id: "form", label: "Form" },
-  { id: "json", label: "JSON" },
-  { id: "meta", label: "_meta" },
-  { id: "schema", label: "Schema" },
-] as const;
 
 const VERBS: Record<ItemKind, string> = { tool: "Run", resource: "Read", template: "Read", prompt: "Get" };
 
@@ -49,15 +38,18 @@ function Item({ item, server }: { item: ItemRef; server: ServerView }) {
   const { data, error } = useItem(item);
   // The form and the result stay while the server is down or lists anew.
   const detail = useLastDefined(data);
-  const call = useCalls().findLast((call) => sameItem(call.item, item));
-  const [tab, setTab] = useViewState<(typeof TABS)[number]["id"]>("item-tab", "form");
-  const args = useArguments(item, detail?.inputSchema ?? null);
+  const call = useShownCall(item);
+  const history = useHistory(item);
+  const [tab] = useItemTab();
+  const args = useArguments(item, detail?.inputSchema ?? null, history.data?.[0]?.arguments);
+  const verdict = useSchemaProblems(item.kind === "tool" ? (detail?.inputSchema ?? null) : null, args.json);
   const verb = VERBS[item.kind];
   const isConnected = isReachable(server);
   const more = useExtras(item, server, detail);
   const address = useUri(item, args.json, isConnected);
 
-  if (!detail) {
+  // The form waits for the arguments that were last sent, or typing could begin without them.
+  if (!detail || history.isPending) {
     return (
       <div className="detail">
         <h2 className="detail-title">{item.key}</h2>
@@ -78,39 +70,11 @@ function Item({ item, server }: { item: ItemRef; server: ServerView }) {
     isConnected && json !== undefined && extras
       ? () => rpc("call_start_with", { item, arguments: json, extras })
       : undefined;
-  const tabs = TABS.map((tab) => (tab.id === "meta" && extras?.meta !== null ? { ...tab, label: "_meta •" } : tab));
   return (
     <div className="detail item">
       <Header item={item} detail={detail} />
-      <Tabs
-        label="Arguments"
-        className={tab === "schema" ? "item-schema" : "item-arguments"}
-        tabs={tabs}
-        value={tab}
-        onChange={setTab}
-        aside={
-          (tab === "form" || tab === "json") &&
-          args.isEdited && (
-            <Button variant="quiet" onPress={args.reset}>
-              Reset
-            </Button>
-          )
-        }
-      >
-        {tab === "schema" && <SchemaTab item={item} detail={detail} />}
-        {tab === "json" && <JsonEditor label="Arguments as JSON" value={args.text} onChange={args.setText} />}
-        {tab === "meta" && <MetaEditor {...more} />}
-        {tab === "form" && args.draft && (
-          <Completions server={server} item={item} json={json}>
-            <Form shape={args.shape} draft={args.draft} onChange={args.setDraft} />
-          </Completions>
-        )}
-        {tab === "form" && !args.draft && (
-          <Empty title="The JSON has an error" action={<Button onPress={() => setTab("json")}>Mend the JSON</Button>}>
-            The form comes back once it is mended or reset.
-          </Empty>
-        )}
-      </Tabs>
+      <RestartNote server={server} beside={item} />
+      <ArgumentTabs {...{ item, server, detail, args, more, verdict }} />
       {tab !== "schema" && (
         <>
           {problem !== undefined && (
@@ -122,7 +86,7 @@ function Item({ item, server }: { item: ItemRef; server: ServerView }) {
             ? (address.uri || address.error) && <UriPreview {...address} />
             : tab === "form" && json !== undefined && detail.inputSchema && <Preview json={json} />}
           {isConnected ? (
-            <RunButton label={verb} call={call} start={start}>
+            <RunButton label={verdict.problems.length > 0 ? `${verb} anyway` : verb} call={call} start={start}>
               <TaskChoice {...more} />
               {address.uri && <Subscribe server={server} uri={address.uri} call={call} />}
               <CopyCall item={item} json={json} extras={extras} />
@@ -130,8 +94,9 @@ function Item({ item, server }: { item: ItemRef; server: ServerView }) {
           ) : (
             <Offline server={server} />
           )}
+          {problem === undefined && <SchemaVerdict {...verdict} />}
           <ItemFindings item={item} />
-          <CallResult call={call} hint={`Press ${verb}, and the reply shows here.`} />
+          <CallResult call={call} hint={`Press ${verb}, and the reply shows here.`} history={<History item={item} />} />
         </>
       )}
     </div>
@@ -164,27 +129,6 @@ function Header({ item, detail: { summary } }: { item: ItemRef; detail: ItemDeta
         </p>
       )}
     </header>
-  );
-}
-
-const MAX_PREVIEW = 4000;
-
-function Preview({ json }: { json: string }) {
-  return (
-    <div className="item-preview">
-      <Disclosure
-        label={
-          <>
-            Sends <code className="truncate">{json.slice(0, 200)}</code>
-          </>
-        }
-      >
-        <pre className="well">
-          <JsonText text={indentJson(json.slice(0, MAX_PREVIEW))} />
-          {json.length > MAX_PREVIEW && "…"}
-        </pre>
-      </Disclosure>
-    </div>
   );
 }
 

@@ -1,3 +1,4 @@
+import type { ReactNode } from "react";
 import { useCommand } from "../../backend";
 import { Empty } from "../../components/Empty";
 import { FailureCard } from "../../components/Problems";
@@ -12,6 +13,7 @@ import { ResultCost } from "../cost/ResultCost";
 import { DocumentCard } from "../document/DocumentCard";
 import { TextView } from "../document/TextView";
 import { revealRecord } from "../timeline/actions";
+import { RerunDiff } from "../watch/RestartNote";
 import { BlockView } from "./BlockView";
 import { Pending } from "./Pending";
 import "./result.css";
@@ -19,9 +21,10 @@ import "./result.css";
 const TABS = [
   { id: "result", label: "Result" },
   { id: "raw", label: "Raw" },
+  { id: "history", label: "History" },
 ] as const;
 
-const STATES: Record<CallState, [words: string, tone: string]> = {
+export const STATES: Record<CallState, [words: string, tone: string]> = {
   pending: ["waiting", "muted"],
   ok: ["ok", "tone-ok"],
   toolError: ["tool error", "tone-error"],
@@ -30,23 +33,30 @@ const STATES: Record<CallState, [words: string, tone: string]> = {
   failed: ["failed", "tone-error"],
 };
 
+type Props = { call: CallView | undefined; hint: string; history?: ReactNode };
+
 /** How a call went and what it returned. `hint` is shown before there is one. */
-export function CallResult({ call, hint }: { call: CallView | undefined; hint: string }) {
-  const [tab, setTab] = useViewState<"result" | "raw">("result-tab", "result");
+export function CallResult({ call, hint, history }: Props) {
+  const [chosen, setTab] = useViewState<(typeof TABS)[number]["id"]>("result-tab", "result");
+  const tabs = TABS.filter(({ id }) => id !== "history" || history);
+  const tab = tabs.some(({ id }) => id === chosen) ? chosen : "result";
   return (
     <Tabs
       label="Result"
       className="result"
-      tabs={TABS}
+      tabs={tabs}
       value={tab}
       onChange={setTab}
       aside={call && <Status call={call} />}
     >
       <div className="result-body documents" key={call?.id}>
-        {call ? <Body call={call} raw={tab === "raw"} /> : <Empty title="No result yet">{hint}</Empty>}
+        {tab === "history" && history}
+        {tab === "result" && call && <RerunDiff call={call} />}
+        {tab !== "history" && call && <Body call={call} raw={tab === "raw"} />}
+        {tab !== "history" && !call && <Empty title="No result yet">{hint}</Empty>}
       </div>
-      {call?.reply && <ResultBreakdown document={call.reply} />}
-      {call?.reply && <CompressedRow document={call.reply} />}
+      {call?.reply && tab !== "history" && <ResultBreakdown document={call.reply} />}
+      {call?.reply && tab !== "history" && <CompressedRow document={call.reply} />}
     </Tabs>
   );
 }

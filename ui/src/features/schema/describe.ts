@@ -1,4 +1,5 @@
 import { asString, stringifyJson } from "../../lib/json";
+import { formatSample } from "./example";
 import type { Shape } from "./shape";
 
 /** A short name such as `string[]` or `integer | null`. */
@@ -66,11 +67,17 @@ const CONSTRAINTS = Object.entries({
 });
 const FLAGS = Object.entries({ uniqueItems: "unique items", deprecated: "deprecated" });
 
-export function constraintsOf({ keywords }: Shape): string[] {
+export function constraintsOf(shape: Shape): string[] {
+  const { keywords } = shape;
+  const sample = shape.kind === "string" ? formatSample(shape) : undefined;
   return [
     ...CONSTRAINTS.flatMap(([keyword, words]) => {
       const value = keywords.get(keyword);
-      return value === undefined ? [] : `${words} ${asString(value) ?? stringifyJson(value)}`;
+      if (value === undefined) return [];
+      const text = asString(value) ?? stringifyJson(value);
+      // Zod gives every integer these bounds, and every format a page of pattern.
+      if (text.endsWith(String(Number.MAX_SAFE_INTEGER)) || (keyword === "pattern" && sample)) return [];
+      return keyword === "format" && sample ? `${text}, such as ${sample}` : `${words} ${text}`;
     }),
     ...FLAGS.flatMap(([keyword, words]) => (keywords.get(keyword) === true ? words : [])),
   ];

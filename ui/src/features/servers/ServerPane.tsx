@@ -13,6 +13,7 @@ import { ServerFindings } from "../findings/Marks";
 import { Subscriptions } from "../request/RequestParts";
 import { SignInSection } from "../sign-in/SignInSection";
 import { SkillsSection } from "../skills/SkillsSection";
+import { WatchSection } from "../watch/WatchSection";
 import { connect, editServer, isRunning, serverActions } from "./actions";
 import { HandshakeFacts } from "./HandshakeFacts";
 import { hideSecrets } from "./profile";
@@ -56,6 +57,7 @@ export function ServerPane() {
           Now: {server.step ?? "connect"}…
         </p>
       )}
+      <WatchSection server={server} />
       {failure && <FailureCard failure={failure} />}
       {catalog?.problems.map(({ kind, failure }) => (
         <FailureCard key={kind} failure={{ ...failure, step: `list ${KINDS[kind].many.toLowerCase()}` }} />

@@ -51,7 +51,7 @@ export function serverActions(server: ServerView): (Action | false)[] {
 }
 
 /** `name`, or `name-2` and so on if a server has it. */
-export function unusedName(name: string, servers: ServerView[]): string {
+export function unusedName(name: string, servers: { name: string }[]): string {
   let candidate = name;
   for (let suffix = 2; servers.some((server) => server.name === candidate); suffix++) candidate = `${name}-${suffix}`;
   return candidate;
