@@ -8,6 +8,12 @@ const list = (items) => ({ type: "array", items });
 const nullable = (schema) => ({ anyOf: [schema, { type: "null" }], default: null });
 const [string, integer, number, boolean] = ["string", "integer", "number", "boolean"].map((type) => ({ type }));
 
+const DEFAULTS = {
+  off: { ...boolean, default: false },
+  zero: { ...integer, default: 0 },
+  blank: { ...string, default: "" },
+};
+
 const forms = {
   scalars: object(
     { f: string, b: boolean, n: integer, x: number, s: nullable(string), any: {} },
@@ -35,6 +41,26 @@ const forms = {
       counts: { type: "object", additionalProperties: integer },
     },
     { required: ["tree"], $defs: { Node: object({ name: string, kids: list({ $ref: "#/$defs/Node" }) }) } },
+  ),
+  defaults: object({ none: nullable(string), ...DEFAULTS }),
+  required_defaults: object({ none: nullable(string), ...DEFAULTS }, { required: ["none", ...Object.keys(DEFAULTS)] }),
+  references: object(
+    {
+      p: { $ref: "#/$defs/P" },
+      rows: list(object({ id: integer, tags: list(string) })),
+      grid: list(list(number)),
+      words: list(string),
+    },
+    { $defs: { P: object({ q: string }) } },
+  ),
+  dangling: object({ lost: { $ref: "#/$defs/Missing" }, kept: string }),
+  checked: object(
+    {
+      day: { type: "string", format: "date" },
+      size: { type: "integer", minimum: 3, maximum: 9, description: "How many" },
+      colour: { enum: ["red", "blue"] },
+    },
+    { required: ["day", "size"] },
   ),
   union: {
     type: "object",

@@ -1,6 +1,7 @@
 //! `cargo xtask`: the project's chores, each of which first installs what it needs.
 
 mod package;
+mod python;
 mod setup;
 mod shell;
 

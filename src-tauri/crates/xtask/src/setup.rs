@@ -18,6 +18,7 @@ const TO_TEST: &[Need] = &[
     ("xvfb", "command -v Xvfb"),
     ("webkit2gtk-driver", "command -v WebKitWebDriver"),
     ("openssl", "command -v openssl"),
+    ("python3-venv", "python3 -c 'import ensurepip'"),
 ];
 /// For the tests of the Rails sidecar, and the parser that the Ruby server's trees are checked against.
 const RUBY: &[Need] = &[
@@ -63,6 +64,7 @@ pub fn for_linting() -> Outcome {
 pub fn for_testing() -> Outcome {
     system_packages(&[TO_BUILD, TO_TEST, RUBY].concat())?;
     for_building()?;
+    crate::python::environment()?;
     npm_packages("ui")?;
     npm_packages("tests")
 }

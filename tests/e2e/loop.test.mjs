@@ -1,0 +1,230 @@
+import assert from "node:assert/strict";
+import { spawnSync } from "node:child_process";
+import { mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { pathToFileURL } from "node:url";
+import {
+  BINARIES,
+  choose,
+  connect,
+  connected,
+  field,
+  fixture,
+  Key,
+  labelled,
+  openItem,
+  openTab,
+  run,
+  TESTS,
+  until,
+  windowTest,
+} from "./harness/index.mjs";
+
+const SECRET = "sk-0123456789abcdef";
+
+// It writes a data file beside its source at each start and call, as many servers do.
+const source = (word, more = "") => `
+import { writeFileSync } from "node:fs";
+import { greeting, serve, text, tool } from "${pathToFileURL(join(TESTS, "fixtures/raw-stdio.mjs"))}";
+const note = () => writeFileSync(new URL("state.json", import.meta.url), String(Math.random()));
+note();
+serve({
+  initialize: () => greeting("greeter", { tools: {} }),
+  "tools/list": () => ({ tools: [tool("greet", { name: { type: "string" } }), ${more}] }),
+  "tools/call": ({ params }) => (note(), text(JSON.stringify({ lang: "en", said: "${word} " + params.arguments.name }))),
+});`;
+
+function options({ folder }) {
+  mkdirSync(join(folder, "greeter"));
+  writeFileSync(join(folder, "greeter/server.mjs"), source("Hello"));
+  const greeter = { command: "node", args: [join(folder, "greeter/server.mjs")] };
+  return { servers: { greeter, shop: { ...fixture("saved-calls-server.mjs"), env: { API_KEY: SECRET } } } };
+}
+
+windowTest("the loop of edit, run and compare", options, async (window, t) => {
+  const file = join(window.folder, "greeter/server.mjs");
+  const rpc = (command, input) =>
+    window.run((command, input) => window.__TAURI_INTERNALS__.invoke("rpc", { command, input }), command, input);
+  const changed = (sign, text) => window.find(`.result-line[data-change="${sign}"]`, text);
+  async function command(typed, first = typed) {
+    await window.press("p", Key.CONTROL);
+    await window.type(".palette input", typed);
+    await window.find('.palette-entry[aria-selected="true"]', first);
+    await window.press(Key.ENTER);
+    await window.gone(".palette");
+  }
+  async function open(name) {
+    await command(name);
+    await window.find(".item-header h2", name);
+  }
+  async function save(name, fill = () => {}) {
+    await window.press("s", Key.CONTROL);
+    await window.fill(`.dialog ${labelled("Name")}`, name);
+    await fill();
+    await window.click(".dialog footer button", "Save");
+    await window.gone(".dialog");
+  }
+
+  // Without a GPU, drawing the sky would take most of the time.
+  await openTab(window, "Saved");
+
+  await t.test("a save restarts the server and shows the new result, with no click", async () => {
+    await connect(window, "greeter");
+    await window.click(".server-pane .checkbox", "Restart on save");
+    await until("the folder", async () => (await window.value(labelled("Watched folder"))).endsWith("greeter"));
+    await openItem(window, "greet");
+    await window.type(field("name"), "Ada");
+    await run(window);
+
+    writeFileSync(file, source("Howdy", 'tool("wave")'));
+    await changed("removed", "Hello Ada");
+    await changed("added", "Howdy Ada");
+    await window.find(".json-line", "Howdy Ada");
+    await window.find(".restart-note", "server.mjs");
+    await window.find(".restart-changes", "wave");
+    await window.find(".item-row", "wave");
+  });
+
+  await t.test("a save that breaks the server says why, and the next one mends it", async () => {
+    writeFileSync(file, "this is no JavaScript");
+    await window.find(".restart-note pre", "SyntaxError");
+    // As editors do that write a copy and then rename it.
+    writeFileSync(`${file}.tmp`, source("Hi"));
+    renameSync(`${file}.tmp`, file);
+    await changed("removed", "Howdy Ada");
+    await changed("added", "Hi Ada");
+    await window.find(".restart-changes", "wave");
+  });
+
+  await t.test("any two results are compared, and what the server wrote has caused no call", async () => {
+    await openTab(window, "History");
+    await changed("removed", "Howdy Ada");
+    assert.equal(await window.count(".history-row"), 3);
+    await window.click(".history-row:nth-child(3) input");
+    await window.find(".json-line", "Hello Ada");
+    await window.click(".history-row:nth-child(1) input");
+    await changed("removed", "Hello Ada");
+    await changed("added", "Hi Ada");
+    await openTab(window, "Result");
+  });
+
+  await t.test("a build's output counts although git ignores it, and no other ignored file does", async () => {
+    const root = join(window.folder, "built");
+    const build = (word) => {
+      rmSync(join(root, "dist"), { recursive: true, force: true });
+      mkdirSync(join(root, "dist"), { recursive: true });
+      writeFileSync(join(root, "dist/index.mjs"), source(word));
+    };
+    build("One");
+    writeFileSync(join(root, ".gitignore"), "dist\nscratch.js\n");
+    const profile = { command: "node", args: ["dist/index.mjs"], cwd: root, watchFolder: "." };
+    await rpc("server_save", { name: "built", previous: null, profile, secret: [] });
+    await connect(window, "built");
+    for (const word of ["Two", "Three"]) {
+      const before = await rpc("watch_restart", { server: "built" });
+      writeFileSync(join(root, "scratch.js"), word);
+      build(word);
+      const { files } = await until("a restart", async () => {
+        const restart = await rpc("watch_restart", { server: "built" });
+        return restart.at !== before?.at && restart.changes && restart;
+      });
+      assert.ok(files.includes(join("dist", "index.mjs")) && !files.includes("scratch.js"), String(files));
+    }
+    await rpc("server_remove", { name: "built" });
+    await window.click(".server-row > .row", "greeter");
+  });
+
+  await t.test("a tool that is marked destructive is not called again", async () => {
+    const drop = '{ ...tool("drop"), annotations: { destructiveHint: true } }';
+    writeFileSync(file, source("Hi", drop));
+    await openItem(window, "drop");
+    await run(window);
+    writeFileSync(file, source("Bye", drop));
+    await window.find(".restart-rerun", "not called again: it is marked destructive");
+  });
+
+  await t.test("the palette reaches actions and items, and saved calls run with their expectations", async () => {
+    await command("connect shop", "Connectshop");
+    await connected(window, "shop");
+    await open("order");
+    await run(window);
+    await save("keeps its id", async () => {
+      await window.click(labelled("A value at a path"));
+      await window.type(labelled("Path 1"), ".id");
+    });
+    await save("is short", () => window.type(labelled("Most tokens"), "2"));
+    await open("unlock");
+    await window.type(field("key"), SECRET);
+    await run(window);
+    await save("unlocks");
+    await command("run all", "Run all saved calls");
+    await window.find(".saved-heading", "2 passed1 failed");
+    await window.find(".saved-miss", "Expected at most 2 tokens");
+
+    await choose(window, labelled("Actions for is short"), "Edit");
+    await window.fill(labelled("Most tokens"), "200");
+    await window.press(Key.ENTER);
+    await window.gone(".dialog");
+    await window.click(labelled("Run is short"));
+    await window.find(".saved-heading", "3 passed");
+  });
+
+  await t.test("their export holds no secret, passes in merak run, and imports as itself", async () => {
+    const path = join(window.folder, "shop.calls.json");
+    await rpc("saved_export", { server: "shop", path });
+    const exported = readFileSync(path, "utf8");
+    assert.match(exported, /"content\[0\]\.text\.id": 9007199254740993/);
+    assert.match(exported, /"key": "\[masked:API_KEY\]"/);
+    const env = { ...process.env, MERAK_HOME: window.home, MERAK_SECRETS: "file" };
+    const ran = spawnSync(join(BINARIES, "merak"), ["run", path, "--server", "shop"], { env, encoding: "utf8" });
+    assert.match(ran.stdout, /3 of 3 calls passed/);
+    assert.equal(await rpc("saved_import", { server: "shop", path }), 0);
+    assert.equal(spawnSync("grep", ["-rl", SECRET, join(window.home, "history"), path]).status, 1);
+  });
+
+  await t.test("a run can be stopped", async () => {
+    await open("hang");
+    await save("never ends");
+    await window.click(labelled("Run never ends"));
+    await window.find('.saved-row[data-state="running"]');
+    await window.click(".saved-heading button", "Stop");
+    await window.find('.saved-row[data-state="unrun"]', "never ends");
+  });
+
+  await t.test("theme, layout, place, arguments, history and saved calls outlast the window", async () => {
+    const sidebar = () => window.run(() => document.querySelector(".pane").offsetWidth);
+    const place = () => window.driver.manage().window().getRect();
+    await command("light theme", "Light theme");
+    await window.resize(1300, 800);
+    await window.driver.manage().window().setRect({ x: 40, y: 30, width: 1300, height: 800 });
+    const before = await sidebar();
+    await window.type(labelled("Resize the sidebar"), Key.ARROW_RIGHT);
+    const width = await until("a wider sidebar", async () => (await sidebar()) > before && sidebar());
+    const { profile } = (await rpc("servers", {})).find(({ name }) => name === "shop");
+    await rpc("server_save", { name: "store", previous: "shop", profile, secret: [] });
+    await until("the preferences to be written", () => {
+      const kept = JSON.parse(readFileSync(join(window.home, "window.json"), "utf8"));
+      return kept.place.x === 40 && kept["page.layout:horizontal"].servers > (100 * (width - 5)) / 1300;
+    });
+
+    await window.restart();
+    await window.find('html[data-scheme="light"]');
+    assert.deepEqual(await place(), { x: 40, y: 30, width: 1300, height: 800 });
+    await until("the sidebar's width", async () => Math.abs((await sidebar()) - width) <= 2);
+    await connect(window, "greeter");
+    await open("greet");
+    assert.equal(await window.value(field("name")), "Ada");
+    await openTab(window, "History");
+    await window.click(".history-row:nth-last-child(1) input");
+    await window.click(".history-row:nth-last-child(2) input");
+    await changed("added", "Howdy Ada");
+    await openTab(window, "Result");
+
+    await connect(window, "store");
+    await open("unlock");
+    assert.equal(await window.value(field("key")), "[masked:API_KEY]");
+    await run(window);
+    await openTab(window, "Saved");
+    await window.find(labelled("Saved calls of store"), "keeps its id");
+  });
+});
