@@ -29,15 +29,22 @@ module MerakWorker
         forget_columns if used?
       end
 
-      # So that no fork inherits a connection, and none stands in the way of dropping the database.
+      # So that no fork inherits a connection or an old view of the tables, and nothing blocks dropping the database.
       def disconnect
-        return unless used?
-        return ActiveRecord.disconnect_all! if ActiveRecord.respond_to?(:disconnect_all!)
-
-        ActiveRecord::Base.connection_handler.all_connection_pools.each(&:disconnect!)
+        pools.each do |pool|
+          pool.disconnect!
+          (pool.try(:schema_reflection) || pool.schema_cache)&.clear!
+        end
       end
 
       private
+
+      def pools
+        return [] unless used?
+
+        handler = ActiveRecord::Base.connection_handler
+        handler.respond_to?(:each_connection_pool) ? handler.connection_pool_list(:all) : handler.all_connection_pools
+      end
 
       def tasks
         ActiveRecord::Tasks::DatabaseTasks
