@@ -93,6 +93,8 @@ module MerakWorker
       end
 
       def among(changed, loaded)
+        return if changed.empty?
+
         by_name = loaded.group_by { |path| File.basename(path) }
         changed.find do |path|
           by_name.fetch(File.basename(path), []).any? { |other| other == path || File.identical?(other, path) }
