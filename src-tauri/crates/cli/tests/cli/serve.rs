@@ -1,5 +1,6 @@
 //! The bundled servers, started as a saved profile starts them.
 
+mod checked;
 #[cfg(unix)]
 mod rails;
 
