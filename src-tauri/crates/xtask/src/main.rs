@@ -15,7 +15,7 @@ const USAGE: &str = "Usage: cargo xtask COMMAND
   test         runs every test: Rust, the page's, and those that drive the real window
   conformance  runs the official suite's required client scenarios
   lint         runs rustfmt, clippy, Biome, tsc and RuboCop
-  bench [WORK…] measures a release build beside the official Inspector
+  bench [WORK] measures a release build beside the official Inspector
   package      builds a .deb in target/release
   types        rewrites ui/src/generated from the Rust types";
 
@@ -85,7 +85,9 @@ fn lint() -> Outcome {
     run(&mut npm("ui", &["run", "lint"]))?;
     run(&mut npm("ui", &["run", "typecheck"]))?;
     run(std::process::Command::new("rubocop").current_dir(shell::root()))?;
-    run(&mut cargo(&["clippy", "--workspace", "--locked", "--all-targets", "--", "-D", "warnings"]))
+    // `cargo clippy` would compile every dependency a second time, in its check-only form.
+    let clippy = [("RUSTC_WORKSPACE_WRAPPER", "clippy-driver"), ("CLIPPY_ARGS", "-Dwarnings")];
+    run(cargo(&["build", "--workspace", "--locked", "--all-targets"]).envs(clippy))
 }
 
 /// The test that checks the generated file can also write it.

@@ -19,7 +19,10 @@ fn stored(version: u32) -> (Merak, impl Fn(&str) -> String) {
 fn a_capture_and_an_export_of_version_1_hold_the_same_records() {
     let (merak, path) = stored(1);
     let log = |name| merak.run(&["log", &path(name), "--json"], &[]).ok().stdout;
-    assert_eq!(log("capture.merak").lines().count() + 1, std::fs::read_to_string(path("export.jsonl")).unwrap().lines().count());
+    assert_eq!(
+        log("capture.merak").lines().count() + 1,
+        std::fs::read_to_string(path("export.jsonl")).unwrap().lines().count()
+    );
     assert_eq!(log("capture.merak"), log("export.jsonl"));
     merak.run(&["log", &path("capture.merak"), "--filter", "method:tools/call is:ok"], &[]).ok().prints("rate_place");
 }

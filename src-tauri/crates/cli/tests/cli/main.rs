@@ -4,6 +4,7 @@ mod check;
 mod compress;
 mod cost;
 mod faults;
+mod formats;
 mod hosts_copying;
 mod hosts_import;
 mod hosts_support;
