@@ -85,6 +85,7 @@ fn path_lengths(groups: &[Group], items: usize) -> Vec<Vec<f32>> {
     let apart = |a: usize, b: usize| unrelated * if is_loner[a] || is_loner[b] { 0.7 } else { 1.0 };
     let mut lengths: Vec<Vec<f32>> =
         (0..count).map(|a| (0..count).map(|b| apart(a, b).max(touching(a, b) * 1.3)).collect()).collect();
+    #[expect(clippy::needless_range_loop, reason = "each pair is written to two rows")]
     for a in 0..count {
         let mut ranked: Vec<usize> = (0..count).filter(|&b| b != a && score(a, b) >= RELATED).collect();
         ranked.sort_by(|&x, &y| score(a, y).total_cmp(&score(a, x)));

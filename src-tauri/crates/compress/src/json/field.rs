@@ -69,7 +69,8 @@ impl<'a> Field<'a> {
         let range = |least: usize, most: usize| {
             Some(format!("{} {} to {}", self.name, brief(self.cells[least]), brief(self.cells[most])))
         };
-        if !self.numbers.is_empty() && !(self.has_exact_kinds && self.by_count.len() <= NAMED_KINDS) {
+        let has_many_kinds = !self.has_exact_kinds || self.by_count.len() > NAMED_KINDS;
+        if !self.numbers.is_empty() && has_many_kinds {
             let numbers = || left_out().filter(|&at| !self.numbers[at].is_nan());
             let by_value = |one: &usize, other: &usize| self.numbers[*one].total_cmp(&self.numbers[*other]);
             return range(numbers().min_by(by_value)?, numbers().max_by(by_value)?);

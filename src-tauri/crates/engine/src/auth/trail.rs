@@ -66,11 +66,13 @@ pub enum SignInEvent<'a> {
     Warned(&'a str),
 }
 
+type SignInListener = Arc<dyn Fn(SignInEvent<'_>) + Send + Sync>;
+
 /// Who follows a sign-in. Without anyone who can visit a page, only grants that need no browser are tried.
 #[derive(Clone, Default)]
 pub struct Guide {
     pub can_visit: bool,
-    pub listener: Option<Arc<dyn Fn(SignInEvent<'_>) + Send + Sync>>,
+    pub listener: Option<SignInListener>,
 }
 
 pub(crate) struct Trail {
