@@ -153,7 +153,7 @@ windowTest("the protocol beyond calls", { servers }, async (window, t) => {
     await window.press("a", Key.CONTROL);
     await window.press('{"trace":');
     await window.find(".item-problem", "_meta");
-    await window.press("7");
+    await window.press("7}");
     await window.gone(".item-problem");
     await run(window);
     await result("trace");

@@ -129,6 +129,9 @@ impl Workbench {
                 profiles.insert(name.clone(), Profile::default());
             }
         }
+        if !profiles.is_empty() {
+            merak_analysis::cost::load_ahead();
+        }
         let view = |(name, profile): (String, Profile)| {
             let connection = self.connection(&name).ok();
             ServerView {

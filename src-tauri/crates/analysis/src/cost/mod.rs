@@ -13,6 +13,12 @@ use crate::json::{self, Object};
 
 pub const TOKENIZER: &str = "o200k_base";
 
+/// Starts loading the vocabulary on a thread of its own, so that it is there by the time that a server has answered.
+pub fn load_ahead() {
+    static STARTED: std::sync::Once = std::sync::Once::new();
+    STARTED.call_once(|| drop(std::thread::spawn(bpe_openai::o200k_base)));
+}
+
 /// The first call loads the vocabulary. Time is linear in the text, whatever it holds.
 pub fn count(text: &str) -> usize {
     if text.is_empty() {
