@@ -45,7 +45,7 @@ function Panes() {
         </Pane>
       </Panel>
       <Separator className="separator" aria-label="Resize the sidebar" />
-      <Panel id="middle" minSize={380}>
+      <Panel id="middle" minSize={486}>
         <Split orientation="vertical">
           <Panel id="views" minSize={120}>
             <Pane name="View">

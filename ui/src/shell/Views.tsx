@@ -70,7 +70,7 @@ function Search() {
       <Input
         ref={input}
         aria-label="Search items"
-        placeholder="Search items"
+        placeholder="Search"
         value={search}
         onChange={setSearch}
         onKeyDown={({ key }) => {

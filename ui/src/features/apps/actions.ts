@@ -29,6 +29,8 @@ export const modeKey = (item: ItemRef) => `app-mode:${itemId(item)}`;
 /** Merak reads `merak serve` as its own executable, wherever that is by then. */
 const COFFEE = { command: "merak", args: ["serve", "coffee"] };
 
+const ROOM_FOR_SKY_AND_CARD = 1200;
+
 /** Adds the bundled coffee server unless it is there, and opens its card. */
 export async function tryCoffee(servers: ServerView[], { overSky = false } = {}) {
   const known = servers.find(
@@ -37,7 +39,7 @@ export async function tryCoffee(servers: ServerView[], { overSky = false } = {})
   const name = known?.name ?? unusedName("coffee", servers);
   if (!known) await rpc("server_save", { name, previous: null, profile: COFFEE, secret: [] });
   const item: ItemRef = { server: name, kind: "tool", key: "get_coffee_place_card" };
-  if (overSky) writeViewState(modeKey(item), "pip");
+  if (overSky && window.innerWidth >= ROOM_FOR_SKY_AND_CARD) writeViewState(modeKey(item), "pip");
   selectItem(item);
   await rpc("app_launch", { item });
 }
