@@ -24,11 +24,14 @@ impl Bench {
         serde_json::from_str(&self.workbench.run(command, input).unwrap()).unwrap()
     }
 
-    /// Saves `target` under `name`, connects it and waits for its tools.
+    /// Saves `target` under `name`, connects it and waits for its lists.
     pub fn connect(&self, name: &str, target: &[String]) {
         self.merak.run(&["profile", "add", name], target).ok();
         self.ask("server_connect", json!({ "name": name }));
-        eventually("the tools are listed", || !self.keys(name).is_empty());
+        eventually("all is listed", || {
+            let catalog = self.ask("catalog", json!({ "server": name }));
+            catalog["loading"] == false && catalog["items"] != json!([])
+        });
     }
 
     pub fn server(&self, name: &str) -> Value {

@@ -129,7 +129,8 @@ fn a_hung_and_chatty_policy_fails_and_a_pipe_waits_for_the_answer() {
 fn an_interrupted_run_leaves_the_sources_as_they_were_and_nothing_behind() {
     let policy = "grep -q 'build 1' {file} || { sleep 600 & echo $! > pid.new; mv pid.new pid; wait; }";
     let cancel = json!({ "jsonrpc": "2.0", "method": "notifications/cancelled", "params": { "requestId": 1 } });
-    for way in ["cancel", "INT", "TERM", "KILL"] {
+    // SIGINT ends it as SIGTERM does, but a test that runs as a background job passes it on as ignored.
+    for way in ["cancel", "TERM", "KILL"] {
         let project = Project::with(&[("spec/a.rb", "create 1"), ("spec/b.rb", "create 2")]);
         let mut server = project.start(&(request(1, TOOL, experiment(policy, json!({}))) + "\n"));
         eventually("the second file is on trial", || project.path("pid").exists());
