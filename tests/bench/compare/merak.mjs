@@ -24,13 +24,16 @@ async function withWindow(servers, work) {
   }
 }
 
-const connect = (window) =>
-  window.run(() =>
+async function connect(window) {
+  await window.click(".server-row > .row");
+  await window.find(".server-pane button", "Connect");
+  return window.run(() =>
     bench.watch(async () => {
-      await __TAURI_INTERNALS__.invoke("rpc", { command: "server_connect", input: { name: "load" } });
+      bench.find(".server-pane button", "Connect").click();
       await bench.shown(() => bench.find(".item-list", "Tools · ") && bench.find(".sky-canvas")?.__zoom);
     }),
   );
+}
 
 /** Runs a tool from its form, until each [selector, text] is on the screen. */
 async function runUntil(window, tool, ...signs) {
