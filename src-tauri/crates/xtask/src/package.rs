@@ -35,7 +35,7 @@ pub fn build(release: &Path) -> Outcome {
     );
     write(&tree.join("DEBIAN/control"), &control)?;
     let package = release.join(format!("merak_{version}_{architecture}.deb"));
-    run(Command::new("dpkg-deb").args(["--build", "--root-owner-group"]).args([&tree, &package]))
+    run(Command::new("dpkg-deb").args(["--build", "--root-owner-group", "-Zzstd"]).args([&tree, &package]))
 }
 
 /// The packages that the programs link to. dpkg-shlibdeps wants to be run beside a `debian/control`.
