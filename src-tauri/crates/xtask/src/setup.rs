@@ -8,15 +8,17 @@ use crate::shell::{Outcome, ask, npm, root, run};
 /// A Debian package, and a shell test that passes once it, or its like on another system, is there.
 type Need = (&'static str, &'static str);
 
+const WEBKIT: &str = "libwebkit2gtk-4.1-dev";
 const TO_BUILD: &[Need] = &[
     ("build-essential", "command -v cc"),
     ("pkg-config", "command -v pkg-config"),
-    ("libwebkit2gtk-4.1-dev", "pkg-config --exists webkit2gtk-4.1"),
+    (WEBKIT, "pkg-config --exists webkit2gtk-4.1"),
     ("librsvg2-dev", "pkg-config --exists librsvg-2.0"),
 ];
 const TO_TEST: &[Need] = &[
     ("xvfb", "command -v Xvfb"),
     ("webkit2gtk-driver", "command -v WebKitWebDriver"),
+    ("curl", "command -v curl"),
     ("openssl", "command -v openssl"),
     ("python3-venv", "python3 -c 'import ensurepip'"),
 ];
@@ -86,6 +88,10 @@ fn system_packages(needs: &[Need]) -> Outcome {
             .args(args))
     };
     apt(&["update"])?;
+    // WebKit only recommends the plugins that it plays media with.
+    if missing.contains(&WEBKIT) {
+        apt(&["install", "--yes", WEBKIT])?;
+    }
     apt(&[&["install", "--yes", "--no-install-recommends"], missing.as_slice()].concat())
 }
 
