@@ -54,18 +54,19 @@ pub struct Facts<'a> {
 
 #[derive(Debug, Default)]
 pub struct Filter {
-    terms: Vec<Term>,
+    of_class: Vec<Term<ClassTest>>,
+    of_row: Vec<Term<RowTest>>,
     texts: Vec<Regex>,
 }
 
 #[derive(Debug)]
-struct Term {
+struct Term<Test> {
     is_negated: bool,
     any_of: Vec<Test>,
 }
 
 #[derive(Debug)]
-enum Test {
+enum ClassTest {
     Server(String),
     Method(String),
     Target(String),
@@ -73,6 +74,10 @@ enum Test {
     Kind(RowKind),
     Direction(Direction),
     Step,
+}
+
+#[derive(Debug)]
+enum RowTest {
     Duration(Bound),
     Size(Bound),
     Text(usize),
@@ -97,7 +102,7 @@ impl Filter {
     }
 
     pub fn is_empty(&self) -> bool {
-        self.terms.is_empty()
+        self.of_class.is_empty() && self.of_row.is_empty()
     }
 
     /// The free-text terms. The caller searches the records and answers by index in [`Self::matches`].
@@ -106,19 +111,29 @@ impl Filter {
     }
 
     pub fn matches(&self, facts: &Facts<'_>, holds_text: impl Fn(usize) -> bool) -> bool {
-        let passes = |test: &Test| match test {
-            Test::Server(part) => facts.server.contains(part),
-            Test::Method(part) => facts.method.contains(part),
-            Test::Target(part) => facts.target.contains(part),
-            Test::Status(status) => facts.status == *status,
-            Test::Kind(kind) => facts.kind == *kind,
-            Test::Direction(direction) => facts.direction == *direction,
-            Test::Step => facts.is_step,
-            Test::Duration(bound) => facts.millis.is_some_and(|millis| bound.admits(millis)),
-            Test::Size(bound) => bound.admits(facts.bytes as f64),
-            Test::Text(index) => holds_text(*index),
-        };
-        self.terms.iter().all(|term| term.any_of.iter().any(passes) != term.is_negated)
+        self.admits_class(facts) && self.admits_row(facts.millis, facts.bytes, holds_text)
+    }
+
+    /// The terms about what many rows have in common, which is all but their duration, size and text.
+    pub fn admits_class(&self, facts: &Facts<'_>) -> bool {
+        all_hold(&self.of_class, |test| match test {
+            ClassTest::Server(part) => facts.server.contains(part),
+            ClassTest::Method(part) => facts.method.contains(part),
+            ClassTest::Target(part) => facts.target.contains(part),
+            ClassTest::Status(status) => facts.status == *status,
+            ClassTest::Kind(kind) => facts.kind == *kind,
+            ClassTest::Direction(direction) => facts.direction == *direction,
+            ClassTest::Step => facts.is_step,
+        })
+    }
+
+    /// The other terms.
+    pub fn admits_row(&self, millis: Option<f64>, bytes: u64, holds_text: impl Fn(usize) -> bool) -> bool {
+        all_hold(&self.of_row, |test| match test {
+            RowTest::Duration(bound) => millis.is_some_and(|millis| bound.admits(millis)),
+            RowTest::Size(bound) => bound.admits(bytes as f64),
+            RowTest::Text(index) => holds_text(*index),
+        })
     }
 
     fn read_term<'a>(&mut self, source: &'a str) -> Result<&'a str, String> {
@@ -129,21 +144,36 @@ impl Filter {
             !name.is_empty() && name.chars().all(|c| c.is_ascii_alphabetic()) && !value.starts_with("//")
         });
         let (value, is_quoted, rest) = read_value(field.map_or(term, |(_, value)| value))?;
-        let any_of = match field {
-            None => vec![self.text_test(value)?],
-            Some((name, _)) if is_quoted => vec![field_test(name, value)?],
-            Some((name, _)) => value.split(',').map(|value| field_test(name, value)).collect::<Result<_, _>>()?,
+        let is_negated = negated.is_some();
+        let Some((name, _)) = field else {
+            let any_of = vec![self.text_test(value)?];
+            self.of_row.push(Term { is_negated, any_of });
+            return Ok(rest);
         };
-        self.terms.push(Term { is_negated: negated.is_some(), any_of });
+        let (field, value) = (name.to_ascii_lowercase(), value.to_lowercase());
+        let values: Vec<_> = if is_quoted { vec![&*value] } else { value.split(',').collect() };
+        match field.as_str() {
+            "server" | "method" | "name" | "is" | "duration" | "size" if values.contains(&"") => {
+                return Err(format!("{name}: needs a value"));
+            }
+            "duration" | "size" => {
+                let any_of = values.iter().map(|value| bound_test(&field, value)).collect::<Result<_, _>>()?;
+                self.of_row.push(Term { is_negated, any_of });
+            }
+            _ => {
+                let any_of = values.iter().map(|value| class_test(name, value)).collect::<Result<_, _>>()?;
+                self.of_class.push(Term { is_negated, any_of });
+            }
+        }
         Ok(rest)
     }
 
-    fn text_test(&mut self, text: &str) -> Result<Test, String> {
+    fn text_test(&mut self, text: &str) -> Result<RowTest, String> {
         let escaped = json::escape(text);
         let spellings = [text, &escaped, &json::ascii_only(&escaped)].map(regex::escape);
         let pattern = RegexBuilder::new(&spellings.join("|")).case_insensitive(true).build();
         self.texts.push(pattern.map_err(|_| "This text is too long to search for")?);
-        Ok(Test::Text(self.texts.len() - 1))
+        Ok(RowTest::Text(self.texts.len() - 1))
     }
 }
 
@@ -160,22 +190,27 @@ fn read_value(source: &str) -> Result<(&str, bool, &str), String> {
     Ok((word, false, rest))
 }
 
-fn field_test(field: &str, value: &str) -> Result<Test, String> {
-    let value = value.to_lowercase();
+fn all_hold<Test>(terms: &[Term<Test>], passes: impl Fn(&Test) -> bool) -> bool {
+    terms.iter().all(|term| term.any_of.iter().any(&passes) != term.is_negated)
+}
+
+fn bound_test(field: &str, value: &str) -> Result<RowTest, String> {
+    match field {
+        "duration" => Bound::parse(value, &[("ms", 1.0), ("s", 1e3), ("min", 6e4)]).map(RowTest::Duration),
+        _ => Bound::parse(value, &[("b", 1.0), ("kb", 1e3), ("mb", 1e6)]).map(RowTest::Size),
+    }
+}
+
+fn class_test(field: &str, value: &str) -> Result<ClassTest, String> {
     Ok(match field.to_ascii_lowercase().as_str() {
-        "server" | "method" | "name" | "is" | "duration" | "size" if value.is_empty() => {
-            return Err(format!("{field}: needs a value"));
-        }
-        "server" => Test::Server(value),
-        "method" => Test::Method(value),
-        "name" => Test::Target(value),
-        "is" if value == "step" => Test::Step,
-        "is" => (value.parse().map(Test::Status))
-            .or_else(|statuses| value.parse().map(Test::Kind).map_err(|_| statuses))
-            .or_else(|statuses| value.parse().map(Test::Direction).map_err(|_| statuses))
+        "server" => ClassTest::Server(value.into()),
+        "method" => ClassTest::Method(value.into()),
+        "name" => ClassTest::Target(value.into()),
+        "is" if value == "step" => ClassTest::Step,
+        "is" => (value.parse().map(ClassTest::Status))
+            .or_else(|statuses| value.parse().map(ClassTest::Kind).map_err(|_| statuses))
+            .or_else(|statuses| value.parse().map(ClassTest::Direction).map_err(|_| statuses))
             .map_err(|statuses| format!("{statuses}, nor a kind such as request, nor in or out"))?,
-        "duration" => Test::Duration(Bound::parse(&value, &[("ms", 1.0), ("s", 1e3), ("min", 6e4)])?),
-        "size" => Test::Size(Bound::parse(&value, &[("b", 1.0), ("kb", 1e3), ("mb", 1e6)])?),
         _ => {
             return Err(format!(
                 "{field}: is no field. Use server, method, name, is, duration or size, or quote it to search for the text"

@@ -18,6 +18,8 @@ use crate::{Failure, FailureCode, Result};
 #[derive(Debug, Clone)]
 pub struct Reply {
     pub frame: JsonBuf,
+    /// The `result` or `error` member.
+    pub(super) content: JsonBuf,
     pub is_error: bool,
     pub seq: u64,
     pub(crate) http_status: Option<u16>,
@@ -26,7 +28,7 @@ pub struct Reply {
 impl Reply {
     /// The `result` or `error` member.
     pub fn content(&self) -> Json<'_> {
-        self.frame.json().get(if self.is_error { "error" } else { "result" }).unwrap_or(Json::EMPTY_OBJECT)
+        self.content.json()
     }
 
     pub fn result(&self) -> Result<Json<'_>> {

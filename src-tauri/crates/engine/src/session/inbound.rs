@@ -30,10 +30,10 @@ impl Router {
 
     /// Takes the body of an HTTP error as the request's reply, if it is a JSON-RPC error.
     pub fn receive_refusal(&self, body: &[u8], seq: u64, asked: &Arc<Exchange>, status: u16) -> bool {
-        let Some(Ok(frame @ Frame { body: Body::Error { .. }, .. })) = frame::parse(body).frames.pop() else {
+        let Some(Ok(frame @ Frame { body: Body::Error { error, .. }, .. })) = frame::parse(body).frames.pop() else {
             return false;
         };
-        self.settle(asked, Ok(Reply { http_status: Some(status), ..reply(&frame, seq) }));
+        self.settle(asked, Ok(Reply { http_status: Some(status), ..reply(&frame, error, seq) }));
         true
     }
 
@@ -71,8 +71,10 @@ impl Router {
             self.journal.report(Some(seq), faults::flawed(flaw));
         }
         match &frame.body {
-            Body::Result { id, .. } | Body::Error { id: Some(id), .. } => self.receive_reply(id, reply(frame, seq)),
-            Body::Error { id: None, .. } => self.receive_anonymous_error(reply(frame, seq), asked),
+            Body::Result { id, result: content } | Body::Error { id: Some(id), error: content } => {
+                self.receive_reply(id, reply(frame, *content, seq));
+            }
+            Body::Error { id: None, error } => self.receive_anonymous_error(reply(frame, *error, seq), asked),
             Body::Notification { method, params } => self.receive_notification(method, *params, asked),
             Body::Request { id, method, params } => self.serve(id, method, *params, seq, asked),
         }
@@ -164,6 +166,7 @@ impl Router {
     }
 }
 
-fn reply(frame: &Frame<'_>, seq: u64) -> Reply {
-    Reply { frame: frame.text.to_buf(), is_error: matches!(frame.body, Body::Error { .. }), seq, http_status: None }
+fn reply(frame: &Frame<'_>, content: Json<'_>, seq: u64) -> Reply {
+    let (copy, is_error) = (frame.text.to_buf(), matches!(frame.body, Body::Error { .. }));
+    Reply { content: copy.same_part(frame.text, content), frame: copy, is_error, seq, http_status: None }
 }

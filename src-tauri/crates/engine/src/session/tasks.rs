@@ -154,7 +154,7 @@ impl Session {
         })?;
         let id = reply.frame.json().get("id").unwrap_or(Json::EMPTY_OBJECT);
         let frame = super::exchange::envelope().with("id", id).with(member, outcome).build();
-        Ok(Reply { frame, is_error: has_failed, ..reply.clone() })
+        Ok(Reply { frame, content: outcome.to_buf(), is_error: has_failed, ..reply.clone() })
     }
 
     /// Whatever the server says to this is on the timeline, and changes nothing for the caller.

@@ -1,4 +1,5 @@
 use merak_wire::Json;
+use merak_wire::json::JsonKind;
 use proptest::prelude::*;
 use serde_json::Value;
 
@@ -13,6 +14,15 @@ fn any_value() -> impl Strategy<Value = Value> {
     })
 }
 
+fn rebuild(json: Json<'_>) -> Value {
+    match json.kind() {
+        JsonKind::Object => json.members().0.into_iter().map(|(key, value)| (key, rebuild(value))).collect(),
+        JsonKind::Array => json.items().into_iter().map(rebuild).collect(),
+        JsonKind::String => json.plain().into(),
+        _ => json.text().parse().unwrap(),
+    }
+}
+
 proptest! {
     #![proptest_config(crate::seeded())]
 
@@ -21,6 +31,21 @@ proptest! {
         let (compact, pretty) = (value.to_string(), format!("{value:#}"));
         prop_assert_eq!(&Json::parse(&compact).unwrap().pretty(), &pretty);
         prop_assert_eq!(Json::parse(&pretty).unwrap().compact(), compact);
+    }
+
+    #[test]
+    fn slicing_agrees_with_serde_json(value in any_value()) {
+        for text in [value.to_string(), format!("{value:#}")] {
+            prop_assert_eq!(&rebuild(Json::parse(&text).unwrap()), &value);
+        }
+    }
+
+    // Long strings are passed a block at a time, so escapes must be tried at every place in a block.
+    #[test]
+    fn a_long_string_ends_where_it_does(runs in prop::collection::vec(("[a\"\\\\é]{1,3}", 0..70usize), 0..8)) {
+        let long: String = runs.iter().map(|(run, times)| run.repeat(*times)).collect();
+        let value = serde_json::json!([long, { long.clone(): long }, long]);
+        prop_assert_eq!(rebuild(Json::parse(&value.to_string()).unwrap()), value);
     }
 }
 

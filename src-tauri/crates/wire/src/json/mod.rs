@@ -1,11 +1,15 @@
 //! JSON as text. Values are sliced out of the original, never converted, so every digit survives.
 
+mod owned;
+mod scan;
+
+use std::borrow::Cow;
 use std::fmt;
 
 use serde::Deserialize;
-use serde::de::{Deserializer, MapAccess, SeqAccess, Visitor};
 use serde_json::value::RawValue;
 
+pub use self::owned::{JsonBuf, Object};
 use crate::limits::NESTING_LEVELS;
 
 /// A slice of text that is known to be one JSON value.
@@ -36,7 +40,8 @@ impl<'a> Json<'a> {
 
     pub fn parse(text: &'a str) -> Result<Self, JsonError> {
         let json = Self(serde_json::from_str::<&RawValue>(text)?.get());
-        if json.is_too_deep() { Err(JsonError::TooDeep) } else { Ok(json) }
+        let (_, levels) = scan::measure(json.0.as_bytes());
+        if levels > NESTING_LEVELS { Err(JsonError::TooDeep) } else { Ok(json) }
     }
 
     /// The value that starts at the beginning of `text`, whatever follows it.
@@ -49,7 +54,7 @@ impl<'a> Json<'a> {
     }
 
     pub fn to_buf(self) -> JsonBuf {
-        JsonBuf(self.0.into())
+        JsonBuf::new(self.0.into())
     }
 
     /// Where this value starts in the text that it was sliced from.
@@ -76,23 +81,39 @@ impl<'a> Json<'a> {
         self.0 == "true"
     }
 
+    /// An object's keys and values, or an array's items, read one by one.
+    pub fn children(self) -> impl Iterator<Item = (Option<Json<'a>>, Json<'a>)> {
+        let mut rest = self.0.strip_prefix(['{', '[']).unwrap_or_default();
+        let mut next_value = move || {
+            rest = rest.trim_ascii_start();
+            if matches!(rest.as_bytes().first()?, b'}' | b']') {
+                return None;
+            }
+            let (value, after) = rest.split_at(scan::measure(rest.as_bytes()).0);
+            // A colon, a comma or the closing bracket follows.
+            rest = after.trim_ascii_start().get(1..).unwrap_or_default();
+            Some(Json(value))
+        };
+        std::iter::from_fn(move || Some((if self.is_object() { Some(next_value()?) } else { None }, next_value()?)))
+    }
+
     /// An object's members in order, repeated keys included. Anything else has none.
     pub fn members(self) -> Members<'a> {
-        let mut parser = serde_json::Deserializer::from_str(self.0);
-        Members(if self.is_object() { parser.deserialize_map(Children).unwrap_or_default() } else { Vec::new() })
+        Members(self.named().map(|(key, value)| (key.into_owned(), value)).collect())
+    }
+
+    fn named(self) -> impl Iterator<Item = (Cow<'a, str>, Json<'a>)> {
+        let object = if self.is_object() { self } else { Json::EMPTY_OBJECT };
+        object.children().filter_map(|(key, value)| Some((key?.decoded()?, value)))
     }
 
     /// An array's items. Anything else has none.
     pub fn items(self) -> Vec<Json<'a>> {
-        if self.kind() != JsonKind::Array {
-            return Vec::new();
-        }
-        let items = serde_json::Deserializer::from_str(self.0).deserialize_seq(Children);
-        items.unwrap_or_default().into_iter().map(|(_, item)| item).collect()
+        if self.kind() == JsonKind::Array { self.children().map(|(_, item)| item).collect() } else { Vec::new() }
     }
 
     pub fn get(self, key: &str) -> Option<Json<'a>> {
-        self.members().get(key)
+        self.named().filter(|(name, _)| name == key).last().map(|(_, value)| value)
     }
 
     pub fn at(self, path: &[&str]) -> Option<Json<'a>> {
@@ -100,7 +121,17 @@ impl<'a> Json<'a> {
     }
 
     pub fn string(self) -> Option<String> {
-        (self.kind() == JsonKind::String).then(|| serde_json::from_str::<Text>(self.0).ok()).flatten().map(|t| t.0)
+        self.decoded().map(Cow::into_owned)
+    }
+
+    fn decoded(self) -> Option<Cow<'a, str>> {
+        let inside = self.0.strip_prefix('"')?.strip_suffix('"')?;
+        if !inside.contains('\\') {
+            return Some(inside.into());
+        }
+        // Read as bytes, because JSON allows half a surrogate pair and `String` would refuse the whole value over it.
+        let bytes = serde_json::from_str::<serde_bytes::ByteBuf>(self.0).ok()?.into_vec();
+        Some(String::from_utf8(bytes).unwrap_or_else(|bad| String::from_utf8_lossy(bad.as_bytes()).into()).into())
     }
 
     /// A string's content, or any other value's own text.
@@ -138,32 +169,14 @@ impl<'a> Json<'a> {
         pretty
     }
 
-    fn is_too_deep(self) -> bool {
-        let mut depth = 0;
-        self.tokens().any(|token| {
-            match token {
-                "{" | "[" => depth += 1,
-                "}" | "]" => depth -= 1,
-                _ => {}
-            }
-            depth > NESTING_LEVELS
-        })
-    }
-
     /// Punctuation, strings and scalars, without the white space between them.
     pub fn tokens(self) -> impl Iterator<Item = &'a str> {
         let mut rest = self.0;
         std::iter::from_fn(move || {
             rest = rest.trim_ascii_start();
-            let bytes = rest.as_bytes();
-            let length = match bytes.first()? {
-                b'{' | b'}' | b'[' | b']' | b',' | b':' => 1,
-                b'"' => string_length(bytes),
-                _ => bytes.iter().position(|byte| b",]} \t\r\n".contains(byte)).unwrap_or(bytes.len()),
-            };
             let token;
-            (token, rest) = rest.split_at(length);
-            Some(token)
+            (token, rest) = rest.split_at(scan::token_length(rest.as_bytes()));
+            Some(token).filter(|token| !token.is_empty())
         })
     }
 }
@@ -173,43 +186,9 @@ fn break_line(text: &mut String, depth: usize) {
     text.extend(std::iter::repeat_n("  ", depth));
 }
 
-fn string_length(bytes: &[u8]) -> usize {
-    let is_escaped = |quote: usize| bytes[..quote].iter().rev().take_while(|&&byte| byte == b'\\').count() % 2 == 1;
-    memchr::memchr_iter(b'"', bytes).skip(1).find(|&quote| !is_escaped(quote)).map_or(bytes.len(), |quote| quote + 1)
-}
-
 impl fmt::Display for Json<'_> {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         formatter.write_str(self.0)
-    }
-}
-
-/// An owned [`Json`], cheap to clone.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct JsonBuf(std::sync::Arc<str>);
-
-impl JsonBuf {
-    pub fn string(text: &str) -> Self {
-        Self(quote(text).into())
-    }
-
-    pub fn array<'a>(items: impl IntoIterator<Item = Json<'a>>) -> Self {
-        Self(format!("[{}]", items.into_iter().map(Json::text).collect::<Vec<_>>().join(",")).into())
-    }
-
-    pub fn json(&self) -> Json<'_> {
-        Json(&self.0)
-    }
-
-    pub fn shared(&self) -> std::sync::Arc<str> {
-        self.0.clone()
-    }
-}
-
-/// For values that Merak makes up itself, where no digit is at stake.
-impl From<serde_json::Value> for JsonBuf {
-    fn from(value: serde_json::Value) -> Self {
-        Self(value.to_string().into())
     }
 }
 
@@ -245,78 +224,5 @@ impl<'a> Members<'a> {
 
     pub fn items(&self, key: &str) -> Vec<Json<'a>> {
         self.get(key).map(Json::items).unwrap_or_default()
-    }
-}
-
-/// Builds an object by splicing values in as text.
-#[derive(Debug, Clone, Default)]
-pub struct Object(indexmap::IndexMap<String, String>);
-
-impl Object {
-    pub fn new() -> Self {
-        Self::default()
-    }
-
-    pub fn of(object: Json<'_>) -> Self {
-        Self(object.members().0.into_iter().map(|(key, value)| (key, value.0.into())).collect())
-    }
-
-    #[must_use]
-    pub fn with(mut self, key: &str, value: Json<'_>) -> Self {
-        self.0.insert(key.into(), value.0.into());
-        self
-    }
-
-    #[must_use]
-    pub fn with_string(mut self, key: &str, value: &str) -> Self {
-        self.0.insert(key.into(), quote(value));
-        self
-    }
-
-    /// Adds all of `other`'s members, replacing those of the same name.
-    #[must_use]
-    pub fn merged(mut self, other: Self) -> Self {
-        self.0.extend(other.0);
-        self
-    }
-
-    pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
-    }
-
-    pub fn build(&self) -> JsonBuf {
-        let members: Vec<_> = self.0.iter().map(|(key, value)| format!("{}:{value}", quote(key))).collect();
-        JsonBuf(format!("{{{}}}", members.join(",")).into())
-    }
-}
-
-struct Children;
-
-impl<'de> Visitor<'de> for Children {
-    type Value = Vec<(String, Json<'de>)>;
-
-    fn expecting(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.write_str("an object or an array")
-    }
-
-    fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Self::Value, A::Error> {
-        std::iter::from_fn(|| map.next_entry::<Text, &RawValue>().transpose())
-            .map(|entry| entry.map(|(key, value)| (key.0, Json(value.get()))))
-            .collect()
-    }
-
-    fn visit_seq<A: SeqAccess<'de>>(self, mut items: A) -> Result<Self::Value, A::Error> {
-        std::iter::from_fn(|| items.next_element::<&RawValue>().transpose())
-            .map(|item| item.map(|value| (String::new(), Json(value.get()))))
-            .collect()
-    }
-}
-
-/// Read as bytes, because JSON allows half a surrogate pair and `String` would refuse the whole value over it.
-struct Text(String);
-
-impl<'de> Deserialize<'de> for Text {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        serde_bytes::ByteBuf::deserialize(deserializer).map(|bytes| Self(String::from_utf8_lossy(&bytes).into_owned()))
     }
 }
