@@ -125,7 +125,7 @@ impl Timeline {
 
     pub fn row(&self, id: u32) -> Result<Option<TimelineRow>> {
         let Some(entry) = self.index.get(id) else { return Ok(None) };
-        match self.captures[usize::from(entry.capture)].reader.summary(entry.summary) {
+        match self.captures[self.index.capture_of(entry)].reader.summary(entry.summary) {
             Err(Error::Missing(_)) => Ok(None),
             found => Ok(found?.map(|summary| TimelineRow { id, summary })),
         }
@@ -135,7 +135,7 @@ impl Timeline {
     pub fn group(&self, row: &TimelineRow, limit: usize) -> Result<Vec<TimelineRow>> {
         let call = row.summary.under.or((row.summary.steps > 0).then_some(row.summary.seq));
         let Some((call, entry)) = call.zip(self.index.get(row.id)) else { return Ok(Vec::new()) };
-        let capture = usize::from(entry.capture);
+        let capture = self.index.capture_of(entry);
         let seqs = std::iter::once(call).chain(self.captures[capture].reader.steps_of(call, limit)?);
         seqs.filter_map(|seq| self.row(self.index.find(capture, seq)?).transpose()).collect()
     }
@@ -143,12 +143,12 @@ impl Timeline {
     /// What the index knows of a row, with when it began. Unlike [`Self::row`], this reads nothing from disk.
     pub fn facts(&self, id: u32) -> Option<(i64, Facts<'_>)> {
         let entry = self.index.get(id)?;
-        Some((entry.time, self.index.facts(entry, &self.captures[usize::from(entry.capture)].lowercase_server)))
+        Some((entry.time, self.index.facts(entry, &self.captures[self.index.capture_of(entry)].lowercase_server)))
     }
 
     /// The capture that a row came from.
     pub fn reader(&self, id: u32) -> Option<&Reader> {
-        self.index.get(id).map(|entry| &self.captures[usize::from(entry.capture)].reader)
+        self.index.get(id).map(|entry| &self.captures[self.index.capture_of(entry)].reader)
     }
 
     /// The id of the row that holds a record.
