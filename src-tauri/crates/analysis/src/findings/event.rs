@@ -33,6 +33,8 @@ pub enum What<'a> {
     Frame(&'a Frame<'a>),
     Message(Message<'a>),
     Reply(Reply<'a>),
+    /// What a tool call has come to, in its own reply or through a task.
+    ToolResult(&'a Asked, &'a Members<'a>),
     /// The head of an HTTP response.
     Response(&'a Exchange),
     /// The client has cancelled a request, or Merak's time for it has run out.
@@ -109,9 +111,7 @@ impl<'a> Event<'a> {
 
     /// The final result of a tool call, with the tool as it was last listed.
     pub fn tool_result(&self) -> Option<(&'a Asked, &'a Members<'a>, Option<&'a Definition>)> {
-        let (asked, result) = self.result().filter(|(asked, _)| asked.method == "tools/call")?;
-        let is_final =
-            result.string("resultType").is_none_or(|kind| kind == "complete") && result.get("task").is_none();
-        is_final.then(|| (asked, result, self.lists.tool(&asked.target)))
+        let What::ToolResult(asked, result) = self.what else { return None };
+        Some((asked, result, self.lists.tool(&asked.target)))
     }
 }

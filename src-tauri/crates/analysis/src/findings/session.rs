@@ -32,6 +32,8 @@ pub struct Session {
     /// When the process was started, until it has answered a greeting.
     pub starting_since: Option<i64>,
     pub open: HashMap<Asker, Asked>,
+    /// The tool calls that have become tasks and have no result yet, by task id.
+    pub tasks: HashMap<String, Asked>,
     pub used_ids: HashSet<(Direction, Id)>,
     /// The latest figure under each progress token that is in use, by who gave the token out.
     pub progress: HashMap<(Direction, String), Option<f64>>,
@@ -58,6 +60,7 @@ pub struct Asked {
     /// The tool, prompt or URI.
     pub target: String,
     pub cursor: Option<String>,
+    pub task_id: Option<String>,
     pub progress_token: Option<String>,
     pub revision: Option<Revision>,
     pub spot: Spot,
@@ -135,6 +138,7 @@ impl Asked {
             method: message.method.into(),
             target: params.string("name").or_else(|| params.string("uri")).unwrap_or_default(),
             cursor: params.get("cursor").filter(|cursor| cursor.kind() != JsonKind::Null).map(Json::plain),
+            task_id: params.string("taskId"),
             progress_token: token.map(|token| Id::of(token).loose().into()),
             revision: if message.method == "initialize" { wanted } else { message.revision },
             spot,

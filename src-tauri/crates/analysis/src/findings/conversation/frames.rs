@@ -166,6 +166,33 @@ impl Conversation {
             (self.lists.time, self.is_offer_new, self.is_attempt_over) = (record.time, true, true);
         } else if let Some(words) = list_of(&asked.method) {
             self.push_page(record, words, &asked, result, spot, judge);
+        } else {
+            self.follow_call(record, asked, result, judge);
+        }
+    }
+
+    /// Finds the final result of a tool call, also where a task brings it later.
+    fn follow_call(&mut self, record: &Record, asked: Asked, result: &Members<'_>, judge: &mut Judge<'_>) {
+        let place = self.session_of(record);
+        let tasks = &mut self.sessions[place].tasks;
+        let mut finish = || tasks.remove(asked.task_id.as_ref()?);
+        match (asked.method.as_str(), result.get("result")) {
+            ("tools/call", _) => {
+                let is_complete = result.string("resultType").is_none_or(|kind| kind == "complete");
+                let task_id = match result.get("task") {
+                    None if is_complete => return self.tell(record, What::ToolResult(&asked, result), judge),
+                    None => result.string("taskId"),
+                    Some(task) => task.get("taskId").and_then(Json::string),
+                };
+                tasks.extend(task_id.map(|id| (id, asked)));
+            }
+            ("tasks/result", _) => {
+                finish().inspect(|call| self.tell(record, What::ToolResult(call, result), judge));
+            }
+            ("tasks/get", Some(outcome)) => {
+                finish().inspect(|call| self.tell(record, What::ToolResult(call, &outcome.members()), judge));
+            }
+            _ => {}
         }
     }
 

@@ -21,8 +21,8 @@ const MOST_COUNTED_BYTES: usize = 500_000;
 const MOST_RAISED_CHARACTERS: usize = 500_000;
 
 fn check(event: &Event<'_>, hits: &mut Hits) {
-    let Some(((asked, result, tool), reply)) = event.tool_result().zip(event.reply()) else { return };
-    if reply.frame.text().len() <= LARGE_TOKENS {
+    let Some((asked, result, tool)) = event.tool_result() else { return };
+    if event.record.raw.len() <= LARGE_TOKENS {
         return;
     }
     let (characters, tokens) = size(result);

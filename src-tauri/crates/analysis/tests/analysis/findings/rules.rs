@@ -64,9 +64,16 @@ fn instructed(instructions: &str) -> Script {
     Script::started().ask("initialize", hello(LEGACY, json!({})), result)
 }
 
+fn counting_tool() -> Value {
+    with(tool("find"), "outputSchema", json!({"type": "object", "properties": {"count": {"type": "integer"}}}))
+}
+
 fn promising_a_count() -> Script {
-    let schema = json!({"type": "object", "properties": {"count": {"type": "integer"}}});
-    listing(with(tool("find"), "outputSchema", schema))
+    listing(counting_tool())
+}
+
+fn task(status: &str) -> Value {
+    json!({"taskId": "t", "status": status, "createdAt": "", "lastUpdatedAt": "", "ttl": null})
 }
 
 fn structured(content: Value) -> Value {
@@ -187,7 +194,7 @@ cases! {
         Server "101 values" |bad| Script::ready().ask("completion/complete", json!({"ref": {"type": "ref/prompt", "name": "p"}, "argument": {"name": "a", "value": ""}}), json!({"completion": {"values": vec!["v"; pick(bad, 101, 100)]}})),
     ]
     task_shape: [
-        Server "result.status is \"done\"" |bad| Script::ready().ask("tasks/get", json!({"taskId": "t"}), json!({"taskId": "t", "status": pick(bad, "done", "completed"), "createdAt": "", "lastUpdatedAt": "", "ttl": null})),
+        Server "result.status is \"done\"" |bad| Script::ready().ask("tasks/get", json!({"taskId": "t"}), task(pick(bad, "done", "completed"))),
     ]
     list_shape: [
         Server "no array \"tools\"" |bad| Script::ready().ask("tools/list", json!({}), json!({"tools": pick(bad, json!({}), json!([]))})),
@@ -217,6 +224,8 @@ cases! {
     output_schema: [
         Server "structuredContent.count" |bad| promising_a_count().call(json!({}), structured(json!({"count": pick(bad, json!("3"), json!(3))}))),
         Server "it is missing" |bad| promising_a_count().call(json!({}), with(text("3"), "isError", json!(!bad))),
+        Server "structuredContent.count" |bad| promising_a_count().call(json!({}), json!({"task": task("working")})).ask("tasks/result", json!({"taskId": "t"}), structured(json!({"count": pick(bad, json!("3"), json!(3))}))),
+        Server "structuredContent.count" |bad| Script::speaking(MODERN).list([counting_tool()]).call(json!({}), with(task("working"), "resultType", json!("task"))).ask("tasks/get", json!({"taskId": "t"}), with(task("completed"), "result", structured(json!({"count": pick(bad, json!("3"), json!(3))})))),
     ]
     bad_arguments: [
         Client "params.arguments.q" |bad| listing(taking("q", json!({"type": "integer"}))).call(json!({"q": pick(bad, json!("1"), json!(1))}), text("")),
