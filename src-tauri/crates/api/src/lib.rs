@@ -18,6 +18,7 @@ mod hosts;
 mod launch;
 mod notices;
 mod on_save;
+mod priority;
 mod protocol;
 mod saved;
 mod servers;

@@ -1,13 +1,14 @@
 //! Where one result's tokens go.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 
+use fnv::{FnvHashMap, FnvHashSet};
 use indexmap::IndexMap;
 use merak_wire::Json;
 use serde::Serialize;
 use ts_rs::TS;
 
-use super::{Payload, count};
+use super::{Payload, count, tokens};
 use crate::json;
 
 const HEAVIEST_PATHS: usize = 8;
@@ -113,14 +114,15 @@ fn canonical(text: &str) -> String {
 struct Paths {
     /// Tokens and occurrences of each path.
     weights: IndexMap<String, (f64, usize)>,
-    steps: HashMap<(usize, String), usize>,
+    /// For each path, those below it by their step.
+    steps: Vec<FnvHashMap<String, usize>>,
 }
 
 impl Paths {
     /// Shares the tokens of minified JSON among its paths. Returns its tokens, and those of its repeated keys.
     fn weigh(&mut self, text: &str) -> (usize, usize) {
-        let mut meter = Meter::new(text);
-        let mut seen_keys = HashSet::new();
+        let mut meter = Meter::new(tokens::lengths(text));
+        let mut seen_keys = FnvHashSet::default();
         let mut repeated = 0.0;
         let mut open: Vec<usize> = Vec::new();
         let mut path = self.intern("$".to_owned());
@@ -156,13 +158,12 @@ impl Paths {
 
     /// The path below `parent` by a quoted key, or by `[*]`.
     fn step(&mut self, parent: usize, step: &str) -> usize {
-        let id = (parent, step.to_owned());
-        if let Some(&known) = self.steps.get(&id) {
+        if let Some(&known) = self.steps[parent].get(step) {
             return known;
         }
         let base = self.weights.get_index(parent).map_or("$", |(path, _)| path.as_str());
         let key = step.trim_matches('"');
-        if step != "[*]" && self.steps.len() >= MOST_PATHS {
+        if step != "[*]" && self.weights.len() > MOST_PATHS {
             return self.intern(format!("{base}.*"));
         }
         let child = self.intern(match step {
@@ -170,7 +171,7 @@ impl Paths {
             _ if key.len() <= 80 && key.chars().all(|c| c.is_alphanumeric() || c == '_') => format!("{base}.{key}"),
             _ => format!("{base}[\"{}\"]", key.chars().take(80).collect::<String>()),
         });
-        self.steps.insert(id, child);
+        self.steps[parent].insert(step.into(), child);
         child
     }
 
@@ -178,6 +179,7 @@ impl Paths {
         let entry = self.weights.entry(path);
         let index = entry.index();
         entry.or_default();
+        self.steps.resize_with(self.weights.len(), FnvHashMap::default);
         index
     }
 
@@ -193,22 +195,18 @@ impl Paths {
 }
 
 /// Walks a text's tokens. One that straddles a stop is shared between the two sides by bytes.
-struct Meter {
-    lengths: std::vec::IntoIter<u32>,
+struct Meter<Lengths> {
+    lengths: Lengths,
+    /// How many it has come to.
     tokens: usize,
     at: usize,
     token_end: usize,
     token_length: usize,
 }
 
-impl Meter {
-    fn new(text: &str) -> Self {
-        let tokenizer = bpe_openai::o200k_base();
-        let mut lengths = tokenizer.encode(text);
-        for token in &mut lengths {
-            *token = tokenizer.bpe.token_len(*token) as u32;
-        }
-        Self { tokens: lengths.len(), lengths: lengths.into_iter(), at: 0, token_end: 0, token_length: 1 }
+impl<Lengths: Iterator<Item = usize>> Meter<Lengths> {
+    fn new(lengths: Lengths) -> Self {
+        Self { lengths, tokens: 0, at: 0, token_end: 0, token_length: 1 }
     }
 
     /// The tokens from the last stop to the byte `stop`.
@@ -217,7 +215,7 @@ impl Meter {
         while self.at < stop {
             if self.at == self.token_end {
                 let Some(length) = self.lengths.next() else { break };
-                self.token_length = length as usize;
+                (self.token_length, self.tokens) = (length, self.tokens + 1);
                 self.token_end += self.token_length;
             }
             let reached = stop.min(self.token_end);

@@ -1,42 +1,14 @@
 //! What definitions and results cost a model's context, in o200k_base tokens. Other models' counts differ.
 
 mod breakdown;
-
-use std::hash::BuildHasher;
+mod tokens;
 
 pub use breakdown::{PathCost, TokenBreakdown, breakdown};
-use fnv::FnvBuildHasher;
 use serde::Serialize;
+pub use tokens::{TOKENIZER, count, load_ahead};
 use ts_rs::TS;
 
 use crate::json::{self, Object};
-
-pub const TOKENIZER: &str = "o200k_base";
-
-/// Starts loading the vocabulary on a thread of its own, so that it is there by the time that a server has answered.
-pub fn load_ahead() {
-    static STARTED: std::sync::Once = std::sync::Once::new();
-    STARTED.call_once(|| drop(std::thread::spawn(bpe_openai::o200k_base)));
-}
-
-/// The first call loads the vocabulary. Time is linear in the text, whatever it holds.
-pub fn count(text: &str) -> usize {
-    if text.is_empty() {
-        return 0;
-    }
-    let tokenizer = bpe_openai::o200k_base();
-    // Keys and common words recur, and looking one up costs a fraction of encoding it again.
-    let mut recent = vec![("", 0); (text.len() / 8).next_power_of_two().min(1 << 14)];
-    let last_slot = recent.len() - 1;
-    let count_piece = |piece| {
-        let slot = &mut recent[FnvBuildHasher::default().hash_one(piece) as usize & last_slot];
-        if slot.0 != piece {
-            *slot = (piece, tokenizer.bpe.count(str::as_bytes(piece)));
-        }
-        slot.1
-    };
-    tokenizer.split(text).map(count_piece).sum()
-}
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, TS)]
 pub struct DefinitionCost {

@@ -39,6 +39,22 @@ fn every_tool_costs_what_an_independent_tokenizer_says() {
 }
 
 #[test]
+fn a_long_text_costs_what_an_independent_tokenizer_says() {
+    let lines = [
+        r#"{"id":N,"path":"/srv/N/it's.log","at":"12:N.5Z"},"#,
+        "Größe N: 天気は晴れ, isn't it?\n\n  indented N\r\n",
+        "天気N\n晴れ。\n",
+    ];
+    let oracle = "const { countTokens } = require('gpt-tokenizer/encoding/o200k_base');
+        console.log(countTokens(Array.from({ length: 40000 }, (_, n) => process.argv[1].replaceAll('N', n)).join('')))";
+    for line in lines {
+        let text: String = (0..40_000).map(|number| line.replace('N', &number.to_string())).collect();
+        let output = Command::new("node").args(["-e", oracle, line]).current_dir(servers::TESTS).output().unwrap();
+        assert_eq!(count(&text), serde_json::from_slice::<usize>(&output.stdout).unwrap(), "{line}");
+    }
+}
+
+#[test]
 fn escapes_cost_nothing_extra_and_numbers_keep_their_digits() {
     let escaped = tool_cost(r#"{"name": "caf\u00e9", "inputSchema": {"maximum": 123456789012345678901234567890.10}}"#);
     assert_eq!(escaped.tokens, count(r#"{"name":"café","inputSchema":{"maximum":123456789012345678901234567890.10}}"#));

@@ -153,7 +153,7 @@ impl Workbench {
 
     /// What a reply says, without its envelope.
     pub(crate) fn substance_of(&self, reply: &DocumentRef) -> Result<JsonBuf> {
-        let text = self.document(reply)?.text;
+        let text = self.document(reply)?.text.clone();
         Ok(substance(Json::parse(&text).map_err(|error| Failure::usage(format!("The reply is not JSON: {error}")))?))
     }
 

@@ -1,10 +1,9 @@
 //! Texts of any size that stay in Rust. The page gets a slice, a page of a tree or a digest, never the whole.
 
+mod cache;
 mod result;
 mod tree;
 
-use std::collections::VecDeque;
-use std::fmt::Write;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -12,15 +11,15 @@ use base64::Engine;
 use base64::engine::general_purpose::STANDARD_PAD_INDIFFERENT;
 use merak_capture::Reader;
 use merak_engine::{Failure, Result};
-use merak_wire::{Json, Record};
+use merak_wire::Record;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
+use self::cache::Document;
+pub use self::cache::DocumentCache;
 pub use self::result::ResultView;
 pub use self::tree::JsonPage;
 use crate::Workbench;
-
-const CACHED_DOCUMENTS: usize = 4;
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, TS)]
 pub struct RecordRef {
@@ -52,13 +51,6 @@ impl From<Origin> for DocumentRef {
     }
 }
 
-#[derive(Debug, Clone)]
-pub struct Document {
-    pub text: Arc<str>,
-    /// Otherwise the bytes were not UTF-8, and the bad ones are spelled `\xNN`.
-    is_exact: bool,
-}
-
 #[derive(Debug, Serialize, TS)]
 pub struct TextSlice {
     text: String,
@@ -67,43 +59,22 @@ pub struct TextSlice {
     valid: bool,
 }
 
-/// The last few documents, as they are and pretty-printed, so that paging through one decodes it once.
-#[derive(Debug, Default)]
-pub struct DocumentCache(VecDeque<((DocumentRef, bool), Document)>);
-
 impl Workbench {
-    pub(crate) fn document(&self, reference: &DocumentRef) -> Result<Document> {
-        self.cached(reference, false, || {
+    pub(crate) fn document(&self, reference: &DocumentRef) -> Result<Arc<Document>> {
+        self.documents.get(reference, false, || {
             let mut outer = reference.clone();
             let Some(at) = outer.strings.pop() else { return self.load(&outer.origin) };
-            let text = value_at(&self.document(&outer)?.text, at)?.plain();
-            Ok(Document { text: text.into(), is_exact: true })
+            Ok(Document::of_text(self.document(&outer)?.value_at(at)?.json().plain()))
         })
     }
 
-    fn cached(
-        &self,
-        reference: &DocumentRef,
-        pretty: bool,
-        make: impl FnOnce() -> Result<Document>,
-    ) -> Result<Document> {
-        let key = (reference.clone(), pretty);
-        let known = self.documents.lock().0.iter().find(|(known, _)| *known == key).map(|(_, found)| found.clone());
-        let document = known.map_or_else(make, Ok)?;
-        let cache = &mut self.documents.lock().0;
-        cache.retain(|(known, _)| *known != key);
-        cache.push_front((key, document.clone()));
-        cache.truncate(CACHED_DOCUMENTS);
-        Ok(document)
-    }
-
-    fn load(&self, origin: &Origin) -> Result<Document> {
+    fn load(&self, origin: &Origin) -> Result<Arc<Document>> {
         Ok(match origin {
-            Origin::Call { id } => Document { text: self.reply_of(*id)?.frame.shared(), is_exact: true },
-            Origin::Record { capture, seq } => spell(&self.record(capture, *seq)?.raw),
+            Origin::Call { id } => Document::of_frame(self.reply_of(*id)?.frame),
+            Origin::Record { capture, seq } => Document::of_bytes(&self.record(capture, *seq)?.raw),
             Origin::Frame { capture, seq } => {
                 let record = self.record(capture, *seq)?;
-                spell(record.payload().as_deref().unwrap_or(&record.raw).trim_ascii())
+                Document::of_bytes(record.payload().as_deref().unwrap_or(&record.raw).trim_ascii())
             }
         })
     }
@@ -120,12 +91,8 @@ impl Workbench {
         limit: usize,
         pretty: bool,
     ) -> Result<TextSlice> {
-        let mut document = self.document(&reference)?;
-        if pretty {
-            let indented = |json: Json<'_>| Document { text: json.pretty().into(), ..document };
-            document =
-                self.cached(&reference, true, || Ok(Json::parse(&document.text).map_or(document.clone(), indented)))?;
-        }
+        let plain = self.document(&reference)?;
+        let document = if pretty { self.documents.get(&reference, true, || Ok(plain.pretty()))? } else { plain };
         let text = &document.text;
         let (start, end) = (text.floor_char_boundary(offset), text.ceil_char_boundary(offset.saturating_add(limit)));
         let next = Some(end).filter(|&end| end < text.len());
@@ -144,25 +111,4 @@ impl Workbench {
         };
         std::fs::write(&path, bytes).map_err(|error| Failure::storage(Path::new(&path), error))
     }
-}
-
-fn value_at(text: &str, at: usize) -> Result<Json<'_>> {
-    text.get(at..).and_then(Json::leading).ok_or_else(|| Failure::usage(format!("There is no JSON value at byte {at}")))
-}
-
-fn spell(bytes: &[u8]) -> Document {
-    let (mut text, mut is_exact) = (String::with_capacity(bytes.len()), true);
-    for chunk in bytes.utf8_chunks() {
-        text.push_str(chunk.valid());
-        for byte in chunk.invalid() {
-            is_exact = false;
-            let _ = write!(text, "\\x{byte:02x}");
-        }
-    }
-    Document { text: text.into(), is_exact }
-}
-
-/// Whether a text is a JSON object or array, and so worth showing as a tree.
-fn is_structured(text: &str) -> bool {
-    text.trim_start().starts_with(['{', '[']) && Json::parse(text).is_ok()
 }

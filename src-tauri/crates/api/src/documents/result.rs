@@ -6,7 +6,8 @@ use merak_wire::json::{JsonKind, Members};
 use serde::Serialize;
 use ts_rs::TS;
 
-use super::{DocumentRef, is_structured, value_at};
+use super::DocumentRef;
+use super::cache::{Document, DocumentCache, LARGE_BYTES};
 use crate::Workbench;
 
 const MOST_BLOCKS: usize = 100;
@@ -68,9 +69,10 @@ merak_wire::named_enum! {
 
 impl Workbench {
     pub(crate) fn result_view(&self, reference: DocumentRef) -> Result<ResultView> {
-        let text = self.document(&reference)?.text;
-        let digest = Digest { reference: &reference, text: &text };
-        let whole = value_at(&text, 0)?;
+        let document = self.document(&reference)?;
+        let digest = Digest { reference: &reference, document: &document, cache: &self.documents };
+        let root = document.value_at(0)?;
+        let whole = root.json();
         let frame = whole.members();
         let error = frame.get("error").filter(|error| error.kind() != JsonKind::Null);
         let Some(result) = frame.get("result").filter(|_| error.is_none()) else {
@@ -92,13 +94,15 @@ impl Workbench {
 
 struct Digest<'a> {
     reference: &'a DocumentRef,
-    text: &'a str,
+    document: &'a Document,
+    cache: &'a DocumentCache,
 }
 
 impl Digest<'_> {
     fn json(&self, label: &str, value: Json<'_>) -> Block {
-        let content =
-            Content::Json { label: label.into(), document: self.reference.clone(), at: value.offset_in(self.text) };
+        // Noted, so that its tree need not check it again.
+        let at = self.document.value(value).json().offset_in(&self.document.text);
+        let content = Content::Json { label: label.into(), document: self.reference.clone(), at };
         Block { role: None, uri: None, mime_type: None, content }
     }
 
@@ -117,7 +121,7 @@ impl Digest<'_> {
     fn content(&self, members: &Members<'_>) -> Option<Content> {
         let string = |key| members.get(key).filter(|value| value.kind() == JsonKind::String);
         let inside = |value: Json<'_>| {
-            let strings = [self.reference.strings.as_slice(), &[value.offset_in(self.text)]].concat();
+            let strings = [self.reference.strings.as_slice(), &[value.offset_in(&self.document.text)]].concat();
             DocumentRef { origin: self.reference.origin.clone(), strings }
         };
         let media = |medium, data: Json<'_>| {
@@ -131,10 +135,13 @@ impl Digest<'_> {
             (Some("image"), _) => media(Medium::Image, string("data")?),
             (Some("audio"), _) => media(Medium::Audio, string("data")?),
             (Some("text") | None, Some(value)) => {
-                let text = value.plain();
+                let (document, decode) = (inside(value), || Ok(Document::of_text(value.plain())));
+                let is_large = value.text().len() >= LARGE_BYTES;
+                let decoded = if is_large { self.cache.get(&document, false, decode) } else { decode() }.ok()?;
+                let text = &decoded.text;
                 let preview = text[..text.floor_char_boundary(PREVIEW_BYTES)].to_owned();
                 let (bytes, cut) = (text.len(), text.len() > preview.len());
-                Content::Text { document: inside(value), preview, bytes, cut, json: is_structured(&text) }
+                Content::Text { document, preview, bytes, cut, json: decoded.is_structured() }
             }
             (None, None) => {
                 let family = members.string("mimeType").and_then(|kind| kind.split('/').next()?.parse().ok());

@@ -7,7 +7,8 @@ use merak_wire::text::clip;
 use serde::Serialize;
 use ts_rs::TS;
 
-use super::{DocumentRef, is_structured, value_at};
+use super::DocumentRef;
+use super::cache::{Child, Document, Value};
 use crate::Workbench;
 
 const PREVIEW_CHARACTERS: usize = 200;
@@ -35,8 +36,6 @@ pub struct JsonNode {
     holds_json: bool,
 }
 
-type Child<'a> = (Option<String>, Json<'a>);
-
 impl Workbench {
     pub(crate) fn json_page(
         &self,
@@ -45,43 +44,38 @@ impl Workbench {
         offset: usize,
         limit: usize,
     ) -> Result<JsonPage> {
-        let text = self.document(&reference)?.text;
-        let value = value_at(&text, at.unwrap_or(0))?;
-        let all = children(value);
-        let page = all.iter().enumerate().skip(offset).take(limit);
-        let describe = |(index, (key, child)): (usize, &Child<'_>)| {
-            node(Some(key.clone().unwrap_or_else(|| index.to_string())), *child, &children(*child), &text)
+        let document = self.document(&reference)?;
+        let value = document.value_at(at.unwrap_or(0))?;
+        let describe = |((key, child), index): (Child<'_>, usize)| {
+            node(Some(key.map_or_else(|| index.to_string(), Json::plain)), &document.value(child), &document)
         };
-        Ok(JsonPage { children: page.map(describe).collect(), node: node(None, value, &all, &text) })
+        let children = value.children(offset, limit).into_iter().zip(offset..).map(describe).collect();
+        Ok(JsonPage { children, node: node(None, &value, &document) })
     }
 }
 
-fn children(value: Json<'_>) -> Vec<Child<'_>> {
-    let members = value.members().0.into_iter().map(|(key, member)| (Some(key), member));
-    members.chain(value.items().into_iter().map(|item| (None, item))).collect()
-}
-
-fn node(key: Option<String>, value: Json<'_>, children: &[Child<'_>], document: &str) -> JsonNode {
+fn node(key: Option<String>, known: &Value, document: &Document) -> JsonNode {
+    let value = known.json();
     let (preview, cut) = match value.kind() {
-        JsonKind::Object => (sketch(children, '{', '}'), false),
-        JsonKind::Array => (sketch(children, '[', ']'), false),
+        JsonKind::Object => (sketch(known, '{', '}'), false),
+        JsonKind::Array => (sketch(known, '[', ']'), false),
         _ => (clip(value.text(), PREVIEW_CHARACTERS).into(), value.text().chars().nth(PREVIEW_CHARACTERS).is_some()),
     };
     JsonNode {
         key: key.map(|key| clip(&key, PREVIEW_CHARACTERS).into()),
         kind: value.kind(),
-        at: value.offset_in(document),
+        at: value.offset_in(&document.text),
         bytes: value.text().len(),
         preview,
         cut,
-        count: children.len(),
-        holds_json: value.string().is_some_and(|text| is_structured(&text)),
+        count: known.count(),
+        holds_json: value.string().is_some_and(|text| Document::of_text(text).is_structured()),
     }
 }
 
-fn sketch(children: &[Child<'_>], open: char, close: char) -> String {
+fn sketch(container: &Value, open: char, close: char) -> String {
     let mut parts: Vec<String> = Vec::new();
-    for (key, child) in children {
+    for (key, child) in container.children(0, SKETCH_BYTES + 2) {
         if parts.iter().map(String::len).sum::<usize>() > SKETCH_BYTES {
             parts.push("…".into());
             break;
@@ -91,7 +85,7 @@ fn sketch(children: &[Child<'_>], open: char, close: char) -> String {
             JsonKind::Array => "[…]".into(),
             _ => clip(child.text(), 40),
         };
-        parts.push(key.as_ref().map_or_else(|| shown.to_string(), |key| format!("{}: {shown}", clip(key, 40))));
+        parts.push(key.map_or_else(|| shown.to_string(), |key| format!("{}: {shown}", clip(&key.plain(), 40))));
     }
     if parts.is_empty() { format!("{open}{close}") } else { format!("{open} {} {close}", parts.join(", ")) }
 }

@@ -47,6 +47,11 @@ impl Examination {
         Ok(&self.checker)
     }
 
+    /// The findings as of the last [`Self::catch_up`], unless the capture has grown since.
+    pub fn current(&self) -> Result<Option<&Checker>> {
+        Ok((self.reader.count()? == self.last_seq).then_some(&self.checker))
+    }
+
     /// The name of the profile that the capture was made with, if there is one.
     pub fn server(&self) -> &str {
         plain_name(self.reader.meta())

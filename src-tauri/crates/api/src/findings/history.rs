@@ -7,6 +7,7 @@ use merak_engine::{Connection, ConnectionState, Failure, Result, StoredFile};
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
+use crate::priority::giving_way;
 use crate::snapshots::snapshot_of;
 use crate::{Topic, Workbench, millis};
 
@@ -36,8 +37,9 @@ impl Workbench {
         let (workbench, server) = (self.clone(), server.to_owned());
         self.runtime.spawn_blocking(move || {
             let Ok(connection) = workbench.connection(&server) else { return };
-            let snapshot = connection.mask(&snapshot_of(&catalog, status.handshake.as_ref()).to_text());
-            workbench.exchange_offer(server, snapshot).unwrap_or_else(|failure| workbench.notify_of(&failure));
+            let snapshot = || connection.mask(&snapshot_of(&catalog, status.handshake.as_ref()).to_text());
+            let exchanged = giving_way(|| workbench.exchange_offer(server, snapshot()));
+            exchanged.unwrap_or_else(|failure| workbench.notify_of(&failure));
         });
     }
 

@@ -21,6 +21,7 @@ pub use self::examination::{Examination, Span};
 use self::history::ChangesSince;
 use self::marks::{ItemMark, RowFindings};
 use self::view::{FindingTally, FindingsView};
+use crate::priority::giving_way;
 use crate::servers::ItemRef;
 use crate::{Topic, Workbench};
 
@@ -84,11 +85,15 @@ impl Workbench {
     }
 
     /// Gives `read` the capture's findings so far, and the rules that are muted for its server.
-    fn examine<T>(&self, capture: &Path, read: impl FnOnce(&Checker, &[String]) -> T) -> Result<T> {
+    fn examine<T: Send>(&self, capture: &Path, read: impl FnOnce(&Checker, &[String]) -> T + Send) -> Result<T> {
         let examination = self.examination(capture)?;
         let mut examination = examination.lock();
         let muted = self.muted_rules(examination.server());
-        Ok(read(examination.catch_up()?, &muted))
+        if let Some(checker) = examination.current()? {
+            return Ok(read(checker, &muted));
+        }
+        let behind = &mut *examination;
+        giving_way(|| behind.catch_up().map(|checker| read(checker, &muted)))
     }
 
     fn muted_rules(&self, server: &str) -> Vec<String> {

@@ -4,15 +4,16 @@ use std::collections::HashMap;
 
 use indexmap::IndexMap;
 use merak_analysis::cost::{self, TokenBreakdown};
-use merak_capture::{Query, Timeline};
+use merak_capture::{Query, Reader, Timeline};
 use merak_engine::Result;
 use merak_engine::catalog::ItemKind;
-use merak_wire::{RowKind, RowStatus};
+use merak_wire::{Record, RowKind, RowStatus};
 use serde::Serialize;
 use ts_rs::TS;
 
 use crate::Workbench;
 use crate::documents::DocumentRef;
+use crate::priority::giving_way;
 use crate::servers::ItemRef;
 
 const LONGEST_TRACE: usize = 200;
@@ -109,7 +110,8 @@ impl Workbench {
     }
 
     pub(super) fn result_cost(&self, document: DocumentRef) -> Result<Option<TokenBreakdown>> {
-        Ok(cost::breakdown(&self.document(&document)?.text))
+        let text = &self.document(&document)?.text;
+        Ok(giving_way(|| cost::breakdown(text)))
     }
 
     pub(super) fn row_cost(&self, id: u32) -> Result<Option<usize>> {
@@ -122,10 +124,11 @@ impl Workbench {
         // An app's page goes to a frame, and never to the model.
         let row = timeline.row(id)?.filter(|row| !row.summary.target.starts_with("ui://"));
         let Some(seq) = row.and_then(|row| row.summary.reply) else { return Ok(None) };
-        let record = reader.record(seq)?;
-        // Counting a large reply takes seconds, and the timeline must not wait for it.
+        let capture = reader.path().to_owned();
+        // Reading and counting a large reply takes long, and the timeline must not wait for it.
         drop(timelines);
-        let tokens = record.and_then(|record| cost::reply_tokens(&String::from_utf8_lossy(&record.payload()?)));
+        let count = |record: Record| cost::reply_tokens(&String::from_utf8_lossy(&record.payload()?));
+        let tokens = giving_way(|| Result::Ok(Reader::open(&capture)?.record(seq)?.and_then(count)))?;
         self.sky.ledger.lock().tokens.insert((id, time), tokens);
         Ok(tokens)
     }

@@ -161,7 +161,7 @@ impl Inspector {
         let (handle, offset) = (request.required("handle")?, request.count("offset")?.unwrap_or(0));
         let whole = match handle.split_once('#').and_then(|(id, seq)| Some((id, seq.parse().ok()?))) {
             Some((id, seq)) => events::data_of(&Reader::open(self.sessions.get(id)?.visit.connection.capture())?, seq)?
-                .map(|data| data.shared()),
+                .map(|data| data.json().text().into()),
             None => self.long_replies.get(&handle),
         };
         let whole = whole.ok_or_else(|| {
