@@ -130,6 +130,10 @@ windowTest("the protocol beyond calls", { servers }, async (window, t) => {
     await open("star");
     await window.type(field("sky"), "north");
     await window.type(field("star"), "Mi");
+    await until("the suggestions for Mi", async () => {
+      const suggestions = await window.texts(".suggestions button");
+      return suggestions.length > 0 && suggestions.every((name) => name.startsWith("Mi"));
+    });
     await window.click(".suggestions button", "Mizar");
     await window.find(".uri-preview", "sky://north/Mizar");
     await run(window);

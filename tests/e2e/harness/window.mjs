@@ -6,6 +6,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import getPort from "get-port";
 import { By, Capabilities, Key, WebDriver } from "selenium-webdriver";
 import { Executor, HttpClient } from "selenium-webdriver/http/index.js";
+import { endAim, takeAim } from "./aim.mjs";
 import { start, stop, until } from "./processes.mjs";
 
 export const TESTS = resolve(import.meta.dirname, "../..");
@@ -63,12 +64,14 @@ export class Window {
 
   /**
    * Relaunches the app apart from the driver, which kills an app of its own when the page's process ends.
-   * Returns a function that attaches a new session after that.
+   * Returns a function that attaches a new session after that. The app is left alone for `pause` milliseconds.
    */
-  async restartApart() {
+  async restartApart(pause = 0) {
     await this.quit();
     const address = `127.0.0.1:${await getPort({ host: "127.0.0.1" })}`;
+    this.launchedAt = Date.now();
     this.spawn(join(BINARIES, "merak-desktop"), [], { env: { ...this.#env, WEBKIT_INSPECTOR_SERVER: address } });
+    await sleep(pause);
     const attach = async () => {
       await this.#startDriver(`--target=${address}`);
       await until("a session", () => this.#startSession({}));
@@ -148,9 +151,13 @@ export class Window {
   click(selector, text = "") {
     return until(`a click on ${selector} ${text}`, async () => {
       const element = await this.#query(selector, text);
-      if (!(await element?.isEnabled())) return false;
-      await element.click();
-      return true;
+      if (!element || !(await this.run(takeAim, element))) return false;
+      await element.click().catch(async (error) => {
+        await this.run(endAim);
+        throw error;
+      });
+      // A click may end the page, and then it has landed.
+      return this.run(endAim).catch(() => true);
     });
   }
 
