@@ -3,7 +3,7 @@ import "./components/components.css";
 import "./shell/shell.css";
 import { QueryClientProvider } from "@tanstack/react-query";
 import { createRoot } from "react-dom/client";
-import { followTopics, queryClient } from "./backend";
+import { followTopics, queryClient, serversQuery } from "./backend";
 import { followTheme } from "./lib/theme";
 import { App } from "./shell/App";
 import { restoreSelection } from "./state/selection";
@@ -13,7 +13,8 @@ import { restoreViewState } from "./state/viewState";
 followTheme();
 const restored = Promise.all([followTopics(), restoreViewState().then(restoreSelection)]);
 attempt(restored);
-await Promise.allSettled([restored]);
+// With the servers at hand, the first frame is a usable one.
+await Promise.allSettled([restored, queryClient.prefetchQuery(serversQuery)]);
 
 createRoot(document.getElementById("root") as HTMLElement).render(
   <QueryClientProvider client={queryClient}>

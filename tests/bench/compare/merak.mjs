@@ -116,11 +116,13 @@ const history = (captures) =>
 
 export const merak = {
   launch: () =>
-    withWindow({ load: load() }, (window) =>
-      medianOf(5, async () => {
-        await window.quit();
-        await sleep(500);
-        return timed(() => window.restart().then(() => window.find(".server-row")));
+    medianOf(5, () =>
+      withWindow({ load: load() }, async (window) => {
+        await window.restartApart(3000);
+        await window.find(".server-row");
+        const paintedAt = () =>
+          performance.timeOrigin + performance.getEntriesByName("first-contentful-paint")[0].startTime;
+        return (await window.run(paintedAt)) - window.launchedAt;
       }),
     ),
 

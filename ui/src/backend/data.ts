@@ -5,7 +5,9 @@ import { commandQuery, queryClient, useCommand } from "./queries";
 const NO_SERVERS: ServerView[] = [];
 const NO_CALLS: CallView[] = [];
 
-export const useServers = () => useCommand("servers", {}, ["servers"]).data ?? NO_SERVERS;
+export const serversQuery = commandQuery("servers", {}, ["servers"]);
+
+export const useServers = () => useQuery(serversQuery).data ?? NO_SERVERS;
 
 export const useServer = (name: string | null) => useServers().find((server) => server.name === name);
 

@@ -50,8 +50,10 @@ function Panes() {
           <Panel id="views" minSize={120}>
             <Pane name="View">
               <Views />
-              <SignInPrompt />
-              <QuestionTray />
+              <div className="waiting-cards">
+                <SignInPrompt />
+                <QuestionTray />
+              </div>
             </Pane>
           </Panel>
           <Separator className="separator" aria-label="Resize the timeline" />

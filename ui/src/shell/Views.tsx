@@ -1,6 +1,6 @@
 import { useQuery } from "@tanstack/react-query";
 import { useRef } from "react";
-import { commandQuery } from "../backend";
+import { serversQuery } from "../backend";
 import { Boundary } from "../components/Boundary";
 import { Input } from "../components/Input";
 import { Tabs } from "../components/Tabs";
@@ -31,7 +31,7 @@ export function Views() {
   const [view, setView] = useViewState<string>("view", "sky");
   const { id, View } = VIEWS.find(({ id }) => id === view) ?? VIEWS[0];
   const { data: hasServers } = useQuery({
-    ...commandQuery("servers", {}, ["servers"]),
+    ...serversQuery,
     select: (servers) => servers.length > 0,
   });
   return (

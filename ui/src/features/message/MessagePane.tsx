@@ -47,7 +47,11 @@ function Message({ detail: { row, records, omitted, item, resend, group } }: { d
   const [mode, setMode] = useViewState<Mode>("message-tab", "pretty");
   const range = useSelection((selection) => selection.range);
   const server = useServer(row.server);
-  const facts = [formatClock(row.time), row.duration !== null && formatDuration(row.duration), formatBytes(row.bytes)];
+  const facts = [
+    formatClock(row.time),
+    row.duration !== null && formatDuration(row.duration),
+    row.bytes > 0 && formatBytes(row.bytes),
+  ];
   return (
     <div className="detail message">
       <header className="stack tight">

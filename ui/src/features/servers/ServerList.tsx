@@ -40,7 +40,9 @@ export function ServerList() {
               onDoubleClick={() => isRunning(server) || attempt(connect(server.name))}
             >
               <ServerDot server={server} />
-              <span className={clsx("grow truncate", !isRunning(server) && "muted")}>{server.name}</span>
+              <span className={clsx("grow truncate", !isRunning(server) && "muted")} title={server.name}>
+                {server.name}
+              </span>
               <Gist server={server} />
             </button>
             <Menu label={`Actions for ${server.name}`} actions={serverActions(server)} />

@@ -15,6 +15,8 @@ const MARGIN = 220;
 const QUICK = 6;
 const REST = 140;
 const PULSE = 1400;
+/** A glow swells so slowly that few frames will do, and a call in flight may need the processor. */
+const BREATH_FRAME = 80;
 
 /** Owns the canvas. It draws a frame when something has changed or is moving, and otherwise does nothing. */
 export class Stage {
@@ -35,6 +37,7 @@ export class Stage {
   #backdropKey = "";
   #frame = 0;
   #timer = 0;
+  #breathTimer = 0;
 
   constructor(private readonly canvas: HTMLCanvasElement) {
     this.lens = new Lens(canvas, () => this.#request());
@@ -46,6 +49,7 @@ export class Stage {
     this.#resizes.disconnect();
     this.#chart = undefined;
     clearTimeout(this.#timer);
+    clearTimeout(this.#breathTimer);
   }
 
   setChart(chart: Chart, schema: SchemaNode[] | undefined) {
@@ -147,7 +151,9 @@ export class Stage {
     const isWaiting = [...(this.#activity?.traffic ?? [])].some(
       ([id, { pending }]) => pending && chart.scene.byId.has(id),
     );
-    if (this.#pulses.size || moment.open < 1 || (isWaiting && !isStill)) this.#request();
+    clearTimeout(this.#breathTimer);
+    if (this.#pulses.size || moment.open < 1) this.#request();
+    else if (isWaiting && !isStill) this.#breathTimer = window.setTimeout(() => this.#request(), BREATH_FRAME);
   }
 
   #paintOverlay(painter: Painter, chart: Chart, moment: Moment) {
