@@ -9,7 +9,8 @@ use crate::support::{Merak, in_tests, node};
 fn stored(version: u32) -> (Merak, impl Fn(&str) -> String) {
     let merak = Merak::new();
     let home = merak.home.path().to_owned();
-    for file in std::fs::read_dir(in_tests(&format!("fixtures/formats/{version}"))).unwrap().flatten() {
+    let entries = std::fs::read_dir(in_tests(&format!("fixtures/formats/{version}"))).unwrap().flatten();
+    for file in entries.filter(|entry| entry.path().is_file()) {
         std::fs::copy(file.path(), home.join(file.file_name())).unwrap();
     }
     (merak, move |name: &str| home.join(name).display().to_string())
