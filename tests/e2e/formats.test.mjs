@@ -19,7 +19,10 @@ windowTest(
 
     await t.test("the sign-in is there, with its secrets", async () => {
       const { signedIn } = await rpc(window, "sign_in", { server: "guarded" });
-      assert.deepEqual([signedIn.clientOrigin, signedIn.scopes, signedIn.renews], ["dynamic registration", ["read"], true]);
+      assert.deepEqual(
+        [signedIn.clientOrigin, signedIn.scopes, signedIn.renews],
+        ["dynamic registration", ["read"], true],
+      );
     });
 
     await t.test("the lists are compared with those of the last connection", async () => {

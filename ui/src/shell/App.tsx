@@ -39,7 +39,7 @@ function Panes() {
   const isNarrow = window.innerWidth < 1200;
   return (
     <Split orientation="horizontal">
-      <Panel id="servers" defaultSize={isNarrow ? 200 : 236} minSize={170} groupResizeBehavior="preserve-pixel-size">
+      <Panel id="servers" defaultSize={isNarrow ? 200 : 236} minSize={200} groupResizeBehavior="preserve-pixel-size">
         <Pane name="Sidebar">
           <Sidebar />
         </Pane>

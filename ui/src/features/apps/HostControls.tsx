@@ -28,10 +28,16 @@ export function HostControls() {
     for (const { id, halted } of apps) if (!halted) attempt(rpc("app_reload", { app: id }));
   };
   const { theme, size, locale, timeZone, chat, streamsInput, off } = emulation;
-  return (
+  // The toolbar repeats these two where it has the room.
+  const look = (
     <>
       <Select label="Host size" value={size} options={SIZE_OPTIONS} onChange={(size) => change({ size })} />
       <Select label="Host theme" value={theme} options={THEMES} onChange={(theme) => change({ theme })} />
+    </>
+  );
+  return (
+    <>
+      {look}
       <DialogTrigger>
         <Button>
           <SlidersHorizontal size={12} aria-hidden />
@@ -40,6 +46,7 @@ export function HostControls() {
         <Popover className="popover" offset={4} placement="bottom end">
           <Dialog className="app-host stack" aria-label="Emulated host">
             <div className="app-host-grid">
+              {look}
               <IntlField name="locale" label="Locale" example={USUAL.locale} value={locale} change={change} />
               <IntlField name="timeZone" label="Time zone" example="Asia/Tokyo" value={timeZone} change={change} />
             </div>

@@ -62,7 +62,7 @@ export function Treemap({ tiles }: { tiles: Tile[] }) {
               >
                 {label.replace(/[_./]/g, "$&\u200b")}
               </span>
-              <span>{formatTokens(tokens)}</span>
+              {y1 - y0 >= 2 * LINE + 6 && <span>{formatTokens(tokens)}</span>}
             </span>
           );
           return depth === 1 ? (

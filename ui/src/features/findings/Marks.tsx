@@ -67,8 +67,10 @@ export function RowMark({ findings }: { findings: Finding[] }) {
   return (
     <span className={`row-mark tone-${first.severity}`} title={title.join("\n")}>
       <SeverityIcon severity={first.severity} size={11} />
-      {first.rule}
-      {findings.length > 1 && ` +${findings.length - 1}`}
+      <span className="row-mark-rule">
+        {first.rule}
+        {findings.length > 1 && ` +${findings.length - 1}`}
+      </span>
     </span>
   );
 }

@@ -205,10 +205,11 @@ function placeLabels(
 
   const named = bodies.filter((body) => body !== selected && within(at(body), size));
   const wanted = highlighted ? named.filter((body) => highlighted.has(body)) : named.filter(isClose);
+  for (const body of named.length > MOST_LABELS ? [] : named) room.crowd(around(at(body), 9));
   for (const members of mingled ? [] : scene.servers) {
     const { server, color } = members[0] as Body;
     keep(
-      room.atBest(server.toUpperCase(), SERVER, () => titleSites(members.map(at))),
+      room.atBest(server.toUpperCase(), SERVER, (width) => titleSites(members.map(at), width)),
       color,
     );
   }
@@ -225,12 +226,14 @@ function placeLabels(
   return placed;
 }
 
-/** Above a server's stars, or else below them, or else in their upper left corner. */
-function titleSites(stars: Point[]): Point[] {
+/** Above a server's stars, or else below them, beside them, or in their upper left corner. */
+function titleSites(stars: Point[], width: number): Point[] {
   const extreme = (of: (point: Point) => number) => stars.reduce((most, star) => Math.max(most, of(star)), -Infinity);
   const middle = stars.reduce((sum, { x }) => sum + x, 0) / stars.length;
   const [top, bottom] = [-extreme(({ y }) => -y), extreme(({ y }) => y)];
-  const corner = { x: 30 - extreme(({ x }) => -x), y: top + 20 };
+  const [left, right] = [-extreme(({ x }) => -x), extreme(({ x }) => x)];
+  const sides = [left - 20 - width / 2, right + 20 + width / 2].map((x) => ({ x, y: (top + bottom) / 2 }));
+  const corner = { x: left + 30, y: top + 20 };
   const rows = [top - 36, top - 22, bottom + 34, bottom + 22];
-  return [...rows.flatMap((y) => [0, -70, 70].map((x) => ({ x: middle + x, y }))), corner];
+  return [...rows.flatMap((y) => [0, -70, 70].map((x) => ({ x: middle + x, y }))), ...sides, corner];
 }

@@ -45,11 +45,14 @@ export class LabelRoom {
 
   cross([from, to]: Segment) {
     const steps = Math.min(400, distance(from, to) / CELL);
-    for (let at = 0; at < steps; at++) {
-      this.#visit(around(mix(from, to, at / steps), 0), (cell) => {
-        this.#cells[cell] ||= CROSSED;
-      });
-    }
+    for (let at = 0; at < steps; at++) this.crowd(around(mix(from, to, at / steps), 0));
+  }
+
+  /** Labels go here only for want of a better place. */
+  crowd(box: Box) {
+    this.#visit(box, (cell) => {
+      this.#cells[cell] ||= CROSSED;
+    });
   }
 
   /**
