@@ -196,3 +196,29 @@ windowTest("a blank or broken app gets a diagnosis", broken, async (window) => {
   await asApp(window, () => document.body.append("Late"));
   await window.gone(`${SHOWN} .finding`);
 });
+
+windowTest(
+  "careless declarations and messages are named",
+  { servers: { careless: appServer("careless") } },
+  async (window) => {
+    await connect(window, "careless");
+    await openApp(window, "puppet");
+    await window.click(`${SHOWN} .app-status button`, "Diagnosis");
+    assert.equal(await window.count(`${SHOWN} .finding`), 0);
+    await asApp(window, () => parent.postMessage("hello", "*"));
+    await finding(window, "app-not-json-rpc");
+    await ask(window, "ui/open-link", { url: 7 });
+    await finding(window, "app-bad-request");
+
+    for (const [tool, step, ...rules] of [
+      ["remote", "resource", "app-resource-uri"],
+      ["empty", "resource", "app-resource-empty"],
+      ["misplaced", "done", "app-meta-misplaced"],
+      ["greedy", "done", "app-csp-declaration", "app-permission"],
+      ["hasty", "done", "app-too-early"],
+    ]) {
+      await openApp(window, tool, step);
+      for (const rule of rules) await finding(window, rule);
+    }
+  },
+);
