@@ -11,13 +11,22 @@ use tauri::ipc::{Channel, Response};
 use tauri::{State, WebviewWindow, async_runtime};
 use tauri_plugin_dialog::DialogExt;
 
+use crate::memory::Tidier;
+
 /// The least time between two batches of changes: about two frames.
 const BATCH_PAUSE: Duration = Duration::from_millis(33);
 
 #[tauri::command]
-pub async fn rpc(workbench: State<'_, Workbench>, command: String, input: serde_json::Value) -> Result<Response> {
+pub async fn rpc(
+    workbench: State<'_, Workbench>,
+    tidier: State<'_, Tidier>,
+    command: String,
+    input: serde_json::Value,
+) -> Result<Response> {
     let workbench = workbench.inner().clone();
-    blocking(move || workbench.run(&command, input)).await?.map(Response::new)
+    let outcome = blocking(move || workbench.run(&command, input)).await;
+    tidier.note_work();
+    outcome?.map(Response::new)
 }
 
 /// The channel of the page that is loaded now. A reload replaces it.

@@ -2,6 +2,7 @@
 #![cfg_attr(not(debug_assertions), windows_subsystem = "windows")]
 
 mod bridge;
+mod memory;
 mod preferences;
 mod watchdog;
 mod window;
@@ -71,6 +72,7 @@ fn show_window(home: Home, opening: &Opening) -> Result<(), Box<dyn std::error::
         .plugin(tauri_plugin_dialog::init())
         .plugin(tauri_plugin_store::Builder::new().build())
         .manage(workbench.clone())
+        .manage(memory::Tidier::start())
         .manage(bridge::Subscriber::start(workbench.clone()))
         .invoke_handler(tauri::generate_handler![
             bridge::rpc,

@@ -8,7 +8,7 @@ import { createInterface } from "node:readline";
 import { setTimeout as sleep } from "node:timers/promises";
 import { chromium } from "playwright-core";
 import { fixture } from "../../e2e/harness/index.mjs";
-import { cpuPercent, equipPage, medianOf, processes, processTime, pssMib, timed } from "./measure.mjs";
+import { cpuPercent, equipPage, medianOf, pingServer, processes, processTime, pssMib, timed } from "./measure.mjs";
 
 const LAUNCHER = join(
   import.meta.dirname,
@@ -81,7 +81,7 @@ const connect = (page) =>
 export const inspector = {
   launch: () => medianOf(5, () => withPage([], (_, launch) => launch)),
 
-  list: () => medianOf(3, () => withPage(["--tools", "2000"], async (page) => (await connect(page)).ms)),
+  list: () => medianOf(5, () => withPage(["--tools", "2000"], async (page) => (await connect(page)).ms)),
 
   burst: () =>
     withPage(["--flood", "100"], async (page) => {
@@ -106,7 +106,7 @@ export const inspector = {
     }),
 
   call() {
-    const { command, args } = fixture("load-server.mjs");
+    const { command, args } = pingServer();
     const line = [
       process.execPath,
       LAUNCHER,

@@ -50,6 +50,9 @@ const WORK = {
   killed: (lost) => row("Traffic lost to a kill in mid-burst", ms(lost), "", "250 ms", lost <= 250),
 };
 
+// The Inspector gets a bare environment, and these would slow the start of Merak's servers alone.
+for (const name of ["NODE_OPTIONS", "NODE_EXTRA_CA_CERTS"]) delete process.env[name];
+
 const chosen = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(WORK);
 const unknown = chosen.find((name) => !(name in WORK));
 if (unknown) throw new Error(`There is no work named ${unknown}. Choose from: ${Object.keys(WORK).join(", ")}`);

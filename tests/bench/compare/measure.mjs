@@ -1,15 +1,17 @@
 // Clocks and gauges that both inspectors are measured with. Linux only.
 import { execFileSync, spawnSync } from "node:child_process";
 import { readFileSync } from "node:fs";
+import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 
 export const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
 
-/** The median of `rounds` runs, one after another. */
+/** The median of `rounds` runs, one after another. Where a run gives several figures, that of each. */
 export async function medianOf(rounds, run) {
   const values = [];
   for (let round = 0; round < rounds; round++) values.push(await run());
-  return median(values);
+  if (typeof values[0] === "number") return median(values);
+  return Object.fromEntries(Object.keys(values[0]).map((key) => [key, median(values.map((value) => value[key]))]));
 }
 
 export async function timed(work) {
@@ -26,6 +28,12 @@ export const processTime = (rounds, [command, ...args], env, expected) =>
       if (!stdout.includes(expected)) throw new Error(`${command} did not print ${expected}: ${stdout}${stderr}`);
     }),
   );
+
+/** The interpreter by its own path, since a version manager's shim would take longer than the server. */
+export const pingServer = () => ({
+  command: String(execFileSync("python3", ["-c", "import sys; print(sys.executable)"])).trim(),
+  args: [join(import.meta.dirname, "ping_server.py")],
+});
 
 /** This script's descendants whose command line matches. */
 export function processes(pattern) {

@@ -7,7 +7,17 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { environment, MERAK } from "../../e2e/agent-helpers.mjs";
 import { fixture, openItem, target, until, Window } from "../../e2e/harness/index.mjs";
 import { call, rpc } from "../../e2e/sky-helpers.mjs";
-import { cpuPercent, equipPage, MERAK_PROCESSES, medianOf, processes, processTime, pssMib, timed } from "./measure.mjs";
+import {
+  cpuPercent,
+  equipPage,
+  MERAK_PROCESSES,
+  medianOf,
+  pingServer,
+  processes,
+  processTime,
+  pssMib,
+  timed,
+} from "./measure.mjs";
 
 const load = (...flags) => fixture("load-server.mjs", ...flags);
 
@@ -23,6 +33,8 @@ async function withWindow(servers, work) {
     await window.close();
   }
 }
+
+const medianOfWindows = (rounds, servers, work) => medianOf(rounds, () => withWindow(servers, work));
 
 async function connect(window) {
   await window.click(".server-row > .row");
@@ -116,27 +128,24 @@ const history = (captures) =>
 
 export const merak = {
   launch: () =>
-    medianOf(5, () =>
-      withWindow({ load: load() }, async (window) => {
-        await window.restartApart(3000);
-        await window.find(".server-row");
-        const paintedAt = () =>
-          performance.timeOrigin + performance.getEntriesByName("first-contentful-paint")[0].startTime;
-        return (await window.run(paintedAt)) - window.launchedAt;
-      }),
-    ),
+    medianOfWindows(5, { load: load() }, async (window) => {
+      await window.restartApart(3000);
+      await window.find(".server-row");
+      const paintedAt = () =>
+        performance.timeOrigin + performance.getEntriesByName("first-contentful-paint")[0].startTime;
+      return (await window.run(paintedAt)) - window.launchedAt;
+    }),
 
-  list: () =>
-    medianOf(3, () => withWindow({ load: load("--tools", "2000") }, async (window) => (await connect(window)).ms)),
+  list: () => medianOfWindows(5, { load: load("--tools", "2000") }, async (window) => (await connect(window)).ms),
 
   burst: () =>
-    withWindow({ load: load("--flood", "100000") }, async (window) => ({
+    medianOfWindows(3, { load: load("--flood", "100000") }, async (window) => ({
       ...(await runUntil(window, "flood", [".result-body", "FLOOD-DONE"], [".timeline-count", "100,0"])),
       kept: await matched(window, "method:notifications/message"),
     })),
 
   big: () =>
-    withWindow({ load: load("--rows", "150000") }, async (window) => {
+    medianOfWindows(3, { load: load("--rows", "150000") }, async (window) => {
       const { shownAt, stall } = await runUntil(window, "big", [".json-line", "150,000 items"]);
       const [row] = (await rpc(window, "timeline_page", { filter: "name:big", offset: 0, limit: 1 })).rows;
       return { ms: shownAt - row.time - row.duration, stall, bytes: row.bytes };
@@ -152,7 +161,7 @@ export const merak = {
       return { cpu: await cpuPercent(pids), mib: pssMib(pids) };
     }),
 
-  call: () => withoutWindow((env) => processTime(31, [MERAK, "call", "ping", ...target(load())], env, "PONG")),
+  call: () => withoutWindow((env) => processTime(31, [MERAK, "call", "ping", ...target(pingServer())], env, "PONG")),
 
   many() {
     const names = Array.from({ length: 50 }, (_, index) => `load-${index}`);

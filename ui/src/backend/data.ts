@@ -15,7 +15,10 @@ export const useServer = (name: string | null) => useServers().find((server) => 
 export const useCalls = () => useCommand("calls", {}, ["calls"]).data ?? NO_CALLS;
 
 /** Keyed by version and not by topic, so that a long list is not fetched again on each request. */
-export const catalogVersion = (server: ServerView | undefined) => [server?.catalogVersion, server?.state];
+export const catalogVersion = (server: ServerView | undefined) => [server?.capture, server?.catalogVersion];
+
+/** It is connected, and its first list has come. */
+export const isListed = ({ state, catalogVersion }: ServerView) => state === "connected" && catalogVersion > 0;
 
 export function catalogQuery(server: ServerView | undefined) {
   const input = server ? { server: server.name } : null;

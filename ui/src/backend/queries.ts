@@ -52,6 +52,8 @@ export function commandQuery<C extends Command>(
 
 /** The pause between redraws in a burst, which leaves the page time for the user. */
 const REST_MS = 100;
+/** What a server or an app can change without pause. */
+const FLOODING: Topic[] = ["timeline", "calls", "apps"];
 
 /**
  * Refreshes queries as Rust reports changes. A query that is in flight is asked again once it settles: cancelling it
@@ -67,19 +69,19 @@ export function followTopics(): Promise<void> {
   cache.subscribe(({ query }) => {
     if (query.state.fetchStatus === "idle" && overtaken.delete(query)) setTimeout(() => refresh(query));
   });
-  const changed = new Set<Topic>();
-  let isResting = false;
-  const flush = () => {
-    isResting = changed.size > 0;
-    if (!isResting) return;
+  // The topics that are resting, and whether each has changed again meanwhile.
+  const resting = new Map<Topic, boolean>();
+  const announce = (topics: Topic[]) => {
     for (const query of cache.getAll()) {
-      if (query.meta?.topics.some((topic) => changed.has(topic))) refresh(query);
+      if (query.meta?.topics.some((topic) => topics.includes(topic))) refresh(query);
     }
-    changed.clear();
-    setTimeout(flush, REST_MS);
+    for (const topic of topics.filter((topic) => FLOODING.includes(topic))) {
+      resting.set(topic, false);
+      setTimeout(() => (resting.get(topic) ? announce([topic]) : resting.delete(topic)), REST_MS);
+    }
   };
   return subscribe((topics) => {
-    for (const topic of topics) changed.add(topic);
-    if (!isResting) flush();
+    for (const topic of topics) if (resting.has(topic)) resting.set(topic, true);
+    announce(topics.filter((topic) => !resting.has(topic)));
   });
 }

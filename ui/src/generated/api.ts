@@ -695,7 +695,7 @@ watching: Watching | null, profile: Profile, capture: string | null, state: Conn
 /**
  * The step that connecting has reached.
  */
-step: string | null, failure: Failure | null, handshake: Handshake | null, catalogVersion: number, waiting: Array<Waiting>, findings: Array<Finding>, subscriptions: Array<Subscription>, logLevel: string | null, };
+step: string | null, failure: Failure | null, handshake: Handshake | null, catalogVersion: number, findings: Array<Finding>, subscriptions: Array<Subscription>, logLevel: string | null, };
 
 export type Settings = { captureBudgetMib: number, };
 
@@ -952,6 +952,7 @@ export type Commands = {
   server_connect: { input: { name: string }; output: null };
   server_disconnect: { input: { name: string }; output: null };
   server_relist: { input: { name: string }; output: null };
+  server_waiting: { input: { name: string }; output: Array<Waiting> };
   server_log_level: { input: { name: string; level: string }; output: null };
   catalog: { input: { server: string }; output: CatalogView };
   item: { input: { item: ItemRef }; output: ItemDetail };

@@ -52,6 +52,7 @@ commands! {
     server_connect(name: String) -> ();
     server_disconnect(name: String) -> ();
     server_relist(name: String) -> ();
+    server_waiting(name: String) -> Vec<merak_engine::Waiting>;
     server_log_level(name: String, level: String) -> ();
     catalog(server: String) -> CatalogView;
     item(item: ItemRef) -> ItemDetail;

@@ -8,7 +8,7 @@ use indexmap::{IndexMap, IndexSet};
 use merak_capture::Source;
 use merak_engine::catalog::{Catalog, ItemKind, ItemSummary};
 use merak_engine::profile::Profile;
-use merak_engine::{Connection, ConnectionState, Event, Failure, Handshake, Listener, Result, Status};
+use merak_engine::{Connection, ConnectionState, Event, Failure, Handshake, Listener, Result, Status, Waiting};
 use merak_wire::Severity;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
@@ -54,6 +54,7 @@ pub struct ItemRef {
 #[derive(Debug, Default, Serialize, TS)]
 pub struct CatalogView {
     items: Vec<ItemSummary>,
+    /// The lists are under way, or have not been asked for yet.
     loading: bool,
     problems: Vec<ListProblem>,
 }
@@ -294,18 +295,23 @@ impl Workbench {
         self.runtime.block_on(self.connection(&name)?.load(ItemKind::ALL))
     }
 
+    /// Kept out of [`ServerView`], or each request would redraw all that shows its server.
+    pub(crate) fn server_waiting(&self, name: String) -> Result<Vec<Waiting>> {
+        Ok(self.connection(&name).map(|connection| connection.waiting()).unwrap_or_default())
+    }
+
     pub(crate) fn server_log_level(&self, name: String, level: String) -> Result<()> {
         self.runtime.block_on(self.connection(&name)?.set_log_level(&level))
     }
 
     pub(crate) fn catalog(&self, server: String) -> Result<CatalogView> {
         let Ok((catalog, _)) = self.offering(&server) else {
-            return Ok(CatalogView::default());
+            return Ok(CatalogView { loading: true, ..CatalogView::default() });
         };
         let problem = |&kind| Some(ListProblem { kind, failure: catalog.listing(kind).failure.clone()? });
         Ok(CatalogView {
             items: catalog.items().map(|item| item.summary.clone()).collect(),
-            loading: catalog.is_loading,
+            loading: catalog.is_loading || catalog.version == 0,
             problems: ItemKind::ALL.iter().filter_map(problem).collect(),
         })
     }

@@ -71,7 +71,6 @@ pub struct Status {
     pub failure: Option<Failure>,
     pub handshake: Option<Handshake>,
     pub catalog_version: u64,
-    pub waiting: Vec<Waiting>,
     pub findings: Vec<Finding>,
     pub subscriptions: Vec<Subscription>,
     pub log_level: Option<String>,
@@ -79,15 +78,13 @@ pub struct Status {
 
 impl Default for Status {
     fn default() -> Self {
-        let (step, failure, handshake, catalog_version, waiting, findings, subscriptions, log_level) =
-            Default::default();
+        let (step, failure, handshake, catalog_version, findings, subscriptions, log_level) = Default::default();
         Self {
             state: ConnectionState::Idle,
             step,
             failure,
             handshake,
             catalog_version,
-            waiting,
             findings,
             subscriptions,
             log_level,
@@ -147,11 +144,15 @@ impl Connection {
             failure,
             handshake: session.and_then(|session| session.handshake()),
             catalog_version: own.catalog.version,
-            waiting: session.map(|session| session.router.waiting()).unwrap_or_default(),
             findings: self.journal.findings(),
             subscriptions: session.map(|session| session.router.subscriptions()).unwrap_or_default(),
             log_level: session.and_then(|session| session.log_level()),
         }
+    }
+
+    /// The requests that have no reply yet, and the open streams.
+    pub fn waiting(&self) -> Vec<Waiting> {
+        self.state.lock().session.as_ref().map(|session| session.router.waiting()).unwrap_or_default()
     }
 
     fn change<R>(&self, edit: impl FnOnce(&mut State) -> R) -> R {

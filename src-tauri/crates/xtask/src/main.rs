@@ -14,7 +14,7 @@ const USAGE: &str = "Usage: cargo xtask COMMAND
   run [ARG…]   builds and opens the app
   test         runs every test: Rust, the page's, and those that drive the real window
   conformance  runs the official suite's required client scenarios
-  lint         runs rustfmt, clippy, Biome, tsc and RuboCop
+  lint         runs rustfmt, clippy, Biome, tsc, RuboCop and Ruff
   bench [WORK] measures a release build beside the official Inspector
   package      builds a .deb in target/release
   types        rewrites ui/src/generated from the Rust types";
@@ -85,6 +85,14 @@ fn lint() -> Outcome {
     run(&mut npm("ui", &["run", "lint"]))?;
     run(&mut npm("ui", &["run", "typecheck"]))?;
     run(std::process::Command::new("rubocop").current_dir(shell::root()))?;
+    let python = python::environment("python-lint", "tests/lint-requirements.txt")?;
+    for check in [&["check"][..], &["format", "--check"]] {
+        run(std::process::Command::new(&python)
+            .args(["-m", "ruff"])
+            .args(check)
+            .arg("tests")
+            .current_dir(shell::root()))?;
+    }
     // `cargo clippy` would compile every dependency a second time, in its check-only form.
     let clippy = [("RUSTC_WORKSPACE_WRAPPER", "clippy-driver"), ("CLIPPY_ARGS", "-Dwarnings")];
     run(cargo(&["build", "--workspace", "--locked", "--all-targets"]).envs(clippy))

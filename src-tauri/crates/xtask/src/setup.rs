@@ -9,6 +9,7 @@ use crate::shell::{Outcome, ask, npm, root, run};
 type Need = (&'static str, &'static str);
 
 const WEBKIT: &str = "libwebkit2gtk-4.1-dev";
+const VENV: Need = ("python3-venv", "python3 -c 'import ensurepip'");
 const TO_BUILD: &[Need] = &[
     ("build-essential", "command -v cc"),
     ("pkg-config", "command -v pkg-config"),
@@ -20,7 +21,7 @@ const TO_TEST: &[Need] = &[
     ("webkit2gtk-driver", "command -v WebKitWebDriver"),
     ("curl", "command -v curl"),
     ("openssl", "command -v openssl"),
-    ("python3-venv", "python3 -c 'import ensurepip'"),
+    VENV,
 ];
 /// For the tests of the Rails sidecar, and the parser that the Ruby server's trees are checked against.
 const RUBY: &[Need] = &[
@@ -58,7 +59,7 @@ fn node(oldest @ [major, minor]: [u32; 2], why: &str) -> Outcome {
 }
 
 pub fn for_linting() -> Outcome {
-    system_packages(&[TO_BUILD, &[("rubocop", "command -v rubocop")]].concat())?;
+    system_packages(&[TO_BUILD, &[("rubocop", "command -v rubocop"), VENV]].concat())?;
     for_building()?;
     npm_packages("ui")
 }
@@ -66,7 +67,7 @@ pub fn for_linting() -> Outcome {
 pub fn for_testing() -> Outcome {
     system_packages(&[TO_BUILD, TO_TEST, RUBY].concat())?;
     for_building()?;
-    crate::python::environment()?;
+    crate::python::environment("python", "tests/fixtures/pydantic/requirements.txt")?;
     npm_packages("ui")?;
     npm_packages("tests")
 }

@@ -1,12 +1,15 @@
 import { useQueries, useQuery } from "@tanstack/react-query";
-import { catalogVersion, commandQuery, useCommand, useServer, useServers } from "../../backend";
+import { catalogVersion, commandQuery, isListed, useCommand, useServer, useServers } from "../../backend";
 import type { CatalogCost, DocumentRef, ItemRef, ServerView } from "../../generated/api";
 
-/** Changes whenever any server's lists do. */
-export const useCatalogsVersion = () => useServers().map((server) => [server.name, catalogVersion(server)]);
+/** Changes whenever the connected servers' lists do. */
+export const useCatalogsVersion = () =>
+  useServers()
+    .filter(isListed)
+    .map((server) => [server.name, catalogVersion(server)]);
 
 const costQuery = (server: ServerView | undefined) =>
-  commandQuery("catalog_cost", server?.state === "connected" ? { server: server.name } : null, [], {
+  commandQuery("catalog_cost", server && isListed(server) ? { server: server.name } : null, [], {
     version: catalogVersion(server),
   });
 
@@ -17,14 +20,12 @@ export type ServerCosts = { server: ServerView; cost: CatalogCost }[];
 /** The costs of the connected servers, as far as they are counted yet. */
 export function useServerCosts(): ServerCosts {
   const servers = useServers();
-  const results = useQueries({ queries: servers.filter(isConnected).map(costQuery) });
-  return servers.filter(isConnected).flatMap((server, at) => {
+  const results = useQueries({ queries: servers.filter(isListed).map(costQuery) });
+  return servers.filter(isListed).flatMap((server, at) => {
     const cost = results[at]?.data;
     return cost ? [{ server, cost }] : [];
   });
 }
-
-const isConnected = ({ state }: ServerView) => state === "connected";
 
 // A list asks for the cost of each of its rows, so each answer is indexed once.
 const indexes = new WeakMap<CatalogCost, Map<string, number>>();

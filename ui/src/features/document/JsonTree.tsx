@@ -1,4 +1,3 @@
-import { ChevronDown, ChevronRight } from "lucide-react";
 import { type KeyboardEvent, type ReactNode, useState } from "react";
 import { useCommand } from "../../backend";
 import type { DocumentRef, JsonNode } from "../../generated/api";
@@ -175,7 +174,6 @@ type LineProps = {
 
 function Line({ depth, label, openLabel = label, initiallyOpen = false, children }: LineProps) {
   const [isOpen, setOpen] = useState(initiallyOpen);
-  const Chevron = isOpen ? ChevronDown : ChevronRight;
   const onKeyDown = (event: KeyboardEvent) => {
     const open = { ArrowRight: true, ArrowLeft: false, Enter: !isOpen, " ": !isOpen }[event.key];
     if (open === undefined || !children) return;
@@ -193,7 +191,6 @@ function Line({ depth, label, openLabel = label, initiallyOpen = false, children
         onClick={() => children && setOpen(!isOpen)}
         onKeyDown={onKeyDown}
       >
-        {children && <Chevron size={11} aria-hidden />}
         {isOpen ? openLabel : label}
       </div>
       {isOpen && <div className="json-children">{children}</div>}

@@ -1,4 +1,4 @@
-import { rpc } from "../../backend";
+import { rpc, useCommand } from "../../backend";
 import { Button } from "../../components/Button";
 import { Section } from "../../components/Section";
 import type { ServerView } from "../../generated/api";
@@ -7,13 +7,16 @@ import { useNow } from "../../lib/hooks";
 import { attempt } from "../../state/toasts";
 import { connect } from "./actions";
 
+const useWaiting = (name: string) => useCommand("server_waiting", { name }, ["servers"], { gcTime: 0 }).data ?? [];
+
 /** The requests that have no reply yet and the streams that are open, which is where a hang shows. */
 export function WaitingList({ server }: { server: ServerView }) {
-  const now = useNow(server.waiting.length > 0);
-  if (server.waiting.length === 0) return null;
+  const waiting = useWaiting(server.name);
+  const now = useNow(waiting.length > 0);
+  if (waiting.length === 0) return null;
   return (
     <Section title="Pending requests and open streams">
-      {server.waiting.map(({ label, since, stream }) => (
+      {waiting.map(({ label, since, stream }) => (
         <p key={`${label} ${since}`} className="row mono">
           <span className="grow truncate">{label}</span>
           <span className="muted">
@@ -21,14 +24,14 @@ export function WaitingList({ server }: { server: ServerView }) {
           </span>
         </p>
       ))}
-      {server.waiting.some(({ stream }) => !stream) && <GetStreamOffer server={server} />}
+      {waiting.some(({ stream }) => !stream) && <GetStreamOffer server={server} />}
     </Section>
   );
 }
 
 /** A server with one worker can spend it on the standing GET stream, and then answers nothing. */
-export function GetStreamOffer({ server: { name, profile, waiting, handshake } }: { server: ServerView }) {
-  const hasGetStream = waiting.some(({ stream, label }) => stream && label.includes("GET"));
+export function GetStreamOffer({ server: { name, profile, handshake } }: { server: ServerView }) {
+  const hasGetStream = useWaiting(name).some(({ stream, label }) => stream && label.includes("GET"));
   if (!hasGetStream || profile.noGetStream || handshake?.transport === "sse") return null;
   const reconnect = async () => {
     await rpc("server_save", { name, previous: name, profile: { ...profile, noGetStream: true }, secret: [] });

@@ -1,6 +1,6 @@
 import { Minus, Plus, Scan } from "lucide-react";
 import { useState } from "react";
-import { rpc, useServers } from "../../backend";
+import { isListed, rpc, useServers } from "../../backend";
 import { Button, IconButton } from "../../components/Button";
 import { Empty } from "../../components/Empty";
 import { Menu } from "../../components/Menu";
@@ -85,7 +85,9 @@ function traceNote(trace: Trace | undefined) {
 }
 
 function EmptySky({ isCharting }: { isCharting: boolean }) {
-  const states = useServers().map(({ state }) => state);
+  const states = useServers().map((server) =>
+    server.state === "connected" && !isListed(server) ? "connecting" : server.state,
+  );
   const [title, advice] =
     states.includes("connecting") || (isCharting && states.includes("connected"))
       ? ["Waiting for the lists…", "Tools, resources and prompts appear here as they arrive."]

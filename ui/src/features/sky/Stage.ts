@@ -17,6 +17,8 @@ const REST = 140;
 const PULSE = 1400;
 /** A glow swells so slowly that few frames will do, and a call in flight may need the processor. */
 const BREATH_FRAME = 80;
+/** After a frame of a pulse, the page has this many times its cost for other work, such as showing the result. */
+const PULSE_REST = 4;
 
 /** Owns the canvas. It draws a frame when something has changed or is moving, and otherwise does nothing. */
 export class Stage {
@@ -37,7 +39,7 @@ export class Stage {
   #backdropKey = "";
   #frame = 0;
   #timer = 0;
-  #breathTimer = 0;
+  #animationTimer = 0;
 
   constructor(private readonly canvas: HTMLCanvasElement) {
     this.lens = new Lens(canvas, () => this.#request());
@@ -49,7 +51,7 @@ export class Stage {
     this.#resizes.disconnect();
     this.#chart = undefined;
     clearTimeout(this.#timer);
-    clearTimeout(this.#breathTimer);
+    clearTimeout(this.#animationTimer);
   }
 
   setChart(chart: Chart, schema: SchemaNode[] | undefined) {
@@ -132,6 +134,7 @@ export class Stage {
   }
 
   #draw(chart: Chart) {
+    const started = performance.now();
     this.lens.advance();
     const { width, height } = this.#size;
     const context = prepare(this.canvas, this.#size, devicePixelRatio);
@@ -151,9 +154,14 @@ export class Stage {
     const isWaiting = [...(this.#activity?.traffic ?? [])].some(
       ([id, { pending }]) => pending && chart.scene.byId.has(id),
     );
-    clearTimeout(this.#breathTimer);
-    if (this.#pulses.size || moment.open < 1) this.#request();
-    else if (isWaiting && !isStill) this.#breathTimer = window.setTimeout(() => this.#request(), BREATH_FRAME);
+    clearTimeout(this.#animationTimer);
+    if (moment.open < 1) this.#request();
+    else if (this.#pulses.size) this.#requestAfter(Math.min(BREATH_FRAME, (performance.now() - started) * PULSE_REST));
+    else if (isWaiting && !isStill) this.#requestAfter(BREATH_FRAME);
+  }
+
+  #requestAfter(pause: number) {
+    this.#animationTimer = window.setTimeout(() => this.#request(), pause);
   }
 
   #paintOverlay(painter: Painter, chart: Chart, moment: Moment) {

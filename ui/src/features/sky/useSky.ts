@@ -29,7 +29,7 @@ export function useSky(arrangement: Arrangement, measure: Measure) {
   const steps = trace?.steps ?? NO_STEPS;
   const activity = useMemo((): Activity | undefined => traffic && { traffic, trace: steps }, [traffic, steps]);
 
-  // As text, because the list of servers is new with every request that one of them is sent.
+  // As text, because the list of servers changes for many reasons that the sky does not show.
   const colorKey = JSON.stringify(useServers().map(({ name, color }) => [name, color]));
   const sizes = measure === "tokens" ? NO_TRAFFIC : (traffic ?? NO_TRAFFIC);
   const marks = useItemMarks();

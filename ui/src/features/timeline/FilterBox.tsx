@@ -1,5 +1,5 @@
 import { CircleQuestionMark } from "lucide-react";
-import { useRef } from "react";
+import { memo, useRef } from "react";
 import { Dialog, DialogTrigger, Popover } from "react-aria-components";
 import { useCommand } from "../../backend";
 import { IconButton } from "../../components/Button";
@@ -7,15 +7,9 @@ import { Input } from "../../components/Input";
 import type { Failure } from "../../generated/api";
 import { useShortcut } from "../../lib/hooks";
 
-export function FilterBox({
-  value,
-  isInvalid,
-  onChange,
-}: {
-  value: string;
-  isInvalid: boolean;
-  onChange: (text: string) => void;
-}) {
+type Props = { value: string; isInvalid: boolean; onChange: (text: string) => void };
+
+export const FilterBox = memo(({ value, isInvalid, onChange }: Props) => {
   const input = useRef<HTMLInputElement>(null);
   useShortcut("Mod+f", () => input.current?.focus());
   return (
@@ -32,17 +26,21 @@ export function FilterBox({
           if (key === "ArrowDown" || key === "Enter") document.querySelector<HTMLElement>(".timeline-rows")?.focus();
         }}
       />
-      <DialogTrigger>
-        <IconButton icon={CircleQuestionMark} label="Filter help" />
-        <Popover className="popover" placement="top end" offset={8}>
-          <Dialog className="filter-help stack" aria-label="Filter help">
-            <Help />
-          </Dialog>
-        </Popover>
-      </DialogTrigger>
+      <HelpButton />
     </div>
   );
-}
+});
+
+const HelpButton = memo(() => (
+  <DialogTrigger>
+    <IconButton icon={CircleQuestionMark} label="Filter help" />
+    <Popover className="popover" placement="top end" offset={8}>
+      <Dialog className="filter-help stack" aria-label="Filter help">
+        <Help />
+      </Dialog>
+    </Popover>
+  </DialogTrigger>
+));
 
 function Help() {
   const { data: terms = [] } = useCommand("filter_help", {});

@@ -11,6 +11,7 @@ import {
   TriangleAlert,
   X,
 } from "lucide-react";
+import { memo } from "react";
 import type { Finding, Row, RowStatus } from "../../generated/api";
 import { formatBytes, formatClock, formatCount, formatDuration } from "../../lib/format";
 import { serverColor } from "../../lib/theme";
@@ -23,11 +24,14 @@ type Props = {
   /** Since the first row of the timeline. */
   seconds: number;
   /** Where the row's bar starts and how long it is, as shares of the time in sight. */
-  bar: [number, number];
+  barStart: number;
+  barLength: number;
   isSelected: boolean;
   /** It is about the selected item. */
   isRelated: boolean;
-  onPick: (extend: boolean) => void;
+  /** Its place among the matches. */
+  offset: number;
+  onPick: (offset: number, extend: boolean) => void;
 };
 
 export const rowElementId = (id: number) => `timeline-row-${id}`;
@@ -42,7 +46,8 @@ export const STATUS_TONES: Partial<Record<RowStatus, "warning" | "error">> = {
 /** Statuses that colour alone would not tell. */
 const NAMED: RowStatus[] = ["probe", "cancelled", "late"];
 
-export function RowView({ row, findings, seconds, bar: [start, length], isSelected, isRelated, onPick }: Props) {
+export const RowView = memo((props: Props) => {
+  const { row, findings, seconds, barStart, barLength, isSelected, isRelated, offset, onPick } = props;
   const tone = STATUS_TONES[row.status];
   const toneClass = tone ? `tone-${tone}` : "muted";
   const color = serverColor(row.color);
@@ -57,7 +62,7 @@ export function RowView({ row, findings, seconds, bar: [start, length], isSelect
       aria-selected={isSelected}
       data-status={row.status}
       data-related={isRelated}
-      onClick={(event) => onPick(event.shiftKey)}
+      onClick={(event) => onPick(offset, event.shiftKey)}
     >
       <span className="timeline-time muted" title={formatClock(row.time)}>
         {seconds.toFixed(seconds < 1000 ? 3 : seconds < 100_000 ? 1 : 0)}
@@ -97,15 +102,15 @@ export function RowView({ row, findings, seconds, bar: [start, length], isSelect
       <span className="timeline-waterfall">
         <span
           style={{
-            left: `${start * 100}%`,
-            width: `${length * 100}%`,
+            left: `${barStart * 100}%`,
+            width: `${barLength * 100}%`,
             background: tone === "error" ? "var(--error)" : color,
           }}
         />
       </span>
     </div>
   );
-}
+});
 
 function iconOf({ kind, channel, direction, status }: Row): [LucideIcon, string] {
   if (channel === "app") return [AppWindow, "app"];

@@ -1,4 +1,4 @@
-import { type KeyboardEvent, useEffect, useEffectEvent, useLayoutEffect, useRef } from "react";
+import { type KeyboardEvent, useCallback, useEffect, useEffectEvent, useLayoutEffect, useRef } from "react";
 import { rpc } from "../../backend";
 import type { TimelinePage } from "../../generated/api";
 import { clamp, moveCursor } from "../../lib/lists";
@@ -70,6 +70,13 @@ export function Rows({ page, height, position: wanted, onMove }: Props) {
     attempt(pick(target, event.shiftKey));
   };
 
+  const latestPick = useRef(pick);
+  latestPick.current = pick;
+  const onPick = useCallback((offset: number, extend: boolean) => {
+    scroller.current?.focus();
+    attempt(latestPick.current(offset, extend));
+  }, []);
+
   const first = Math.floor(position / ROW_HEIGHT);
   const count = Math.ceil(((position % ROW_HEIGHT) + height) / ROW_HEIGHT);
   // Until the page for a long jump comes, the nearest rows of the old one stand in, which is calmer than a blank.
@@ -99,18 +106,14 @@ export function Rows({ page, height, position: wanted, onMove }: Props) {
                 row={row}
                 findings={findingsOf(row.id)}
                 seconds={(row.time - page.start) / 1000}
-                bar={[
-                  (row.time - from) / span,
-                  (row.duration ?? (row.status === "pending" ? from + span - row.time : 0)) / span,
-                ]}
+                barStart={(row.time - from) / span}
+                barLength={(row.duration ?? (row.status === "pending" ? from + span - row.time : 0)) / span}
                 isSelected={
                   row.id === selected || (range !== null && row.id >= range.firstId && row.id <= range.lastId)
                 }
                 isRelated={row.server === item?.server && row.target === item.key}
-                onPick={(extend) => {
-                  scroller.current?.focus();
-                  attempt(pick(page.offset + start + index, extend));
-                }}
+                offset={page.offset + start + index}
+                onPick={onPick}
               />
             ))}
           </div>

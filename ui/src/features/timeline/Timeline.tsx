@@ -1,6 +1,6 @@
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { ArrowDownToLine, Ban, ListCollapse, ListTree } from "lucide-react";
-import { useRef } from "react";
+import { memo, useRef } from "react";
 import { rpc } from "../../backend";
 import { Badge } from "../../components/Badge";
 import { Button, IconButton } from "../../components/Button";
@@ -11,7 +11,7 @@ import { useHeight, useLastDefined } from "../../lib/hooks";
 import { MaximiseButton } from "../../shell/Pane";
 import { setFilter, useSelection } from "../../state/selection";
 import { attempt } from "../../state/toasts";
-import { useViewState } from "../../state/viewState";
+import { useViewState, writeViewState } from "../../state/viewState";
 import { clearTimeline, showCaptures } from "./actions";
 import { FilterBox, FilterError } from "./FilterBox";
 import { Rows } from "./Rows";
@@ -19,11 +19,17 @@ import { pageAt } from "./scroll";
 import "./timeline.css";
 
 const FOLDING = /(^|\s)-is:step(?!\S)/;
+const POSITION = "timeline-position";
+
+function changeFilter(text: string) {
+  setFilter(text);
+  writeViewState(POSITION, "end");
+}
 
 /** The traffic of every server. The rows live in Rust, and the page holds only those near the view. */
 export function Timeline() {
   const filter = useSelection((selection) => selection.filter);
-  const [position, setPosition] = useViewState<number | "end">("timeline-position", "end");
+  const [position, setPosition] = useViewState<number | "end">(POSITION, "end");
   const body = useRef<HTMLDivElement>(null);
   const height = useHeight(body);
   const input = { filter, ...pageAt(position, height) };
@@ -39,28 +45,13 @@ export function Timeline() {
   });
   // A half-typed filter leaves the rows as they were.
   const page = useLastDefined(data);
-  const isFolded = FOLDING.test(filter);
-  const changeFilter = (text: string) => {
-    setFilter(text);
-    setPosition("end");
-  };
   return (
     <div className="timeline">
       <header className="timeline-bar row">
         <h2>Timeline</h2>
         <FilterBox value={filter} onChange={changeFilter} isInvalid={error !== null} />
         {page && <Status page={page} isFollowing={position === "end"} onFollow={() => setPosition("end")} />}
-        <span className="timeline-tools">
-          <IconButton
-            icon={isFolded ? ListTree : ListCollapse}
-            label={isFolded ? "Show the steps of calls" : "Fold steps into their calls"}
-            onPress={() => changeFilter(isFolded ? filter.replace(FOLDING, "").trim() : `${filter} -is:step`.trim())}
-          />
-          {!page?.showing && (
-            <IconButton icon={Ban} label="Clear the timeline" onPress={() => attempt(clearTimeline())} />
-          )}
-          <MaximiseButton />
-        </span>
+        <Tools isFolded={FOLDING.test(filter)} isLive={!page?.showing} />
       </header>
       {error && <FilterError filter={filter} failure={error} />}
       <div className="timeline-body" ref={body}>
@@ -80,6 +71,25 @@ export function Timeline() {
     </div>
   );
 }
+
+// Memoised, like the filter's box, because the timeline renders ten times a second in a burst.
+const Tools = memo(({ isFolded, isLive }: { isFolded: boolean; isLive: boolean }) => {
+  const toggleFolding = () => {
+    const { filter } = useSelection.getState();
+    changeFilter(isFolded ? filter.replace(FOLDING, "").trim() : `${filter} -is:step`.trim());
+  };
+  return (
+    <span className="timeline-tools">
+      <IconButton
+        icon={isFolded ? ListTree : ListCollapse}
+        label={isFolded ? "Show the steps of calls" : "Fold steps into their calls"}
+        onPress={toggleFolding}
+      />
+      {isLive && <IconButton icon={Ban} label="Clear the timeline" onPress={() => attempt(clearTimeline())} />}
+      <MaximiseButton />
+    </span>
+  );
+});
 
 function Status({ page, isFollowing, onFollow }: { page: TimelinePage; isFollowing: boolean; onFollow: () => void }) {
   const { matched, total, showing, live } = page;

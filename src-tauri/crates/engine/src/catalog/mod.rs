@@ -20,7 +20,7 @@ pub use self::skills::{Skill, SkillCheck, SkillFile, SkillListing, SkillVerdict}
 #[derive(Debug, Clone, Default)]
 pub struct Catalog {
     listings: [Arc<Listing>; 4],
-    /// Grows with every change.
+    /// Grows with every change. It is 0 until there is something to show.
     pub version: u64,
     pub is_loading: bool,
 }
@@ -39,7 +39,8 @@ impl Catalog {
     }
 
     pub(crate) fn replace(&mut self, kind: ItemKind, listing: Arc<Listing>) {
+        let is_blank = |listing: &Listing| listing.items.is_empty() && listing.failure.is_none();
+        self.version += u64::from(!(is_blank(&listing) && is_blank(self.listing(kind))));
         self.listings[kind as usize] = listing;
-        self.version += 1;
     }
 }
