@@ -35,15 +35,18 @@ fn is_our_page(url: &Url) -> bool {
 }
 
 /// Without a GPU, WebKitGTK's compositor runs in software, where it draws a canvas several times slower than no
-/// compositor does. Call this before any thread starts.
+/// compositor does, and its buffers only take memory. Call this before any thread starts.
 pub fn choose_renderer() {
-    const SWITCH: &str = "WEBKIT_DISABLE_COMPOSITING_MODE";
+    const SWITCHES: [&str; 2] = ["WEBKIT_DISABLE_COMPOSITING_MODE", "WEBKIT_DISABLE_DMABUF_RENDERER"];
     let mut devices = std::fs::read_dir("/dev/dri").into_iter().flatten().flatten();
     let has_gpu = devices.any(|device| device.file_name().to_string_lossy().starts_with("renderD"));
-    if cfg!(target_os = "linux") && !has_gpu && std::env::var_os(SWITCH).is_none() {
-        #[expect(unsafe_code, reason = "no other thread exists yet")]
-        unsafe {
-            std::env::set_var(SWITCH, "1");
+    let is_chosen = SWITCHES.iter().any(|switch| std::env::var_os(switch).is_some());
+    if cfg!(target_os = "linux") && !has_gpu && !is_chosen {
+        for switch in SWITCHES {
+            #[expect(unsafe_code, reason = "no other thread exists yet")]
+            unsafe {
+                std::env::set_var(switch, "1");
+            }
         }
     }
 }

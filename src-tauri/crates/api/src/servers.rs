@@ -243,6 +243,7 @@ impl Workbench {
             if connection.connect(profile, workbench.login_path()).await.is_ok()
                 && connection.load(ItemKind::ALL).await.is_ok()
             {
+                workbench.read_ahead(&name);
                 workbench.remember_offer(&name, &connection);
                 once_listed(&workbench);
                 connection.follow().await;

@@ -147,6 +147,6 @@ fn connect(path: &Path) -> Result<Connection> {
         return Err(Error::Foreign(path.into()));
     }
     // The OS caches the file already, and a timeline may hold dozens of readers.
-    db.pragma_update(None, "cache_size", 64).in_file(path)?;
+    db.pragma_update(None, "cache_size", 16).in_file(path)?;
     Ok(db)
 }

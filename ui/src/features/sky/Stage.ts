@@ -9,8 +9,9 @@ import type { Painter } from "./paint/painter";
 import { pick, type Target } from "./picking";
 import { type Unfolding, unfold } from "./unfolding";
 
-/** The chart is painted this far past each edge, so that a pan can slide it instead of painting it again. */
+/** A crowded chart is painted this far past each edge, so that a pan can slide it instead of painting it again. */
 const MARGIN = 220;
+const CROWD = 30;
 /** A chart that paints within this many milliseconds is simply painted for each frame. */
 const QUICK = 6;
 const REST = 140;
@@ -182,13 +183,14 @@ export class Stage {
   #drawLayer(context: CanvasRenderingContext2D, chart: Chart) {
     const { camera } = this.lens;
     const { width, height } = this.#size;
+    const margin = chart.scene.bodies.length > CROWD ? MARGIN : 0;
     const placeOf = (then: Camera) => {
       const scale = camera.k / then.k;
-      const [x, y] = [camera.x - (then.x + MARGIN) * scale, camera.y - (then.y + MARGIN) * scale].map(Math.round) as [
+      const [x, y] = [camera.x - (then.x + margin) * scale, camera.y - (then.y + margin) * scale].map(Math.round) as [
         number,
         number,
       ];
-      return { x, y, width: (width + 2 * MARGIN) * scale, height: (height + 2 * MARGIN) * scale, scale };
+      return { x, y, width: (width + 2 * margin) * scale, height: (height + 2 * margin) * scale, scale };
     };
     let painted = this.#painted;
     if (painted && painted.camera !== camera) {
@@ -200,9 +202,9 @@ export class Stage {
     }
     if (!painted) {
       const started = performance.now();
-      const layer = prepare(this.#layer, { width: width + 2 * MARGIN, height: height + 2 * MARGIN }, devicePixelRatio);
-      layer.translate(MARGIN, MARGIN);
-      paintChart(new CanvasPainter(layer), chart, this.#view, MARGIN);
+      const layer = prepare(this.#layer, { width: width + 2 * margin, height: height + 2 * margin }, devicePixelRatio);
+      layer.translate(margin, margin);
+      paintChart(new CanvasPainter(layer), chart, this.#view, margin);
       painted = { camera, took: performance.now() - started };
       this.#painted = painted;
     }

@@ -55,6 +55,12 @@ impl Workbench {
         Ok(reading.clone())
     }
 
+    /// Starts counting a new catalog, which the page is about to ask for.
+    pub(crate) fn read_ahead(&self, server: &str) {
+        let (workbench, server) = (self.clone(), server.to_owned());
+        self.runtime.spawn_blocking(move || workbench.reading(&server).map(drop));
+    }
+
     pub(super) fn connected_readings(&self) -> Result<Vec<Arc<Reading>>> {
         let connected = self.servers()?.into_iter().filter(|server| server.status.state == ConnectionState::Connected);
         Ok(connected.filter_map(|server| self.reading(&server.name).ok()).collect())
