@@ -122,7 +122,8 @@ const history = (captures) =>
     });
     await sleep(2000);
     const times = await window.run(explore);
-    await sleep(3000);
+    // The rules are still reading the captures whose rows came into view.
+    await sleep(10_000);
     return { open, ...times, rows: await matched(window, ""), mib: pssMib(processes(MERAK_PROCESSES)) };
   });
 

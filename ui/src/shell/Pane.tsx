@@ -38,6 +38,13 @@ export function MaximiseButton() {
 /** Brings back the other panes, for an action whose outcome shows in one of them. */
 export const restorePanes = () => writeViewState("maximised", null);
 
+/** Where the focus lands in a pane, best first. */
+const ENTRANCES = [
+  "[role=listbox], .sky-canvas",
+  ".form :is(textarea, input)",
+  "[role=tab][aria-selected=true], .server-row > button, input",
+];
+
 /** F6 moves the focus to the next pane, and Mod+Period maximises or restores the one that has it. */
 export function usePaneKeys() {
   const [maximised, setMaximised] = useMaximised();
@@ -46,7 +53,8 @@ export function usePaneKeys() {
     const panes = [...document.querySelectorAll<HTMLElement>(".pane")];
     const index = panes.indexOf(focused() as HTMLElement);
     const next = panes.at(shiftKey ? Math.max(index, 0) - 1 : (index + 1) % panes.length);
-    (next?.querySelector<HTMLElement>("[role=listbox]") ?? next)?.focus();
+    const stop = ENTRANCES.map((selector) => next?.querySelector<HTMLElement>(selector)).find(Boolean);
+    (stop ?? next)?.focus();
   });
   useShortcut("Mod+.", () => setMaximised(maximised ? null : (focused()?.getAttribute("aria-label") ?? "View")));
 }

@@ -12,6 +12,7 @@ use parking_lot::{Mutex, RwLock};
 use rusqlite::Connection;
 
 use crate::lock::WriterLock;
+use crate::store::remove_files;
 use crate::{Error, InFile, Meta, Result, format};
 
 /// Small enough that a burst reaches followers, and survives a kill, in slices of a few dozen milliseconds.
@@ -53,9 +54,11 @@ impl Recorder {
     /// Creates the capture, or appends to it if it exists.
     pub fn open(path: &Path, meta: &Meta, report: impl Fn(Progress) + Send + 'static) -> Result<Self> {
         let lock = WriterLock::take(path)?;
-        let mut db = Connection::open(path).in_file(path)?;
-        let exists = format::check(&db, path)?;
-        let last_seq = prepare(&mut db, (!exists).then_some(meta)).in_file(path)?;
+        let is_new = !path.exists();
+        let (db, last_seq) = connect(path, meta).inspect_err(|_| {
+            // On a full disk, an empty file would stay behind and pass for the last capture.
+            let _ = is_new.then(|| remove_files(path));
+        })?;
         let (sender, records) = mpsc::channel();
         let backlog = Arc::new(Backlog { bytes: AtomicUsize::new(0), done: AtomicU64::new(last_seq) });
         let writer = Writer { db, path: path.into(), pairing: Pairing::default(), backlog: backlog.clone() };
@@ -134,6 +137,13 @@ impl Drop for Recorder {
     fn drop(&mut self) {
         self.close();
     }
+}
+
+fn connect(path: &Path, meta: &Meta) -> Result<(Connection, u64)> {
+    let mut db = Connection::open(path).in_file(path)?;
+    let exists = format::check(&db, path)?;
+    let last_seq = prepare(&mut db, (!exists).then_some(meta)).in_file(path)?;
+    Ok((db, last_seq))
 }
 
 fn prepare(db: &mut Connection, new: Option<&Meta>) -> rusqlite::Result<u64> {

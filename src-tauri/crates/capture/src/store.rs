@@ -112,8 +112,7 @@ impl Store {
         if lock::is_live(path) {
             return Err(Error::Busy(path.into()));
         }
-        let mut files = SUFFIXES.iter().map(|suffix| beside(path, suffix)).filter(|file| file.exists());
-        files.try_for_each(fs::remove_file).in_file(path)
+        remove_files(path)
     }
 
     /// Removes the oldest captures until all fit the budget. Live, pinned and unreadable ones stay, as does the newest.
@@ -130,6 +129,11 @@ impl Store {
             }
         }
     }
+}
+
+pub(crate) fn remove_files(capture: &Path) -> Result<()> {
+    let mut files = SUFFIXES.iter().map(|suffix| beside(capture, suffix)).filter(|file| file.exists());
+    files.try_for_each(fs::remove_file).in_file(capture)
 }
 
 fn size(path: &Path) -> u64 {

@@ -73,7 +73,9 @@ impl StoreError {
             Self::Expired(_) => "Run the tool or command again. --ttl keeps originals longer.",
             Self::Evicted(_) => "Run the tool or command again. --store-mib makes the store larger.",
             Self::TooLarge { .. } => "Make the store larger with --store-mib.",
-            Self::File { .. } => "Mend the file or move it away. Merak has left it untouched.",
+            Self::File { .. } => {
+                "Merak has left the file untouched. Make room if its disk is full, or else move it away."
+            }
         }
     }
 }

@@ -41,7 +41,10 @@ impl Journal {
         let told = listener.clone();
         let recorder = Recorder::open(path, meta, move |progress| match progress {
             merak_capture::Progress::Committed => told(Event::Recorded),
-            merak_capture::Progress::Failed(error) => told(Event::RecordingFailed(error.into())),
+            merak_capture::Progress::Failed(error) => {
+                let fix = "Make room on its disk. Until then, traffic goes on but is not recorded.";
+                told(Event::RecordingFailed(Failure::from(error).fix(fix)));
+            }
         })?;
         Ok(Self { recorder, findings: Mutex::default(), listener })
     }

@@ -45,7 +45,7 @@ export function ContextView() {
         shares={[...shares, { label: "results since", tokens: added, color: "var(--muted)" }]}
         whole={Math.max(capacity, upFront + added)}
       />
-      <div className="row context-key muted">
+      <div className="row wrap context-key muted">
         <Select label="Map" inlineLabel value={map} options={MAPS} onChange={setMap} />
         {map === "definitions" &&
           ["description", "schema", "name"].map((part) => (
@@ -54,7 +54,7 @@ export function ContextView() {
               {part}
             </span>
           ))}
-        <span className="grow truncate">{CAVEAT}</span>
+        <span className="context-caveat">{CAVEAT}</span>
       </div>
       {map === "results" && added === 0 ? (
         <Empty title="No results yet">Run a tool, and what it returns is counted here.</Empty>

@@ -85,7 +85,9 @@ fn a_full_disk_costs_neither_the_call_nor_what_was_stored() {
         .says("too large");
     assert_eq!(profile_names(&merak), ["first"]);
 
-    with_room_for(&merak, 600, &["call", "flood"], &flood("20000")).ok().prints("FLOOD-DONE").says(".merak");
+    with_room_for(&merak, 600, &["call", "flood"], &flood("20000")).ok().prints("FLOOD-DONE").says("Make room");
+    // A capture that cannot even be begun leaves no file to be taken for the last one.
+    with_room_for(&merak, 1, &["call", "ping"], &flood("1")).exits(1).says(".merak");
     assert!(merak.raw("method:initialize").contains("serverInfo"));
 }
 
