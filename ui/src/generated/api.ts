@@ -122,7 +122,11 @@ breaking: number,
  */
 tokens: number, };
 
-export type CatalogView = { items: Array<ItemSummary>, loading: boolean, problems: Array<ListProblem>, };
+export type CatalogView = { items: Array<ItemSummary>,
+/**
+ * The lists are under way, or have not been asked for yet.
+ */
+loading: boolean, problems: Array<ListProblem>, };
 
 /**
  * All that happened to one item, or to what the server says of itself.
