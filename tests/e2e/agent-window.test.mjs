@@ -34,7 +34,6 @@ windowTest("an agent mends its server while a person watches and steers", {}, as
   assert.equal(steered.steering, "⚡ STEERING from human:\nTry <b>zero</b> next\nThen stop");
   assert.equal((await count()).steering, undefined, "a message is delivered once");
   await window.find(".steering-messages li", "Then stopdelivered");
-  if (process.env.MERAK_PICTURES) await window.screenshot(join(process.env.MERAK_PICTURES, "agent.png"));
 
   await openMessage(window, "method:tools/call", "count");
   await use("disconnect", session);

@@ -40,14 +40,6 @@ const offer = (window, what) => writeFileSync(offerFile(window), JSON.stringify(
 const card = (rule) => `.rule-card[data-rule="${rule}"]`;
 const verdict = (window, host, verdict) => window.find(`.host-verdict[data-verdict="${verdict}"]`, host);
 
-/** With MERAK_PICTURES set to a folder, saves the window in both themes. */
-async function picture(window, name) {
-  for (const theme of process.env.MERAK_PICTURES ? ["light", "dark"] : []) {
-    await window.setTheme(theme);
-    await window.screenshot(join(process.env.MERAK_PICTURES, `${name}-${theme}.png`));
-  }
-}
-
 function servers(window) {
   offer(window, FIRST);
   // A busy machine can make any start slow.
@@ -77,13 +69,11 @@ windowTest("findings show live, lead to their place, can be muted, and go when m
   await window.fill(labelled("Filter"), "tools/");
   await window.find(".timeline-row .row-mark", "output-schema");
   await verdict(window, "TypeScript SDK", "fails");
-  await picture(window, "findings");
   await window.click(`${card("output-schema")} .found-place`, "result.structuredContent.count");
   await window.find(".message .finding", '"12" is not of type "integer"');
 
   await openTab(window, "Sky");
   await window.find(".sky-legend", "finding");
-  await picture(window, "findings-sky");
   await openTab(window, "Findings");
 
   await window.click(labelled("Mute tool-name"));
@@ -102,7 +92,6 @@ windowTest("findings show live, lead to their place, can be muted, and go when m
   await window.find(".changes-since", "3 changes · 2 breaking");
   await window.find('.change[data-change="removed"]', "seems to be refund now");
   await verdict(window, "VS Code", "fits");
-  await picture(window, "findings-changes");
 
   offer(window, FIRST);
   await window.restart();

@@ -27,7 +27,6 @@ windowTest("a host's conversation arrives through the tap", {}, async (window, t
   await t.test("read-only", async () => {
     await window.click(".server-row > .row", "everything (tap)");
     await window.find(".server-pane .badge", "watching");
-    if (process.env.MERAK_PICTURES) await window.screenshot(join(process.env.MERAK_PICTURES, "tap.png"));
     await openItem(window, "echo");
     await window.find(".detail", "Merak only watches everything (tap)");
     assert.equal(await window.count(".detail .button.primary"), 0);

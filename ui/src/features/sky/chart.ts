@@ -208,10 +208,11 @@ function placeLabels(
   for (const body of named.length > MOST_LABELS ? [] : named) room.crowd(around(at(body), 9));
   for (const members of mingled ? [] : scene.servers) {
     const { server, color } = members[0] as Body;
-    keep(
-      room.atBest(server.toUpperCase(), SERVER, (width) => titleSites(members.map(at), width)),
-      color,
-    );
+    const [own, others] = [members.map(at), bodies.filter((body) => body.server !== server).map(at)];
+    const title = (isFit: (site: Point) => boolean) =>
+      room.atBest(server.toUpperCase(), SERVER, (width) => titleSites(own, width).filter(isFit));
+    // Nearer to another server's stars, it would seem to name those.
+    keep(title((site) => nearest(site, own) < nearest(site, others) * 0.7) ?? title(() => true), color);
   }
   for (const body of wanted.slice(0, MOST_LABELS)) {
     const gap = starRadius(body, camera) + (body.findings.length ? 9 : 7);
@@ -226,14 +227,17 @@ function placeLabels(
   return placed;
 }
 
-/** Above a server's stars, or else below them, beside them, or in their upper left corner. */
+const nearest = (from: Point, points: Point[]) =>
+  points.reduce((least, point) => Math.min(least, distance(from, point)), Infinity);
+
+/** Above a server's stars, or else below them, beside them, or in a corner of their bounds. */
 function titleSites(stars: Point[], width: number): Point[] {
   const extreme = (of: (point: Point) => number) => stars.reduce((most, star) => Math.max(most, of(star)), -Infinity);
   const middle = stars.reduce((sum, { x }) => sum + x, 0) / stars.length;
   const [top, bottom] = [-extreme(({ y }) => -y), extreme(({ y }) => y)];
   const [left, right] = [-extreme(({ x }) => -x), extreme(({ x }) => x)];
   const sides = [left - 20 - width / 2, right + 20 + width / 2].map((x) => ({ x, y: (top + bottom) / 2 }));
-  const corner = { x: left + 30, y: top + 20 };
+  const corners = [top, bottom].flatMap((y) => [left + 30, right - 30, right + 30].map((x) => ({ x, y })));
   const rows = [top - 36, top - 22, bottom + 34, bottom + 22];
-  return [...rows.flatMap((y) => [0, -70, 70].map((x) => ({ x: middle + x, y }))), ...sides, corner];
+  return [...rows.flatMap((y) => [0, -70, 70].map((x) => ({ x: middle + x, y }))), ...sides, ...corners];
 }
