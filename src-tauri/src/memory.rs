@@ -12,13 +12,14 @@ pub struct Tidier(Arc<Notify>);
 
 impl Tidier {
     pub fn start() -> Self {
+        allocator::map_large_blocks();
         let work = Arc::new(Notify::new());
         let tidier = Self(work.clone());
         async_runtime::spawn(async move {
             loop {
                 work.notified().await;
                 while tokio::time::timeout(REST, work.notified()).await.is_ok() {}
-                async_runtime::spawn_blocking(give_back);
+                async_runtime::spawn_blocking(allocator::give_back);
             }
         });
         tidier
@@ -29,13 +30,31 @@ impl Tidier {
     }
 }
 
-fn give_back() {
-    #[cfg(all(target_os = "linux", target_env = "gnu"))]
-    {
-        #[expect(unsafe_code, reason = "any thread may call it at any time")]
-        unsafe extern "C" {
-            safe fn malloc_trim(kept_bytes: usize) -> std::ffi::c_int;
-        }
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+mod allocator {
+    use std::ffi::c_int;
+
+    const M_MMAP_THRESHOLD: c_int = -3;
+
+    #[expect(unsafe_code, reason = "any thread may call these at any time")]
+    unsafe extern "C" {
+        safe fn malloc_trim(kept_bytes: usize) -> c_int;
+        safe fn mallopt(option: c_int, value: c_int) -> c_int;
+    }
+
+    /// Left alone, the threshold rises with the largest block freed, and a thread's heap then never shrinks.
+    pub fn map_large_blocks() {
+        mallopt(M_MMAP_THRESHOLD, 1 << 20);
+    }
+
+    pub fn give_back() {
         malloc_trim(0);
     }
+}
+
+#[cfg(not(all(target_os = "linux", target_env = "gnu")))]
+mod allocator {
+    pub fn map_large_blocks() {}
+
+    pub fn give_back() {}
 }

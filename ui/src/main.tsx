@@ -13,8 +13,8 @@ import { restoreViewState } from "./state/viewState";
 followTheme();
 const restored = Promise.all([followTopics(), restoreViewState().then(restoreSelection)]);
 attempt(restored);
-// With the servers at hand, the first frame is a usable one.
-await Promise.allSettled([restored, queryClient.prefetchQuery(serversQuery)]);
+// With the servers and the font at hand, the first frame is a usable one.
+await Promise.allSettled([restored, queryClient.prefetchQuery(serversQuery), document.fonts.load("13px Inter")]);
 
 createRoot(document.getElementById("root") as HTMLElement).render(
   <QueryClientProvider client={queryClient}>

@@ -130,9 +130,6 @@ impl Workbench {
                 profiles.insert(name.clone(), Profile::default());
             }
         }
-        if !profiles.is_empty() {
-            merak_analysis::cost::load_ahead();
-        }
         let view = |(name, profile): (String, Profile)| {
             let connection = self.connection(&name).ok();
             ServerView {
@@ -237,6 +234,7 @@ impl Workbench {
         once_listed: impl FnOnce(&Self) + Send + 'static,
     ) -> Result<()> {
         let (profile, connection) = (self.profile(name)?, self.ensure_connection(name, capture)?);
+        merak_analysis::cost::load_ahead();
         self.watch(name, &profile).unwrap_or_else(|failure| self.notify_of(&failure));
         let name = name.to_owned();
         self.spawn(async move |workbench| {

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::ops::Deref;
 use std::sync::{Arc, mpsc};
+use std::time::Duration;
 
 use merak_engine::home::{Home, Settings};
 use merak_engine::{Failure, Result, process};
@@ -20,6 +21,9 @@ use crate::launch::Launch;
 use crate::notices::Notices;
 use crate::servers::Servers;
 use crate::timeline::Timelines;
+
+/// For so long, the processor is left to the first frame.
+const LAUNCH: Duration = Duration::from_millis(1200);
 
 #[derive(Clone)]
 pub struct Workbench(Arc<State>);
@@ -82,6 +86,10 @@ impl Workbench {
             login_path: OnceCell::new(),
         }));
         workbench.spawn(async |workbench| drop(workbench.login_path().await));
+        workbench.spawn(async |_| {
+            tokio::time::sleep(LAUNCH).await;
+            merak_analysis::cost::load_ahead();
+        });
         workbench.follow_other_writers(nudged);
         workbench
     }
