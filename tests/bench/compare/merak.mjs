@@ -130,6 +130,8 @@ const history = (captures) =>
 export const merak = {
   launch: () =>
     medianOfWindows(5, { load: load() }, async (window) => {
+      await window.quit();
+      await sleep(1000);
       await window.restartApart(3000);
       await window.find(".server-row");
       const paintedAt = () =>

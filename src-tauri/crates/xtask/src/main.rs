@@ -52,7 +52,9 @@ fn bench(work: &[String]) -> Outcome {
     setup::for_comparing()?;
     let release = build_release()?;
     let script = shell::root().join("tests/bench/compare/main.mjs");
-    run(std::process::Command::new("node").arg(script).args(work).env("MERAK_BIN_DIR", release))
+    let mut node = std::process::Command::new("node");
+    // Cargo's library path is no part of the shipped app, and would be searched for each library that it loads.
+    run(node.arg(script).args(work).env("MERAK_BIN_DIR", release).env_remove("LD_LIBRARY_PATH"))
 }
 
 fn open_app(args: &[String]) -> Outcome {
