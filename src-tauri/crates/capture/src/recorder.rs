@@ -63,6 +63,9 @@ impl Recorder {
         let backlog = Arc::new(Backlog { bytes: AtomicUsize::new(0), done: AtomicU64::new(last_seq) });
         let writer = Writer { db, path: path.into(), pairing: Pairing::default(), backlog: backlog.clone() };
         let thread = std::thread::Builder::new().name("capture".into()).spawn(move || {
+            // In a burst on few cores, the window comes first. Elsewhere this would lower the whole process.
+            #[cfg(target_os = "linux")]
+            let _ = rustix::process::nice(5);
             writer.run(&records, &report);
             drop(lock);
             report(Progress::Committed);
