@@ -1,5 +1,8 @@
 import "./styles/base.css";
-import "./components/components.css";
+import "./components/controls.css";
+import "./components/overlays.css";
+import "./components/tabs.css";
+import "./components/content.css";
 import "./shell/shell.css";
 import { QueryClientProvider } from "@tanstack/react-query";
 import { createRoot } from "react-dom/client";
