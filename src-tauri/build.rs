@@ -1,4 +1,5 @@
 //! Builds the page and embeds it, so that plain `cargo build` and `cargo install` make a whole app.
+#![allow(clippy::disallowed_methods, reason = "these processes are no part of the product")]
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -6,7 +7,8 @@ use std::{env, fs, io};
 
 use tauri_build::{AppManifest, Attributes};
 
-const COMMANDS: &[&str] = &["rpc", "subscribe", "open_link", "pick_path", "preferences", "preference_set"];
+const COMMANDS: &[&str] =
+    &["rpc", "subscribe", "open_link", "pick_path", "open_developer_tools", "preferences", "preference_set"];
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     // Cargo wants the sources left alone, so npm works on a copy.

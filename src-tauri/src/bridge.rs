@@ -3,15 +3,15 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use merak_api::engine::{Failure, FailureCode, Result};
-use merak_api::{Topic, Workbench};
+use merak_base::{Failure, FailureCode, Result};
+use merak_workbench::{Topic, Workbench};
 use parking_lot::Mutex;
 use serde::Deserialize;
 use tauri::ipc::{Channel, Response};
 use tauri::{State, WebviewWindow, async_runtime};
 use tauri_plugin_dialog::DialogExt;
 
-use crate::memory::Tidier;
+use crate::memory::MemoryTrimmer;
 
 /// The least time between two batches of changes: about two frames.
 const BATCH_PAUSE: Duration = Duration::from_millis(33);
@@ -19,13 +19,13 @@ const BATCH_PAUSE: Duration = Duration::from_millis(33);
 #[tauri::command]
 pub async fn rpc(
     workbench: State<'_, Workbench>,
-    tidier: State<'_, Tidier>,
+    trimmer: State<'_, MemoryTrimmer>,
     command: String,
     input: serde_json::Value,
 ) -> Result<Response> {
     let workbench = workbench.inner().clone();
     let outcome = blocking(move || workbench.run(&command, input)).await;
-    tidier.note_work();
+    trimmer.note_work();
     outcome?.map(Response::new)
 }
 
@@ -57,7 +57,18 @@ pub fn subscribe(subscriber: State<'_, Subscriber>, channel: Channel<Vec<Topic>>
 
 #[tauri::command]
 pub async fn open_link(url: String) -> Result<()> {
-    blocking(move || merak_api::engine::open_in_browser(&url)).await?
+    blocking(move || merak_base::open_in_browser(&url)).await?
+}
+
+#[tauri::command]
+pub fn open_developer_tools(window: WebviewWindow) -> Result<()> {
+    #[cfg(target_os = "linux")]
+    return window.with_webview(|webview| crate::window::webkit::inspect(&webview.inner())).map_err(Failure::internal);
+    #[cfg(not(target_os = "linux"))]
+    {
+        window.open_devtools();
+        Ok(())
+    }
 }
 
 #[derive(Deserialize)]

@@ -2,7 +2,10 @@
 #![cfg_attr(not(debug_assertions), windows_subsystem = "windows")]
 
 mod bridge;
+#[cfg(target_os = "linux")]
+mod draw;
 mod memory;
+mod place;
 mod preferences;
 mod watchdog;
 mod window;
@@ -10,10 +13,11 @@ mod window;
 use std::process::ExitCode;
 
 use clap::Parser;
-use merak_api::engine::home::Home;
-use merak_api::engine::process::asked_to_quit;
-use merak_api::wire::text::printable;
-use merak_api::{Opening, Workbench};
+use merak_base::Home;
+use merak_base::process::asked_to_quit;
+use merak_flags::Opening;
+use merak_wire::text::printable;
+use merak_workbench::Workbench;
 use tauri::{RunEvent, async_runtime};
 
 /// An inspector for MCP servers.
@@ -31,6 +35,10 @@ enum Command {
     /// Runs a bundled server on stdio, without a window
     #[command(subcommand)]
     Serve(merak_serve::Bundled),
+    /// Lends a webview to `merak render`, which talks to it over stdio
+    #[cfg(target_os = "linux")]
+    #[command(hide = true)]
+    Draw { frame_source: String },
 }
 
 fn main() -> ExitCode {
@@ -54,38 +62,47 @@ fn run(Cli { opening, command }: Cli) -> Result<(), Box<dyn std::error::Error>> 
     let home = Home::locate()?;
     match command {
         Some(Command::Serve(server)) => Ok(server.serve(&home)?),
+        #[cfg(target_os = "linux")]
+        Some(Command::Draw { frame_source }) => draw::run(context(), frame_source),
         None => show_window(home, &opening),
     }
 }
 
+/// The configuration and the page, embedded once.
+fn context() -> tauri::Context {
+    tauri::generate_context!()
+}
+
 fn show_window(home: Home, opening: &Opening) -> Result<(), Box<dyn std::error::Error>> {
     window::choose_renderer();
-    let kept = home.path("window.json");
+    let preferences_file = home.path("window.json");
     let workbench = Workbench::start(home, async_runtime::handle().inner().clone());
     // Before the window, so that the server starts while the page loads.
     workbench.open(opening)?;
-    let mut context = tauri::generate_context!();
+    let mut context = context();
     let sandbox =
         workbench.serve_apps().map_err(|error| format!("No loopback port for apps could be opened: {error}"))?;
     window::allow_frames(context.config_mut(), sandbox);
-    let app = tauri::Builder::default()
+    let preferences = preferences::Preferences::load(preferences_file, workbench.clone());
+    let builder = tauri::Builder::default();
+    #[cfg(target_os = "macos")]
+    let builder = builder.on_web_content_process_terminate(watchdog::revive);
+    let app = builder
         .plugin(tauri_plugin_dialog::init())
-        .plugin(tauri_plugin_store::Builder::new().build())
+        .manage(preferences.clone())
         .manage(workbench.clone())
-        .manage(memory::Tidier::start())
+        .manage(memory::MemoryTrimmer::start())
         .manage(bridge::Subscriber::start(workbench.clone()))
         .invoke_handler(tauri::generate_handler![
             bridge::rpc,
             bridge::subscribe,
             bridge::open_link,
             bridge::pick_path,
+            bridge::open_developer_tools,
             preferences::preferences,
             preferences::preference_set
         ])
-        .setup(move |app| {
-            preferences::load(app.handle(), &kept)?;
-            Ok(window::open(app.handle())?)
-        })
+        .setup(|app| Ok(window::open(app.handle())?))
         .build(context)?;
 
     let handle = app.handle().clone();
@@ -95,6 +112,7 @@ fn show_window(home: Home, opening: &Opening) -> Result<(), Box<dyn std::error::
     });
     app.run(move |_, event| {
         if matches!(event, RunEvent::Exit) {
+            preferences.save();
             async_runtime::block_on(workbench.shut_down());
         }
     });

@@ -8,13 +8,13 @@ use tokio::sync::Notify;
 
 const REST: Duration = Duration::from_secs(1);
 
-pub struct Tidier(Arc<Notify>);
+pub struct MemoryTrimmer(Arc<Notify>);
 
-impl Tidier {
+impl MemoryTrimmer {
     pub fn start() -> Self {
         allocator::map_large_blocks();
         let work = Arc::new(Notify::new());
-        let tidier = Self(work.clone());
+        let trimmer = Self(work.clone());
         async_runtime::spawn(async move {
             loop {
                 work.notified().await;
@@ -22,7 +22,7 @@ impl Tidier {
                 async_runtime::spawn_blocking(allocator::give_back);
             }
         });
-        tidier
+        trimmer
     }
 
     pub fn note_work(&self) {

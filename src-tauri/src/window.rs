@@ -1,26 +1,45 @@
 //! The main window, which shows Merak's own page, and apps in frames.
 
 #[cfg(target_os = "linux")]
-mod webkit;
+pub mod webkit;
 
-use merak_api::Workbench;
+use merak_workbench::Workbench;
 use tauri::utils::config::{Csp, CspDirectiveSources};
-use tauri::{AppHandle, Config, Manager, Url, WebviewWindowBuilder};
+use tauri::{AppHandle, Config, Manager, Url, WebviewWindow, WebviewWindowBuilder, WindowEvent};
 
-use crate::preferences;
+use crate::place::Place;
+use crate::preferences::Preferences;
 
 pub fn open(app: &AppHandle) -> tauri::Result<()> {
     let workbench = app.state::<Workbench>().inner().clone();
     let judge = workbench.clone();
-    let window = WebviewWindowBuilder::from_config(app, &preferences::placed(app, &app.config().app.windows[0]))?
+    let preferences = app.state::<Preferences>().inner().clone();
+    let mut config = app.config().app.windows[0].clone();
+    if let Some(place) = preferences.place() {
+        place.apply(&mut config, &app.available_monitors().unwrap_or_default());
+    }
+    let window = WebviewWindowBuilder::from_config(app, &config)?
         // WebKit asks about frames too, without saying so. An app's sandbox keeps it from navigating the page itself.
-        .on_navigation(move |url| is_our_page(url) || url.scheme() == "about" || judge.may_frame(url))
+        .on_navigation(move |url| is_our_page(url) || judge.may_frame(url))
         .build()?;
     #[cfg(target_os = "linux")]
-    window.with_webview(|webview| webkit::seal(&webview.inner()))?;
-    preferences::follow(&window);
-    crate::watchdog::start(window, workbench);
-    Ok(())
+    window.with_webview(|webview| {
+        webkit::seal(&webview.inner());
+        webkit::allow_inspecting(&webview.inner());
+    })?;
+    remember_place(&window, preferences);
+    crate::watchdog::start(window, workbench)
+}
+
+fn remember_place(window: &WebviewWindow, preferences: Preferences) {
+    let moved = window.clone();
+    window.on_window_event(move |event| {
+        if matches!(event, WindowEvent::Moved(_) | WindowEvent::Resized(_))
+            && let Ok(Some(place)) = Place::of(&moved, preferences.place())
+        {
+            preferences.set_place(place);
+        }
+    });
 }
 
 /// Lets the page embed `source`, whose port is known only at run time.
@@ -30,8 +49,9 @@ pub fn allow_frames(config: &mut Config, source: String) {
     }
 }
 
-fn is_our_page(url: &Url) -> bool {
-    url.scheme() == "tauri" || url.host_str() == Some("tauri.localhost")
+/// An empty frame counts as ours.
+pub fn is_our_page(url: &Url) -> bool {
+    ["tauri", "about"].contains(&url.scheme()) || url.host_str() == Some("tauri.localhost")
 }
 
 /// Without a GPU, WebKitGTK's compositor runs in software, where it draws a canvas several times slower than no

@@ -27,8 +27,9 @@ export async function startAgent(home, ...flags) {
   agent.use = async (name, given = {}) => {
     const { content, isError } = await agent.client.callTool({ name: `insp_${name}`, arguments: given });
     const [text, steering] = content.map((block) => block.text);
+    const media = content.filter((block) => block.type !== "text");
     agent.heard += text;
-    return { reply: JSON.parse(text), text, steering, isError };
+    return { reply: JSON.parse(text), text, steering, media, isError };
   };
   return agent;
 }

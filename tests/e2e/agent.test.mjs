@@ -91,7 +91,8 @@ test("the agent's tools", async (t) => {
     const first = async (type) => (await events({ types: [type] })).events[0].data;
     assert.equal(await first("stdout"), "debugging");
     assert.equal(await first("stderr"), "a warning");
-    assert.equal((await first("error")).error.message, "Bad input");
+    const errors = (await events({ types: ["error"] })).events;
+    assert.deepEqual([errors[0].data.result.isError, errors[1].data.error.message], [true, "Bad input"]);
     assert.equal((await first("finding")).side, "server");
     const newest = await events({ types: ["notification"], limit: 2 });
     assert.deepEqual([newest.matched, ...newest.events.map(({ data }) => data.params.data)], [3000, 2998, 2999]);

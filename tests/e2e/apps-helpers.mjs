@@ -1,9 +1,15 @@
 import { once } from "node:events";
 import { createServer } from "node:http";
-import { fixture, openItem, until } from "./harness/index.mjs";
+import { join } from "node:path";
+import { fixture, openItem, TESTS, until } from "./harness/index.mjs";
 
 export const SHOWN = '.app-panel[data-shown="true"]';
 export const appServer = (...args) => fixture("apps/server.mjs", ...args);
+
+export const officialApp = (name) => ({
+  command: "node",
+  args: [join(TESTS, "node_modules/@modelcontextprotocol", `server-${name}`, "dist/index.js"), "--stdio"],
+});
 
 /** Calls a tool of the selected server from its form, and waits until its app has reached `step`. */
 export async function openApp(window, tool, step = "done") {
@@ -26,6 +32,13 @@ export async function inApp(window, steps, panel = SHOWN) {
 
 /** Runs a function as the shown app's own code. */
 export const asApp = (window, script, ...args) => inApp(window, () => window.run(script, ...args));
+
+export const copyOf = (name) => `${SHOWN} [data-copy="${name}"][data-step="done"]`;
+
+export async function showSideBySide(window) {
+  await window.click(`${SHOWN} .app-toolbar button`, "Side by side");
+  for (const name of ["Light phone", "Dark desktop", "Dark phone"]) await window.find(copyOf(name));
+}
 
 export const ask = (window, method, params = {}) => asApp(window, (...request) => ask(...request), method, params);
 
@@ -63,7 +76,9 @@ export async function mockOrigin() {
   const mock = { connections: 0, paths: new Set() };
   const server = createServer(({ url }, response) => {
     mock.paths.add(url);
-    response.writeHead(200, { "access-control-allow-origin": "*", connection: "close" }).end();
+    response
+      .writeHead(200, { "access-control-allow-origin": "*", "content-type": "text/html", connection: "close" })
+      .end();
   });
   server.on("connection", () => mock.connections++);
   await once(server.unref().listen(0, "127.0.0.1"), "listening");

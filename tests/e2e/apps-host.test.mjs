@@ -57,8 +57,8 @@ windowTest("an app gets its input, result, context and teardown in order", { ser
     await ask(window, "ui/update-model-context", { content: [{ type: "text", text }] });
   await ask(window, "ui/message", { role: "user", content: [{ type: "text", text: "<b>" }] });
   await window.click(".app-status button", "Model");
-  await window.find(".app-told", "<b>");
-  assert.deepEqual(await window.texts(".app-told"), ["two words2 tok", "<b>2 tok"]);
+  await window.find(".app-model-text", "<b>");
+  assert.deepEqual(await window.texts(".app-model-text"), ["two words2 tok", "<b>2 tok"]);
 
   // The key works from inside the app, which tears down first and then finds its storage and its state again.
   await ask(window, "ui/set-view-state", { state: { page: 3 } });
@@ -88,7 +88,7 @@ windowTest("an app gets its input, result, context and teardown in order", { ser
 });
 
 /** A browser that only writes down what it was asked to open, and a downloads folder. */
-function desk({ folder }) {
+function withFakeDesktop({ folder }) {
   mkdirSync(join(folder, "config"));
   writeFileSync(join(folder, "config/user-dirs.dirs"), `XDG_DOWNLOAD_DIR="${folder}/downloads"\n`);
   writeFileSync(join(folder, "xdg-open"), `#!/bin/sh\necho "$1" >> "${folder}/opened"\n`);
@@ -96,7 +96,7 @@ function desk({ folder }) {
   return { servers, env: { PATH: `${folder}:${process.env.PATH}` } };
 }
 
-windowTest("the host is emulated, and links and downloads wait for consent", desk, async (window) => {
+windowTest("the host is emulated, and links and downloads wait for consent", withFakeDesktop, async (window) => {
   await connect(window, "one");
   await openApp(window, "puppet");
   const answering = async (button, method, params) => {
@@ -194,7 +194,7 @@ windowTest("a blank or broken app gets a diagnosis", broken, async (window) => {
   await window.click(".app-tabs button", "blank");
   await finding(window, "shows no text");
   await asApp(window, () => document.body.append("Late"));
-  await window.gone(`${SHOWN} .finding`);
+  await window.gone(`${SHOWN} .finding`, "shows no text");
 });
 
 windowTest(

@@ -1,14 +1,19 @@
 // Real apps: the bundled coffee card and the official examples.
 import assert from "node:assert/strict";
-import { existsSync, readFileSync, rmSync } from "node:fs";
+import { existsSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { inApp, onTimeline, openApp, SHOWN } from "./apps-helpers.mjs";
-import { BINARIES, connect, labelled, openTab, TESTS, target, until, windowTest } from "./harness/index.mjs";
-
-const example = (name) => ({
-  command: "node",
-  args: [join(TESTS, "node_modules/@modelcontextprotocol", `server-${name}`, "dist/index.js"), "--stdio"],
-});
+import { inApp, officialApp, onTimeline, openApp, SHOWN } from "./apps-helpers.mjs";
+import {
+  BINARIES,
+  chromiumTest,
+  connect,
+  labelled,
+  openTab,
+  savedProfiles,
+  target,
+  until,
+  windowTest,
+} from "./harness/index.mjs";
 
 windowTest("one click opens the coffee card, and its server keeps five stars", {}, async (window) => {
   await window.click(".welcome button", "Try the coffee app");
@@ -29,11 +34,10 @@ windowTest("one click opens the coffee card, and its server keeps five stars", {
   await onTimeline(window, "rate_place", '"stars":5');
   await until("the app's request and the server call", async () => (await window.count(".timeline-row")) >= 2);
   await window.click(".app-status button", "Model");
-  await window.find(".app-told", "The Little Dipper: 5 stars, favourite drink Matcha.");
+  await window.find(".app-model-text", "The Little Dipper: 5 stars, favourite drink Matcha.");
 
   // The saved profile names no path, so it outlives a move of the executable.
-  const { mcpServers } = JSON.parse(readFileSync(join(window.home, "profiles.json"), "utf8"));
-  assert.deepEqual(mcpServers, { coffee: { command: "merak", args: ["serve", "coffee"] } });
+  assert.deepEqual(savedProfiles(window), { coffee: { command: "merak", args: ["serve", "coffee"] } });
   await window.restart(["--call", "get_coffee_place_card", "--server", "coffee"]);
   await window.find(`${SHOWN}[data-step="done"]`);
   await inApp(window, () => window.find('form:has([value="5"]:checked):has([value="Matcha"]:checked)'));
@@ -63,11 +67,35 @@ windowTest("a recorded app runs from its capture, with its server gone", recordi
   assert.ok(!existsSync(ratings), "the real server would have kept the rating");
 });
 
+for (const [engine, test] of Object.entries({ WebKit: windowTest, Chromium: chromiumTest })) {
+  const servers = { vue: officialApp("basic-vue") };
+  test(`an app that keeps its bridge in a Vue ref calls its server in ${engine}`, { servers }, async (window) => {
+    await connect(window, "vue");
+    await openApp(window, "get-time");
+    await inApp(window, async () => {
+      const time = async () => (await window.texts("code"))[0];
+      const first = await until("the time", async () => /^\d{4}-/.test(await time()) && time());
+      await window.click("button", "Get Server Time");
+      await until("a later time", async () => /^\d{4}-/.test(await time()) && (await time()) !== first);
+      const readParent = () => {
+        try {
+          return String(parent.document);
+        } catch (error) {
+          return error.name;
+        }
+      };
+      assert.equal(await window.run(readParent), "SecurityError");
+    });
+    await window.click(".app-status button", "Console");
+    await window.find(".app-console .tone-warning", "shallowRef");
+  });
+}
+
 windowTest(
   "the official examples run side by side",
   {
-    args: ["--call", "get-time", ...target(example("basic-vanillajs"))],
-    servers: { budget: example("budget-allocator"), monitor: example("system-monitor") },
+    args: ["--call", "get-time", ...target(officialApp("basic-vanillajs"))],
+    servers: { budget: officialApp("budget-allocator"), monitor: officialApp("system-monitor") },
   },
   async (window) => {
     await window.find(`${SHOWN}[data-step="done"]`);

@@ -1,8 +1,19 @@
 // The servers that "Add server" offers.
 import assert from "node:assert/strict";
-import { cpSync, readFileSync } from "node:fs";
+import { cpSync } from "node:fs";
 import { join } from "node:path";
-import { connected, field, Key, labelled, openItem, run, TESTS, until, windowTest } from "./harness/index.mjs";
+import {
+  connected,
+  field,
+  Key,
+  labelled,
+  openItem,
+  run,
+  savedProfiles,
+  TESTS,
+  until,
+  windowTest,
+} from "./harness/index.mjs";
 
 /** The system's folder dialog is out of WebDriver's reach, so its answer is given here. */
 async function offer(window, title, folder) {
@@ -23,7 +34,6 @@ async function offer(window, title, folder) {
 windowTest("Add server offers the bundled servers", {}, async (window, t) => {
   const root = join(window.folder, "my observatory");
   cpSync(join(TESTS, "fixtures/rails-app"), root, { recursive: true });
-  const profiles = () => JSON.parse(readFileSync(join(window.home, "profiles.json"), "utf8")).mcpServers;
 
   await t.test("a dismissed folder dialog adds nothing", async () => {
     await offer(window, "Rails app", null);
@@ -50,7 +60,7 @@ windowTest("Add server offers the bundled servers", {}, async (window, t) => {
       await connected(window, "ruby-my-observatory");
     }
     await window.find(".item-row code", "search_ruby_ast");
-    assert.deepEqual(profiles(), {
+    assert.deepEqual(savedProfiles(window), {
       "rails-my-observatory": { command: "merak", args: ["serve", "rails", "--root", root] },
       "ruby-my-observatory": { command: "merak", args: ["serve", "ruby", "--root", root] },
     });

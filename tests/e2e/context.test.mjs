@@ -46,9 +46,11 @@ windowTest("a result's cost shows under the form, in its row and in the Context 
   await call(window, "files", "read_text_file", { path });
   await window.find(".result-cost", `${tokens} tok`);
   await window.find(".timeline-row .tokens", String(tokens));
+  await window.click(".timeline-row:has(.timeline-start) .timeline-fold");
   await window.find(".timeline-row .tokens", "1.7k");
 
-  await window.click(".token-breakdown summary", "indentation");
+  await window.click(".token-breakdown summary");
+  await window.find(".token-shares", "indentation");
   await window.find(".token-paths li:first-child", "$[*].note×8");
   await window.find(".token-breakdown", `${countTokens(text)} tokens of text repeat structuredContent`);
 

@@ -4,7 +4,19 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { promisify } from "node:util";
 import { environment, MERAK } from "./agent-helpers.mjs";
-import { fixture, Key, openItem, openTab, run, target, until, Window, windowTest } from "./harness/index.mjs";
+import {
+  choose,
+  fixture,
+  Key,
+  labelled,
+  openItem,
+  openTab,
+  run,
+  target,
+  until,
+  Window,
+  windowTest,
+} from "./harness/index.mjs";
 import { call, connect, rpc } from "./sky-helpers.mjs";
 
 const load = fixture("load-server.mjs", "--flood", "2000");
@@ -30,9 +42,10 @@ windowTest(
       await assertInert(kind);
     }
     for (const tab of await window.texts(".pane-tabs > .tab-bar [role=tab]")) {
-      await openTab(window, tab);
+      await openTab(window, tab.match(/^[A-Za-z]+/)[0]);
       await assertInert(tab);
     }
+    await choose(window, labelled("Timeline options"), "Order strictly by time");
     await window.type(".timeline-rows", Key.HOME);
     const { total } = await rpc(window, "timeline_page", { filter: "", offset: 0, limit: 0 });
     for (let row = 0; row < total; row++) {
@@ -56,8 +69,7 @@ windowTest("two windows and the command line share a data folder", { servers: { 
     const work = async (window, prefix) => {
       await connect(window, "load");
       const flooding = call(window, "load", "flood");
-      for (let n = 0; n < 5; n++)
-        await rpc(window, "server_save", { name: prefix + n, previous: null, profile: load, secret: [] });
+      for (let n = 0; n < 5; n++) await rpc(window, "server_save", { name: prefix + n, profile: load, secret: [] });
       await flooding;
     };
     const adding = [0, 1, 2, 3, 4].map((n) => merak("profile", "add", `cli${n}`, ...target(load)));
@@ -80,7 +92,7 @@ windowTest("two windows and the command line share a data folder", { servers: { 
   await t.test("a damaged profile file is reported and left as it is, and connections go on", async () => {
     const damaged = readFileSync(profiles, "utf8").slice(0, -20);
     writeFileSync(profiles, damaged);
-    await assert.rejects(rpc(first, "server_save", { name: "new", previous: null, profile: load, secret: [] }));
+    await assert.rejects(rpc(first, "server_save", { name: "new", profile: load, secret: [] }));
     await first.reload();
     await first.find(".notice", "damaged");
     assert.equal((await call(first, "load", "ping")).state, "ok");

@@ -19,6 +19,7 @@ const tool = (name, description, properties = {}, more = {}) => ({
   name,
   description,
   inputSchema: { type: "object", properties },
+  annotations: { readOnlyHint: true },
   ...more,
 });
 const COUNT = { type: "object", properties: { count: { type: "integer" } }, required: ["count"] };
@@ -55,7 +56,7 @@ windowTest("findings show live, lead to their place, can be muted, and go when m
   await window.find("[role=tab] .badge.tone-warning", "2");
   await verdict(window, "VS Code", "fails");
   await verdict(window, "Windsurf", "fits");
-  assert.equal(await window.count(".item-row .row-mark"), 2);
+  await until("two marks", async () => (await window.count(".item-row .row-mark")) === 2);
 
   await window.click(".host-verdict", "VS Code");
   await window.gone(card("tool-name"));
@@ -119,4 +120,31 @@ windowTest("findings show live, lead to their place, can be muted, and go when m
   await openTab(window, "Findings");
   await window.find(card("bad-list-item"), "inputSchema is missing");
   await window.find(".timeline-row .row-mark", "bad-list-item");
+});
+
+const parcels = { servers: { parcels: { ...fixture("verdicts/server.mjs", "no-ping"), mutedRules: ["slow-answer"] } } };
+
+windowTest("one click probes the server, says what was tested, and a restart forgets it", parcels, async (window) => {
+  await connect(window, "parcels");
+  await openTab(window, "Findings");
+  await verdict(window, "Codex", "fits");
+  await window.click(".checks .disclosure", "not run");
+  await window.find('.check-list [data-outcome="notRun"]', "refused-ping");
+
+  await window.click(".check-start", "Check");
+  await window.find(card("refused-ping"), "The server refused ping");
+  await window.find('.check-list [data-outcome="passed"]', "refused an unknown method");
+  await window.find('.check-list [data-outcome="notRun"]', "No tool was called");
+  await verdict(window, "Codex", "unsure");
+
+  await window.click(".host-verdict", "Codex");
+  await window.click(".check-start", "Check as Codex");
+  await window.find('.check-list [data-outcome="passed"]', "which Codex does not pass on");
+  await window.click(".checks .disclosure");
+  await window.click(`${card("refused-ping")} .found-place`);
+  await window.find(".message .finding", "refused ping");
+
+  await window.click(".server-row > .row", "parcels");
+  await window.click(".server-pane button", "Restart");
+  await window.gone(card("refused-ping"));
 });

@@ -9,7 +9,7 @@ import { connect, rpc } from "./sky-helpers.mjs";
 
 const STORED = join(TESTS, "fixtures/formats/1/window");
 const read = (folder, file) => JSON.parse(readFileSync(join(folder, file), "utf8"));
-const placesIn = (folder) => read(folder, "sky.json").charts.coffee.places;
+const placesIn = (folder) => Object.values(read(folder, "sky.json").charts).flatMap(({ places }) => places);
 
 windowTest(
   "a data folder of version 1",

@@ -24,7 +24,7 @@ windowTest("forms and results", { args }, async (window, t) => {
   const pick = (path, option) => choose(window, `[data-select="${path}"]`, option);
 
   // Without a GPU, drawing the sky would take most of the time.
-  await openTab(window, "Saved");
+  await openTab(window, "Tests");
 
   await t.test("absent, empty and null are three states", async () => {
     await openItem(window, "scalars");
@@ -99,13 +99,15 @@ windowTest("forms and results", { args }, async (window, t) => {
     await sends('{"tree":{"kids":[{"kids":[{"name":"leaf"}]}]},"grid":[[1.5]],"pair":["",7],"counts":{"__proto__":1}}');
   });
 
-  await t.test("a union sends only the picked branch", async () => {
+  await t.test("a union sends only the picked branch, and keeps what was typed in the others", async () => {
     await openItem(window, "union");
     await window.find(".form", "Some hosts refuse");
     await window.type(field("x"), "left behind");
     await pick("Kind of arguments", 'k: "b"');
     await window.type(field("y"), "kept");
     await sends('{"k":"b","y":"kept"}');
+    await pick("Kind of arguments", 'k: "a"');
+    await sends('{"k":"a","x":"left behind"}');
   });
 
   await t.test("an optional value that is typed and erased is not sent", async () => {
@@ -119,6 +121,8 @@ windowTest("forms and results", { args }, async (window, t) => {
   await t.test("a referenced object is sent as an object, from its fields or as JSON", async () => {
     await window.click(labelled("Fill in: p"));
     await window.type(field("p.q"), "w");
+    await choose(window, labelled("Options for p"), "Do not send");
+    await window.click(labelled("Fill in: p"));
     await sends('{"p":{"q":"w"}}');
     await choose(window, labelled("Options for p"), "Edit as JSON");
     await window.fill(field("p"), '{"q":"x"}');

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
-import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import {
   BINARIES,
@@ -13,7 +13,8 @@ import {
   labelled,
   openItem,
   openTab,
-  until,
+  pasted,
+  savedProfiles,
   windowTest,
 } from "./harness/index.mjs";
 
@@ -40,21 +41,6 @@ async function hostsConfigs(window) {
   return {};
 }
 
-const saved = (window) => JSON.parse(readFileSync(join(window.home, "profiles.json"), "utf8")).mcpServers;
-
-/** What the clipboard holds, by pasting it as a user would. */
-async function pasted(window) {
-  await window.find(".notice", "Copied");
-  await window.click(labelled("Import servers"));
-  await openTab(window, "Paste");
-  await window.click(labelled("Config snippet"));
-  await window.press("v", Key.CONTROL);
-  const text = await until("the paste", () => window.value(labelled("Config snippet")));
-  await window.press(Key.ESCAPE);
-  await window.gone(".dialog");
-  return text;
-}
-
 windowTest("servers come from other hosts and go back to them", hostsConfigs, async (window, t) => {
   const env = {
     ...process.env,
@@ -71,11 +57,11 @@ windowTest("servers come from other hosts and go back to them", hostsConfigs, as
     await window.click(labelled("Import unwanted"));
     await window.click(".dialog .primary", "Import 2 servers");
     await window.find(".host-refusal", "needs a value for pin");
-    assert.deepEqual(Object.keys(saved(window)), ["orders"]);
+    assert.deepEqual(Object.keys(savedProfiles(window)), ["orders"]);
     await window.type(labelled("stars: pin"), "pin-0123456789", Key.ENTER);
     await window.gone(".dialog");
-    assert.deepEqual(Object.keys(saved(window)), ["orders", "stars"]);
-    assert.doesNotMatch(JSON.stringify(saved(window)), /0123456789/);
+    assert.deepEqual(Object.keys(savedProfiles(window)), ["orders", "stars"]);
+    assert.doesNotMatch(JSON.stringify(savedProfiles(window)), /0123456789/);
     await window.find('.server-row[data-state="idle"]', "stars");
     assert.equal(await window.count(".timeline-row"), 0);
   });
@@ -89,7 +75,7 @@ windowTest("servers come from other hosts and go back to them", hostsConfigs, as
     await window.type(labelled("Config snippet"), "},");
     await window.click(".dialog .primary", "Import 1 server");
     await window.gone(".dialog");
-    assert.deepEqual(saved(window).typed, { command: "node", env: { RATE: "1.10" } });
+    assert.deepEqual(savedProfiles(window).typed, { command: "node", env: { RATE: "1.10" } });
   });
 
   await t.test("a snippet is copied without its secret, or for the tap", async () => {

@@ -28,7 +28,7 @@ windowTest("under load", { args: target(server) }, async (window, t) => {
     await window.find('.catalog-row[aria-selected="true"]', "_4999");
     assert.ok((await window.count(".item-row, .catalog-row")) < 100);
     await window.type(labelled("Search items"), "_4242");
-    await window.find(".item-list", "Tools · 1");
+    await window.find(".item-list h2", " · 1");
     await window.press(Key.ESCAPE);
     await window.type(".item-list", Key.HOME);
   });

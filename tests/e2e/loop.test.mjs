@@ -14,6 +14,7 @@ import {
   labelled,
   openItem,
   openTab,
+  rpc,
   run,
   TESTS,
   until,
@@ -30,7 +31,7 @@ const note = () => writeFileSync(new URL("state.json", import.meta.url), String(
 note();
 serve({
   initialize: () => greeting("greeter", { tools: {} }),
-  "tools/list": () => ({ tools: [tool("greet", { name: { type: "string" } }), ${more}] }),
+  "tools/list": () => ({ tools: [{ ...tool("greet", { name: { type: "string" } }), annotations: { readOnlyHint: true } }, ${more}] }),
   "tools/call": ({ params }) => (note(), text(JSON.stringify({ lang: "en", said: "${word} " + params.arguments.name }))),
 });`;
 
@@ -43,8 +44,6 @@ function options({ folder }) {
 
 windowTest("the loop of edit, run and compare", options, async (window, t) => {
   const file = join(window.folder, "greeter/server.mjs");
-  const rpc = (command, input) =>
-    window.run((command, input) => window.__TAURI_INTERNALS__.invoke("rpc", { command, input }), command, input);
   const changed = (sign, text) => window.find(`.result-line[data-change="${sign}"]`, text);
   async function command(typed, first = typed) {
     await window.press("p", Key.CONTROL);
@@ -66,7 +65,7 @@ windowTest("the loop of edit, run and compare", options, async (window, t) => {
   }
 
   // Without a GPU, drawing the sky would take most of the time.
-  await openTab(window, "Saved");
+  await openTab(window, "Tests");
 
   await t.test("a save restarts the server and shows the new result, with no click", async () => {
     await connect(window, "greeter");
@@ -81,6 +80,7 @@ windowTest("the loop of edit, run and compare", options, async (window, t) => {
     await changed("added", "Howdy Ada");
     await window.find(".json-line", "Howdy Ada");
     await window.find(".restart-note", "server.mjs");
+    await window.click('.restart-note .disclosure[aria-expanded="false"]');
     await window.find(".restart-changes", "wave");
     await window.find(".item-row", "wave");
   });
@@ -93,6 +93,7 @@ windowTest("the loop of edit, run and compare", options, async (window, t) => {
     renameSync(`${file}.tmp`, file);
     await changed("removed", "Howdy Ada");
     await changed("added", "Hi Ada");
+    await window.click('.restart-note .disclosure[aria-expanded="false"]');
     await window.find(".restart-changes", "wave");
   });
 
@@ -108,6 +109,34 @@ windowTest("the loop of edit, run and compare", options, async (window, t) => {
     await openTab(window, "Result");
   });
 
+  await t.test("a result names its arguments where they are not the form's", async () => {
+    const item = { server: "greeter", kind: "tool", key: "greet" };
+    await rpc(window, "call_start", { item, arguments: '{ "name": "Grace" }' });
+    await window.find(".result-arguments", '{"name":"Grace"}');
+    await window.fill(field("name"), "Grace");
+    await window.gone(".result-arguments");
+    await window.fill(field("name"), "Ada");
+    await run(window);
+    assert.equal(await window.count(".result-arguments"), 0);
+  });
+
+  await t.test("Merak's own files are no save", async () => {
+    const latest = async () => (await rpc(window, "restart_on_save", { server: "greeter" })).latest;
+    const before = await latest();
+    for (const name of ["a.calls.json", "a.evals.json", "a.snapshot.json", "merak-calls.schema.json", "a.merak"]) {
+      writeFileSync(join(window.folder, "greeter", name), "{}");
+    }
+    writeFileSync(file, source("Ahoy"));
+    await changed("added", "Ahoy Ada");
+    assert.notEqual((await latest()).at, before.at);
+    assert.deepEqual((await latest()).files, ["server.mjs"]);
+    const { ownFiles } = await rpc(window, "restart_on_save", { server: "greeter" });
+    assert.deepEqual(
+      ownFiles.filter((name) => name !== "state.json"),
+      [],
+    );
+  });
+
   await t.test("a build's output counts although git ignores it, and no other ignored file does", async () => {
     const root = join(window.folder, "built");
     const build = (word) => {
@@ -118,29 +147,36 @@ windowTest("the loop of edit, run and compare", options, async (window, t) => {
     build("One");
     writeFileSync(join(root, ".gitignore"), "dist\nscratch.js\n");
     const profile = { command: "node", args: ["dist/index.mjs"], cwd: root, watchFolder: "." };
-    await rpc("server_save", { name: "built", previous: null, profile, secret: [] });
+    await rpc(window, "server_save", { name: "built", profile, secret: [] });
     await connect(window, "built");
     for (const word of ["Two", "Three"]) {
-      const before = await rpc("watch_restart", { server: "built" });
+      const before = (await rpc(window, "restart_on_save", { server: "built" })).latest;
       writeFileSync(join(root, "scratch.js"), word);
       build(word);
       const { files } = await until("a restart", async () => {
-        const restart = await rpc("watch_restart", { server: "built" });
+        const restart = (await rpc(window, "restart_on_save", { server: "built" })).latest;
         return restart.at !== before?.at && restart.changes && restart;
       });
       assert.ok(files.includes(join("dist", "index.mjs")) && !files.includes("scratch.js"), String(files));
     }
-    await rpc("server_remove", { name: "built" });
+    await rpc(window, "server_remove", { server: "built" });
     await window.click(".server-row > .row", "greeter");
   });
 
-  await t.test("a tool that is marked destructive is not called again", async () => {
-    const drop = '{ ...tool("drop"), annotations: { destructiveHint: true } }';
-    writeFileSync(file, source("Hi", drop));
-    await openItem(window, "drop");
+  await t.test("a tool that may write is called again only by a key, or once it is allowed", async () => {
+    const pay = 'tool("pay")';
+    writeFileSync(file, source("Hi", pay));
+    await openItem(window, "pay");
     await run(window);
-    writeFileSync(file, source("Bye", drop));
-    await window.find(".restart-rerun", "not called again: it is marked destructive");
+    writeFileSync(file, source("Bye", pay));
+    await window.find(".restart-repeat", "not called again: it may write");
+    await window.press("g", Key.CONTROL);
+    await changed("added", "Bye");
+    writeFileSync(file, source("So long", pay));
+    await window.click(".restart-repeat button", "On every save");
+    await changed("added", "So long");
+    writeFileSync(file, source("Farewell", pay));
+    await changed("added", "Farewell");
   });
 
   await t.test("the palette reaches actions and items, and saved calls run with their expectations", async () => {
@@ -171,14 +207,14 @@ windowTest("the loop of edit, run and compare", options, async (window, t) => {
 
   await t.test("their export holds no secret, passes in merak run, and imports as itself", async () => {
     const path = join(window.folder, "shop.calls.json");
-    await rpc("saved_export", { server: "shop", path });
+    await rpc(window, "saved_export", { server: "shop", path });
     const exported = readFileSync(path, "utf8");
     assert.match(exported, /"content\[0\]\.text\.id": 9007199254740993/);
     assert.match(exported, /"key": "\[masked:API_KEY\]"/);
     const env = { ...process.env, MERAK_HOME: window.home, MERAK_SECRETS: "file" };
     const ran = spawnSync(join(BINARIES, "merak"), ["run", path, "--server", "shop"], { env, encoding: "utf8" });
     assert.match(ran.stdout, /3 of 3 calls passed/);
-    assert.equal(await rpc("saved_import", { server: "shop", path }), 0);
+    assert.equal(await rpc(window, "saved_import", { server: "shop", path }), 0);
     assert.equal(spawnSync("grep", ["-rl", SECRET, join(window.home, "history"), path]).status, 1);
   });
 
@@ -200,8 +236,8 @@ windowTest("the loop of edit, run and compare", options, async (window, t) => {
     const before = await sidebar();
     await window.type(labelled("Resize the sidebar"), Key.ARROW_RIGHT);
     const width = await until("a wider sidebar", async () => (await sidebar()) > before && sidebar());
-    const { profile } = (await rpc("servers", {})).find(({ name }) => name === "shop");
-    await rpc("server_save", { name: "store", previous: "shop", profile, secret: [] });
+    const { profile } = (await rpc(window, "servers", {})).find(({ name }) => name === "shop");
+    await rpc(window, "server_save", { name: "store", server: "shop", profile, secret: [] });
     await until("the preferences to be written", () => {
       const kept = JSON.parse(readFileSync(join(window.home, "window.json"), "utf8"));
       return kept.place.x === 40 && kept["page.layout:horizontal"].servers > (100 * (width - 5)) / 1300;
@@ -224,7 +260,7 @@ windowTest("the loop of edit, run and compare", options, async (window, t) => {
     await open("unlock");
     assert.equal(await window.value(field("key")), "[masked:API_KEY]");
     await run(window);
-    await openTab(window, "Saved");
+    await openTab(window, "Tests");
     await window.find(labelled("Saved calls of store"), "keeps its id");
   });
 });

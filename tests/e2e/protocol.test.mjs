@@ -113,7 +113,7 @@ windowTest("the protocol beyond calls", { servers }, async (window, t) => {
     await result("then decline Mizar");
     await window.fill(labelled("Filter"), "name:twice");
     await until("three rounds", async () => (await window.count(".timeline-row")) === 3);
-    await window.click(labelled("Fold steps into their calls"));
+    await choose(window, labelled("Timeline options"), "Fold steps into their calls");
     await window.gone(".timeline-row .timeline-branch");
     await window.click(".timeline-row", "then decline Mizar");
     await window.find(".message", "One call with 2 steps");

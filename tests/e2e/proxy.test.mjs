@@ -7,6 +7,7 @@ import { request } from "node:http";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { test } from "node:test";
+import { gzipSync } from "node:zlib";
 import Anthropic from "@anthropic-ai/sdk";
 import OpenAI from "openai";
 import { startModelApi } from "../fixtures/model-api.mjs";
@@ -149,6 +150,20 @@ test("the proxy", { timeout: 120_000 }, async (t) => {
       [last().url, refused.status, refused.headers.get("retry-after"), await refused.text()],
       ["/v1/models", 429, "7", "slow down"],
     );
+  });
+
+  await t.test("a body in gzip goes on as plain JSON if it is changed, and as it came if not", async () => {
+    const send = (content) =>
+      fetch(`${proxy}/v1/chat/completions`, {
+        method: "POST",
+        headers: { "content-encoding": "gzip" },
+        body: gzipSync(JSON.stringify({ messages: [{ role: "tool", content }] })),
+      });
+    await send(RESULT);
+    assert.equal(last().headers["content-encoding"], undefined);
+    assert.match(JSON.parse(last().body).messages[0].content, /^\[200 rows/);
+    await send("done");
+    assert.equal(last().headers["content-encoding"], "gzip");
   });
 
   await t.test("the key reaches no file, even from within a tool result", async () => {

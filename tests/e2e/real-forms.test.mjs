@@ -12,6 +12,7 @@ import {
   labelled,
   openItem,
   openTab,
+  rpc,
   TESTS,
   windowTest,
 } from "./harness/index.mjs";
@@ -54,16 +55,13 @@ windowTest("real servers' forms", options, async (window, t) => {
       await window.find(".result-status", "ok ·");
       await window.find(".result-body", steps.at(-1));
     }
-    const { items } = await window.run(
-      (server) => window.__TAURI_INTERNALS__.invoke("rpc", { command: "catalog", input: { server } }),
-      server,
-    );
+    const { items } = await rpc(window, "catalog", { server });
     const listed = items.filter(({ kind }) => kind === "tool").map(({ key }) => key);
     assert.deepEqual(listed.sort(), Object.keys(tools).sort());
   }
 
   // Without a GPU, drawing the sky would take most of the time.
-  await openTab(window, "Saved");
+  await openTab(window, "Tests");
 
   await t.test("server-everything", () =>
     callAll("everything", {

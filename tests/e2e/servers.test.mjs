@@ -109,6 +109,14 @@ windowTest(
     assert.equal(JSON.parse(profiles()).mcpServers.renamed.idleTimeoutSecs, 30);
 
     await openTab(window, "Server");
+    const { env } = JSON.parse(profiles()).mcpServers.renamed;
+    await window.click(".server-pane button", "Edit");
+    await window.type(labelled("Value of variable 1"), "x", Key.BACK_SPACE);
+    await window.type(labelled("Total time-out in seconds"), "90", Key.ENTER);
+    await window.gone(labelled("Value of variable 1"));
+    const edited = JSON.parse(profiles()).mcpServers.renamed;
+    assert.deepEqual([edited.totalTimeoutSecs, edited.env], [90, env]);
+
     await choose(window, labelled("More actions"), "Duplicate");
     await window.find(".server-row:nth-child(2)");
     await choose(window, labelled("Actions for renamed"), "Remove…");

@@ -83,6 +83,7 @@ windowTest("signing in", prepare, async (window, t) => {
     await openItem(window, "write");
     await window.click(".detail .button.primary");
     await window.find(".sign-in-prompt code", "read write");
+    await window.find(".result-body", "Waiting for you to sign in");
     await approve();
     await window.find(".result-body", "wrote it");
     assert.match((await merak("call", "write")).stdout, /wrote it/);

@@ -1,14 +1,21 @@
+import { execFileSync } from "node:child_process";
 import { join } from "node:path";
-import { until } from "./harness/index.mjs";
+import { isDeepStrictEqual } from "node:util";
+import { BINARIES, rpc, until } from "./harness/index.mjs";
+
+export { rpc };
 
 export const tracker = { command: "node", args: [join(import.meta.dirname, "sky-tracker.mjs")] };
 
-export const rpc = (window, command, input = {}) =>
-  window.run((command, input) => __TAURI_INTERNALS__.invoke("rpc", { command, input }), command, input);
+/** The embedding model's files. They are downloaded from Hugging Face once, and kept beside the build. */
+export function modelFolder() {
+  const env = { ...process.env, MERAK_HOME: join(BINARIES, "../model-home") };
+  return JSON.parse(execFileSync(join(BINARIES, "merak"), ["embeddings", "install", "--json"], { env })).path;
+}
 
 /** Connects saved servers, and waits until each is on the screen with its cost. */
 export async function connect(window, ...names) {
-  for (const name of names) await rpc(window, "server_connect", { name });
+  for (const server of names) await rpc(window, "server_connect", { server });
   for (const server of names) {
     await until(`the lists of ${server}`, async () => {
       const { loading, items } = await rpc(window, "catalog", { server });
@@ -40,7 +47,7 @@ export const camera = (window) => window.run(() => ({ ...document.querySelector(
 /** Where each star is in the window, by its key. */
 export async function places(window, arrangement = "server") {
   await window.find(".sky-canvas");
-  const { sky } = await rpc(window, "sky", { arrangement });
+  const { sky } = await rpc(window, arrangement === "flow" ? "sky_flow" : "sky", { arrangement });
   const { x, y, k } = await camera(window);
   const { left, top } = await window.run(() => document.querySelector(".sky-canvas").getBoundingClientRect().toJSON());
   return new Map(sky.stars.map((star) => [star.key, { x: left + x + star.x * k, y: top + y + star.y * k }]));
@@ -49,13 +56,16 @@ export async function places(window, arrangement = "server") {
 export const pointAt = (window, { x, y }) =>
   window.driver.actions().move({ x: Math.round(x), y: Math.round(y), duration: 0 });
 
-export const clickStar = (window, key) =>
-  until(`${key} to be selected`, async () => {
-    await pointAt(window, (await places(window)).get(key))
-      .click()
-      .perform();
-    return (await window.texts(".sky-spoken"))[0].startsWith(`${key},`);
+export async function clickStar(window, key) {
+  await until(`the pointer to rest on ${key}`, async () => {
+    const place = (await places(window)).get(key);
+    await pointAt(window, place).perform();
+    const [name] = await window.texts(".sky-card strong");
+    return name === key && isDeepStrictEqual(place, (await places(window)).get(key));
   });
+  await window.driver.actions().click().perform();
+  await window.find(".sky-spoken", `${key},`);
+}
 
 /** From now on, notes the text and rings that each canvas is given, and counts the sky's frames. */
 export function watchCanvas(window) {

@@ -130,7 +130,7 @@ windowTest("lines say which relation they are, and schemas show unions and recur
   await window.find(".schema-graph-node", "Recursive: the same as filter");
 
   await connect(window, "files");
-  await choose(window, "Arrange", "by meaning");
+  await choose(window, "Arrange", "by words");
   await window.find(".sky-legend li", "tracker");
   const { sky } = await rpc(window, "sky", { arrangement: "meaning" });
   assert.ok(sky.lines.some(({ from, to }) => sky.stars[from].server !== sky.stars[to].server));
@@ -203,7 +203,7 @@ windowTest("stars keep their places when a running server adds a tool", faulty, 
 
 windowTest("stars keep their places when the app is restarted with one more tool", load(24), async (window) => {
   const before = await settled(window, "load");
-  await rpc(window, "server_save", { name: "load", previous: "load", profile: load(25).servers.load, secret: [] });
+  await rpc(window, "server_save", { name: "load", server: "load", profile: load(25).servers.load, secret: [] });
   await window.restart();
   await settled(window, "load");
   await assertStill(window, before, "add_order_24");
@@ -225,7 +225,8 @@ windowTest(
   async (window) => {
     await watchCanvas(window);
     await connect(window, "load");
-    assert.equal((await labelled(window, "ticket", "flight")).length, 12);
+    // Twelve crowds, and the three heaviest stars.
+    assert.equal((await labelled(window, "ticket", "flight")).length, 15);
     await window.click(".server-row", "load");
     await window.click(".item-row", "find_order_0");
     await labelled(window, "find_order_0", "order_id");

@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import {
   field,
+  filterTimeline,
   fixture,
   Key,
   labelled,
@@ -12,12 +13,13 @@ import {
   until,
   windowTest,
 } from "./harness/index.mjs";
+import { rpc } from "./sky-helpers.mjs";
 
 const BIG = "9007199254740993";
 
 windowTest("the timeline", { args: target(fixture("faulty-server.mjs", "noisy")) }, async (window, t) => {
   const filterTo = async (filter, count) => {
-    await window.fill(labelled("Filter"), filter);
+    await filterTimeline(window, filter);
     await until(`${count} rows for ${filter}`, async () => (await window.count(".timeline-row")) === count);
   };
 
@@ -100,7 +102,9 @@ windowTest("the timeline", { args: target(fixture("faulty-server.mjs", "noisy"))
   await t.test("a reload loses nothing", async () => {
     await openItem(window, "echo");
     await window.type(field("s"), "half typ");
-    await window.find(".item-preview", "half typ");
+    await until("the text to reach Rust", async () =>
+      JSON.stringify(await rpc(window, "view_state")).includes("half typ"),
+    );
     await window.reload();
     assert.equal(await window.value(field("s")), "half typ");
     assert.equal(await window.value(field("n")), BIG);

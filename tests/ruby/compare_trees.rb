@@ -117,10 +117,15 @@ def range_differences(*nodes, offset)
 end
 
 # Yields each file with its tree, or with the reason that there is none.
-def each_merak_tree(merak, files)
-  Open3.popen2(merak, "serve", "ruby") do |input, output|
+def each_merak_tree(merak, files, &block)
+  files.group_by { |file| File.dirname(File.realpath(file)) }.each { |root, own| trees_in(merak, root, own, &block) }
+end
+
+def trees_in(merak, root, files)
+  Open3.popen2(merak, "serve", "ruby", "--root", root) do |input, output|
     files.each_with_index do |file, id|
-      params = { name: "search_ruby_ast", arguments: { pattern: "_", paths: [file], show_ranges: true } }
+      arguments = { pattern: "_", paths: [File.realpath(file)], show_ranges: true, max_bytes: 64 << 20 }
+      params = { name: "search_ruby_ast", arguments: arguments }
       input.puts({ jsonrpc: "2.0", id: id, method: "tools/call", params: params }.to_json)
       reply = JSON.parse(JSON.parse(output.readline.force_encoding("UTF-8")).dig("result", "content", 0, "text"))
       ast = reply.dig("matches", 0, "ast")

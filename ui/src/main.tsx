@@ -1,12 +1,16 @@
+import { Boundary } from "./components/Boundary";
+import { ignoreSecondClicks } from "./lib/doubleClicks";
 import "./styles/base.css";
 import "./components/controls.css";
 import "./components/overlays.css";
 import "./components/tabs.css";
 import "./components/content.css";
+import "./components/waiting-cards.css";
 import "./shell/shell.css";
 import { QueryClientProvider } from "@tanstack/react-query";
 import { createRoot } from "react-dom/client";
 import { followTopics, queryClient, serversQuery } from "./backend";
+import { hideBrowserMenu } from "./lib/rightClicks";
 import { followTheme } from "./lib/theme";
 import { App } from "./shell/App";
 import { restoreSelection } from "./state/selection";
@@ -14,6 +18,8 @@ import { attempt } from "./state/toasts";
 import { restoreViewState } from "./state/viewState";
 
 followTheme();
+ignoreSecondClicks();
+hideBrowserMenu();
 const restored = Promise.all([followTopics(), restoreViewState().then(restoreSelection)]);
 attempt(restored);
 // With the servers and the font at hand, the first frame is a usable one.
@@ -21,6 +27,8 @@ await Promise.allSettled([restored, queryClient.prefetchQuery(serversQuery), doc
 
 createRoot(document.getElementById("root") as HTMLElement).render(
   <QueryClientProvider client={queryClient}>
-    <App />
+    <Boundary>
+      <App />
+    </Boundary>
   </QueryClientProvider>,
 );

@@ -1,13 +1,23 @@
-//! Closing the ways out of a frame that WebKitGTK leaves open whatever the frame's policy says.
+//! What Tauri does not set in WebKitGTK.
 
 use std::ffi::{CStr, c_char, c_int, c_void};
 
 use webkit2gtk::glib::object::ObjectType;
-use webkit2gtk::{Settings, UserContentManagerExt, WebView, WebViewExt};
+use webkit2gtk::{Settings, SettingsExt, UserContentManagerExt, WebInspectorExt, WebView, WebViewExt};
 
 /// With these, a `<link>` connects to any host or looks up any name.
 const LINK_HINTS: [&CStr; 3] = [c"LinkPreconnect", c"LinkPreconnectEarlyHints", c"LinkDNSPrefetch"];
 
+/// Puts Inspect Element into an app's context menu, in release builds too.
+pub fn allow_inspecting(webview: &WebView) {
+    WebViewExt::settings(webview).iter().for_each(|settings| settings.set_enable_developer_extras(true));
+}
+
+pub fn inspect(webview: &WebView) {
+    webview.inspector().iter().for_each(WebInspectorExt::show);
+}
+
+/// Closes the ways out of a frame that WebKitGTK leaves open whatever the frame's policy says.
 pub fn seal(webview: &WebView) {
     // Every frame can see this handler, and the page has another way to Rust.
     if let Some(content) = webview.user_content_manager() {

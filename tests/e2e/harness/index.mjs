@@ -2,17 +2,23 @@ import { randomUUID } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
+import { Chromium } from "./chromium.mjs";
+import { BINARIES, TESTS } from "./page.mjs";
 import { until } from "./processes.mjs";
-import { BINARIES, TESTS, Window } from "./window.mjs";
+import { Window } from "./window.mjs";
 
 export { Key } from "selenium-webdriver";
 export * from "./steps.mjs";
 export { BINARIES, TESTS, until, Window };
 
 /** A test with a window of its own, opened with `options`. A failure leaves a screenshot and prints the log. */
-export function windowTest(name, options, body) {
+export const windowTest = (...test) => pageTest(Window, ...test);
+
+export const chromiumTest = (...test) => pageTest(Chromium, ...test);
+
+function pageTest(Engine, name, options, body) {
   test(name, { timeout: 240_000 }, async (t) => {
-    const window = new Window();
+    const window = new Engine();
     try {
       await window.open(typeof options === "function" ? await options(window) : options);
       await body(window, t);
@@ -43,4 +49,10 @@ export function httpFixture(window, file, ...args) {
   const log = join(window.folder, `${randomUUID()}.log`);
   window.spawn("node", fixture(file, ...args).args, { log });
   return until(file, () => readFileSync(log, "utf8").match(/^(http:\S+)\n/m)?.[1]);
+}
+
+/** The saved profiles, without the ids that Merak gives them. */
+export function savedProfiles(window) {
+  const withoutIds = (key, value) => (key === "merakId" ? undefined : value);
+  return JSON.parse(readFileSync(join(window.home, "profiles.json"), "utf8"), withoutIds).mcpServers;
 }

@@ -3,10 +3,10 @@ import { once } from "node:events";
 import { closeSync, openSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 
-const PATIENCE = Number(process.env.MERAK_E2E_PATIENCE_MS ?? 30_000);
+const TIMEOUT_MS = Number(process.env.MERAK_E2E_TIMEOUT_MS ?? 30_000);
 
 /** Polls until `check` returns something truthy, and returns that. A throw counts as "not yet". */
-export async function until(what, check, timeout = PATIENCE) {
+export async function until(what, check, timeout = TIMEOUT_MS) {
   const deadline = Date.now() + timeout;
   for (;;) {
     let cause;

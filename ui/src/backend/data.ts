@@ -1,5 +1,5 @@
-import { useQuery } from "@tanstack/react-query";
-import type { CallView, CatalogView, ItemRef, ServerView } from "../generated/api";
+import { useQueries, useQuery } from "@tanstack/react-query";
+import type { CallView, CatalogView, ItemRef, ServerId, ServerView } from "../generated/api";
 import { commandQuery, queryClient, useCommand } from "./queries";
 
 const NO_SERVERS: ServerView[] = [];
@@ -9,19 +9,27 @@ export const serversQuery = commandQuery("servers", {}, ["servers"]);
 
 export const useServers = () => useQuery(serversQuery).data ?? NO_SERVERS;
 
-export const useServer = (name: string | null) => useServers().find((server) => server.name === name);
+export const useServer = (id: ServerId | null) => useServers().find((server) => server.id === id);
+
+export const nameOf = (servers: ServerView[], id: ServerId) => servers.find((server) => server.id === id)?.name ?? "";
+
+export const useServerName = (id: ServerId) => nameOf(useServers(), id);
 
 /** The latest calls, oldest first. */
 export const useCalls = () => useCommand("calls", {}, ["calls"]).data ?? NO_CALLS;
 
 /** Keyed by version and not by topic, so that a long list is not fetched again on each request. */
-export const catalogVersion = (server: ServerView | undefined) => [server?.capture, server?.catalogVersion];
+export const catalogVersion = (server: ServerView | undefined) => [server?.run?.capture, server?.catalogVersion];
 
-/** It is connected, and its first list has come. */
-export const isListed = ({ state, catalogVersion }: ServerView) => state === "connected" && catalogVersion > 0;
+/** The sky and the costs count it. */
+export const isCharted = (server: ServerView) => server.charted && isListed(server);
 
-export function catalogQuery(server: ServerView | undefined) {
-  const input = server ? { server: server.name } : null;
+/** It is connected or only read of, and its first list has come. */
+export const isListed = ({ state, observed, catalogVersion }: ServerView) =>
+  (state === "connected" || observed !== null) && catalogVersion > 0;
+
+function catalogQuery(server: ServerView | undefined) {
+  const input = server ? { server: server.id } : null;
   return {
     ...commandQuery("catalog", input, [], { version: catalogVersion(server) }),
     // The server's last list stays until the new one comes, so that it does not blink away under the pointer.
@@ -31,6 +39,11 @@ export function catalogQuery(server: ServerView | undefined) {
 }
 
 export const useCatalog = (server: ServerView | undefined) => useQuery(catalogQuery(server));
+
+const dataOf = (results: { data: CatalogView | undefined }[]) => results.map(({ data }) => data);
+
+export const useCatalogs = (servers: ServerView[]) =>
+  useQueries({ queries: servers.map(catalogQuery), combine: dataOf });
 
 export function useItem(item: ItemRef) {
   const version = catalogVersion(useServer(item.server));

@@ -6,6 +6,8 @@ export function useDroppedFiles(onDrop: (paths: string[]) => void): boolean {
   const [isHovering, setHovering] = useState(false);
   const drop = useEffectEvent(onDrop);
   useEffect(() => {
+    // A browser keeps the paths of dropped files to itself.
+    if (import.meta.env.DEV) return;
     const listening = getCurrentWebview().onDragDropEvent(({ payload }) => {
       if (payload.type === "over") return;
       setHovering(payload.type === "enter" && payload.paths.length > 0);

@@ -1,5 +1,6 @@
 import { keepPreviousData, type Query, QueryClient, queryOptions, useQuery } from "@tanstack/react-query";
 import type { Failure, Topic } from "../generated/api";
+import { paced } from "./pacing";
 import { type Command, type Input, type Output, rpc, subscribe } from "./rpc";
 
 declare module "@tanstack/react-query" {
@@ -50,11 +51,6 @@ export function commandQuery<C extends Command>(
   });
 }
 
-/** The pause between redraws in a burst, which leaves the page time for the user. */
-const REST_MS = 100;
-/** What a server or an app can change without pause. */
-const FLOODING: Topic[] = ["timeline", "calls", "apps"];
-
 /**
  * Refreshes queries as Rust reports changes. A query that is in flight is asked again once it settles: cancelling it
  * would starve it during a burst, and joining it would miss the last change.
@@ -69,19 +65,11 @@ export function followTopics(): Promise<void> {
   cache.subscribe(({ query }) => {
     if (query.state.fetchStatus === "idle" && overtaken.delete(query)) setTimeout(() => refresh(query));
   });
-  // The topics that are resting, and whether each has changed again meanwhile.
-  const resting = new Map<Topic, boolean>();
-  const announce = (topics: Topic[]) => {
-    for (const query of cache.getAll()) {
-      if (query.meta?.topics.some((topic) => topics.includes(topic))) refresh(query);
-    }
-    for (const topic of topics.filter((topic) => FLOODING.includes(topic))) {
-      resting.set(topic, false);
-      setTimeout(() => (resting.get(topic) ? announce([topic]) : resting.delete(topic)), REST_MS);
-    }
-  };
-  return subscribe((topics) => {
-    for (const topic of topics) if (resting.has(topic)) resting.set(topic, true);
-    announce(topics.filter((topic) => !resting.has(topic)));
-  });
+  return subscribe(
+    paced((topics) => {
+      for (const query of cache.getAll()) {
+        if (query.meta?.topics.some((topic) => topics.includes(topic))) refresh(query);
+      }
+    }),
+  );
 }

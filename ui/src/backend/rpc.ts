@@ -1,5 +1,6 @@
 import { Channel, invoke } from "@tauri-apps/api/core";
-import type { Commands, Failure, Topic } from "../generated/api";
+import type { AppInput, AppView, Commands, Failure, Topic } from "../generated/api";
+import { invokeInBrowser, subscribeInBrowser } from "./browser";
 
 export type Command = keyof Commands;
 export type Input<C extends Command> = Commands[C]["input"];
@@ -11,6 +12,7 @@ export function rpc<C extends Command>(command: C, input: Input<C>): Promise<Out
 }
 
 export function subscribe(onChange: (topics: Topic[]) => void): Promise<void> {
+  if (import.meta.env.DEV) return subscribeInBrowser(onChange);
   return shell("subscribe", { channel: new Channel(onChange) });
 }
 
@@ -24,13 +26,35 @@ export function pickPath(kind: "folder" | "file" | "save", suggestion: string | 
   return shell("pick_path", { kind, suggestion });
 }
 
+export const openDeveloperTools = () => shell<void>("open_developer_tools", {});
+
+/** What `merak render` wants drawn. */
+export type RenderJob = {
+  app: AppView;
+  input: AppInput;
+  options: { theme: "light" | "dark"; width: number | null; host: string };
+};
+
+/** The further commands of `render.html`, which `operations::apps::render` answers. */
+type RenderCommands = {
+  render_job: { input: object; output: RenderJob };
+  render_settled: { input: object; output: null };
+  render_picture: { input: { width: number; height: number }; output: null };
+  render_failed: { input: { message: string }; output: null };
+};
+
+export function renderRpc<C extends keyof RenderCommands>(command: C, input: RenderCommands[C]["input"]) {
+  return shell<RenderCommands[C]["output"]>("rpc", { command, input });
+}
+
 /** What the page keeps from one run of the window to the next. */
 export const readPreferences = () => shell<Record<string, unknown>>("preferences", {});
 
 export const writePreference = (key: string, value: unknown) => shell<void>("preference_set", { key, value });
 
 function shell<T>(name: string, input: Record<string, unknown>): Promise<T> {
-  return invoke<T>(name, input).catch((error) => Promise.reject(toFailure(error)));
+  const outcome: Promise<T> = import.meta.env.DEV ? invokeInBrowser(name, input) : invoke(name, input);
+  return outcome.catch((error) => Promise.reject(toFailure(error)));
 }
 
 export function toFailure(error: unknown): Failure {

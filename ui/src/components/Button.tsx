@@ -1,14 +1,16 @@
 import clsx from "clsx";
 import { type LucideIcon, Plus } from "lucide-react";
 import { Button as AriaButton, type ButtonProps, Tooltip, TooltipTrigger } from "react-aria-components";
+import { useOneAtATime } from "../lib/hooks";
 
 type Props = Omit<ButtonProps, "className"> & {
   variant?: "plain" | "primary" | "quiet" | "danger";
   className?: string;
 };
 
-export function Button({ variant = "plain", className, ...props }: Props) {
-  return <AriaButton className={clsx("button", variant, className)} {...props} />;
+/** If `onPress` returns a promise, further presses do nothing until that has settled. */
+export function Button({ variant = "plain", className, onPress, ...props }: Props) {
+  return <AriaButton className={clsx("button", variant, className)} onPress={useOneAtATime(onPress)} {...props} />;
 }
 
 export function IconButton({ icon: Icon, label, ...props }: Props & { icon: LucideIcon; label: string }) {
@@ -27,7 +29,7 @@ export function IconButton({ icon: Icon, label, ...props }: Props & { icon: Luci
 /** Adds a row to the list that `to` names. */
 export function AddButton({ label, to, onPress }: { label: string; to: string; onPress: () => void }) {
   return (
-    <Button variant="quiet" className="add" aria-label={to ? `${label}: ${to}` : label} onPress={onPress}>
+    <Button variant="quiet" className="add" data-repeats aria-label={to ? `${label}: ${to}` : label} onPress={onPress}>
       <Plus size={12} aria-hidden /> {label}
     </Button>
   );

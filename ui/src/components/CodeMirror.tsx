@@ -76,7 +76,8 @@ export default function CodeMirror({ label, value, onChange, suggest, marks = []
   const source = useEffectEvent((context: CompletionContext) => complete(context, suggest));
   const initialText = useEffectEvent(() => value);
 
-  useEffect(() => {
+  // Before the paint, so that the editor is never seen empty and nothing below it jumps.
+  useLayoutEffect(() => {
     const view = new EditorView({
       parent: parent.current as HTMLElement,
       doc: initialText(),

@@ -1,9 +1,8 @@
 import { X } from "lucide-react";
 import type { ReactNode } from "react";
 import { Dialog as AriaDialog, Heading, Modal, ModalOverlay } from "react-aria-components";
-import { create } from "zustand";
-import { attempt } from "../state/toasts";
-import { Button, IconButton } from "./Button";
+import { Boundary } from "./Boundary";
+import { IconButton } from "./Button";
 
 export function Dialog({ title, onClose, children }: { title: string; onClose: () => void; children: ReactNode }) {
   return (
@@ -16,39 +15,9 @@ export function Dialog({ title, onClose, children }: { title: string; onClose: (
             </Heading>
             <IconButton icon={X} label="Close" onPress={onClose} />
           </header>
-          {children}
+          <Boundary>{children}</Boundary>
         </AriaDialog>
       </Modal>
     </ModalOverlay>
-  );
-}
-
-type Question = { title: string; body: ReactNode; action: string; danger?: boolean; run: () => Promise<unknown> };
-
-const useQuestion = create<{ question: Question | null }>(() => ({ question: null }));
-
-/** Runs an action once the user agrees to it. */
-export const askFirst = (question: Question) => useQuestion.setState({ question });
-
-export function QuestionDialog() {
-  const { question } = useQuestion();
-  if (!question) return null;
-  const close = () => useQuestion.setState({ question: null });
-  const agree = () => {
-    close();
-    attempt(question.run());
-  };
-  return (
-    <Dialog title={question.title} onClose={close}>
-      <div className="dialog-body prose">{question.body}</div>
-      <footer>
-        <Button autoFocus onPress={close}>
-          Cancel
-        </Button>
-        <Button variant={question.danger ? "danger" : "primary"} onPress={agree}>
-          {question.action}
-        </Button>
-      </footer>
-    </Dialog>
   );
 }

@@ -1,16 +1,10 @@
 import { ChevronDown, ChevronRight } from "lucide-react";
 import { type ReactNode, useState } from "react";
 
+type Props = { label: ReactNode; initiallyOpen?: boolean; children: ReactNode };
+
 /** Its content is not rendered while it is shut. */
-export function Disclosure({
-  label,
-  initiallyOpen = false,
-  children,
-}: {
-  label: ReactNode;
-  initiallyOpen?: boolean;
-  children: ReactNode;
-}) {
+export function Disclosure({ label, initiallyOpen = false, children }: Props) {
   const [isOpen, setOpen] = useState(initiallyOpen);
   const Chevron = isOpen ? ChevronDown : ChevronRight;
   return (

@@ -36,15 +36,9 @@ export function TextArea({ singleLine, onChange, ...props }: TextProps<"textarea
   );
 }
 
-export function Checkbox({
-  checked,
-  onChange,
-  children,
-}: {
-  checked: boolean;
-  onChange: (checked: boolean) => void;
-  children: ReactNode;
-}) {
+type CheckboxProps = { checked: boolean; onChange: (checked: boolean) => void; children: ReactNode };
+
+export function Checkbox({ checked, onChange, children }: CheckboxProps) {
   return (
     <label className="checkbox">
       <input type="checkbox" checked={checked} onChange={(event) => onChange(event.target.checked)} />

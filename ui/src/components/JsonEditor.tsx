@@ -22,7 +22,7 @@ const CodeMirror = lazy(() => import("./CodeMirror"));
 
 export function JsonEditor(props: JsonEditorProps) {
   return (
-    <Suspense fallback={<pre className="json-editor well">{props.value}</pre>}>
+    <Suspense fallback={<pre className="json-editor">{props.value}</pre>}>
       <CodeMirror {...props} />
     </Suspense>
   );

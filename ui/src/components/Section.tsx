@@ -28,3 +28,12 @@ export function Facts({ facts }: { facts: [string, ReactNode][] }) {
     </dl>
   );
 }
+
+export function Setting({ name, children }: { name: string; children: ReactNode }) {
+  return (
+    <div className="setting">
+      <span className="muted">{name}</span>
+      <div className="stack tight">{children}</div>
+    </div>
+  );
+}

@@ -9,6 +9,10 @@ export type AgentSession = { sessionId: string, server: string,
  */
 capture: string, createdAt: number, lastActive: number, queued: Array<string>, delivered: Array<Delivered>, };
 
+export type Api = "chat" | "responses" | "messages";
+
+export type AppCopy = { name: string, load: number, step: AppStep, frame: AppFrame, };
+
 export type AppFrame = { url: string, origin: string, policy: string,
 /**
  * The resource's `_meta.ui`, and what of it is granted, as JSON.
@@ -38,9 +42,13 @@ export type AppStep = "resource" | "frame" | "initialize" | "initialized" | "res
 
 export type AppView = { id: number,
 /**
+ * Another with each reload.
+ */
+load: number,
+/**
  * Stays the same across reloads, and grows with each new call.
  */
-call: number, item: ItemRef, uri: string, step: AppStep,
+call: number, isInChat: boolean, item: ItemRef, uri: string, step: AppStep,
 /**
  * It could not be loaded, or was stopped.
  */
@@ -48,7 +56,11 @@ halted: boolean,
 /**
  * The call has its result, or never will.
  */
-settled: boolean, frame: AppFrame | null, findings: Array<Finding>, told: Told, };
+settled: boolean,
+/**
+ * The name of the state that it was given in place of its call's.
+ */
+fed: string | null, frame: AppFrame | null, copies: Array<AppCopy>, findings: Array<Finding>, console: ConsoleTally, modelInput: ModelInput, };
 
 export type ArgumentProblem = {
 /**
@@ -57,6 +69,8 @@ export type ArgumentProblem = {
 path: Array<PathStep>, message: string, };
 
 export type Arrangement = "server" | "meaning";
+
+export type Bar = { fromMs: number, toMs: number, count: number, };
 
 export type Block = {
 /**
@@ -78,7 +92,22 @@ meta: string | null, asTask: boolean, };
 
 export type CallForm = "merak" | "curl";
 
+/**
+ * Where a call stands in a conversation. Steps are not numbered twice, whatever is taken back.
+ */
+export type CallPlace = { step: number, index: number, };
+
 export type CallState = "pending" | "ok" | "toolError" | "rpcError" | "cancelled" | "failed";
+
+export type CallSummary = { item: ItemRef, serverName: string, calls: number, errors: number,
+/**
+ * In milliseconds, over the calls that have ended by themselves.
+ */
+median: number | null, p95: number | null, slowest: number | null,
+/**
+ * The tokens in the results that were counted, and how many those are.
+ */
+tokens: number, counted: number, };
 
 export type CallText = { text: string,
 /**
@@ -86,25 +115,68 @@ export type CallText = { text: string,
  */
 variables: Array<string>, };
 
-export type CallView = { id: number, server: string,
+export type CallView = { id: number, server: ServerId,
 /**
  * Absent for a hand-typed frame, whose text stands in `arguments`.
  */
-item: ItemRef | null, arguments: string, state: CallState, startedAt: number, duration: number | null, bytes: number | null, progress: Progress | null, task: TaskState | null, failure: Failure | null, reply: DocumentRef | null, request: RecordRef | null, };
+item: ItemRef | null, arguments: string,
+/**
+ * The `_meta` that the user gave it, as JSON text.
+ */
+meta: string | null, state: CallState, startedAt: number, duration: number | null, bytes: number | null, progress: Progress | null, task: TaskState | null, failure: Failure | null, reply: DocumentRef | null, request: RecordRef | null, };
+
+export type CalledTool = {
+/**
+ * The server's own name for it.
+ */
+name: string,
+/**
+ * Absent for Merak's retrieve tool, and for one that the model made up.
+ */
+server: ServerId | null, serverName: string | null, };
 
 export type Capability = "form-elicitation" | "url-elicitation" | "sampling" | "sampling-tools" | "roots" | "tasks" | "apps" | "skills";
+
+/**
+ * What tells a capture from others of its server. Finding it reads every row, so the list does without.
+ */
+export type CaptureGist = {
+/**
+ * As in "tools/call search".
+ */
+firstCall: string | null, errors: number, };
 
 export type CaptureGroup = { source: Source, startedAt: number,
 /**
  * Made by this window.
  */
-current: boolean, records: number, captures: Array<CaptureView>, };
+current: boolean,
+/**
+ * A copy of an export.
+ */
+imported: boolean, records: number, captures: Array<CaptureView>, };
 
 export type CaptureView = { id: string, path: string, server: string, startedAt: number, records: number, bytes: number, live: boolean, pinned: boolean,
 /**
  * Why it cannot be opened.
  */
-problem: string | null, };
+problem: string | null,
+/**
+ * What it lacks.
+ */
+gaps: string | null, };
+
+export type CaseReport = { name: string, status: CaseStatus, errors: number, tokens: number,
+/**
+ * With how often each came up, the most frequent first.
+ */
+problems: Array<string>, eachRun: Array<EvalRun>, lastTime: Difference | null,
+/**
+ * The server's tools have changed since.
+ */
+isOutdated: boolean, runs: number, passes: number, low: number, high: number, };
+
+export type CaseStatus = "passed" | "failed" | "error";
 
 export type CatalogCost = { tools: number, instructions: number, items: Array<ItemCost>, };
 
@@ -167,7 +239,72 @@ export type ChangesSince = {
  */
 since: number, diff: CatalogDiff, };
 
-export type Channel = "stdio" | "stderr" | "http" | "body" | "sse" | "process" | "note" | "app";
+export type Channel = "stdio" | "stderr" | "http" | "body" | "encoded" | "sse" | "process" | "note" | "app" | "model";
+
+export type ChatCallStatus = "queued" | "needsConsent" | "running" | "ok" | "toolError" | "failed" | "invalid" | "refused" | "stopped";
+
+export type ChatCallView = { place: CallPlace, tool: CalledTool,
+/**
+ * Whole while the call waits for consent.
+ */
+arguments: string, isEdited: boolean, status: ChatCallStatus, result: string, resultTokens: number, duration: number | null, record: RecordRef | null, hasApp: boolean,
+/**
+ * The `call` of its app among the open apps.
+ */
+appCall: number | null, };
+
+/**
+ * It is the name of a file, so nothing but a UUID is taken for one.
+ */
+export type ChatId = string;
+
+/**
+ * Why a turn ended without an answer.
+ */
+export type ChatProblem = { message: string, fix: string | null,
+/**
+ * The tool whose definition the provider refuses.
+ */
+refusedTool: ToolRef | null, };
+
+export type ChatSettings = {
+/**
+ * The name of a saved model.
+ */
+model: string | null, systemPrompt: string, servers: Array<ServerId>,
+/**
+ * A tool that is not named here is offered, so one that the server gains is too.
+ */
+leftOutTools: Array<ToolRef>, compressesResults: boolean,
+/**
+ * How often the model is asked for one message of the user's.
+ */
+mostSteps: number, };
+
+export type ChatStepView = { number: number, status: StepStatus, text: string, reasoning: string, calls: Array<ChatCallView>, problem: ChatProblem | null, notes: Array<string>, tokens: TokenSplit, usage: Usage | null, record: RecordRef | null, };
+
+export type ChatSummary = { id: ChatId, title: string,
+/**
+ * In milliseconds since the epoch.
+ */
+changedAt: number, };
+
+export type ChatView = { id: ChatId, turns: Array<TurnView>, allowedTools: Array<ToolRef>, isRunning: boolean, };
+
+/**
+ * What one rule came to.
+ */
+export type CheckResult = { rule: string, outcome: Outcome, reason: string,
+/**
+ * `check` sent requests of its own for it.
+ */
+probed: boolean,
+/**
+ * How it was judged, for a rule that has more than one way.
+ */
+method?: string, };
+
+export type CheckState = { "type": "running" } | { "type": "done" } | { "type": "failed", failure: Failure, };
 
 export type Citation = { title: string, url: string | null, };
 
@@ -186,6 +323,8 @@ samplingAnswer?: string,
 requestMeta?: string, };
 
 export type ClientOrigin = "pre-registered" | "client ID metadata document" | "dynamic registration";
+
+export type Comparison = "equals" | "contains" | "lacks" | "matches" | "length" | "minLength" | "maxLength" | "min" | "max" | "exists";
 
 export type Completion = { values: Array<string>, total: number | null, hasMore: boolean, };
 
@@ -207,6 +346,20 @@ export type ConfigView = { path: string | null, host: Host | null, isGuess: bool
 
 export type ConnectionState = "idle" | "connecting" | "connected" | "failed";
 
+export type ConsoleLevel = "debug" | "info" | "warning" | "error";
+
+export type ConsoleLine = { level: ConsoleLevel, text: string,
+/**
+ * The side-by-side copy that it is from.
+ */
+copy: string | null,
+/**
+ * How often in a row it came.
+ */
+count: number, };
+
+export type ConsoleTally = { lines: number, errors: number, };
+
 export type CountedText = {
 /**
  * The start of the text, as much as was asked for.
@@ -214,6 +367,11 @@ export type CountedText = {
 start: string, cut: boolean, bytes: number, tokens: number, };
 
 export type Delivered = { message: string, at: number, };
+
+/**
+ * Two scores on the same cases.
+ */
+export type Difference = { this: Score, other: Score, isWithinNoise: boolean, };
 
 export type Direction = "out" | "in" | "local";
 
@@ -225,19 +383,117 @@ strings: Array<number>, };
 
 export type Effect = "degraded" | "fails";
 
-export type EqualName = { name: string, servers: Array<string>, };
+export type EmbeddingsProgress = { done: number, total: number, };
+
+export type EmbeddingsView = { model: string,
+/**
+ * Where it would be downloaded from, and its size.
+ */
+hub: string, bytes: number, isInstalled: boolean, isLoaded: boolean,
+/**
+ * In bytes.
+ */
+download: EmbeddingsProgress | null,
+/**
+ * In texts whose meaning was unknown.
+ */
+reading: EmbeddingsProgress | null,
+/**
+ * Why it could not be installed, or not be run.
+ */
+failure: Failure | null,
+/**
+ * Grows whenever what was judged by words may now be judged by meaning.
+ */
+edition: number, };
+
+export type EqualName = { name: string, servers: Array<ServerId>, };
+
+export type EvalCase = { name: string, system: string,
+/**
+ * What the user says, one message after another.
+ */
+turns: Array<string>, expect: EvalExpectations,
+/**
+ * What a tool is said to return in place of being run: an object by the tool's name, as JSON text.
+ */
+results: string, minPassRate: number,
+/**
+ * A model wrote it, and nobody has accepted it yet.
+ */
+isDraft: boolean, };
+
+/**
+ * `never` and the limits hold for the whole run. The rest is about the last turn.
+ */
+export type EvalExpectations = {
+/**
+ * What the model chooses first.
+ */
+choice: WantedCall | null, noCall: boolean,
+/**
+ * In this order, with any others between them.
+ */
+calls: Array<WantedCall>, never: Array<string>, answerContains: Array<string>, maxTokens: number | null, maxSteps: number | null, untilAnswer: boolean, };
+
+export type EvalOrder = {
+/**
+ * The chosen model, and then one to compare it with.
+ */
+models: Array<string>, runs: number,
+/**
+ * One case in place of all.
+ */
+only: string | null, runsWritingTools: boolean, };
+
+/**
+ * How many requests a model will get, retries aside.
+ */
+export type EvalPlan = { leastRequests: number, mostRequests: number, };
+
+export type EvalProgress = { isDrafting: boolean, done: number, total: number, };
+
+export type EvalReport = { model: string,
+/**
+ * These three count cases.
+ */
+passed: number, failed: number, errors: number, score: Score, tokens: number, lastTime: Difference | null, cases: Array<CaseReport>, matrix: Array<MatrixCell>, };
+
+export type EvalRun = { verdict: RunVerdict, problem: string | null,
+/**
+ * The tool of the first choice in the last turn: a wrong one, if there were several.
+ */
+chosen: string | null, tokens: number, ms: number, };
+
+export type EvalsView = { cases: Array<EvalCase>, linkedFile: string | null,
+/**
+ * Why the cases or their results cannot be read.
+ */
+failure: Failure | null,
+/**
+ * One for each of the order's models.
+ */
+reports: Array<EvalReport>, betweenModels: Difference | null, plan: EvalPlan,
+/**
+ * Whether a run may call tools.
+ */
+needsResults: boolean, toolsToDraft: number, progress: EvalProgress | null, };
 
 export type Expectations = {
 /**
  * Neither a JSON-RPC error nor `isError`.
  */
-noError: boolean, values: Array<ExpectedValue>, maxTokens: number | null, };
-
-export type ExpectedValue = { path: string,
+noError: boolean,
 /**
- * JSON text.
+ * One of the two.
  */
-equals: string, };
+mustFail: boolean, values: Array<ExpectedValue>, maxTokens: number | null, maxMs: number | null, };
+
+export type ExpectedValue = { path: string, comparison: Comparison,
+/**
+ * JSON text. Version 1 of the stored calls has it as `equals`.
+ */
+value: string, };
 
 /**
  * Why something could not be done, told for the person who has to mend it.
@@ -262,6 +518,19 @@ position: number | null, };
 
 export type FailureCode = "usage" | "notFound" | "storage" | "spawn" | "unreachable" | "authRequired" | "http" | "protocol" | "rpc" | "crashed" | "timedOut" | "cancelled" | "closed" | "tooLarge" | "internal";
 
+/**
+ * What the user gives an app in place of its call's input and result, as JSON texts.
+ */
+export type FedState = {
+/**
+ * Such as "Empty".
+ */
+name: string, arguments: string,
+/**
+ * Without one, the call seems to be still running.
+ */
+result: string | null, };
+
 export type FilterHelp = { syntax: string, help: string, };
 
 /**
@@ -269,7 +538,7 @@ export type FilterHelp = { syntax: string, help: string, };
  */
 export type Finding = { rule: string, severity: Severity, side: Side, message: string, fix: string, };
 
-export type FindingTally = { server: string, errors: number, warnings: number, infos: number,
+export type FindingTally = { server: ServerId, errors: number, warnings: number, infos: number,
 /**
  * Differs whenever a finding comes, goes or is muted.
  */
@@ -277,18 +546,41 @@ layout: string,
 /**
  * Grows with every repeat too.
  */
-version: number, };
+version: number,
+/**
+ * The latest check since the server was started.
+ */
+check: CheckState | null, };
 
-export type FindingsView = { capture: string,
+export type FindingsView = {
 /**
  * The gravest first.
  */
-rules: Array<RuleFindings>, hosts: Array<HostVerdict>, muted: Array<MutedRule>, };
+rules: Array<RuleFindings>, hosts: Array<HostVerdict>, checks: Array<CheckResult>, muted: Array<MutedRule>, };
 
 /**
- * A finding with its place. Repeats of one fault are one finding.
+ * What a line has under it.
  */
-export type Found = {
+export type Fold = { kind: FoldKind, isOpen: boolean,
+/**
+ * How many matching rows are right under it.
+ */
+count: number, hasError: boolean, };
+
+/**
+ * What the rows under a row are.
+ */
+export type FoldKind = "call" | "start" | "stderr";
+
+export type FuzzFinding = {
+/**
+ * The smallest call that shows it, with what a mended server should answer.
+ */
+test: SavedCall | null,
+/**
+ * For a POSIX shell.
+ */
+command: string | null,
 /**
  * Such as `tools/call search: result.content[0].text`.
  */
@@ -302,6 +594,56 @@ seq: number, count: number,
  */
 items: Array<ItemKey>, hosts: Array<HostImpact>, sources: Array<Citation>, rule: string, severity: Severity, side: Side, message: string, fix: string, };
 
+export type FuzzPlan = {
+/**
+ * With none named, all that only read are fuzzed.
+ */
+tools: Array<string>,
+/**
+ * Those that the user has agreed to call even if they may write.
+ */
+allowedToWrite: Array<string>, seed: number,
+/**
+ * For each tool, apart from those that shrink a finding.
+ */
+calls: number,
+/**
+ * For a server that is not on this machine.
+ */
+hasConsent: boolean, };
+
+export type FuzzReport = {
+/**
+ * The gravest first.
+ */
+findings: Array<FuzzFinding>,
+/**
+ * In the order in which they are fuzzed.
+ */
+tools: Array<FuzzedTool>,
+/**
+ * The broken line and the huge one, on stdio.
+ */
+lines: Array<LineResult>, seed: number, callsPerTool: number, restarts: number,
+/**
+ * Why it ended early.
+ */
+cutShort: Failure | null, };
+
+export type FuzzedTool = { name: string,
+/**
+ * A tool with only warnings has passed. One that has answered no valid call with success is not run.
+ */
+outcome: Outcome, calls: number,
+/**
+ * Why it is not called at all.
+ */
+skipped: string | null,
+/**
+ * What was left untried or unjudged, in sentences.
+ */
+gaps: Array<string>, };
+
 export type GrantType = "authorization-code" | "client-credentials";
 
 export type Handshake = { revision: string, pinned: boolean, transport: TransportKind, name: string | null, version: string | null, instructions: string | null,
@@ -310,7 +652,7 @@ export type Handshake = { revision: string, pinned: boolean, transport: Transpor
  */
 capabilities: string, };
 
-export type Host = "claude-desktop" | "claude-code" | "cursor" | "vscode" | "windsurf" | "zed" | "gemini" | "codex" | "inspector";
+export type Host = "claude-desktop" | "claude-code" | "cursor" | "vscode" | "windsurf" | "zed" | "gemini" | "codex" | "inspector" | "cline" | "opencode" | "continue" | "goose" | "registry" | "mcpb";
 
 export type HostEntry = { id: string, name: string,
 /**
@@ -326,7 +668,7 @@ export type HostInput = { id: string, description: string, secret: boolean,
  */
 default: string | null, options: Array<string>,
 /**
- * Otherwise it is a variable, which may be left to the environment.
+ * Otherwise it may be left to the environment, or be left out.
  */
 required: boolean, };
 
@@ -334,11 +676,19 @@ export type HostVerdict = { host: string, verdict: Verdict,
 /**
  * The rules that led to it.
  */
-rules: Array<string>, };
+rules: Array<string>,
+/**
+ * How many of the host's known limits apply to this server, and how many of those it was held to.
+ */
+limits: number, checked: number,
+/**
+ * The dates of the evidence for its limits, as `2026-08` or `2026`.
+ */
+oldest: string, newest: string, };
 
-export type HostView = { id: Host, title: string, };
+export type HostView = { id: Host, title: string, hasSnippet: boolean, };
 
-export type ImportOutcome = { id: string, name: string | null, failure: Failure | null, };
+export type ImportOutcome = { id: string, server: ServerId | null, name: string | null, failure: Failure | null, };
 
 export type ItemCost = { kind: StarKind, key: string,
 /**
@@ -358,13 +708,16 @@ export type ItemKind = "tool" | "resource" | "template" | "prompt";
 /**
  * An item with a warning or an error.
  */
-export type ItemMark = { server: string, kind: StarKind, key: string, severity: Severity,
+export type ItemMark = { server: ServerId, kind: StarKind, key: string, severity: Severity,
 /**
  * The start of its gravest finding.
  */
 message: string, others: number, };
 
-export type ItemRef = { server: string, kind: ItemKind, key: string, };
+/**
+ * A tool, resource, template or prompt of one server.
+ */
+export type ItemRef = { server: ServerId, kind: ItemKind, key: string, };
 
 export type ItemSummary = { kind: ItemKind,
 /**
@@ -400,21 +753,195 @@ holdsJson: boolean, };
 
 export type JsonPage = { node: JsonNode, children: Array<JsonNode>, };
 
-export type Launch = { select: ItemRef | null, server: string | null, };
+export type KeyChange = "keep" | "remove" | { "set": string };
+
+export type LaneView = { name: string,
+/**
+ * As in a row.
+ */
+origin: string | null, color: number, isModel: boolean, marks: Array<Mark>, };
+
+export type Latencies = { min: number, mean: number, p50: number, p90: number, p95: number, p99: number, p999: number, max: number, };
+
+/**
+ * What the page selects at first.
+ */
+export type Launch = { select: ItemRef | null, server: ServerId | null, };
+
+/**
+ * How likeness was judged.
+ */
+export type LikenessMethod = "words" | "meaning";
+
+export type LineResult = { name: string, outcome: Outcome, };
 
 export type ListProblem = { kind: ItemKind, failure: Failure, };
 
+export type ListedFinding = {
+/**
+ * The capture that holds its record.
+ */
+capture: string,
+/**
+ * Such as `tools/call search: result.content[0].text`.
+ */
+place: string,
+/**
+ * The record in which it was first seen.
+ */
+seq: number, count: number,
+/**
+ * The tools, resources or prompts that it is about.
+ */
+items: Array<ItemKey>, hosts: Array<HostImpact>, sources: Array<Citation>, rule: string, severity: Severity, side: Side, message: string, fix: string, };
+
+export type LoadPlan = {
+/**
+ * The most calls in flight, over all connections.
+ */
+concurrency: number | null,
+/**
+ * Sessions, and on stdio processes.
+ */
+connections: number,
+/**
+ * With `requests` too, the test ends at whichever is reached first.
+ */
+seconds: number | null, requests: number | null,
+/**
+ * Calls a second. Without it, each reply starts the next call.
+ */
+rate: number | null, warmUpSeconds: number, thresholds: Thresholds,
+/**
+ * For tools that may write, and for a server that is not on this machine.
+ */
+hasConsent: boolean, };
+
+export type LoadReport = {
+/**
+ * The calls that have ended, without those of the warm-up.
+ */
+requests: number, errors: number,
+/**
+ * The errors that are results with `isError`.
+ */
+toolErrors: number, perSecond: number, latencyMs: Latencies, successLatencyMs: Latencies | null, errorLatencyMs: Latencies | null, seconds: number, isWarmingUp: boolean, replies: ReplyGroups, histogram: Array<Bar>, stretches: Array<Stretch>,
+/**
+ * From here on, known once the test has ended.
+ */
+missedThresholds: Array<MissedThreshold>, merakWasTheLimit: boolean,
+/**
+ * What the figures do not show, in sentences.
+ */
+warnings: Array<string>, recorded: Recorded,
+/**
+ * The same as a sentence.
+ */
+sample: string,
+/**
+ * Why it ended early.
+ */
+cutShort: Failure | null, };
+
+export type LoadedCalls = { "type": "tool", name: string, arguments: string, } | { "type": "saved" };
+
 export type LookAlike = { tools: [ToolName, ToolName], likeness: number, words: Array<string>, };
 
-export type LookAlikes = {
+export type LookAlikes = { method: LikenessMethod,
 /**
  * Each tool with its closest double, the most alike first.
  */
 pairs: Array<LookAlike>, morePairs: number, equalNames: Array<EqualName>, moreEqualNames: number, };
 
+/**
+ * Columns in a row that are alike. The last is the one before `to`.
+ */
+export type Mark = { from: number, to: number, kind: MarkKind, };
+
+/**
+ * Of several rows in one column, the last in this order shows.
+ */
+export type MarkKind = "other" | "call" | "error";
+
+/**
+ * `null` stands for no call.
+ */
+export type MatrixCell = { wanted: string | null, chosen: string | null, runs: number, };
+
 export type Medium = "image" | "audio" | "blob";
 
+export type MissedThreshold = {
+/**
+ * p95, p99 or errors.
+ */
+on: string, message: string, };
+
+export type Model = {
+/**
+ * What the endpoint calls it.
+ */
+id: string,
+/**
+ * It ends as the API's SDKs expect, as in `…/v1`.
+ */
+baseUrl: string, api: Api,
+/**
+ * It cannot see images, and is told of them in words.
+ */
+textOnly: boolean,
+/**
+ * A JSON object whose members join every request, such as `{"temperature":0}`.
+ */
+requestFields: string | null, };
+
+/**
+ * A model as it stands in the dialog.
+ */
+export type ModelDraft = { model: Model,
+/**
+ * The name of the saved model that is being edited.
+ */
+replaces: string | null, key: KeyChange, };
+
+export type ModelInput = {
+/**
+ * Each update replaces the one before.
+ */
+context: ModelText | null,
+/**
+ * The latest of those sent in the user's name.
+ */
+messages: Array<ModelText>,
+/**
+ * Of the context and of every message.
+ */
+tokens: number, };
+
+export type ModelPreset = {
+/**
+ * As the command line takes it.
+ */
+name: string, title: string, baseUrl: string, api: Api,
+/**
+ * The variable that the provider's own tools read its key from. An endpoint without one needs no key.
+ */
+keyVariable: string | null, };
+
+export type ModelText = { text: string, tokens: number, };
+
 export type MutedRule = { rule: string, findings: number, };
+
+export type NearTool = { item: ItemRef, score: number, isCloseCall: boolean, };
+
+export type NearestTools = { request: string, method: LikenessMethod,
+/**
+ * The best first.
+ */
+tools: Array<NearTool>,
+/**
+ * Even the best is hardly like the request.
+ */
+isFaint: boolean, };
 
 export type Notice = { id: number, severity: Severity, message: string, };
 
@@ -440,7 +967,17 @@ scopes?: Array<string>, redirectUri?: string,
  */
 callbackPort?: number, };
 
-export type Origin = { "type": "call", id: number, } | { "type": "record", capture: string, seq: number, } | { "type": "frame", capture: string, seq: number, };
+/**
+ * How a server that Merak is not connected to comes to be listed.
+ */
+export type Observation = "live" | "recorded";
+
+export type Origin = { "type": "call", id: number, } | { "type": "record", capture: string, seq: number, } | { "type": "frame", capture: string, seq: number, } | { "type": "modelTraffic", capture: string, seq: number, };
+
+/**
+ * What a check came to. Of several outcomes, the last in this order stands for all.
+ */
+export type Outcome = "notApplicable" | "passed" | "notRun" | "failed";
 
 export type ParsedTarget = { name: string, profile: Profile, };
 
@@ -453,6 +990,26 @@ path: string, tokens: number, occurrences: number, };
 export type PathStep = string | number;
 
 export type PickedEntry = { id: string, answers: { [key in string]: string }, };
+
+export type PressedTool = { name: string, mayWrite: boolean, };
+
+export type PressureKind = "fuzz" | "load";
+
+export type PressureRun = { capture: string, isRunning: boolean,
+/**
+ * The server has been restarted since, so its code may have changed.
+ */
+isOutdated: boolean,
+/**
+ * Why there is no report.
+ */
+failure: Failure | null, fuzz: FuzzReport | null, load: LoadReport | null, };
+
+export type PressureView = {
+/**
+ * Set where the server is not on this machine.
+ */
+remoteHost: string | null, tools: Array<PressedTool>, fuzz: PressureRun | null, load: PressureRun | null, };
 
 /**
  * In a saved profile, `${secret:ID}` stands for a value in the vault.
@@ -473,7 +1030,11 @@ noProbe?: boolean,
 /**
  * How long a request may go without an answer or progress.
  */
-idleTimeoutSecs?: number, totalTimeoutSecs?: number, noGetStream?: boolean, logLevel?: string, oauth?: OAuthOptions,
+idleTimeoutSecs?: number, totalTimeoutSecs?: number,
+/**
+ * Stands in for both limits until the handshake is over.
+ */
+startTimeoutSecs?: number, noGetStream?: boolean, logLevel?: string, oauth?: OAuthOptions,
 /**
  * The rules whose findings are not shown.
  */
@@ -482,6 +1043,10 @@ mutedRules?: Array<string>,
  * The window restarts the server when a file in this folder is saved.
  */
 watchFolder?: string,
+/**
+ * The tools that may write, and that the user allows a restart on save to call again.
+ */
+repeatOnSave?: Array<string>,
 /**
  * Trusted besides the system's store.
  */
@@ -513,13 +1078,17 @@ variables?: Host,
 /**
  * A file of `NAME=value` lines for the process. The profile's own variables win.
  */
-envFile?: string, };
+envFile?: string,
+/**
+ * The variables of Merak's own environment that the process gets although they hold secrets.
+ */
+passEnv?: Array<string>, };
 
 export type Progress = { progress: number, total: number | null, message: string | null, };
 
 export type QuestionKind = "form" | "url" | "prerequisite" | "sampling";
 
-export type QuestionRef = { id: number, server: string,
+export type QuestionRef = { id: number, server: ServerId,
 /**
  * The first record of the call that waits for it.
  */
@@ -542,17 +1111,62 @@ export type RecordView = { seq: number, time: number, channel: Channel, directio
  */
 masked: number, raw: DocumentRef, frame: DocumentRef | null, };
 
-export type Relation = "alike" | "parameters" | "feeds" | "app";
-
-export type Rerun = { item: ItemRef,
 /**
- * The id of the new call, or else why none was made.
+ * How many calls the capture holds.
  */
-call: number | null, skipped: string | null,
+export type Recorded = {
+/**
+ * The first ones.
+ */
+failures: number, slowest: number,
+/**
+ * Picked at random.
+ */
+others: number,
+/**
+ * The record of the slowest call that succeeded.
+ */
+slowestSeq: number | null, firstFailureSeq: number | null, };
+
+export type Relation = "alike" | "parameters" | "feeds" | "mayFeed" | "fed" | "app";
+
+export type Repeat = { item: ItemRef,
 /**
  * The call to compare it with.
  */
-before: CallView | null, };
+before: CallView | null, } & ({ "state": "made", call: number, } | { "state": "offered", reason: string, } | { "state": "skipped", reason: string, });
+
+export type ReplyGroup = {
+/**
+ * The tool, or the name of the saved call.
+ */
+call: string, kind: ReplyKind,
+/**
+ * Its start.
+ */
+value: string, count: number, };
+
+export type ReplyGroups = {
+/**
+ * Errors first, and the largest first.
+ */
+groups: Array<ReplyGroup>, distinct: number,
+/**
+ * The groups of successes with more than one reply.
+ */
+repeated: number,
+/**
+ * Replies that came once there was no room for another group.
+ */
+ungrouped: number,
+/**
+ * The same in words.
+ */
+summary: string, };
+
+export type ReplyKind = "ok" | "toolError" | "failure";
+
+export type ReportFormat = "markdown" | "html";
 
 /**
  * What the latest save led to.
@@ -565,7 +1179,13 @@ files: Array<string>, count: number,
 /**
  * Absent until the server has listed again.
  */
-changes: CatalogDiff | null, rerun: Rerun | null, };
+changes: CatalogDiff | null, repeat: Repeat | null, };
+
+export type RestartView = { latest: Restart | null,
+/**
+ * The first few files that were taken for the server's own output since the last save.
+ */
+ownFiles: Array<string>, };
 
 export type ResultDiff = { hunks: Array<ResultHunk>, added: number, removed: number,
 /**
@@ -596,7 +1216,11 @@ export type Revision = "2024-11-05" | "2025-03-26" | "2025-06-18" | "2025-11-25"
 
 export type Root = string | { uri: string, name?: string | null, };
 
-export type Row = { id: number, capture: string, seq: number, server: string, color: number, time: number, kind: RowKind, channel: Channel, direction: Direction, status: RowStatus, method: string,
+export type Row = { id: number, capture: string, seq: number, server: ServerId, serverName: string,
+/**
+ * Who talked to the server, unless it was a window: "cli", "agent", or "tap 2" for a tap's second client.
+ */
+origin: string | null, color: number, time: number, kind: RowKind, channel: Channel, direction: Direction, status: RowStatus, method: string,
 /**
  * The tool, prompt or URI.
  */
@@ -612,19 +1236,53 @@ export type RowDetail = { row: Row, records: Array<RecordView>, omitted: number,
  */
 resend: string | null,
 /**
+ * The records with the row's own message, and with the reply to that.
+ */
+message: number | null, reply: number | null,
+/**
+ * The row's whole block of stderr, or what was written during its call or start.
+ */
+stderr: string | null,
+/**
  * The call that the row is or belongs to, and its first steps. Empty for a row that stands alone.
  */
 group: Array<Row>, };
 
 export type RowFindings = { id: number, findings: Array<Finding>, };
 
-export type RowKind = "request" | "notification" | "reply" | "http" | "stray" | "stderr" | "process" | "note";
+export type RowKind = "request" | "notification" | "reply" | "http" | "stray" | "stderr" | "process" | "note" | "model";
+
+/**
+ * A row where the timeline shows it.
+ */
+export type RowLine = {
+/**
+ * Its place among the matches, which are in the order of time.
+ */
+place: number, depth: number, fold: Fold | null, id: number, capture: string, seq: number, server: ServerId, serverName: string,
+/**
+ * Who talked to the server, unless it was a window: "cli", "agent", or "tap 2" for a tap's second client.
+ */
+origin: string | null, color: number, time: number, kind: RowKind, channel: Channel, direction: Direction, status: RowStatus, method: string,
+/**
+ * The tool, prompt or URI.
+ */
+target: string, label: string, outcome: string, duration: number | null, bytes: number,
+/**
+ * The `seq` of the call that this is a step of.
+ */
+under: number | null, steps: number, };
 
 export type RowPlace = { id: number,
 /**
- * Its place among the matches, unless the filter hides it.
+ * Its line, unless the filter hides it.
  */
 offset: number | null, };
+
+/**
+ * The rows that match `filter`, from one id to another.
+ */
+export type RowSpan = { filter: string, firstId: number, lastId: number, };
 
 /**
  * Ordered by weight: a later remark can only raise a row's status.
@@ -635,9 +1293,16 @@ export type RuleFindings = { rule: string, group: RuleGroup, severity: Severity,
 /**
  * The first of them.
  */
-findings: Array<Found>, };
+findings: Array<ListedFinding>, };
 
 export type RuleGroup = "protocol" | "hosts" | "context" | "apps";
+
+/**
+ * One life of a server, from a start to its end. A restart begins another in the same capture.
+ */
+export type RunId = { capture: string, start: number, };
+
+export type RunVerdict = "passed" | "missed" | "error";
 
 export type SavedCall = {
 /**
@@ -647,17 +1312,33 @@ name: string, kind: ItemKind, key: string,
 /**
  * An object, as JSON text. So is `meta`.
  */
-arguments: string, meta: string | null, expect: Expectations, };
-
-export type SavedRun = { state: SavedState,
+arguments: string, meta: string | null, expect: Expectations,
 /**
- * The id of the call, once it is made.
+ * By name, the paths of the values in its result that later calls use as `{{name}}`.
  */
-call: number | null, misses: Array<string>, };
+keep: Record<string, string>, };
+
+export type SavedLink = { server: ServerId, path: string,
+/**
+ * Why its calls cannot be read.
+ */
+failure: Failure | null, };
+
+export type SavedModel = { name: string, model: Model, hasKey: boolean,
+/**
+ * Who receives the conversation.
+ */
+host: string, isLocal: boolean, };
 
 export type SavedState = "queued" | "running" | "passed" | "failed";
 
-export type SavedView = { server: string, call: SavedCall, run: SavedRun | null, };
+export type SavedVerdict = { state: SavedState,
+/**
+ * The id of the call, once it is made.
+ */
+call: number | null, problems: Array<string>, };
+
+export type SavedView = { server: ServerId, formerName: string | null, call: SavedCall, verdict: SavedVerdict | null, };
 
 export type SchemaNode = {
 /**
@@ -691,15 +1372,41 @@ omitted: number, };
 
 export type SchemaRole = "input" | "output" | "property" | "element" | "variant" | "part";
 
-export type ServerView = { name: string, color: number, saved: boolean,
 /**
- * Set for a server that this window only reads of.
+ * Only runs that were judged count. `low` and `high` are Wilson's 95% interval of the pass rate.
  */
-watching: Watching | null, profile: Profile, capture: string | null, state: ConnectionState,
+export type Score = { runs: number, passes: number, low: number, high: number, };
+
+export type ServerCase = { server: ServerId, case: EvalCase, };
+
+/**
+ * Sixteen hex digits, so that it is safe as a file's name.
+ */
+export type ServerId = string & { readonly isServerId: true };
+
+export type ServerTools = { server: ServerId, tools: Array<ToolChoice>, };
+
+export type ServerView = { id: ServerId, name: string, color: number, saved: boolean,
+/**
+ * Set for a server that this window only reads of, with the time at which its capture began.
+ */
+observed: Observation | null, observedSince: number | null,
+/**
+ * Whether the sky and the costs count it.
+ */
+charted: boolean, profile: Profile,
+/**
+ * It runs with the profile as that was before an edit.
+ */
+outdated: boolean, run: RunId | null, state: ConnectionState,
 /**
  * The step that connecting has reached.
  */
-step: string | null, failure: Failure | null, handshake: Handshake | null, catalogVersion: number, findings: Array<Finding>, subscriptions: Array<Subscription>, logLevel: string | null, };
+step: string | null, failure: Failure | null, handshake: Handshake | null, catalogVersion: number, findings: Array<Finding>, subscriptions: Array<Subscription>, logLevel: string | null,
+/**
+ * The variables with secrets that its process did not inherit.
+ */
+withheldVariables: Array<string>, };
 
 export type Settings = { captureBudgetMib: number, };
 
@@ -729,7 +1436,7 @@ visit: string | null, failure: Failure | null, };
 /**
  * A sign-in that waits for the user to go to `address`.
  */
-export type SignInVisit = { server: string, address: string, };
+export type SignInVisit = { server: ServerId, address: string, };
 
 /**
  * A stored sign-in, without its secrets.
@@ -772,11 +1479,19 @@ export type SkillVerdict = "verified" | "unverified" | "failed";
 
 export type Sky = {
 /**
+ * By words, until the meanings of all stars are known.
+ */
+method: LikenessMethod,
+/**
  * The whole view, centred on the origin.
  */
 width: number, height: number, stars: Array<Star>, lines: Array<SkyLine>, regions: Array<SkyRegion>, };
 
-export type SkyChart = { sky: Sky, findings: Array<StarFinding>, };
+export type SkyChart = { sky: Sky, findings: Array<StarFinding>,
+/**
+ * The tools that have no place in a flow.
+ */
+leftOut: number, };
 
 export type SkyLine = {
 /**
@@ -790,9 +1505,9 @@ words: Array<string>, };
 
 export type SkyRegion = { word: string,
 /**
- * The index of one of its stars.
+ * The indexes of its stars.
  */
-star: number, x: number, y: number, radius: number, };
+stars: Array<number>, x: number, y: number, radius: number, };
 
 export type Snippet = { text: string,
 /**
@@ -813,7 +1528,11 @@ notes: Array<string>, };
  */
 export type Source = "window" | "cli" | "tap" | "agent";
 
-export type Star = { server: string, kind: StarKind, key: string, name: string,
+export type Star = { server: ServerId, kind: StarKind, key: string, name: string,
+/**
+ * The name without the prefix that its server's tools share.
+ */
+label: string, effect: ToolEffect,
 /**
  * The start of its description.
  */
@@ -831,7 +1550,46 @@ export type StarFinding = { star: number, message: string, };
 
 export type StarKind = "tool" | "resource" | "template" | "prompt";
 
+export type StepDetail = {
+/**
+ * Without its reply, which may be long. Absent for a list of models.
+ */
+report: StepReport | null, reply: DocumentRef | null,
+/**
+ * Why there is no answer.
+ */
+failure: string | null, request: DocumentRef, requestBytes: number,
+/**
+ * The HTTP heads and the response's body, as they travelled.
+ */
+traffic: DocumentRef, };
+
+/**
+ * What a request's row in the capture says of it besides its bytes. The last one in a row is the whole of it.
+ */
+export type StepReport = {
+/**
+ * Such as "step 3".
+ */
+title: string, host: string, tokens: TokenSplit, changes: Array<string>, usage: Usage | null,
+/**
+ * The answer put together from its pieces, as JSON in the provider's own form.
+ */
+reply: string | null, };
+
 export type StepState = "running" | "done" | "failed";
+
+export type StepStatus = "asking" | "answered" | "stopped" | "failed";
+
+/**
+ * The answer that is being written.
+ */
+export type StreamedAnswer = { step: number, text: string, reasoning: string, };
+
+/**
+ * The calls that ended in one stretch of the test.
+ */
+export type Stretch = { untilSeconds: number, perSecond: number, errorsPerSecond: number, p50: number | null, p95: number | null, p99: number | null, };
 
 /**
  * What a change is a change of.
@@ -850,15 +1608,29 @@ updated: number | null, };
 
 export type TaskState = { id: string, status: string, message: string | null, };
 
-export type Telling = { text: string, tokens: number, };
-
 export type TextSlice = { text: string, next: number | null, bytes: number, valid: boolean, };
 
-export type TimelinePage = { rows: Array<Row>, matched: number, total: number, start: number, end: number, live: boolean,
+export type Thresholds = { p95Ms: number | null, p99Ms: number | null, errorPercent: number | null, };
+
+export type TimelineOverview = {
+/**
+ * The milliseconds from the first row's start to the last one's end, and into how many columns those are cut.
+ */
+length: number, columns: number, lanes: Array<LaneView>, };
+
+export type TimelinePage = { rows: Array<RowLine>,
+/**
+ * How many of the matches no fold hides.
+ */
+lines: number, matched: number, total: number, start: number, end: number, live: boolean,
 /**
  * The earlier captures on show, if any are.
  */
-showing: Array<string> | null, };
+showing: Array<string> | null,
+/**
+ * What the captures on show lack, a line for each that is incomplete.
+ */
+gaps: Array<string>, };
 
 /**
  * `indentation`, `repeated_keys`, `values`, `text` and `structured` add up to `total`.
@@ -893,23 +1665,31 @@ repeatsStructured: number,
  */
 media: number, paths: Array<PathCost>, };
 
-export type Told = {
 /**
- * Each update replaces the one before.
+ * Merak's own count, in o200k_base tokens. It leaves out images, reasoning and the provider's own wrapping.
  */
-context: Telling | null,
+export type TokenSplit = { definitions: number, system: number, conversation: number,
 /**
- * The latest of those sent in the user's name.
+ * Of calls, and what apps have told the model.
  */
-messages: Array<Telling>,
-/**
- * Of the context and of every message.
- */
-tokens: number, };
+results: number, };
 
-export type ToolName = { server: string, name: string, };
+export type ToolChoice = { name: string, mayWrite: boolean,
+/**
+ * Why it is never offered.
+ */
+hindrance: string | null, };
 
-export type Topic = "servers" | "calls" | "timeline" | "captures" | "notices" | "apps";
+/**
+ * What a tool's annotations say that a call does.
+ */
+export type ToolEffect = "reads" | "writes" | "destroys" | "undeclared";
+
+export type ToolName = { server: ServerId, name: string, };
+
+export type ToolRef = { server: ServerId, name: string, };
+
+export type Topic = "servers" | "waiting" | "calls" | "timeline" | "captures" | "notices" | "apps" | "evals" | "pressure" | "embeddings" | "chat" | "chatStream";
 
 export type Trace = {
 /**
@@ -926,7 +1706,20 @@ export type Transform = "unchanged" | "minified" | "table" | "log" | "test-outpu
 
 export type TransportKind = "stdio" | "http" | "sse";
 
+export type TurnView = { "role": "user", text: string, fromAppOf: string | null, } | { "role": "appContext", text: string, tool: string, } | { "role": "assistant", step: ChatStepView, };
+
 export type TypedAnswer = { "action": "accept", content: string | null, } | { "action": "say", text: string, } | { "action": "decline" } | { "action": "cancel" } | { "action": "verbatim", result: string, };
+
+export type TypedConsent = { "action": "run", arguments: string | null, } | { "action": "allowInChat" } | { "action": "refuse" };
+
+/**
+ * Tokens, as the provider counts them.
+ */
+export type Usage = {
+/**
+ * All of the input, the cached part included.
+ */
+input: number, cached: number, output: number, };
 
 export type Verdict = "fits" | "unsure" | "degraded" | "fails";
 
@@ -935,10 +1728,11 @@ export type Verdict = "fits" | "unsure" | "degraded" | "fails";
  */
 export type Waiting = { label: string, since: number, stream: boolean, };
 
+export type WantedCall = { tool: string,
 /**
- * How a server that Merak is not connected to comes to be listed.
+ * An object, as JSON text. Arguments that it does not list are free.
  */
-export type Watching = "live" | "recorded";
+arguments: string, };
 
 export type Commands = {
   launch: { input: Record<string, never>; output: Launch };
@@ -950,101 +1744,161 @@ export type Commands = {
   settings_set: { input: { settings: Settings }; output: null };
   servers: { input: Record<string, never>; output: Array<ServerView> };
   target_parse: { input: { text: string }; output: ParsedTarget };
-  server_save: { input: { name: string; previous: string | null; profile: Profile; secret: Array<string> }; output: null };
-  server_duplicate: { input: { name: string }; output: string };
-  server_remove: { input: { name: string }; output: null };
-  server_connect: { input: { name: string }; output: null };
-  server_disconnect: { input: { name: string }; output: null };
-  server_relist: { input: { name: string }; output: null };
-  server_waiting: { input: { name: string }; output: Array<Waiting> };
-  server_log_level: { input: { name: string; level: string }; output: null };
-  catalog: { input: { server: string }; output: CatalogView };
+  server_save: { input: { server: ServerId | null; name: string; profile: Profile; secret: Array<string> }; output: ServerId };
+  server_duplicate: { input: { server: ServerId }; output: ServerId };
+  server_remove: { input: { server: ServerId }; output: null };
+  server_connect: { input: { server: ServerId }; output: null };
+  server_disconnect: { input: { server: ServerId }; output: null };
+  server_waiting: { input: { server: ServerId }; output: Array<Waiting> };
+  catalog: { input: { server: ServerId }; output: CatalogView };
   item: { input: { item: ItemRef }; output: ItemDetail };
-  call_start: { input: { item: ItemRef; arguments: string }; output: number };
-  frame_send: { input: { server: string; text: string; freshId: boolean }; output: number };
+  server_relist: { input: { server: ServerId }; output: null };
+  server_log_level: { input: { server: ServerId; level: string }; output: null };
+  client_set: { input: { server: ServerId; options: ClientOptions }; output: null };
+  subscription_set: { input: { server: ServerId; uri: string; wanted: boolean }; output: null };
+  completion: { input: { item: ItemRef; argument: string; arguments: string }; output: Completion };
+  template_expand: { input: { item: ItemRef; variables: string }; output: string };
+  skills: { input: { server: ServerId }; output: SkillListing };
+  skill_check: { input: { server: ServerId; uri: string }; output: SkillReport };
+  questions: { input: Record<string, never>; output: Array<QuestionRef> };
+  question: { input: { id: number }; output: QuestionView };
+  question_answer: { input: { id: number; answer: TypedAnswer }; output: null };
+  sign_in: { input: { server: ServerId }; output: SignInView };
+  sign_in_visits: { input: Record<string, never>; output: Array<SignInVisit> };
+  sign_in_start: { input: { server: ServerId }; output: null };
+  sign_in_open: { input: { server: ServerId }; output: null };
+  sign_in_cancel: { input: { server: ServerId }; output: null };
+  sign_out: { input: { server: ServerId }; output: null };
+  arguments_check: { input: { schema: string; arguments: string }; output: Array<ArgumentProblem> };
+  call_start: { input: { item: ItemRef; arguments: string; extras: CallExtras | null }; output: number };
+  frame_send: { input: { server: ServerId; text: string; freshId: boolean }; output: number };
   call_cancel: { input: { id: number }; output: null };
   calls: { input: Record<string, never>; output: Array<CallView> };
+  call_stderr: { input: { call: RecordRef }; output: string | null };
+  earlier_values: { input: { server: ServerId }; output: { [key in string]: Array<string> } };
+  history: { input: { item: ItemRef }; output: Array<CallView> };
+  history_clear: { input: { item: ItemRef }; output: null };
   result_view: { input: { document: DocumentRef }; output: ResultView };
   json_page: { input: { document: DocumentRef; at: number | null; offset: number; limit: number }; output: JsonPage };
   text_slice: { input: { document: DocumentRef; offset: number; limit: number; pretty: boolean }; output: TextSlice };
   document_save: { input: { document: DocumentRef; path: string; base64: boolean }; output: null };
-  timeline_page: { input: { filter: string; offset: number | null; limit: number }; output: TimelinePage };
-  timeline_locate: { input: { filter: string; record: RecordRef }; output: RowPlace | null };
+  result_diff: { input: { old: DocumentRef; new: DocumentRef }; output: ResultDiff };
+  result_value: { input: { document: DocumentRef; path: string }; output: string | null };
+  result_cost: { input: { document: DocumentRef }; output: TokenBreakdown | null };
+  result_compressed: { input: { document: DocumentRef; lossless: boolean; budget: number | null; limit: number }; output: Compression };
+  saved_calls: { input: Record<string, never>; output: Array<SavedView> };
+  saved_put: { input: { server: ServerId; call: SavedCall; previous: string | null }; output: null };
+  saved_remove: { input: { server: ServerId; name: string }; output: null };
+  saved_move: { input: { server: ServerId; name: string; by: number }; output: null };
+  saved_run: { input: { server: ServerId; name: string | null }; output: null };
+  saved_stop: { input: { server: ServerId }; output: null };
+  saved_links: { input: Record<string, never>; output: Array<SavedLink> };
+  saved_link: { input: { server: ServerId; path: string | null }; output: null };
+  saved_add_rows: { input: { filter: string; offset: number; count: number }; output: number };
+  saved_export: { input: { server: ServerId; path: string }; output: number };
+  saved_import: { input: { server: ServerId; path: string }; output: number };
+  evals: { input: { server: ServerId; order: EvalOrder }; output: EvalsView };
+  eval_put: { input: { server: ServerId; case: EvalCase; previous: string | null }; output: null };
+  eval_remove: { input: { server: ServerId; name: string }; output: null };
+  eval_link: { input: { server: ServerId; path: string | null }; output: null };
+  eval_run: { input: { server: ServerId; order: EvalOrder }; output: null };
+  eval_draft: { input: { server: ServerId; model: string }; output: null };
+  eval_stop: { input: { server: ServerId }; output: null };
+  eval_case_of_chat: { input: Record<string, never>; output: ServerCase };
+  eval_open_as_chat: { input: { server: ServerId; model: string; name: string; run: number }; output: null };
+  pressure: { input: { server: ServerId }; output: PressureView };
+  fuzz_start: { input: { server: ServerId; plan: FuzzPlan }; output: null };
+  load_start: { input: { server: ServerId; calls: LoadedCalls; plan: LoadPlan }; output: null };
+  pressure_stop: { input: { server: ServerId; kind: PressureKind }; output: null };
+  restart_on_save: { input: { server: ServerId }; output: RestartView };
+  restart_folder_set: { input: { server: ServerId; folder: string | null }; output: null };
+  restart_folder_suggestion: { input: { server: ServerId }; output: string | null };
+  repeat_accept: { input: { server: ServerId }; output: null };
+  repeat_allow: { input: { server: ServerId; tool: string; allowed: boolean }; output: null };
+  app_listing: { input: Record<string, never>; output: Array<AppListing> };
+  app_launch: { input: { item: ItemRef }; output: null };
+  apps: { input: Record<string, never>; output: Array<AppView> };
+  app_input: { input: { load: number }; output: AppInput };
+  app_call_input: { input: { load: number }; output: AppInput };
+  app_feed: { input: { load: number; state: FedState | null }; output: null };
+  app_set_copies: { input: { load: number; names: Array<string> }; output: null };
+  app_console: { input: { load: number }; output: Array<ConsoleLine> };
+  app_reload: { input: { load: number }; output: null };
+  app_call_again: { input: { load: number }; output: null };
+  app_close: { input: { load: number }; output: null };
+  app_record: { input: { load: number; messages: Array<BridgeMessage> }; output: null };
+  app_ask: { input: { load: number; request: string }; output: string };
+  app_download: { input: { load: number; request: string }; output: Array<string> };
+  app_keep_state: { input: { load: number; state: string }; output: null };
+  models: { input: Record<string, never>; output: Array<SavedModel> };
+  model_presets: { input: Record<string, never>; output: Array<ModelPreset> };
+  model_save: { input: { name: string; draft: ModelDraft }; output: null };
+  model_remove: { input: { name: string }; output: null };
+  model_ids: { input: { draft: ModelDraft }; output: Array<string> };
+  model_test: { input: { draft: ModelDraft }; output: string };
+  model_sample: { input: { name: string; question: number }; output: string };
+  chats: { input: Record<string, never>; output: Array<ChatSummary> };
+  chat_switch: { input: { chat: ChatId | null }; output: null };
+  chat_remove: { input: { chat: ChatId }; output: null };
+  chat: { input: Record<string, never>; output: ChatView };
+  chat_streamed: { input: Record<string, never>; output: StreamedAnswer | null };
+  chat_settings: { input: Record<string, never>; output: ChatSettings };
+  chat_settings_set: { input: { settings: ChatSettings }; output: null };
+  chat_tools: { input: Record<string, never>; output: Array<ServerTools> };
+  chat_send: { input: { text: string; inPlaceOf: number | null }; output: null };
+  chat_retry: { input: Record<string, never>; output: null };
+  chat_stop: { input: Record<string, never>; output: null };
+  chat_consent: { input: { call: CallPlace; consent: TypedConsent }; output: null };
+  chat_disallow: { input: { tool: ToolRef }; output: null };
+  chat_show_app: { input: { call: CallPlace }; output: null };
+  chat_step: { input: { record: RecordRef }; output: StepDetail };
+  timeline_page: { input: { filter: string; offset: number | null; limit: number; outline: boolean | null }; output: TimelinePage };
+  timeline_locate: { input: { filter: string; outline: boolean; record: RecordRef }; output: RowPlace | null };
+  timeline_fold: { input: { id: number; open: boolean }; output: null };
+  timeline_overview: { input: Record<string, never>; output: TimelineOverview };
+  timeline_summary: { input: { filter: string }; output: Array<CallSummary> };
+  timeline_showing: { input: Record<string, never>; output: Array<string> | null };
+  row_command: { input: { id: number }; output: CallText };
+  rows_report: { input: { rows: RowSpan; format: ReportFormat }; output: string };
+  rows_report_save: { input: { rows: RowSpan; format: ReportFormat; path: string }; output: null };
   timeline_row: { input: { id: number }; output: RowDetail };
   timeline_show: { input: { captures: Array<string> | null }; output: null };
   timeline_clear: { input: Record<string, never>; output: null };
   filter_help: { input: Record<string, never>; output: Array<FilterHelp> };
   captures: { input: Record<string, never>; output: Array<CaptureGroup> };
+  capture_gists: { input: Record<string, never>; output: { [key in string]: CaptureGist } };
   capture_pin: { input: { id: string; pinned: boolean }; output: null };
   capture_export: { input: { id: string; path: string }; output: null };
   capture_remove: { input: { id: string }; output: null };
-  call_start_with: { input: { item: ItemRef; arguments: string; extras: CallExtras }; output: number };
-  questions: { input: Record<string, never>; output: Array<QuestionRef> };
-  question: { input: { id: number }; output: QuestionView };
-  question_answer: { input: { id: number; answer: TypedAnswer }; output: null };
-  client_set: { input: { server: string; options: ClientOptions }; output: null };
-  subscription_set: { input: { server: string; uri: string; wanted: boolean }; output: null };
-  completion: { input: { item: ItemRef; argument: string; arguments: string }; output: Completion };
-  template_expand: { input: { item: ItemRef; variables: string }; output: string };
-  skills: { input: { server: string }; output: SkillListing };
-  skill_check: { input: { server: string; uri: string }; output: SkillReport };
-  app_listing: { input: Record<string, never>; output: Array<AppListing> };
-  app_launch: { input: { item: ItemRef }; output: null };
-  apps: { input: Record<string, never>; output: Array<AppView> };
-  app_input: { input: { app: number }; output: AppInput };
-  app_reload: { input: { app: number }; output: null };
-  app_call_again: { input: { app: number }; output: null };
-  app_close: { input: { app: number }; output: null };
-  app_record: { input: { app: number; messages: Array<BridgeMessage> }; output: null };
-  app_ask: { input: { app: number; request: string }; output: string };
-  app_download: { input: { app: number; request: string }; output: Array<string> };
-  app_keep_state: { input: { app: number; state: string }; output: null };
+  finding_tallies: { input: Record<string, never>; output: Array<FindingTally> };
+  findings: { input: { server: ServerId; host: string | null }; output: FindingsView };
+  check_start: { input: { server: ServerId; host: string | null }; output: null };
+  rule_mute: { input: { server: ServerId; rule: string; muted: boolean }; output: null };
+  item_marks: { input: Record<string, never>; output: Array<ItemMark> };
+  item_findings: { input: { item: ItemRef }; output: Array<Finding> };
+  row_findings: { input: { ids: Array<number> }; output: Array<RowFindings> };
+  changes_since: { input: { server: ServerId }; output: ChangesSince | null };
   sky: { input: { arrangement: Arrangement }; output: SkyChart };
+  sky_flow: { input: Record<string, never>; output: SkyChart };
   sky_forget: { input: Record<string, never>; output: null };
   sky_export: { input: { path: string; data: string; base64: boolean }; output: null };
   sky_traffic: { input: Record<string, never>; output: Array<ItemTraffic> };
   sky_trace: { input: { filter: string; offset: number; count: number }; output: Trace };
   schema_graph: { input: { item: ItemRef }; output: Array<SchemaNode> };
-  catalog_cost: { input: { server: string }; output: CatalogCost };
+  catalog_cost: { input: { server: ServerId }; output: CatalogCost };
   look_alikes: { input: Record<string, never>; output: LookAlikes };
-  result_cost: { input: { document: DocumentRef }; output: TokenBreakdown | null };
+  nearest_tools: { input: { request: string }; output: NearestTools };
+  embeddings: { input: Record<string, never>; output: EmbeddingsView };
+  embeddings_install: { input: { folder: string | null }; output: null };
+  embeddings_cancel: { input: Record<string, never>; output: null };
+  embeddings_wake: { input: Record<string, never>; output: null };
   row_cost: { input: { id: number }; output: number | null };
   results_cost: { input: Record<string, never>; output: Array<ResultsCost> };
-  result_compressed: { input: { document: DocumentRef; lossless: boolean; budget: number | null; limit: number }; output: Compression };
-  finding_tallies: { input: Record<string, never>; output: Array<FindingTally> };
-  findings: { input: { server: string; host: string | null }; output: FindingsView };
-  rule_mute: { input: { server: string; rule: string; muted: boolean }; output: null };
-  item_marks: { input: Record<string, never>; output: Array<ItemMark> };
-  item_findings: { input: { item: ItemRef }; output: Array<Finding> };
-  row_findings: { input: { ids: Array<number> }; output: Array<RowFindings> };
-  changes_since: { input: { server: string }; output: ChangesSince | null };
-  history: { input: { item: ItemRef }; output: Array<CallView> };
-  history_clear: { input: { item: ItemRef }; output: null };
-  result_diff: { input: { old: DocumentRef; new: DocumentRef }; output: ResultDiff };
-  arguments_check: { input: { schema: string; arguments: string }; output: Array<ArgumentProblem> };
-  saved_calls: { input: Record<string, never>; output: Array<SavedView> };
-  saved_put: { input: { server: string; call: SavedCall; previous: string | null }; output: null };
-  saved_remove: { input: { server: string; name: string }; output: null };
-  saved_move: { input: { server: string; name: string; by: number }; output: null };
-  saved_run: { input: { server: string; name: string | null }; output: null };
-  saved_stop: { input: { server: string }; output: null };
-  saved_export: { input: { server: string; path: string }; output: number };
-  saved_import: { input: { server: string; path: string }; output: number };
-  result_value: { input: { document: DocumentRef; path: string }; output: string | null };
-  watch_set: { input: { server: string; folder: string | null }; output: null };
-  watch_suggestion: { input: { server: string }; output: string | null };
-  watch_restart: { input: { server: string }; output: Restart | null };
   hosts: { input: Record<string, never>; output: Array<HostView> };
   host_configs: { input: { source: ConfigSource; host: Host | null }; output: Array<ConfigView> };
   host_import: { input: { source: ConfigSource; host: Host | null; picked: Array<PickedEntry> }; output: Array<ImportOutcome> };
-  host_snippet: { input: { name: string; host: Host; tap: boolean }; output: Snippet };
-  call_text: { input: { item: ItemRef; arguments: string; meta: string | null; asTask: boolean; form: CallForm }; output: CallText };
-  sign_in: { input: { server: string }; output: SignInView };
-  sign_in_visits: { input: Record<string, never>; output: Array<SignInVisit> };
-  sign_in_start: { input: { server: string }; output: null };
-  sign_in_open: { input: { server: string }; output: null };
-  sign_in_cancel: { input: { server: string }; output: null };
-  sign_out: { input: { server: string }; output: null };
+  host_snippet: { input: { server: ServerId; host: Host; tap: boolean }; output: Snippet };
+  call_text: { input: { item: ItemRef; arguments: string; extras: CallExtras; form: CallForm }; output: CallText };
   agent_sessions: { input: Record<string, never>; output: Array<AgentSession> };
   steer: { input: { session: string; message: string }; output: null };
 };

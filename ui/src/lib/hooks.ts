@@ -1,4 +1,4 @@
-import { type RefObject, useEffect, useEffectEvent, useLayoutEffect, useState } from "react";
+import { type RefObject, useEffect, useEffectEvent, useLayoutEffect, useRef, useState } from "react";
 
 /** The time, renewed twice a second while `ticking`. */
 export function useNow(ticking: boolean): number {
@@ -28,14 +28,27 @@ export function useSettled<T>(value: T, milliseconds: number): T {
   return settled;
 }
 
-export function useHeight(element: RefObject<HTMLElement | null>): number {
-  const [height, setHeight] = useState(0);
+export function useSize(element: RefObject<HTMLElement | null>) {
+  const [size, setSize] = useState({ width: 0, height: 0 });
   useLayoutEffect(() => {
-    const observer = new ResizeObserver(([entry]) => setHeight(entry?.contentRect.height ?? 0));
+    const observer = new ResizeObserver(([entry]) => entry && setSize(entry.contentRect));
     if (element.current) observer.observe(element.current);
     return () => observer.disconnect();
   }, [element]);
-  return height;
+  return size;
+}
+
+/** `action`, which does nothing while the promise that it last returned is pending. */
+export function useOneAtATime<Input extends unknown[]>(action: ((...input: Input) => unknown) | undefined) {
+  const isBusy = useRef(false);
+  return (...input: Input) => {
+    if (isBusy.current) return;
+    const outcome = action?.(...input);
+    if (!(outcome instanceof Promise)) return;
+    isBusy.current = true;
+    const release = () => (isBusy.current = false);
+    outcome.then(release, release);
+  };
 }
 
 const isMac = navigator.userAgent.includes("Mac");

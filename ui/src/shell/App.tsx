@@ -1,21 +1,23 @@
 import type { ReactNode } from "react";
 import { Group, type Layout, Panel, Separator } from "react-resizable-panels";
-import { QuestionDialog } from "../components/Dialog";
+import { Boundaries, Boundary } from "../components/Boundary";
 import { CapturesDialog } from "../features/captures/CapturesDialog";
+import { CaseDialog } from "../features/evals/CaseDialog";
 import { HostDialogs } from "../features/hosts/HostDialogs";
 import { Notices } from "../features/notices/Notices";
-import { Palette } from "../features/palette/Palette";
 import { QuestionTray } from "../features/questions/QuestionTray";
-import { SavedDialog } from "../features/saved/SavedDialog";
+import { SavedDialog } from "../features/saved-calls/SavedDialog";
 import { ServerDialog } from "../features/servers/ServerDialog";
 import { SignInPrompt } from "../features/sign-in/SignInPrompt";
 import { Timeline } from "../features/timeline/Timeline";
+import { Details } from "../panes/details/Details";
+import { Sidebar } from "../panes/Sidebar";
+import { Views } from "../panes/views/Views";
 import { useChosenTheme } from "../state/theme";
 import { readViewState, useViewState, writeViewState } from "../state/viewState";
-import { Details } from "./Details";
-import { Pane, usePaneKeys } from "./Pane";
-import { Sidebar } from "./Sidebar";
-import { Views } from "./Views";
+import { Pane, usePaneKeys } from "../widgets/Pane";
+import { ConfirmDialog } from "./ConfirmDialog";
+import { Palette } from "./palette/Palette";
 
 export function App() {
   usePaneKeys();
@@ -24,13 +26,18 @@ export function App() {
   return (
     <>
       <Panes key={lastReset} />
-      <ServerDialog />
-      <CapturesDialog />
-      <HostDialogs />
-      <SavedDialog />
-      <Palette />
-      <QuestionDialog />
-      <Notices />
+      <div className="overlays">
+        <Boundaries>
+          <ServerDialog />
+          <CapturesDialog />
+          <HostDialogs />
+          <SavedDialog />
+          <CaseDialog />
+          <Palette />
+          <ConfirmDialog />
+          <Notices />
+        </Boundaries>
+      </div>
     </>
   );
 }
@@ -49,15 +56,19 @@ function Panes() {
         <Split orientation="vertical">
           <Panel id="views" minSize={120}>
             <Pane name="View">
-              <Views />
+              <Boundary>
+                <Views />
+              </Boundary>
               <div className="waiting-cards">
-                <SignInPrompt />
-                <QuestionTray />
+                <Boundaries>
+                  <SignInPrompt />
+                  <QuestionTray />
+                </Boundaries>
               </div>
             </Pane>
           </Panel>
           <Separator className="separator" aria-label="Resize the timeline" />
-          <Panel id="timeline" defaultSize="32%" minSize={110}>
+          <Panel id="timeline" defaultSize="34%" minSize={130}>
             <Pane name="Timeline">
               <Timeline />
             </Pane>

@@ -1,6 +1,6 @@
 import { create } from "zustand";
 import { rpc } from "../backend";
-import type { ItemRef } from "../generated/api";
+import type { ItemRef, ServerId } from "../generated/api";
 import { readViewState, writeViewState } from "./viewState";
 
 /** Rows of the timeline under `filter`: `timeline_page({ filter, offset, limit: count })` returns them. */
@@ -14,8 +14,10 @@ export type RowRange = {
 
 /** The one selection that every pane shares. */
 export type Selection = {
-  server: string | null;
+  server: ServerId | null;
   item: ItemRef | null;
+  /** The name of one of the server's eval cases. It takes the place of the item. */
+  evalCase: string | null;
   /** The id of a timeline row. */
   row: number | null;
   range: RowRange | null;
@@ -30,6 +32,7 @@ export type Selection = {
 export const useSelection = create<Selection>(() => ({
   server: null,
   item: null,
+  evalCase: null,
   row: null,
   range: null,
   filter: "",
@@ -37,13 +40,21 @@ export const useSelection = create<Selection>(() => ({
   detail: "item",
 }));
 
-export function selectServer(server: string | null) {
-  useSelection.setState(({ item }) => ({ server, item: item?.server === server ? item : null, detail: "server" }));
+export function selectServer(server: ServerId | null) {
+  useSelection.setState((before) => ({
+    server,
+    item: before.item?.server === server ? before.item : null,
+    evalCase: before.server === server ? before.evalCase : null,
+    detail: "server",
+  }));
 }
 
 export function selectItem(item: ItemRef | null) {
-  useSelection.setState(item ? { server: item.server, item, detail: "item" } : { item });
+  useSelection.setState(item ? { server: item.server, item, evalCase: null, detail: "item" } : { item });
 }
+
+export const selectCase = (server: ServerId, evalCase: string) =>
+  useSelection.setState({ server, item: null, evalCase, detail: "item" });
 
 export function selectRow(row: number | null, range: RowRange | null = null) {
   useSelection.setState(row === null ? { row, range } : { row, range, detail: "message" });

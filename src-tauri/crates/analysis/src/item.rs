@@ -3,9 +3,11 @@ use ts_rs::TS;
 
 use crate::cost::{self, DefinitionCost};
 use crate::json::{self, Object};
+use crate::{meaning, names};
 
 /// Long enough for any real description; past it, more text says nothing new about what an item means.
 const MOST_DESCRIPTION_CHARS: usize = 4000;
+const MOST_FIELD_DESCRIPTION_CHARS: usize = 300;
 const MOST_FIELDS: usize = 200;
 const DEEPEST_OUTPUT_FIELD: usize = 4;
 
@@ -18,6 +20,29 @@ pub enum StarKind {
     Prompt,
 }
 
+/// What a tool's annotations say that a call does.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, TS)]
+#[serde(rename_all = "camelCase")]
+pub enum ToolEffect {
+    Reads,
+    Writes,
+    Destroys,
+    Undeclared,
+}
+
+impl ToolEffect {
+    fn of(annotations: &Object) -> Self {
+        match (annotations.raw("readOnlyHint"), annotations.raw("destructiveHint")) {
+            (_, Some("true")) => Self::Destroys,
+            (Some("true"), _) => Self::Reads,
+            (_, Some("false")) => Self::Writes,
+            // Unless it says otherwise, a tool that writes counts as destructive.
+            (Some("false"), _) => Self::Destroys,
+            _ => Self::Undeclared,
+        }
+    }
+}
+
 /// One entry of a server's lists, reduced to what likeness and relations read.
 #[derive(Debug, Clone)]
 pub struct Item {
@@ -28,6 +53,12 @@ pub struct Item {
     pub name: String,
     pub cost: DefinitionCost,
     pub(crate) description: String,
+    pub(crate) name_words: Vec<String>,
+    /// The text whose meaning stands for it.
+    pub(crate) gist: String,
+    /// A tool that only an app may call is not.
+    pub(crate) is_for_model: bool,
+    pub(crate) effect: ToolEffect,
     pub(crate) inputs: Vec<Field>,
     pub(crate) outputs: Vec<Field>,
     pub(crate) app_uri: Option<String>,
@@ -38,6 +69,7 @@ pub(crate) struct Field {
     pub name: String,
     /// The name of the object that holds it; empty at the top.
     pub owner: String,
+    pub description: String,
     pub json_type: Option<String>,
     pub required: bool,
 }
@@ -53,7 +85,7 @@ impl Item {
     }
 
     /// The same without its cost, which takes the longest.
-    pub(crate) fn uncounted(server: &str, kind: StarKind, key: &str, definition: &str) -> Self {
+    pub fn uncounted(server: &str, kind: StarKind, key: &str, definition: &str) -> Self {
         let object = Object::parse(definition);
         let meta = object.object("_meta");
         let inputs = match kind {
@@ -62,18 +94,23 @@ impl Item {
             StarKind::Template => template_variables(key),
             StarKind::Resource => Vec::new(),
         };
+        let name = object.string("name").unwrap_or_else(|| key.to_owned());
+        let description = start_of(object.string("description"), MOST_DESCRIPTION_CHARS);
         Self {
             server: server.to_owned(),
             kind,
             key: key.to_owned(),
-            name: object.string("name").unwrap_or_else(|| key.to_owned()),
+            name_words: names::words_of(&name, char::is_alphabetic),
+            gist: meaning::gist(&name, &description),
+            name,
             cost: DefinitionCost::default(),
-            description: object
-                .string("description")
-                .unwrap_or_default()
-                .chars()
-                .take(MOST_DESCRIPTION_CHARS)
-                .collect(),
+            description,
+            is_for_model: cost::is_visible_to_model(definition),
+            effect: if kind == StarKind::Tool {
+                ToolEffect::of(&object.object("annotations"))
+            } else {
+                ToolEffect::Reads
+            },
             inputs,
             outputs: fields(&object.object("outputSchema"), DEEPEST_OUTPUT_FIELD),
             app_uri: meta.object("ui").string("resourceUri").or_else(|| meta.string("ui/resourceUri")),
@@ -94,6 +131,10 @@ impl Item {
     pub(crate) fn identity(&self) -> (&str, StarKind, &str) {
         (&self.server, self.kind, &self.key)
     }
+}
+
+fn start_of(text: Option<String>, chars: usize) -> String {
+    text.unwrap_or_default().chars().take(chars).collect()
 }
 
 /// A schema's properties, and theirs down to `depth` more levels.
@@ -118,6 +159,7 @@ fn collect_fields(schema: &Object, owner: &str, depth: usize, found: &mut Vec<Fi
         found.push(Field {
             name: name.to_owned(),
             owner: owner.to_owned(),
+            description: start_of(property.string("description"), MOST_FIELD_DESCRIPTION_CHARS),
             json_type: property.string("type"),
             required: required.iter().any(|other| other == name),
         });

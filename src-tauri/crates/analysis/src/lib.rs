@@ -6,12 +6,17 @@ pub mod arguments;
 pub mod cost;
 pub mod diff;
 pub mod findings;
+pub mod handovers;
 mod item;
 mod json;
 mod likeness;
 pub mod look_alikes;
+pub mod meaning;
+mod names;
+pub mod ranking;
 pub mod result_diff;
 pub mod schema_graph;
 pub mod sky;
+pub mod validation;
 
-pub use item::{Item, StarKind};
+pub use item::{Item, StarKind, ToolEffect};

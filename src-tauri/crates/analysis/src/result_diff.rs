@@ -13,7 +13,7 @@ const CONTEXT_LINES: usize = 2;
 const MOST_LINES: usize = 1000;
 const SHOWN_CHARACTERS: usize = 400;
 /// After this the diff is still right, but may be longer than it has to be.
-const PATIENCE: Duration = Duration::from_secs(2);
+const DIFF_TIME_LIMIT: Duration = Duration::from_secs(2);
 
 #[derive(Debug, Default, Serialize, TS)]
 pub struct ResultDiff {
@@ -54,7 +54,7 @@ fn diff(old: Json<'_>, new: Json<'_>, opens_text: bool) -> ResultDiff {
     let [old, new] = outlines.each_ref().map(|lines| lines.iter().map(String::as_str).collect::<Vec<_>>());
     let mut found = ResultDiff::default();
     let mut room = MOST_LINES;
-    for group in TextDiff::configure().timeout(PATIENCE).diff_slices(&old, &new).grouped_ops(CONTEXT_LINES) {
+    for group in TextDiff::configure().timeout(DIFF_TIME_LIMIT).diff_slices(&old, &new).grouped_ops(CONTEXT_LINES) {
         let changes = || group.iter().filter(|op| op.tag() != DiffTag::Equal);
         let (removed, added) =
             changes().fold((0, 0), |(a, b), op| (a + op.old_range().len(), b + op.new_range().len()));

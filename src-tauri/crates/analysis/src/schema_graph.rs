@@ -65,14 +65,24 @@ pub fn schema_graph(input: Option<&str>, output: Option<&str>) -> Vec<SchemaNode
     while let Some(branch) = queue.pop_front() {
         let index = nodes.len();
         let document = branch.parent.map_or(branch.text, |parent| origins[parent].0);
-        let (texts, problem) = reader.follow(document, branch.text);
-        let layers: Vec<Rc<Object>> = texts.iter().map(|text| reader.object(text)).collect();
+        let (mut texts, mut problem) = reader.follow(document, branch.text);
+        let mut layers: Vec<Rc<Object>> = texts.iter().map(|text| reader.object(text)).collect();
+        // `T | null` is a T that may be null, and no choice to draw branches for.
+        let inner = without_null(&layers);
+        let wrappers = if inner.is_some() { layers.len() } else { 0 };
+        if let Some(inner) = inner {
+            let (behind, broken) = reader.follow(document, inner);
+            layers.extend(behind.iter().map(|text| reader.object(text)));
+            texts.extend(behind);
+            problem = problem.or(broken);
+        }
+        let own_type = type_name(&layers[wrappers..]);
         let is_again = |&ancestor: &usize| {
             origins[ancestor].1.iter().any(|earlier| texts.iter().any(|text| std::ptr::eq(*earlier, *text)))
         };
         let recurs_to = std::iter::successors(branch.parent, |&node| nodes[node].parent).find(is_again);
 
-        let mut children = if recurs_to.is_some() { Vec::new() } else { branches(&layers) };
+        let mut children = if recurs_to.is_some() { Vec::new() } else { branches(&layers[wrappers..]) };
         let omitted = children.len().saturating_sub(MOST_NODES.saturating_sub(index + 1 + queue.len()));
         children.truncate(children.len() - omitted);
         queue.extend(children.into_iter().map(|child| Branch { parent: Some(index), ..child }));
@@ -82,11 +92,15 @@ pub fn schema_graph(input: Option<&str>, output: Option<&str>) -> Vec<SchemaNode
             parent: branch.parent,
             role: branch.role,
             label: shortened(&branch.label),
-            type_name: if branch.text == "false" { "never".to_owned() } else { shortened(&type_name(&layers)) },
+            type_name: match inner {
+                _ if branch.text == "false" => "never".to_owned(),
+                Some(_) => shortened(&format!("{own_type} | null")),
+                None => shortened(&own_type),
+            },
             required: branch.required,
             description: keyword(&layers, "description").and_then(json::string).map(|text| shortened(&text)),
             constraints: CONSTRAINTS.split(' ').filter_map(constraint).collect(),
-            reference: reference(&layers[0]).map(|text| shortened(&text)),
+            reference: reference(&layers[0]).or_else(|| reference(&layers[wrappers])).map(|text| shortened(&text)),
             recurs_to,
             problem,
             omitted,
@@ -147,6 +161,9 @@ fn branches<'a>(layers: &[Rc<Object<'a>>]) -> Vec<Branch<'a>> {
         }
         for (key, role) in [("oneOf", SchemaRole::Variant), ("anyOf", SchemaRole::Variant), ("allOf", SchemaRole::Part)]
         {
+            if role == SchemaRole::Variant && bare_union(&schema.array(key)).is_some() {
+                continue;
+            }
             for (position, text) in schema.array(key).into_iter().enumerate() {
                 let label = variant_name(&Object::parse(text)).unwrap_or_else(|| format!("{key} {}", position + 1));
                 found.push(Branch::new(role, label, text));
@@ -162,6 +179,22 @@ fn bare_type(text: &str) -> Option<String> {
     schema.string("type").filter(|_| schema.members().count() == 1)
 }
 
+/// `string | number`, for a union whose branches say nothing but their types.
+fn bare_union(variants: &[&str]) -> Option<String> {
+    let types: Option<Vec<String>> = variants.iter().map(|text| bare_type(text)).collect();
+    Some(types.filter(|types| !types.is_empty())?.join(" | "))
+}
+
+/// The other branch of a union of two, if one is `null` and the schema has no properties of its own.
+fn without_null<'a>(layers: &[Rc<Object<'a>>]) -> Option<&'a str> {
+    let union = keyword(layers, "anyOf").or_else(|| keyword(layers, "oneOf"));
+    let is_null = |text: &str| Object::parse(text).string("type").as_deref() == Some("null");
+    match json::array(union.filter(|_| keyword(layers, "properties").is_none())?)[..] {
+        [inner, null] | [null, inner] if is_null(null) && !is_null(inner) => Some(inner),
+        _ => None,
+    }
+}
+
 /// What tells a union's branch from the others: its title, its definition's name, its tag or its type.
 fn variant_name(schema: &Object) -> Option<String> {
     let constant = |schema: &Object| schema.raw("const").map(json::compact);
@@ -174,6 +207,10 @@ fn variant_name(schema: &Object) -> Option<String> {
 }
 
 fn type_name(layers: &[Rc<Object>]) -> String {
+    let unions = ["oneOf", "anyOf"].into_iter().filter_map(|key| keyword(layers, key));
+    if let Some(types) = unions.map(json::array).find_map(|variants| bare_union(&variants)) {
+        return types;
+    }
     let has = |key: &&str| keyword(layers, key).is_some();
     if let Some(kind) = ["oneOf", "anyOf", "allOf", "enum", "const"].into_iter().find(has) {
         return kind.to_owned();

@@ -1,68 +1,45 @@
-//! The layout of a capture file, version 1.
+//! The layout of a capture file, version 2.
 
 use std::path::Path;
 use std::str::FromStr;
 
-use merak_wire::{Record, RowSummary};
+use merak_wire::{Channel, Direction, GapCause, Note, Pairing, Record, RowSummary};
 use rusqlite::types::Type;
-use rusqlite::{Connection, ErrorCode, Row, Statement, params};
+use rusqlite::{Connection, ErrorCode, OptionalExtension, Row, Statement, params};
 
-use crate::{Error, InFile, Result};
+use crate::{Error, InFile, Meta, Result};
 
-pub const VERSION: u32 = 1;
+pub const VERSION: u32 = 2;
 /// "MRAK", which tells a capture from any other SQLite file.
 const APPLICATION_ID: i32 = 0x4d52_414b;
 
-// `records` is the truth. `summaries` is derived from it while writing, so that opening a capture parses nothing.
-// Both only grow: a row that changes gets a further summary, and a follower reads whatever is past its last id.
-const SCHEMA: &str = "
-    CREATE TABLE meta (server TEXT NOT NULL, source TEXT NOT NULL, run INTEGER NOT NULL, started INTEGER NOT NULL,
-        pinned INTEGER NOT NULL);
+// `records` is the truth. `summaries` and `gaps` are derived from it while writing, so that opening parses nothing.
+// A row that changes gets a further summary, and a follower reads whatever is past its last id.
+const TRAFFIC_TABLES: &str = "
     CREATE TABLE records (seq INTEGER PRIMARY KEY, time INTEGER NOT NULL, channel TEXT NOT NULL,
-        direction TEXT NOT NULL, parent INTEGER, row_seq INTEGER NOT NULL, masked TEXT, raw BLOB NOT NULL);
+        direction TEXT NOT NULL, parent INTEGER, row_seq INTEGER NOT NULL, masked TEXT, raw BLOB NOT NULL,
+        client INTEGER);
     CREATE INDEX records_by_row ON records (row_seq) WHERE row_seq != seq;
     CREATE TABLE summaries (id INTEGER PRIMARY KEY, seq INTEGER NOT NULL, time INTEGER NOT NULL, kind TEXT NOT NULL,
         channel TEXT NOT NULL, direction TEXT NOT NULL, status TEXT NOT NULL, method TEXT NOT NULL,
         target TEXT NOT NULL, label TEXT NOT NULL, outcome TEXT NOT NULL, duration INTEGER, bytes INTEGER NOT NULL,
-        message INTEGER, reply INTEGER, under INTEGER, steps INTEGER NOT NULL);
+        message INTEGER, reply INTEGER, under INTEGER, steps INTEGER NOT NULL, client INTEGER);
     CREATE INDEX summaries_by_call ON summaries (under, seq) WHERE under IS NOT NULL;";
 
-merak_wire::named_enum! {
-    /// The program that made a capture.
-    Source {
-        Window = "window",
-        Cli = "cli",
-        Tap = "tap",
-        /// A session of `merak serve inspector`.
-        Agent = "agent",
-    }
-}
+// A gap's `seq` is its note. Where records were removed, they are those from `first_removed` up to that note.
+const DESCRIBING_TABLES: &str = "
+    CREATE TABLE meta (server_id TEXT NOT NULL, server TEXT NOT NULL, source TEXT NOT NULL, agent_session TEXT,
+        program_started INTEGER NOT NULL, started INTEGER NOT NULL, pinned INTEGER NOT NULL, closed INTEGER NOT NULL);
+    CREATE TABLE gaps (seq INTEGER PRIMARY KEY, first_removed INTEGER);";
 
-impl Source {
-    /// Whether an open window lists the server of such a capture beside its own.
-    pub fn is_watched(self) -> bool {
-        matches!(self, Self::Tap | Self::Agent)
-    }
-}
-
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Meta {
-    pub server: String,
-    pub source: Source,
-    /// When the program that made it was started, in microseconds. That groups the captures of one window.
-    pub run: i64,
-    pub started: i64,
-    pub pinned: bool,
-}
-
-/// Whether the database holds a capture. An empty one does not; anything else is refused.
-pub fn check(db: &Connection, path: &Path) -> Result<bool> {
+/// The version of the capture that the database holds. An empty one holds none; anything else is refused.
+pub fn version(db: &Connection, path: &Path) -> Result<Option<u32>> {
     let query = "SELECT application_id, user_version, (SELECT count(*) FROM sqlite_schema)
         FROM pragma_application_id, pragma_user_version";
     match db.query_row(query, [], |row| <(i32, u32, u32)>::try_from(row)) {
-        Ok((APPLICATION_ID, VERSION, _)) => Ok(true),
+        Ok((APPLICATION_ID, version @ 1..=VERSION, _)) => Ok(Some(version)),
         Ok((APPLICATION_ID, version, _)) if version > VERSION => Err(Error::Newer(path.into(), version)),
-        Ok((0, 0, 0)) => Ok(false),
+        Ok((0, 0, 0)) => Ok(None),
         Err(error) if error.sqlite_error_code() != Some(ErrorCode::NotADatabase) => Err(error).in_file(path),
         _ => Err(Error::Foreign(path.into())),
     }
@@ -71,30 +48,79 @@ pub fn check(db: &Connection, path: &Path) -> Result<bool> {
 pub fn create(db: &mut Connection, meta: &Meta) -> rusqlite::Result<()> {
     let transaction = db.transaction()?;
     transaction.pragma_update(None, "application_id", APPLICATION_ID)?;
-    transaction.pragma_update(None, "user_version", VERSION)?;
-    transaction.execute_batch(SCHEMA)?;
-    let values = params![meta.server, meta.source.as_str(), meta.run, meta.started, meta.pinned];
-    transaction.execute("INSERT INTO meta VALUES (?, ?, ?, ?, ?)", values)?;
+    transaction.execute_batch(TRAFFIC_TABLES)?;
+    describe(&transaction, meta)?;
     transaction.commit()
+}
+
+/// Adds all but the tables of traffic.
+pub fn describe(db: &Connection, meta: &Meta) -> rusqlite::Result<()> {
+    db.pragma_update(None, "user_version", VERSION)?;
+    db.execute_batch(DESCRIBING_TABLES)?;
+    let Meta { server_id, server_name, source, agent_session, program_started, started, pinned } = meta;
+    let values =
+        params![server_id.as_str(), server_name, source.as_str(), agent_session, program_started, started, pinned];
+    db.execute("INSERT INTO meta VALUES (?, ?, ?, ?, ?, ?, ?, FALSE)", values).map(drop)
 }
 
 pub fn read_meta(db: &Connection) -> rusqlite::Result<Meta> {
     db.query_row("SELECT * FROM meta", [], |row| {
-        let (server, source) = (row.get(0)?, named(row, 1)?);
-        Ok(Meta { server, source, run: row.get(2)?, started: row.get(3)?, pinned: row.get(4)? })
+        Ok(Meta {
+            server_id: row.get::<_, String>(0)?.try_into().map_err(|why| unreadable(0, why))?,
+            server_name: row.get(1)?,
+            source: named(row, 2)?,
+            agent_session: row.get(3)?,
+            program_started: row.get(4)?,
+            started: row.get(5)?,
+            pinned: row.get(6)?,
+        })
     })
 }
 
-pub fn last_seq(db: &Connection) -> rusqlite::Result<u64> {
-    db.query_row("SELECT coalesce(max(seq), 0) FROM records", [], |row| row.get(0))
+pub fn is_closed(db: &Connection) -> rusqlite::Result<bool> {
+    db.prepare_cached("SELECT closed FROM meta")?.query_row([], |row| row.get(0))
 }
 
-pub const INSERT_RECORD: &str = "INSERT INTO records VALUES (?, ?, ?, ?, ?, ?, ?, ?)";
+pub fn set_closed(db: &Connection, is_closed: bool) -> rusqlite::Result<()> {
+    db.execute("UPDATE meta SET closed = ?", [is_closed]).map(drop)
+}
+
+/// The last record of a capture that was cut short. Readers make it up, until a later writer adds it for good.
+pub fn cut_short_note(db: &Connection, meta: &Meta) -> rusqlite::Result<Record> {
+    let last = "SELECT seq, time FROM records ORDER BY seq DESC LIMIT 1";
+    let (seq, time) =
+        db.query_row(last, [], |row| <(u64, i64)>::try_from(row)).optional()?.unwrap_or((0, meta.started));
+    let message =
+        "The last records may be missing: the program that made this capture ended before it had written them";
+    Ok(note_record(seq + 1, time, &Note::of_gap(GapCause::CutShort, message)))
+}
+
+pub fn note_record(seq: u64, time: i64, note: &Note) -> Record {
+    let (channel, direction, raw) = (Channel::Note, Direction::Local, serde_json::to_vec(note).unwrap_or_default());
+    Record { seq, time, channel, direction, parent: None, client: None, raw, masked: Vec::new() }
+}
+
+/// The row of a record that stands alone.
+pub fn summary_of(record: &Record) -> Option<RowSummary> {
+    let mut pairing = Pairing::default();
+    pairing.push(record);
+    pairing.take_changed().pop()
+}
+
+pub fn last_summary(db: &Connection) -> rusqlite::Result<u32> {
+    db.prepare_cached("SELECT coalesce(max(id), 0) FROM summaries")?.query_row([], |row| row.get(0))
+}
+
+pub fn last_seq(db: &Connection) -> rusqlite::Result<u64> {
+    db.prepare_cached("SELECT coalesce(max(seq), 0) FROM records")?.query_row([], |row| row.get(0))
+}
+
+pub const INSERT_RECORD: &str = "INSERT INTO records VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)";
 
 pub fn write_record(insert: &mut Statement<'_>, record: &Record, row: u64) -> rusqlite::Result<usize> {
-    let Record { seq, time, channel, direction, parent, raw, masked } = record;
+    let Record { seq, time, channel, direction, parent, client, raw, masked } = record;
     let masked = (!masked.is_empty()).then(|| serde_json::json!(masked).to_string());
-    insert.execute(params![seq, time, channel.as_str(), direction.as_str(), parent, row, masked, raw])
+    insert.execute(params![seq, time, channel.as_str(), direction.as_str(), parent, row, masked, raw, client])
 }
 
 pub fn read_record(row: &Row<'_>) -> rusqlite::Result<Record> {
@@ -107,10 +133,12 @@ pub fn read_record(row: &Row<'_>) -> rusqlite::Result<Record> {
         parent: row.get(4)?,
         masked: masked.unwrap_or_default(),
         raw: row.get(7)?,
+        client: client(row, 8),
     })
 }
 
-pub const INSERT_SUMMARY: &str = "INSERT INTO summaries VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)";
+pub const INSERT_SUMMARY: &str =
+    "INSERT INTO summaries VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)";
 
 pub fn write_summary(insert: &mut Statement<'_>, row: &RowSummary) -> rusqlite::Result<usize> {
     insert.execute(params![
@@ -130,6 +158,7 @@ pub fn write_summary(insert: &mut Statement<'_>, row: &RowSummary) -> rusqlite::
         row.reply,
         row.under,
         row.steps,
+        row.client,
     ])
 }
 
@@ -151,10 +180,19 @@ pub fn read_summary(row: &Row<'_>) -> rusqlite::Result<RowSummary> {
         reply: row.get(14)?,
         under: row.get(15)?,
         steps: row.get(16)?,
+        client: client(row, 17),
     })
 }
 
-fn named<T: FromStr<Err = String>>(row: &Row<'_>, column: usize) -> rusqlite::Result<T> {
-    let unknown = |why: String| rusqlite::Error::FromSqlConversionFailure(column, Type::Text, why.into());
-    row.get_ref(column)?.as_str()?.parse().map_err(unknown)
+/// Version 1 has no such column.
+fn client(row: &Row<'_>, column: usize) -> Option<u32> {
+    row.get(column).ok().flatten()
+}
+
+fn unreadable(column: usize, why: String) -> rusqlite::Error {
+    rusqlite::Error::FromSqlConversionFailure(column, Type::Text, why.into())
+}
+
+pub fn named<T: FromStr<Err = String>>(row: &Row<'_>, column: usize) -> rusqlite::Result<T> {
+    row.get_ref(column)?.as_str()?.parse().map_err(|why| unreadable(column, why))
 }

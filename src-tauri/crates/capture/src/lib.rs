@@ -1,20 +1,28 @@
 //! Capture files, one SQLite database a connection, and the merged timeline over them.
 
+mod budget;
+mod connections;
+mod files;
 mod format;
 mod lock;
+mod meta;
 pub mod portable;
 mod reader;
 mod recorder;
 mod store;
 mod timeline;
+mod trimming;
+mod version1;
+mod writer;
 
 use std::path::{Path, PathBuf};
 
-pub use format::{Meta, Source};
-pub use reader::Reader;
-pub use recorder::{Progress, Recorder};
+pub use budget::Budget;
+pub use meta::{Meta, Source};
+pub use reader::{Gap, Reader, describe_gaps};
+pub use recorder::{PartialRecord, Progress, Recorder};
 pub use store::{CaptureInfo, Store};
-pub use timeline::{Page, Query, Timeline, TimelineRow};
+pub use timeline::{Fold, FoldKind, Lane, Line, Mark, MarkKind, Overview, Page, Query, Timeline, TimelineRow};
 
 pub type Result<T> = std::result::Result<T, Error>;
 
@@ -32,6 +40,8 @@ pub enum Error {
     Busy(PathBuf),
     #[error("The capture {0} cannot be used: {1}")]
     Storage(PathBuf, Box<dyn std::error::Error + Send + Sync>),
+    #[error("The export could not be written to {0}: {1}")]
+    Export(PathBuf, std::io::Error),
 }
 
 /// Names the file in an error from SQLite or the OS.

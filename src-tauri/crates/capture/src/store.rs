@@ -1,17 +1,23 @@
-//! The folder of captures: naming, finding, pinning and pruning them.
+//! The folder of captures: naming, finding, pinning and removing them.
 
+use std::collections::HashMap;
 use std::fs;
-use std::hash::{Hash, Hasher};
+use std::hash::Hasher;
+use std::io::{self, BufRead};
 use std::path::{Path, PathBuf};
+use std::time::{Duration, SystemTime};
 
-use crate::lock::{self, beside};
-use crate::{Error, InFile, Meta, Reader, Result, portable};
+use chrono::{DateTime, Utc};
+
+use crate::{Error, Gap, InFile, Meta, Reader, Result, connections, files, lock, portable};
 
 /// Sorts before any date, so that a copy of an export never counts as the last capture.
 const IMPORTED: &str = "0-import-";
 const EXTENSION: &str = "merak";
-/// SQLite's files and the lock, which a killed writer leaves behind. The database itself goes last.
-const SUFFIXES: [&str; 4] = ["-wal", "-shm", "-lock", ""];
+/// A database of one page has no table, unless its log holds them.
+const PAGE_BYTES: u64 = 4096;
+/// Past this age, nobody is still writing a temporary file.
+const ABANDONED_AFTER: Duration = Duration::from_secs(3600);
 
 #[derive(Debug, Clone)]
 pub struct Store {
@@ -24,6 +30,18 @@ pub struct CaptureInfo {
     pub is_live: bool,
     /// The capture's description and its number of records, or why it cannot be read.
     pub content: std::result::Result<(Meta, u64), String>,
+    pub gaps: Vec<Gap>,
+}
+
+/// A capture as the budget sees it.
+pub(crate) struct Stored {
+    pub path: PathBuf,
+    /// With its side files.
+    pub bytes: u64,
+    /// It has a lock file, and so may be live.
+    pub is_locked: bool,
+    /// When it came into the folder, spelled as an id begins.
+    arrival: String,
 }
 
 impl Store {
@@ -31,14 +49,23 @@ impl Store {
         Self { folder }
     }
 
+    /// A new folder among the system's temporary files, for when the data folder cannot be written.
+    pub fn temporary() -> Self {
+        Self::new(std::env::temp_dir().join(format!("merak-{:016x}", fastrand::u64(..))))
+    }
+
     pub fn folder(&self) -> &Path {
         &self.folder
     }
 
+    pub fn create_folder(&self) -> io::Result<()> {
+        files::create_folder(&self.folder)
+    }
+
     /// An unused path. Ids begin with the time in UTC, so they sort by age.
     pub fn new_path(&self) -> Result<PathBuf> {
-        fs::create_dir_all(&self.folder).in_file(&self.folder)?;
-        let time = chrono::Utc::now().format("%Y%m%d-%H%M%S-%6f");
+        self.create_folder().in_file(&self.folder)?;
+        let time = start_of_id(SystemTime::now());
         Ok(self.folder.join(format!("{time}-{:04x}.{EXTENSION}", fastrand::u16(..))))
     }
 
@@ -57,7 +84,8 @@ impl Store {
     /// Finds a capture by its id, its path, the path of an export, or `last`.
     pub fn find(&self, name: &str) -> Result<PathBuf> {
         if name == "last" {
-            return self.paths().pop().ok_or_else(|| Error::Missing(format!("in {} yet", self.folder.display())));
+            let last = self.all_paths().into_iter().rfind(|path| !is_empty(path));
+            return last.ok_or_else(|| Error::Missing(format!("in {} yet", self.folder.display())));
         }
         let candidates = [self.folder.join(format!("{name}.{EXTENSION}")), name.into()];
         let found = candidates.into_iter().find(|path| path.is_file()).ok_or_else(|| Error::Missing(name.into()))?;
@@ -66,22 +94,25 @@ impl Store {
 
     /// An export is copied in once.
     fn import(&self, export: &Path) -> Result<PathBuf> {
-        let mut digest = std::hash::DefaultHasher::new();
-        fs::read(export).in_file(export)?.hash(&mut digest);
-        let path = self.folder.join(format!("{IMPORTED}{:016x}.{EXTENSION}", digest.finish()));
+        let path = self.folder.join(format!("{IMPORTED}{:016x}.{EXTENSION}", digest(export).in_file(export)?));
         if !path.exists() {
-            fs::create_dir_all(&self.folder).in_file(&self.folder)?;
-            let unfinished = tempfile::NamedTempFile::new_in(&self.folder).in_file(&self.folder)?.into_temp_path();
-            portable::import(export, &unfinished)?;
-            unfinished.persist(&path).in_file(&path)?;
+            self.create_folder().in_file(&self.folder)?;
+            portable::import(export, &path)?;
         }
         Ok(path)
     }
 
     /// Oldest first.
     pub fn paths(&self) -> Vec<PathBuf> {
-        let entries = fs::read_dir(&self.folder).into_iter().flatten().flatten();
-        let mut paths: Vec<_> = entries.map(|entry| entry.path()).filter(|path| self.holds(path)).collect();
+        self.all_paths().into_iter().filter(|path| !is_abandoned(path)).collect()
+    }
+
+    fn entries(&self) -> impl Iterator<Item = fs::DirEntry> {
+        fs::read_dir(&self.folder).into_iter().flatten().flatten()
+    }
+
+    fn all_paths(&self) -> Vec<PathBuf> {
+        let mut paths: Vec<_> = self.entries().map(|entry| entry.path()).filter(|path| self.holds(path)).collect();
         paths.sort();
         paths
     }
@@ -95,8 +126,14 @@ impl Store {
     }
 
     pub fn inspect(path: &Path) -> CaptureInfo {
-        let content = Reader::open(path).and_then(|reader| Ok((reader.meta().clone(), reader.count()?)));
-        CaptureInfo { bytes: size(path), is_live: lock::is_live(path), content: content.map_err(|e| e.to_string()) }
+        let (is_live, mut gaps) = (lock::is_live(path), Vec::new());
+        let content = Reader::open(path).and_then(|reader| {
+            gaps = reader.gaps()?;
+            let removed: u64 =
+                gaps.iter().filter_map(|gap| gap.removed.as_ref()).map(|seqs| seqs.end - seqs.start).sum();
+            Ok((reader.meta().clone(), reader.count()?.saturating_sub(removed)))
+        });
+        CaptureInfo { bytes: files::size(path), is_live, content: content.map_err(|error| error.to_string()), gaps }
     }
 
     pub fn pin(path: &Path, pinned: bool) -> Result<()> {
@@ -112,30 +149,80 @@ impl Store {
         if lock::is_live(path) {
             return Err(Error::Busy(path.into()));
         }
-        remove_files(path)
+        files::remove(path)
     }
 
-    /// Removes the oldest captures until all fit the budget. Live, pinned and unreadable ones stay, as does the newest.
-    pub fn prune(&self, budget_bytes: u64) {
-        let mut paths: Vec<_> = self.paths().into_iter().map(|path| (size(&path), path)).collect();
-        let mut total: u64 = paths.iter().map(|(bytes, _)| bytes).sum();
-        paths.pop();
-        for (bytes, path) in paths {
-            if total <= budget_bytes {
-                break;
+    /// The captures by when they came into the folder, oldest first.
+    pub(crate) fn survey(&self) -> Vec<Stored> {
+        let mut captures = HashMap::new();
+        for (entry, file) in self.entries().filter_map(|entry| entry.metadata().ok().map(|file| (entry, file))) {
+            let Some((path, suffix)) = self.capture_of(&entry) else { continue };
+            let capture = captures.entry(path.clone()).or_insert_with(|| Stored {
+                arrival: self.id_of(&path),
+                path,
+                bytes: 0,
+                is_locked: false,
+            });
+            capture.bytes += file.len();
+            capture.is_locked |= suffix == files::LOCK;
+            if let (true, Ok(time)) = (suffix.is_empty() && Self::is_import(&capture.path), file.modified()) {
+                capture.arrival = start_of_id(time);
             }
-            if Reader::open(&path).is_ok_and(|reader| !reader.meta().pinned) && self.remove(&path).is_ok() {
-                total -= bytes;
+        }
+        let mut captures: Vec<_> = captures.into_values().collect();
+        captures.sort_by(|a, b| a.arrival.cmp(&b.arrival));
+        captures
+    }
+
+    /// Removes what killed programs have left, and closes to other users what version 1 left open to them.
+    pub(crate) fn sweep(&self) {
+        self.folder.metadata().iter().for_each(|folder| files::restrict(&self.folder, folder));
+        for (entry, file) in self.entries().filter_map(|entry| entry.metadata().ok().map(|file| (entry, file))) {
+            files::restrict(&entry.path(), &file);
+            let is_old = file.modified().is_ok_and(|time| time.elapsed().is_ok_and(|age| age > ABANDONED_AFTER));
+            let name = entry.file_name().to_string_lossy().into_owned();
+            let is_temporary = name.starts_with(".tmp") || name.starts_with(&format!(".{IMPORTED}"));
+            match self.capture_of(&entry) {
+                Some((path, "")) if file.len() <= PAGE_BYTES && is_abandoned(&path) => _ = files::remove(&path),
+                Some((path, files::LOCK)) if is_old && !path.exists() => _ = self.remove(&path),
+                None if is_old && is_temporary => _ = fs::remove_file(entry.path()),
+                _ => {}
             }
         }
     }
+
+    /// The capture that a file belongs to, and which of its files that is.
+    fn capture_of(&self, entry: &fs::DirEntry) -> Option<(PathBuf, &'static str)> {
+        let name = entry.file_name().into_string().ok()?;
+        let (capture, suffix) =
+            files::SUFFIXES.iter().find_map(|suffix| Some((name.strip_suffix(suffix)?, *suffix)))?;
+        Some((self.folder.join(capture), suffix)).filter(|(path, _)| self.holds(path))
+    }
 }
 
-pub(crate) fn remove_files(capture: &Path) -> Result<()> {
-    let mut files = SUFFIXES.iter().map(|suffix| beside(capture, suffix)).filter(|file| file.exists());
-    files.try_for_each(fs::remove_file).in_file(capture)
+fn start_of_id(time: SystemTime) -> String {
+    DateTime::<Utc>::from(time).format("%Y%m%d-%H%M%S-%6f").to_string()
 }
 
-fn size(path: &Path) -> u64 {
-    ["", "-wal"].iter().filter_map(|suffix| fs::metadata(beside(path, suffix)).ok()).map(|file| file.len()).sum()
+/// Whether the file has been made, and its tables have not.
+fn is_empty(capture: &Path) -> bool {
+    files::length(capture) <= PAGE_BYTES && connections::open(capture).is_ok_and(|(_, version)| version.is_none())
+}
+
+/// Whether the writer was killed just as it made the file.
+fn is_abandoned(capture: &Path) -> bool {
+    files::length(capture) <= PAGE_BYTES && !lock::is_live(capture) && is_empty(capture)
+}
+
+fn digest(path: &Path) -> io::Result<u64> {
+    let file = fs::File::open(path)?;
+    let mut digest = std::hash::DefaultHasher::new();
+    digest.write_usize(file.metadata()?.len() as usize);
+    let mut file = io::BufReader::with_capacity(1 << 20, file);
+    while let chunk @ [_, ..] = file.fill_buf()? {
+        digest.write(chunk);
+        let length = chunk.len();
+        file.consume(length);
+    }
+    Ok(digest.finish())
 }

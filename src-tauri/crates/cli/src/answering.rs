@@ -4,11 +4,12 @@ use std::collections::VecDeque;
 use std::io::{IsTerminal, Write};
 use std::sync::{Arc, Mutex, mpsc};
 
-use merak_api::engine::catalog::arguments::typed_value;
-use merak_api::engine::{Answer, Answerer, Question, QuestionKind, open_in_browser};
-use merak_api::wire::Json;
-use merak_api::wire::json::{JsonBuf, JsonKind, Members, Object};
-use merak_api::wire::text::clip;
+use merak_base::open_in_browser;
+use merak_client::catalog::arguments::typed_value;
+use merak_client::{Answer, Answerer, Question, QuestionKind};
+use merak_wire::Json;
+use merak_wire::json::{JsonBuf, JsonKind, Members, Object};
+use merak_wire::text::clip;
 
 use crate::output::{self, ACCENT, BOLD, DIM, PLAIN, styled};
 
@@ -50,7 +51,7 @@ fn open_terminal(server: String) -> mpsc::Sender<Arc<Question>> {
     sender
 }
 
-fn introduce(server: &str, question: &Question) {
+pub fn introduce(server: &str, question: &Question) {
     let say = |label: &str, text: &str| {
         output::remark(&format!("{} {}", styled(ACCENT, &format!("{label}:")), styled(PLAIN, &clip(text, 4000))));
     };
@@ -67,13 +68,13 @@ fn introduce(server: &str, question: &Question) {
 }
 
 /// Gives nothing at the end of input.
-fn read_line(prompt: &str) -> Option<String> {
+pub fn read_line(prompt: &str) -> Option<String> {
     let _ = write!(anstream::stderr(), "{prompt} ");
     std::io::stdin().lines().next()?.ok()
 }
 
 /// The option that the typed letters begin. A bare Enter picks the first.
-fn choose(options: &[&'static str]) -> Option<&'static str> {
+pub fn choose(options: &[&'static str]) -> Option<&'static str> {
     loop {
         let typed =
             read_line(&styled(BOLD, &format!("{}? [{}]", options.join(", "), options[0])))?.trim().to_lowercase();

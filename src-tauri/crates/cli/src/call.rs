@@ -1,18 +1,20 @@
 //! `merak call`, `read`, `prompt` and `send`: one request each.
 
 use clap::Args;
-use merak_api::Target;
-use merak_api::engine::catalog::{Item, ItemKind, arguments, template};
-use merak_api::engine::{CallOptions, Failure, FailureCode, Reply, Result};
-use merak_api::wire::Json;
-use merak_api::wire::json::{JsonBuf, Object};
+use merak_base::{Failure, FailureCode, Result};
+use merak_client::Reply;
+use merak_client::catalog::{Item, ItemKind, arguments, template};
+use merak_flags::Target;
+use merak_operations::call::Call;
+use merak_wire::Json;
+use merak_wire::json::{JsonBuf, Object};
 
 use crate::exit::{self, Exit};
 use crate::output::{self, DIM, styled};
 use crate::{Context, content, session};
 
 #[derive(Args)]
-pub struct Call {
+pub struct CallTool {
     tool: String,
     #[command(flatten)]
     given: Given,
@@ -52,7 +54,7 @@ pub struct Send {
 }
 
 #[derive(Args)]
-struct Given {
+pub struct Given {
     /// An argument, typed by the tool's schema, else read as JSON, else as a string
     #[arg(value_name = "KEY=VALUE", value_parser = pair, conflicts_with = "args")]
     pairs: Vec<(String, String)>,
@@ -62,8 +64,14 @@ struct Given {
 }
 
 impl Given {
-    fn whole(&self) -> Result<Option<JsonBuf>> {
+    pub fn whole(&self) -> Result<Option<JsonBuf>> {
         self.args.as_deref().map(|text| Ok(arguments::parse(&or_stdin(text)?)?.to_buf())).transpose()
+    }
+
+    /// The pairs, typed by the tool's schema.
+    pub fn typed_for(&self, tool: Option<&Item>) -> JsonBuf {
+        let schema = tool.and_then(Item::input_schema);
+        self.paired(|key, text| arguments::typed_value(schema.as_ref().map(JsonBuf::json), key, text))
     }
 
     fn paired(&self, value: impl Fn(&str, &str) -> JsonBuf) -> JsonBuf {
@@ -71,19 +79,16 @@ impl Given {
     }
 }
 
-impl Call {
+impl CallTool {
     pub fn run(self, context: &Context) -> Result<Exit> {
         let whole = self.given.whole()?;
         let (reply, is_unlisted) = session::visit(context, &self.target, async |visit, control| {
-            // The schema types the values and names the headers. A list that fails stops nothing: the call may work.
+            // The schema types the values. A list that fails stops nothing: the call may work.
             let listing = visit.connection.list(ItemKind::Tool).await?;
             let tool = listing.items.iter().find(|tool| tool.summary.key == self.tool);
-            let schema = tool.and_then(Item::input_schema);
-            let typed = |key: &str, text: &str| arguments::typed_value(schema.as_ref().map(JsonBuf::json), key, text);
-            let given = whole.unwrap_or_else(|| self.given.paired(typed));
-            let options = CallOptions { as_task: self.task, meta: None };
-            let reply =
-                visit.connection.invoke_with(ItemKind::Tool, &self.tool, given.json(), &options, control).await?;
+            let given = whole.unwrap_or_else(|| self.given.typed_for(tool));
+            let call = Call { as_task: self.task, ..Call::new(ItemKind::Tool, &self.tool, given.json()) };
+            let reply = call.make(&visit.connection, control).await?;
             // The result matters more than a capture that cannot be read back.
             visit.findings_of_call().await.unwrap_or_default().iter().for_each(output::finding);
             Ok((reply, tool.is_none() && listing.failure.is_none()))
@@ -107,7 +112,7 @@ impl Read {
         }
         let kind = if has_variables { ItemKind::Template } else { ItemKind::Resource };
         let reply = session::visit(context, &self.target, async |visit, control| {
-            visit.connection.invoke(kind, &self.uri, given.json(), control).await
+            Call::new(kind, &self.uri, given.json()).make(&visit.connection, control).await
         })?;
         print_result(context, &reply)
     }
@@ -118,7 +123,7 @@ impl Prompt {
         // A prompt's arguments are all strings.
         let given = self.given.whole()?.unwrap_or_else(|| self.given.paired(|_, text| JsonBuf::string(text)));
         let reply = session::visit(context, &self.target, async |visit, control| {
-            visit.connection.invoke(ItemKind::Prompt, &self.name, given.json(), control).await
+            Call::new(ItemKind::Prompt, &self.name, given.json()).make(&visit.connection, control).await
         })?;
         print_result(context, &reply)
     }
@@ -164,7 +169,7 @@ fn exit_for(reply: &Reply) -> Exit {
     Exit::ToolError
 }
 
-fn or_stdin(text: &str) -> Result<String> {
+pub fn or_stdin(text: &str) -> Result<String> {
     if text != "-" {
         return Ok(text.into());
     }

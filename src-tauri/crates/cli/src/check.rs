@@ -1,12 +1,15 @@
 //! `merak check`.
 
 use clap::Args;
-use merak_api::analysis::findings::{Found, HostVerdict, Report, Verdict, host_named, rule_named};
-use merak_api::engine::{Failure, FailureCode, Result};
-use merak_api::findings::{Examination, Span};
-use merak_api::wire::text::counted;
-use merak_api::wire::{Severity, Side};
-use merak_api::{Target, Visit};
+use indexmap::IndexMap;
+use merak_analysis::findings::{CheckResult, Effect, Found, HostVerdict, Report, Verdict, host_named, rule_named};
+use merak_base::Result;
+use merak_flags::Target;
+use merak_operations::Visit;
+use merak_operations::check::{CheckOptions, Checked, check_capture};
+use merak_wire::Outcome::{Failed, NotApplicable, NotRun, Passed};
+use merak_wire::Severity;
+use merak_wire::text::counted;
 
 use crate::exit::Exit;
 use crate::output::{self, ACCENT, BOLD, DIM, FAULT, PLAIN, WARNING, styled};
@@ -22,13 +25,13 @@ pub struct Check {
     /// Exits with 6 on a warning too
     #[arg(long)]
     strict: bool,
-    /// Exits with 6 unless the server fits this host, as in claude-code; repeatable
+    /// Also starts the server as this host would, and exits with 6 unless it fits; as in claude-code, repeatable
     #[arg(long, value_name = "HOST", value_parser = host_named)]
     host: Vec<String>,
     /// Leaves out a rule, beside those that the profile mutes; repeatable
     #[arg(long, value_name = "RULE", value_delimiter = ',', value_parser = rule)]
     mute: Vec<String>,
-    /// Prints every finding, and not only the first few of each rule
+    /// Prints every finding and every check
     #[arg(long)]
     all: bool,
     #[command(flatten)]
@@ -42,72 +45,65 @@ fn rule(id: &str) -> std::result::Result<String, &'static str> {
 impl Check {
     pub fn run(self, context: &Context) -> Result<Exit> {
         let (report, obstacle) = match &self.recorded {
-            Some(name) => (self.of_capture(context, name)?, None),
-            None => self.of_server(context)?,
+            Some(name) => (check_capture(&context.home, name, &self.mute)?, None),
+            None => self.of_server(context).map(|checked| (checked.report, checked.obstacle))?,
         };
         if context.json {
             output::json(&serde_json::json!(report).to_string());
         } else {
-            self.print(&report, obstacle.is_none());
+            self.print_findings(&report);
         }
         obstacle.map_or(Ok(()), Err)?;
-        let least = if self.strict { Severity::Warning } else { Severity::Error };
-        let is_faulty = report.findings.iter().any(|found| found.finding.severity >= least);
-        let is_unfit = report.hosts.iter().any(|host| self.host.contains(&host.host) && host.verdict != Verdict::Fits);
-        Ok(if is_faulty || is_unfit { Exit::CheckFailed } else { Exit::Done })
+        if !context.json {
+            self.print_checks(&report.checks);
+            print_verdicts(&report.hosts);
+            print_counts(&report);
+        }
+        let failing = if self.strict { Severity::Warning } else { Severity::Error };
+        Ok(if report.passes(failing, &self.host) { Exit::Done } else { Exit::CheckFailed })
     }
 
-    fn of_capture(&self, context: &Context, name: &str) -> Result<Report> {
-        let mut examination = Examination::open(&context.home.captures().find(name)?, Span::Whole)?;
-        let profile = context.home.profiles().get(examination.server()).unwrap_or_default();
-        Ok(examination.catch_up()?.report(&[profile.muted_rules, self.mute.clone()].concat()))
-    }
-
-    /// The failure is what kept the server from being checked, where that is no finding itself.
-    fn of_server(&self, context: &Context) -> Result<(Report, Option<Failure>)> {
+    fn of_server(&self, context: &Context) -> Result<Checked> {
         let context = &Context { home: context.home.clone(), tells_findings: false, ..*context };
-        let work = async |visit: &Visit, _| {
-            let connected = visit.connect().await;
-            let surveyed = if connected.is_ok() { visit.survey().await } else { Ok(()) };
-            let report = visit.findings(&self.mute).await?;
-            let is_breach =
-                |found: &Found| (found.finding.severity, found.finding.side) == (Severity::Error, Side::Server);
-            let is_explained = report.muted > 0 || report.findings.iter().any(is_breach);
-            let is_servers_fault =
-                |failure: &Failure| failure.side == Some(Side::Server) || failure.code == FailureCode::Rpc;
-            let unlisted = surveyed.err().filter(|failure| !(is_explained && is_servers_fault(failure)));
-            let masked = |failure: Failure| Failure { message: visit.connection.mask(&failure.message), ..failure };
-            Ok((report, connected.err().or(unlisted).map(masked)))
-        };
-        session::visit_opened_by(context, &self.target, |_| {}, async |_| Ok(()), work)
+        let options = CheckOptions { muted: self.mute.clone(), hosts: self.host.clone(), path: None };
+        let check = async |visit: &Visit, _| visit.check(&options).await;
+        session::visit_opened_by(context, &self.target, |_| {}, async |_| Ok(()), check)
     }
 
-    fn print(&self, report: &Report, is_complete: bool) {
-        let mut rules: Vec<&str> = Vec::new();
-        for found in &report.findings {
-            if !rules.contains(&found.finding.rule.as_str()) {
-                rules.push(&found.finding.rule);
-            }
-        }
-        for rule in rules {
-            self.print_rule(&report.findings.iter().filter(|found| found.finding.rule == rule).collect::<Vec<_>>());
-        }
-        if !is_complete {
-            return;
-        }
-        let row = |host: &HostVerdict| {
-            let style = match host.verdict {
-                Verdict::Fits => PLAIN,
-                Verdict::Unsure | Verdict::Degraded => WARNING,
-                Verdict::Fails => FAULT,
-            };
-            [(ACCENT, host.host.clone()), (style, host.verdict.to_string()), (DIM, host.rules.join(", "))]
+    fn print_findings(&self, report: &Report) {
+        let mut by_rule: IndexMap<&str, Vec<&Found>> = IndexMap::new();
+        report.findings.iter().for_each(|found| by_rule.entry(&found.finding.rule).or_default().push(found));
+        by_rule.values().for_each(|findings| self.print_rule(findings));
+    }
+
+    /// Unless all are wanted: each probe that was made and each choice of method, then the checks that were not run, by reason.
+    fn print_checks(&self, checks: &[CheckResult]) {
+        let is_shown = |check: &&CheckResult| {
+            self.all || check.method.is_some() || (check.probed && matches!(check.outcome, Passed | Failed))
         };
-        output::table(["HOST", "VERDICT", ""], report.hosts.iter().map(row));
-        let counts = [(Severity::Error, "error"), (Severity::Warning, "warning"), (Severity::Info, "note")];
-        let counts = counts.map(|(severity, noun)| counted(report.count(severity), noun)).join(", ");
-        let muted = if report.muted > 0 { format!(" ({} muted)", report.muted) } else { String::new() };
-        output::line(&format!("\n{}{}", styled(BOLD, &counts), styled(DIM, &muted)));
+        let row = |check: &CheckResult| {
+            let (style, outcome) = match check.outcome {
+                Passed => (PLAIN, "passed"),
+                Failed => (FAULT, "failed"),
+                NotRun => (WARNING, "not run"),
+                NotApplicable => (DIM, "not applicable"),
+            };
+            let method = check.method.as_ref().map(|method| format!(", {method}")).unwrap_or_default();
+            [(ACCENT, check.rule.clone()), (style, outcome.into()), (DIM, format!("{}{method}", check.reason))]
+        };
+        if checks.iter().any(|check| is_shown(&check)) {
+            output::table(["CHECK", "OUTCOME", ""], checks.iter().filter(is_shown).map(row));
+            output::line("");
+        }
+        let mut not_run: IndexMap<&str, Vec<&str>> = IndexMap::new();
+        for check in checks.iter().filter(|check| check.outcome == NotRun && !self.all) {
+            not_run.entry(&check.reason).or_default().push(&check.rule);
+        }
+        if !not_run.is_empty() {
+            let rows = not_run.iter().map(|(reason, rules)| [(PLAIN, reason.to_string()), (DIM, rules.join(", "))]);
+            output::table(["NOT RUN", ""], rows);
+            output::line("");
+        }
     }
 
     /// `findings` are of one rule, the gravest first.
@@ -115,19 +111,17 @@ impl Check {
         let shown = &findings[..findings.len().min(if self.all { usize::MAX } else { SHOWN_A_RULE })];
         for (place, found) in shown.iter().enumerate() {
             let Found { finding, seq, count, .. } = found;
-            let style = match finding.severity {
-                Severity::Info => ACCENT,
-                Severity::Warning => WARNING,
-                Severity::Error => FAULT,
-            };
-            let label = styled(style, &format!("{}[{}]", finding.severity, finding.rule));
+            let label = styled(output::style_of(finding.severity), &format!("{}[{}]", finding.severity, finding.rule));
             output::line(&format!("{label} {}", styled(PLAIN, &finding.message.replace('\n', " "))));
             let times = (*count > 1).then(|| format!("{count} times"));
+            let failing = found.hosts.iter().filter(|impact| impact.effect == Effect::Fails);
+            let failing: Vec<_> = failing.map(|impact| impact.host.as_str()).collect();
             let facts = [
                 Some(found.place.clone()),
                 Some(format!("record {seq}")),
                 times,
                 Some(format!("at fault: {}", finding.side)),
+                (!failing.is_empty()).then(|| format!("fails in {}", failing.join(", "))),
             ];
             let facts: Vec<_> = facts.into_iter().flatten().filter(|fact| !fact.is_empty()).collect();
             output::line(&styled(DIM, &format!("  {}", facts.join(" · ").replace('\n', " "))));
@@ -150,4 +144,35 @@ impl Check {
         }
         output::line("");
     }
+}
+
+fn print_verdicts(hosts: &[HostVerdict]) {
+    let row = |host: &HostVerdict| {
+        let style = match host.verdict {
+            Verdict::Fits => PLAIN,
+            Verdict::Unsure | Verdict::Degraded => WARNING,
+            Verdict::Fails => FAULT,
+        };
+        let HostVerdict { checked, limits, oldest, newest, .. } = host;
+        [
+            (ACCENT, host.host.clone()),
+            (style, host.verdict.to_string()),
+            (PLAIN, format!("{checked} of {limits}")),
+            (DIM, if oldest == newest { oldest.clone() } else { format!("{oldest} to {newest}") }),
+            (DIM, host.rules.join(", ")),
+        ]
+    };
+    output::table(["HOST", "VERDICT", "LIMITS CHECKED", "AS OF", ""], hosts.iter().map(row));
+}
+
+fn print_counts(report: &Report) {
+    let findings = [(Severity::Error, "error"), (Severity::Warning, "warning"), (Severity::Info, "note")];
+    let findings = findings.map(|(severity, noun)| counted(report.count(severity), noun)).join(", ");
+    let muted = if report.muted > 0 { format!(" ({} muted)", report.muted) } else { String::new() };
+    let count = |outcome| report.checks.iter().filter(|check| check.outcome == outcome).count();
+    let [passed, failed, not_run, not_applicable] = [Passed, Failed, NotRun, NotApplicable].map(count);
+    output::line(&format!("\n{}{}", styled(BOLD, &findings), styled(DIM, &muted)));
+    output::line(&format!(
+        "Checks: {passed} passed, {failed} failed, {not_run} not run, {not_applicable} not applicable"
+    ));
 }

@@ -1,10 +1,10 @@
 //! `merak complete`: what a server suggests for an argument.
 
 use clap::{Args, ValueEnum};
-use merak_api::Target;
-use merak_api::engine::Result;
-use merak_api::engine::catalog::ItemKind;
-use merak_api::wire::json::Object;
+use merak_base::Result;
+use merak_client::catalog::ItemKind;
+use merak_flags::Target;
+use merak_wire::json::Object;
 
 use crate::call::pair;
 use crate::exit::Exit;

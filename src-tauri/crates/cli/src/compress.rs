@@ -6,9 +6,9 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use clap::Args;
-use merak_api::engine::{Failure, FailureCode, Result};
-use merak_api::wire::text::printable;
+use merak_base::{Failure, FailureCode, Result};
 use merak_compress::{Limits, MOST_BYTES, Mode, Store, StoreError, percent_saved};
+use merak_wire::text::printable;
 use serde_json::json;
 
 use crate::Context;

@@ -1,6 +1,6 @@
 //! A result for people: its text as text, and a line for what a terminal cannot show.
 
-use merak_api::wire::Json;
+use merak_wire::Json;
 
 use crate::output::{self, ACCENT, DIM, PLAIN, styled};
 

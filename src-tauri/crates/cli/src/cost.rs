@@ -1,10 +1,10 @@
 //! `merak cost`.
 
 use clap::Args;
-use merak_api::Target;
-use merak_api::analysis::cost::{DefinitionCost, TOKENIZER, tool_cost};
-use merak_api::engine::Result;
-use merak_api::engine::catalog::ItemKind;
+use merak_analysis::cost::{DefinitionCost, TOKENIZER};
+use merak_base::Result;
+use merak_flags::Target;
+use merak_operations::cost::{ToolCosts, tool_costs};
 use serde_json::json;
 
 use crate::exit::Exit;
@@ -24,17 +24,11 @@ pub struct Cost {
 
 impl Cost {
     pub fn run(self, context: &Context) -> Result<Exit> {
-        let listing =
-            session::visit(context, &self.target, async |visit, _| visit.connection.list(ItemKind::Tool).await)?;
-        // The total of half a list would pass a limit that the whole list fails.
-        listing.failure.clone().map_or(Ok(()), Err)?;
-        let mut tools: Vec<_> =
-            listing.items.iter().map(|tool| (&*tool.summary.key, tool_cost(tool.raw.json().text()))).collect();
-        tools.sort_by_key(|(_, cost)| std::cmp::Reverse(cost.tokens));
-        let total: usize = tools.iter().map(|(_, cost)| cost.tokens).sum();
+        let ToolCosts { tools, total } =
+            session::visit(context, &self.target, async |visit, _| tool_costs(&visit.connection).await)?;
 
         if context.json {
-            let entry = |(name, cost): &(&str, DefinitionCost)| json!({"name": name, "tokens": cost.tokens, "description": cost.description, "schema": cost.schema});
+            let entry = |(name, cost): &(String, DefinitionCost)| json!({"name": name, "tokens": cost.tokens, "description": cost.description, "schema": cost.schema});
             let tools: Vec<_> = tools.iter().map(entry).collect();
             output::json(&json!({"total": total, "tokenizer": TOKENIZER, "tools": tools}).to_string());
         } else {
@@ -48,9 +42,9 @@ impl Cost {
 }
 
 /// `tools` are the costliest first.
-fn print_table(tools: &[(&str, DefinitionCost)], total: usize) {
+fn print_table(tools: &[(String, DefinitionCost)], total: usize) {
     if let Some((_, most)) = tools.first() {
-        let row = |&(name, cost): &(&str, DefinitionCost)| {
+        let row = |(name, cost): &(String, DefinitionCost)| {
             let bar = "■".repeat((cost.tokens * LONGEST_BAR).div_ceil(most.tokens.max(1)));
             let [tokens, description, schema] = [cost.tokens, cost.description, cost.schema].map(|n| n.to_string());
             [(ACCENT, name.to_owned()), (PLAIN, tokens), (DIM, description), (DIM, schema), (DIM, bar)]

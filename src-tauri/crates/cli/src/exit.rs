@@ -2,7 +2,7 @@
 
 use std::process::ExitCode;
 
-use merak_api::engine::{Failure, FailureCode};
+use merak_base::{Failure, FailureCode};
 
 use crate::output;
 
@@ -21,6 +21,11 @@ impl From<Exit> for ExitCode {
     fn from(exit: Exit) -> Self {
         Self::from(exit as u8)
     }
+}
+
+/// A failed write outweighs however else a command has ended.
+pub fn unless_unwritten(exit: Exit) -> Exit {
+    output::check_written().map_or_else(|failure| report(&failure), |()| exit)
 }
 
 pub fn report(failure: &Failure) -> Exit {

@@ -4,8 +4,8 @@ use std::io::{IsTerminal, Write};
 use std::path::PathBuf;
 
 use clap::Args;
-use merak_api::engine::hosts::{Answers, Config, Entry, Host, Imported, Input, usual_configs};
-use merak_api::engine::{Failure, Result};
+use merak_base::{Failure, Result};
+use merak_profiles::hosts::{Answers, Config, Entry, Host, Imported, Importer, Input, usual_configs};
 use serde_json::{Value, json};
 
 use crate::Context;
@@ -17,7 +17,7 @@ pub struct Import {
     /// A host's config, or - to read a snippet from stdin [default: the hosts' usual places]
     file: Option<PathBuf>,
     /// The host whose rules the file follows, or without a file the only host to import from
-    #[arg(long, value_parser = crate::profile::host())]
+    #[arg(long, value_parser = crate::profile::host(Host::ALL))]
     host: Option<Host>,
     /// The value of an input that the config asks for; repeatable
     #[arg(long, value_name = "ID=VALUE", value_parser = answer)]
@@ -85,38 +85,51 @@ impl Import {
         say(format!("{}{}", styled(BOLD, config.host.title()), styled(DIM, &format!("{guess}  {source}"))));
         config.notes.iter().for_each(|note| output::warning(note));
         let mut answers: Answers = self.input.iter().cloned().collect();
-        for entry in &config.entries {
-            let (target, imported) = match self.import_entry(context, entry, &mut answers) {
-                Ok(outcome) => outcome,
-                Err(failure) => {
-                    report.fail(source, Some(entry), failure);
-                    continue;
+        let mut imported = Vec::new();
+        let saved = Importer::new(&context.home).and_then(|mut importer| {
+            for entry in &config.entries {
+                match self.import_entry(&mut importer, entry, &mut answers) {
+                    Ok(outcome) => imported.push((entry, outcome)),
+                    Err(failure) => report.fail(source, Some(entry), failure),
                 }
-            };
-            let Imported { name, is_new, keeping } = imported;
+            }
+            importer.finish()
+        });
+        match saved {
+            Ok(keeping) => report.warning = keeping.and_then(|keeping| keeping.warning()).or(report.warning.take()),
+            Err(failure) => return report.fail(source, None, failure),
+        }
+        for (entry, (target, Imported { name, is_new })) in imported {
             let mut notes = entry.notes.clone();
             notes.extend((name != entry.name && is_new).then(|| format!("Another server is named {}.", entry.name)));
             let is_open = |input: &&Input| {
                 !answers.contains_key(&input.id)
                     && (!input.required || self.dry_run || input.default.as_deref() == Some(""))
             };
-            notes.extend(entry.inputs.iter().filter(is_open).map(|input| format!("No value for {}", describe(input))));
+            notes.extend(entry.inputs.iter().filter(is_open).map(|input| match input.default.as_deref() {
+                None | Some("") => format!("No value for {}", describe(input)),
+                Some(_) => format!("The default holds for {}", describe(input)),
+            }));
             let state = if is_new { "" } else { "  saved already" };
             say(format!("  {}  {}{}", styled(ACCENT, &name), styled(output::PLAIN, &target), styled(DIM, state)));
             notes.iter().for_each(|note| say(format!("    {}", styled(DIM, note))));
-            report.warning = keeping.and_then(|keeping| keeping.warning()).or(report.warning.take());
             report
                 .imported
                 .push(json!({ "name": name, "host": config.host, "file": source, "new": is_new, "notes": notes }));
         }
     }
 
-    fn import_entry(&self, context: &Context, entry: &Entry, answers: &mut Answers) -> Result<(String, Imported)> {
+    fn import_entry(
+        &self,
+        importer: &mut Importer,
+        entry: &Entry,
+        answers: &mut Answers,
+    ) -> Result<(String, Imported)> {
         let target = entry.describe()?;
         if self.dry_run {
-            let saved = entry.saved_as(&context.home, answers).ok().flatten();
+            let saved = importer.saved_as(entry, answers).ok().flatten();
             let (is_new, name) = (saved.is_none(), saved.unwrap_or_else(|| entry.name.clone()));
-            return Ok((target, Imported { name, is_new, keeping: None }));
+            return Ok((target, Imported { name, is_new }));
         }
         for input in &entry.inputs {
             if !answers.contains_key(&input.id) && std::io::stdin().is_terminal() {
@@ -124,7 +137,7 @@ impl Import {
             }
         }
         let is_missing = |input: &&Input| input.required && input.default.is_none() && !answers.contains_key(&input.id);
-        let imported = entry.import(&context.home, answers, self.replace);
+        let imported = importer.add(entry, answers, self.replace);
         let imported = imported.map_err(|failure| match entry.inputs.iter().find(is_missing) {
             Some(input) => failure.fix(format!("Give it with --input {}=VALUE, or run this in a terminal.", input.id)),
             None => failure,

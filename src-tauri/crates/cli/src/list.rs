@@ -1,11 +1,11 @@
 //! `merak list`.
 
 use clap::{Args, ValueEnum};
-use merak_api::Target;
-use merak_api::engine::Result;
-use merak_api::engine::catalog::{Item, ItemKind};
-use merak_api::wire::Json;
-use merak_api::wire::json::{JsonBuf, Object};
+use merak_base::Result;
+use merak_client::catalog::{Item, ItemKind};
+use merak_flags::Target;
+use merak_wire::Json;
+use merak_wire::json::{JsonBuf, Object};
 
 use crate::exit::Exit;
 use crate::output::{self, ACCENT, DIM, FAULT, PLAIN};

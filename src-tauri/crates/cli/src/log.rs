@@ -1,11 +1,12 @@
 //! `merak log`: a capture as timeline rows for people, or record by record for programs.
 
 use std::collections::HashSet;
+use std::sync::Arc;
 
 use clap::Args;
-use merak_api::capture::{Query, Reader, Timeline, portable};
-use merak_api::engine::Result;
-use merak_api::wire::{Direction, RowKind, RowStatus, RowSummary};
+use merak_base::Result;
+use merak_capture::{Query, Reader, Timeline, portable};
+use merak_wire::{Direction, RowKind, RowStatus, RowSummary};
 
 use crate::Context;
 use crate::exit::Exit;
@@ -20,28 +21,48 @@ pub struct Log {
     filter: Option<String>,
 }
 
-impl Log {
-    pub fn run(self, context: &Context) -> Result<Exit> {
-        let query = Query::parse(self.filter.as_deref().unwrap_or_default())?;
-        let path = context.home.captures().find(&self.capture)?;
-        let reader = Reader::open(&path)?;
-        let mut timeline = Timeline::default();
+/// The rows of a capture that a filter picks.
+pub struct Matches {
+    pub reader: Reader,
+    pub timeline: Timeline,
+    pub ids: Arc<Vec<u32>>,
+}
+
+impl Matches {
+    pub fn find(context: &Context, capture: &str, filter: Option<&str>) -> Result<Self> {
+        let query = Query::parse(filter.unwrap_or_default())?;
+        let path = context.home.captures().find(capture)?;
+        let (reader, timeline) = (Reader::open(&path)?, Timeline::default());
+        output::warn_of_gaps(&reader)?;
         timeline.add(&path)?;
         timeline.refresh()?;
-        let ids = timeline.matches(&query)?.to_vec();
-        let rows = ids.into_iter().filter_map(|id| timeline.row(id).transpose());
+        Ok(Self { ids: timeline.matches(&query)?, reader, timeline })
+    }
+
+    fn rows(&self) -> impl Iterator<Item = Result<RowSummary>> {
+        self.ids.iter().filter_map(|&id| self.timeline.row(id).transpose()).map(|row| Ok(row?.summary))
+    }
+
+    /// The numbers by which records name these rows.
+    pub fn first_records(&self) -> Result<HashSet<u64>> {
+        self.rows().map(|row| Ok(row?.seq)).collect()
+    }
+}
+
+impl Log {
+    pub fn run(self, context: &Context) -> Result<Exit> {
+        let matches = Matches::find(context, &self.capture, self.filter.as_deref())?;
+        let reader = &matches.reader;
         if context.json {
-            let kept = rows.map(|row| Ok(row?.summary.seq)).collect::<Result<HashSet<_>>>()?;
+            let kept = matches.first_records()?;
             reader.each_record(|row, record| !kept.contains(&row) || output::json(&portable::line(row, &record)))?;
             return Ok(Exit::Done);
         }
-        let started = reader.meta().started;
-        output::line(&styled(
-            DIM,
-            &format!("{} · {} · {}", reader.meta().server, portable::timestamp(started), path.display()),
-        ));
-        for row in rows {
-            if !output::line(&text_line(&row?.summary, started)) {
+        let (title, started) = (reader.meta().title(), portable::timestamp(reader.meta().started));
+        output::line(&styled(DIM, &format!("{title} · {started} · {}", reader.path().display())));
+        let (names_clients, (origin, _)) = (reader.has_several_clients()?, matches.timeline.span());
+        for row in matches.rows() {
+            if !output::line(&text_line(&row?, origin, names_clients)) {
                 break;
             }
         }
@@ -49,10 +70,10 @@ impl Log {
     }
 }
 
-fn text_line(row: &RowSummary, started: i64) -> String {
+fn text_line(row: &RowSummary, started: i64, names_clients: bool) -> String {
     let sign = match (row.kind, row.direction) {
         (RowKind::Stray, _) => "!",
-        (RowKind::Request, Direction::Out) => "⇄",
+        (RowKind::Request | RowKind::Model, Direction::Out) => "⇄",
         (_, Direction::Out) => "→",
         (_, Direction::In) => "←",
         (_, Direction::Local) => "·",
@@ -65,7 +86,8 @@ fn text_line(row: &RowSummary, started: i64) -> String {
     let duration = row.duration.map(|micros| format!("{:.1} ms", micros as f64 / 1e3)).unwrap_or_default();
     let size = if row.direction == Direction::Local { String::new() } else { output::size(row.bytes) };
     let status = if row.status == RowStatus::Ok { "" } else { row.status.as_str() };
-    let words = [(BOLD, &row.method), (PLAIN, &row.target), (PLAIN, &row.label), (style, &row.outcome)];
+    let client = row.client.filter(|_| names_clients).map(|client| format!("client {client}")).unwrap_or_default();
+    let words = [(DIM, &client), (BOLD, &row.method), (PLAIN, &row.target), (PLAIN, &row.label), (style, &row.outcome)];
     let words: Vec<_> =
         words.iter().filter(|(_, text)| !text.is_empty()).map(|(style, text)| styled(*style, text)).collect();
     let figures = format!("{:9.3} {duration:>10} {size:>9}", row.time.saturating_sub(started) as f64 / 1e6);

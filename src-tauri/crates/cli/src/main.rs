@@ -2,23 +2,34 @@
 
 mod answering;
 mod call;
+mod chat;
 mod check;
 mod complete;
 mod completions;
 mod compress;
 mod content;
 mod cost;
+mod embeddings;
+mod eval;
 mod exit;
+mod export;
+mod fuzz;
 mod import;
 mod inspector_cli;
+mod junit;
 mod list;
+mod load;
 mod log;
+mod model;
 mod open;
 mod output;
 mod profile;
 mod proxy;
+mod rank;
+mod render;
 mod replay;
 mod run;
+mod schema;
 mod session;
 mod sign_in;
 mod skills;
@@ -30,8 +41,7 @@ mod watch;
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
-use merak_api::engine::Result;
-use merak_api::engine::home::Home;
+use merak_base::{Home, Result};
 
 use crate::exit::Exit;
 
@@ -52,7 +62,9 @@ enum Command {
     /// Lists a server's tools, resources, templates, prompts or skills
     List(list::List),
     /// Calls a tool
-    Call(call::Call),
+    Call(call::CallTool),
+    /// Calls a tool, and draws its app as a PNG, with no window
+    Render(render::Render),
     /// Reads a resource, or fills in a URI template and reads that
     Read(call::Read),
     /// Gets a prompt
@@ -67,8 +79,26 @@ enum Command {
     Send(call::Send),
     /// Makes a file's saved calls, and checks their replies
     Run(run::Run),
+    /// Puts a file's cases before a model, and checks which tools it chooses
+    Eval(Box<eval::Eval>),
+    /// Calls tools with edge values and the mistakes that models make, and says what breaks
+    Fuzz(fuzz::Fuzz),
+    /// Makes many calls at once, and measures throughput, latency and errors
+    Load(Box<load::Load>),
+    /// Prints the JSON Schema of a file of tests, for an editor
+    Schema(schema::Schema),
+    /// Sends a message to a model that has a server's tools, and prints its answer
+    Chat(Box<chat::ChatCommand>),
+    /// Manages saved models
+    #[command(subcommand)]
+    Model(model::Action),
     /// Counts what a server's definitions cost a model's context
     Cost(cost::Cost),
+    /// Lists a server's tools by how much they are like a request; asks no model
+    Rank(rank::Rank),
+    /// Installs or removes the small model that judges likeness by meaning
+    #[command(subcommand)]
+    Embeddings(embeddings::Action),
     /// Shrinks JSON, logs or test output for a model, and keeps the original
     Compress(compress::Compress),
     /// Prints the original of a compressed text
@@ -83,8 +113,8 @@ enum Command {
     Diff(snapshot::Diff),
     /// Prints a capture
     Log(log::Log),
-    /// Writes a capture as JSON Lines, to open on another machine
-    Export(replay::Export),
+    /// Writes a capture as JSON Lines to open elsewhere, or as a bug report in Markdown or HTML
+    Export(export::Export),
     /// Stands between a host and its server, and records what passes
     Tap(tap::Tap),
     /// Serves a capture's answers over stdio, or compares them with a live server's
@@ -104,7 +134,7 @@ enum Command {
     /// Prints the script that makes a shell complete these commands
     Completions(completions::Completions),
     /// Opens the window
-    Open(merak_api::Opening),
+    Open(merak_flags::Opening),
 }
 
 /// What every command is given.
@@ -122,11 +152,11 @@ fn main() -> ExitCode {
     let cli = match Cli::try_parse() {
         Ok(cli) => cli,
         Err(error) => {
-            let _ = error.print();
-            return if error.use_stderr() { Exit::Error } else { Exit::Done }.into();
+            output::went_out(error.print());
+            return exit::unless_unwritten(if error.use_stderr() { Exit::Error } else { Exit::Done }).into();
         }
     };
-    run(cli).unwrap_or_else(|failure| exit::report(&failure)).into()
+    exit::unless_unwritten(run(cli).unwrap_or_else(|failure| exit::report(&failure))).into()
 }
 
 fn run(Cli { json, command }: Cli) -> Result<Exit> {
@@ -134,6 +164,7 @@ fn run(Cli { json, command }: Cli) -> Result<Exit> {
     match command {
         Command::List(list) => list.run(context),
         Command::Call(call) => call.run(context),
+        Command::Render(render) => render.run(context),
         Command::Read(read) => read.run(context),
         Command::Prompt(prompt) => prompt.run(context),
         Command::Watch(watch) => watch.run(context),
@@ -141,7 +172,15 @@ fn run(Cli { json, command }: Cli) -> Result<Exit> {
         Command::Skill(skill) => skill.run(context),
         Command::Send(send) => send.run(context),
         Command::Run(run) => run.run(context),
+        Command::Eval(eval) => eval.run(context),
+        Command::Fuzz(fuzz) => fuzz.run(context),
+        Command::Load(load) => load.run(context),
+        Command::Schema(schema) => Ok(schema.run()),
+        Command::Chat(chat) => chat.run(context),
+        Command::Model(action) => action.run(context),
         Command::Cost(cost) => cost.run(context),
+        Command::Rank(rank) => rank.run(context),
+        Command::Embeddings(action) => action.run(context),
         Command::Compress(compress) => compress.run(context),
         Command::Retrieve(retrieve) => retrieve.run(context),
         Command::Proxy(proxy) => proxy.run(context),

@@ -1,12 +1,14 @@
 //! Writing to a terminal. Text from a server passes through here, and cannot steer it.
 
 use std::borrow::Cow;
-use std::io::{IsTerminal, Write};
+use std::io::{self, IsTerminal, Write};
+use std::sync::OnceLock;
 
 use anstyle::{AnsiColor, Style};
-use merak_api::engine::Failure;
-use merak_api::wire::text::printable;
-use merak_api::wire::{Finding, Severity, Side};
+use merak_base::{Failure, FailureCode, Result};
+use merak_capture::{Reader, Recorder, describe_gaps};
+use merak_wire::text::{counted, printable};
+use merak_wire::{Finding, Severity, Side};
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
 pub const PLAIN: Style = Style::new();
@@ -16,13 +18,48 @@ pub const ACCENT: Style = AnsiColor::Cyan.on_default();
 pub const WARNING: Style = AnsiColor::Yellow.on_default();
 pub const FAULT: Style = AnsiColor::Red.on_default().bold();
 
+/// The first write that failed, which fails the command whatever else comes of it.
+static FAILED_WRITE: OnceLock<Failure> = OnceLock::new();
+
 pub fn styled(style: Style, text: &str) -> String {
     format!("{style}{}{style:#}", printable(text))
 }
 
-/// Prints text that is safe already. Returns false once nobody reads, as after `| head`.
+/// Prints text that is safe already. Returns false once there is no point in going on, as after `| head`.
 pub fn line(safe: &str) -> bool {
-    writeln!(anstream::stdout(), "{safe}").is_ok()
+    went_out(writeln!(anstream::stdout(), "{safe}"))
+}
+
+/// Takes note of how a write to stdout went. Only a reader that has left is no failure.
+pub fn went_out(written: io::Result<()>) -> bool {
+    let Err(cause) = written else { return true };
+    if cause.kind() != io::ErrorKind::BrokenPipe {
+        let _ = FAILED_WRITE.set(Failure::new(FailureCode::Storage, format!("The output cannot be written: {cause}")));
+    }
+    false
+}
+
+/// Takes note of records that a closed capture could not write.
+pub fn note_lost_records(recorder: &Recorder) {
+    if let lost @ 1.. = recorder.lost_records() {
+        let message =
+            format!("{} could not be written to {}", counted(lost as usize, "record"), recorder.path().display());
+        let fix = "The server was used all the same. Make room on that disk.";
+        let _ = FAILED_WRITE.set(Failure::new(FailureCode::Storage, message).fix(fix));
+    }
+}
+
+pub fn check_written() -> Result<()> {
+    went_out(io::stdout().flush());
+    FAILED_WRITE.get().cloned().map_or(Ok(()), Err)
+}
+
+/// Says on stderr where a capture that is about to be read lacks traffic.
+pub fn warn_of_gaps(reader: &Reader) -> Result<()> {
+    if let Some(gaps) = describe_gaps(&reader.gaps()?) {
+        warning(&format!("The capture is incomplete. {gaps}"));
+    }
+    Ok(())
 }
 
 pub fn remark(safe: &str) {
@@ -33,7 +70,7 @@ pub fn remark(safe: &str) {
 pub fn json(text: &str) -> bool {
     let mut stdout = std::io::stdout().lock();
     let text = if stdout.is_terminal() { printable(text) } else { Cow::Borrowed(text) };
-    writeln!(stdout, "{text}").is_ok()
+    went_out(writeln!(stdout, "{text}"))
 }
 
 pub fn warning(text: &str) {
@@ -51,12 +88,29 @@ pub fn failure(failure: &Failure) {
     failure.fix.iter().for_each(|fix| remark(&format!("  {}", styled(DIM, fix))));
 }
 
-pub fn finding(finding: &Finding) {
-    let style = match finding.severity {
+pub fn style_of(severity: Severity) -> Style {
+    match severity {
         Severity::Info => ACCENT,
         Severity::Warning => WARNING,
         Severity::Error => FAULT,
-    };
+    }
+}
+
+/// Replaces the line before it on a terminal, and is left out elsewhere. An empty one clears the line.
+pub fn progress(text: &str) {
+    if io::stderr().is_terminal() {
+        let room = terminal_size::terminal_size_of(io::stderr()).map_or(80, |(width, _)| usize::from(width.0).max(20));
+        let _ = write!(
+            io::stderr(),
+            "\r{:1$}\r",
+            fit(&merak_wire::text::excerpt(text.as_bytes(), room), room - 1),
+            room - 1
+        );
+    }
+}
+
+pub fn finding(finding: &Finding) {
+    let style = style_of(finding.severity);
     let context = styled(DIM, &format!("({}, {})", finding.rule, blame(finding.side)));
     remark(&format!("{} {} {context}", styled(style, &format!("{}:", finding.severity)), printable(&finding.message)));
     remark(&format!("  {}", styled(DIM, &finding.fix)));

@@ -4,10 +4,10 @@ use std::path::Path;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Subcommand};
-use merak_api::Target;
-use merak_api::engine::Result;
-use merak_api::engine::hosts::Host;
-use merak_api::engine::profile::Profile;
+use merak_base::Result;
+use merak_flags::Target;
+use merak_profiles::hosts::Host;
+use merak_profiles::{Profile, Profiles};
 
 use crate::Context;
 use crate::exit::Exit;
@@ -31,15 +31,15 @@ pub enum Action {
 pub struct Export {
     name: String,
     /// The host whose config it is for
-    #[arg(long, value_parser = host())]
+    #[arg(long, value_parser = host(Host::WITH_SNIPPETS))]
     host: Host,
     /// Has the host reach the server through `merak tap`
     #[arg(long)]
     tap: bool,
 }
 
-pub fn host() -> impl TypedValueParser<Value = Host> {
-    PossibleValuesParser::new(Host::ALL.iter().map(|host| host.as_str())).try_map(|name| name.parse())
+pub fn host(choices: &'static [Host]) -> impl TypedValueParser<Value = Host> {
+    PossibleValuesParser::new(choices.iter().map(|host| host.as_str())).try_map(|name| name.parse())
 }
 
 #[derive(Args)]
@@ -63,7 +63,7 @@ impl Action {
             Self::Import(import) => return import.run(context),
             Self::Export(export) => export.run(context)?,
             Self::Remove { name } => {
-                context.home.profiles().remove(&name)?;
+                merak_operations::servers::remove(&context.home, &name)?;
                 output::remark(&styled(DIM, &format!("Removed {name}.")));
             }
         }
@@ -72,7 +72,8 @@ impl Action {
 }
 
 fn list(context: &Context) -> Result<()> {
-    let profiles = context.home.profiles().list()?;
+    let mut profiles = Profiles::new(&context.home).list()?;
+    profiles.values_mut().for_each(|profile| *profile = profile.clone().with_clear_secrets_masked());
     if context.json {
         output::json(&serde_json::json!({ "mcpServers": profiles }).to_string());
     } else if profiles.is_empty() {
@@ -88,14 +89,13 @@ fn list(context: &Context) -> Result<()> {
 
 impl Add {
     fn run(self, context: &Context) -> Result<()> {
-        let (_, mut profile) = self.target.resolve(&context.home)?;
+        let mut profile = self.target.resolve(&context.home)?.profile;
         // "node server.js" has to keep working from other folders, and from the window.
         let is_local = |word: &String| Path::new(word).is_relative() && Path::new(word).exists();
         if profile.cwd.is_none() && self.target.command.iter().any(is_local) {
             profile.cwd = std::env::current_dir().ok().map(|folder| folder.display().to_string());
         }
-        let previous = self.replace.then_some(self.name.as_str());
-        let keeping = context.home.profiles().save(&self.name, previous, profile, &self.secret)?;
+        let keeping = Profiles::new(&context.home).add(&self.name, self.replace, profile, &self.secret)?;
         keeping.and_then(|keeping| keeping.warning()).iter().for_each(|warning| output::warning(warning));
         output::remark(&styled(DIM, &format!("Saved {}.", self.name)));
         Ok(())
@@ -104,8 +104,9 @@ impl Add {
 
 impl Export {
     fn run(self, context: &Context) -> Result<()> {
-        let profile = context.home.profiles().get(&self.name)?;
-        let snippet = merak_api::snippet(&context.home, (&self.name, &profile), self.host, self.tap, None)?;
+        let profile = Profiles::new(&context.home).get(&self.name)?.profile;
+        let snippet =
+            merak_operations::copying::snippet(&context.home, (&self.name, &profile), self.host, self.tap, None)?;
         if context.json {
             output::json(&serde_json::json!(snippet).to_string());
             return Ok(());

@@ -1,11 +1,11 @@
 //! `merak proxy`: stands between an agent and its model's API, and compresses tool results on their way there.
 
 use clap::Args;
-use merak_api::engine::Result;
-use merak_api::engine::process::asked_to_quit;
-use merak_api::wire::text::counted;
+use merak_base::Result;
+use merak_base::process::asked_to_quit;
 use merak_compress::{Limits, RETRIEVE_TOOL, percent_saved};
 use merak_proxy::{Event, Savings};
+use merak_wire::text::counted;
 
 use crate::exit::Exit;
 use crate::output::{self, DIM, styled};

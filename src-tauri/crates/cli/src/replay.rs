@@ -1,15 +1,14 @@
-//! `merak replay` and `merak export`.
+//! `merak replay`.
 
 use std::io;
-use std::path::{Path, PathBuf};
 
 use clap::Args;
-use merak_api::Target;
-use merak_api::capture::{Reader, portable};
-use merak_api::engine::catalog::ItemKind;
-use merak_api::engine::replay::{self, Comparison, Recording, Verdict};
-use merak_api::engine::{Failure, Result};
-use merak_api::wire::text::{counted, excerpt};
+use merak_base::{Failure, Result};
+use merak_capture::Reader;
+use merak_client::catalog::ItemKind;
+use merak_client::replay::{self, Comparison, Recording, Verdict};
+use merak_flags::Target;
+use merak_wire::text::{counted, excerpt};
 
 use crate::exit::Exit;
 use crate::output::{self, BOLD, DIM, FAULT, PLAIN, WARNING, styled};
@@ -30,30 +29,12 @@ pub struct Replay {
     target: Target,
 }
 
-#[derive(Args)]
-pub struct Export {
-    /// A path, an id or "last"
-    capture: String,
-    /// Where to write the JSON Lines [default: stdout]
-    file: Option<PathBuf>,
-}
-
-impl Export {
-    pub fn run(self, context: &Context) -> Result<Exit> {
-        let reader = Reader::open(&context.home.captures().find(&self.capture)?)?;
-        match &self.file {
-            Some(path) => portable::export_to(&reader, path)?,
-            None => portable::export(&reader, io::stdout().lock(), Path::new("stdout"))?,
-        }
-        Ok(Exit::Done)
-    }
-}
-
 impl Replay {
     pub fn run(self, context: &Context) -> Result<Exit> {
         let reader = Reader::open(&context.home.captures().find(&self.recorded)?)?;
+        output::warn_of_gaps(&reader)?;
         match (self.against, self.target.is_given()) {
-            (true, _) => self.compare(context, &Recording::read(&reader)?),
+            (true, _) => self.compare(context, &Recording::read(&reader)?, reader.gaps()?.is_empty()),
             (false, true) => {
                 Err(Failure::usage("A target is given without --against")
                     .fix("Add --against to send the requests to it."))
@@ -62,8 +43,8 @@ impl Replay {
         }
     }
 
-    fn compare(&self, context: &Context, recording: &Recording) -> Result<Exit> {
-        let (server, _) = self.target.resolve(&context.home)?;
+    fn compare(&self, context: &Context, recording: &Recording, is_whole: bool) -> Result<Exit> {
+        let server = self.target.resolve(&context.home)?.name;
         if !self.yes {
             confirm(recording, &server)?;
         }
@@ -83,7 +64,8 @@ impl Replay {
         } else {
             output::line(&styled(BOLD, &format!("{differing} of {} differ", counted(comparisons.len(), "answer"))));
         }
-        Ok(if differing == 0 { Exit::Done } else { Exit::CheckFailed })
+        // What the recording lacks was not compared, so it cannot pass.
+        Ok(if differing == 0 && is_whole { Exit::Done } else { Exit::CheckFailed })
     }
 }
 

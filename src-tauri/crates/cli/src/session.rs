@@ -2,11 +2,14 @@
 
 use std::sync::Arc;
 
-use merak_api::engine::process::asked_to_quit;
-use merak_api::engine::{Control, Event, Failure, FailureCode, Progress, Result};
-use merak_api::wire::Json;
-use merak_api::wire::text::excerpt;
-use merak_api::{Target, Visit};
+use merak_base::process::asked_to_quit;
+use merak_base::{Failure, FailureCode, Result};
+use merak_client::{Control, Event, Progress};
+use merak_flags::Target;
+use merak_operations::Visit;
+use merak_wire::Json;
+use merak_wire::text::excerpt;
+use tokio_util::sync::CancellationToken;
 
 use crate::Context;
 use crate::output::{self, DIM, styled};
@@ -44,8 +47,9 @@ pub fn visit_opened_by<T>(
             narrate(event, is_for_people);
         }
     };
-    let visit = Visit::prepare(&context.home, target, Arc::new(listener))?;
-    visit.connection.answer_with(crate::answering::answerer(&visit.name, &target.client.answer));
+    let visit =
+        Visit::prepare(&context.home, target.resolve(&context.home)?, target.capture.as_deref(), Arc::new(listener))?;
+    visit.connection.answer_with(crate::answering::answerer(&visit.server.name, &target.client.answer));
     visit.connection.guide_sign_in(crate::sign_in::guide(target.access.sign_in));
     runtime()?.block_on(async {
         let control = Arc::new(Control::default());
@@ -68,8 +72,23 @@ pub fn visit_opened_by<T>(
         let outcome =
             outcome.map_err(|failure| Failure { message: visit.connection.mask(&failure.message), ..failure });
         visit.close().await.unwrap_or_else(|failure| output::warning(&failure.message));
+        // A capture that was asked for is part of the output. Of any other, a warning has told already.
+        if target.capture.is_some() {
+            output::note_lost_records(visit.connection.recorder());
+        }
         outcome
     })
+}
+
+/// Cancelled on Ctrl-C, for work that still has something to report then.
+pub fn stop_on_quit() -> CancellationToken {
+    let stop = CancellationToken::new();
+    let cancels = stop.clone().drop_guard();
+    tokio::spawn(async move {
+        asked_to_quit().await;
+        drop(cancels);
+    });
+    stop
 }
 
 pub fn runtime() -> Result<tokio::runtime::Runtime> {

@@ -4,10 +4,11 @@ use std::io::IsTerminal;
 use std::sync::Arc;
 
 use clap::Args;
-use merak_api::engine::auth::{Guide, SignInEvent, signed_in};
-use merak_api::engine::profile::Vault;
-use merak_api::engine::{Result, open_in_browser};
-use merak_api::{SignInManner, Target, Visit};
+use merak_base::{Result, open_in_browser};
+use merak_client::auth::{Guide, SignInEvent, signed_in};
+use merak_flags::{SignInManner, Target};
+use merak_operations::Visit;
+use merak_profiles::{Server, Vault};
 
 use crate::exit::Exit;
 use crate::output::{self, ACCENT, BOLD, DIM, PLAIN, styled};
@@ -22,7 +23,7 @@ pub struct Account {
 impl Account {
     pub fn log_in(mut self, context: &Context) -> Result<Exit> {
         self.target.access.sign_in.get_or_insert(SignInManner::Browser);
-        let (name, profile) = self.target.resolve(&context.home)?;
+        let Server { name, profile, .. } = self.target.resolve(&context.home)?;
         let connect_afresh = async |visit: &Visit| {
             visit.connection.sign_in_afresh(&profile)?;
             visit.connect().await
@@ -38,7 +39,7 @@ impl Account {
     }
 
     pub fn log_out(self, context: &Context) -> Result<Exit> {
-        let (name, profile) = self.target.resolve(&context.home)?;
+        let Server { name, profile, .. } = self.target.resolve(&context.home)?;
         let sign_out = async |visit: &Visit, _| {
             Result::Ok((visit.connection.sign_out(profile).await?, visit.connection.sign_in_progress().failure))
         };

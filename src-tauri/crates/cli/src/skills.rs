@@ -1,10 +1,10 @@
 //! `merak list skills` and `merak skill`.
 
 use clap::Args;
-use merak_api::Target;
-use merak_api::engine::Result;
-use merak_api::engine::catalog::{Skill, SkillFile, SkillVerdict};
-use merak_api::wire::json::{JsonBuf, Object};
+use merak_base::Result;
+use merak_client::catalog::{Skill, SkillFile, SkillVerdict};
+use merak_flags::Target;
+use merak_wire::json::{JsonBuf, Object};
 
 use crate::exit::Exit;
 use crate::output::{self, ACCENT, DIM, FAULT, PLAIN, WARNING};

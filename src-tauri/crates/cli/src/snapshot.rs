@@ -3,11 +3,11 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use merak_api::Target;
-use merak_api::analysis::diff::{CatalogDiff, Change, ChangeKind, diff};
-use merak_api::engine::{Failure, Result};
-use merak_api::snapshots::{read_snapshot, write_snapshot};
-use merak_api::wire::text::{counted, excerpt};
+use merak_analysis::diff::{CatalogDiff, Change, ChangeKind, diff};
+use merak_base::{Failure, Result};
+use merak_flags::Target;
+use merak_operations::snapshot::{read_snapshot, write_snapshot};
+use merak_wire::text::{counted, excerpt};
 
 use crate::exit::Exit;
 use crate::output::{self, ACCENT, BOLD, DIM, FAULT, PLAIN, styled};

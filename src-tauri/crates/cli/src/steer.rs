@@ -1,8 +1,8 @@
 //! `merak steer`.
 
 use clap::Args;
-use merak_api::engine::Result;
-use merak_api::steering::{AgentSession, Steering};
+use merak_base::Result;
+use merak_operations::steering::{AgentSession, Steering};
 use serde_json::json;
 
 use crate::Context;
@@ -46,7 +46,7 @@ fn list(sessions: &[AgentSession], context: &Context) {
         output::line("No agent has an open session.");
     } else {
         let row = |session: &AgentSession| {
-            let idle = (merak_api::capture::now() / 1000 - session.last_active) / 1000;
+            let idle = (merak_capture::now() / 1000 - session.last_active) / 1000;
             [
                 (ACCENT, session.session_id.clone()),
                 (DIM, format!("{idle} s")),

@@ -1,10 +1,10 @@
 //! `merak tap`: stands in for a server in a host's config, and records what passes.
 
 use clap::Args;
-use merak_api::Target;
-use merak_api::engine::process::asked_to_quit;
-use merak_api::engine::tap::{self, HttpTap};
-use merak_api::engine::{Failure, Result};
+use merak_base::process::asked_to_quit;
+use merak_base::{Failure, Result};
+use merak_client::tap::{self, HttpTap};
+use merak_flags::Target;
 
 use crate::exit::Exit;
 use crate::output::{self, DIM, styled};
@@ -24,18 +24,18 @@ pub struct Tap {
 
 impl Tap {
     pub fn run(self, context: &Context) -> Result<Exit> {
-        let (profile, scribe) = merak_api::start_tap(&context.home, &self.target, self.name)?;
+        let mut server = self.target.resolve(&context.home)?;
+        server.name = self.name.unwrap_or(server.name);
+        let (profile, recorder) = merak_operations::start_tap(&context.home, server, self.target.capture)?;
         let outcome = session::runtime()?.block_on(async {
             match (&profile.url, self.port) {
                 (None, Some(_)) => Err(Failure::usage("--port is for a URL, and this server is a command")),
-                (None, None) => tap::relay_stdio(&profile, &scribe).await.map(Some),
-                (Some(_), port) => listen(HttpTap::bind(&profile, port.unwrap_or(0), &scribe).await?, context).await,
+                (None, None) => tap::relay_stdio(&profile, &recorder).await.map(Some),
+                (Some(_), port) => listen(HttpTap::bind(&profile, port.unwrap_or(0), &recorder).await?, context).await,
             }
         });
         // Told only now, because until the server has ended stderr is the server's.
-        if let Some(failure) = scribe.finish() {
-            output::warning(&format!("The conversation was not recorded whole. {failure}"));
-        }
+        warn_of(recorder.finish());
         let _ = context.home.prune_captures();
         match outcome? {
             Some(status) => tap::end_like(status),
@@ -44,9 +44,25 @@ impl Tap {
     }
 }
 
+/// The host may have stopped reading stderr, and the tap must end all the same.
+fn warn_of(shortfalls: Vec<String>) {
+    if shortfalls.is_empty() {
+        return;
+    }
+    let (done, is_done) = std::sync::mpsc::channel();
+    std::thread::spawn(move || {
+        output::warning(&format!("The conversation was not recorded whole. {}", shortfalls.join(". ")));
+        done.send(())
+    });
+    let _ = is_done.recv_timeout(std::time::Duration::from_secs(5));
+}
+
 async fn listen<Status>(tap: HttpTap, context: &Context) -> Result<Option<Status>> {
     let url = tap.url();
     output::json(&if context.json { serde_json::json!({ "url": url }).to_string() } else { url });
+    if output::check_written().is_err() {
+        return Ok(None);
+    }
     output::remark(&styled(DIM, "Give your host this address in place of the server's. Ctrl-C stops the tap."));
     tokio::select! {
         () = tap.serve() => {}

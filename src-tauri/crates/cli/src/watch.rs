@@ -3,10 +3,11 @@
 use std::sync::Arc;
 
 use clap::Args;
-use merak_api::Target;
-use merak_api::engine::catalog::ItemKind;
-use merak_api::engine::{Event, Failure, FailureCode, Result};
-use merak_api::wire::Json;
+use merak_base::{Failure, FailureCode, Result};
+use merak_client::Event;
+use merak_client::catalog::ItemKind;
+use merak_flags::Target;
+use merak_wire::Json;
 use tokio::sync::Notify;
 
 use crate::call::print_result;

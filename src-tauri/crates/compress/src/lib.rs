@@ -4,12 +4,13 @@
 //! above a cut, so a token budget is a search for the cut. [`compress`] does no I/O; [`Store::compress`] also keeps
 //! the original, so that what was left out can be fetched.
 
-mod document;
+mod figures;
 mod json;
 mod limits;
 mod log;
 mod page;
 mod rank;
+mod reading;
 mod store;
 mod template;
 mod words;
@@ -19,11 +20,12 @@ use std::borrow::Cow;
 use merak_analysis::cost::count;
 use sha2::{Digest, Sha256};
 
-use crate::document::{Document, Reading};
+use crate::json::Document;
 pub use crate::limits::Limits;
 pub use crate::page::Omitted;
 use crate::page::Page;
 use crate::rank::Rank;
+use crate::reading::Reading;
 pub use crate::store::{Original, Store, StoreError, Usage};
 
 /// The tool that compressed text tells a model to call.
@@ -38,7 +40,7 @@ type HashSet<T> = std::collections::HashSet<T, foldhash::fast::RandomState>;
 pub enum Mode {
     /// Leaves nothing out.
     Lossless,
-    /// Leaves out what is repetitive.
+    /// Leaves out routine events that repeat each other, and no data.
     #[default]
     Standard,
     /// Leaves out as much more as it takes to fit this many tokens.

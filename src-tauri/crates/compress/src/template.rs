@@ -33,7 +33,9 @@ fn split_before(text: &str, is_wanted: impl Fn(u8) -> bool) -> (&str, &str) {
 
 /// The part of a word that stays before its mask, as `worker` of `worker12`. `None` for a plain word.
 fn stem_of(word: &str) -> Option<&str> {
-    if word.len() >= 4 && word.bytes().all(|byte| byte.is_ascii_hexdigit()) {
+    const CALENDAR: &str = "Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec Mon Tue Wed Thu Fri Sat Sun";
+    let is_of_date = word.len() == 3 && word.as_bytes()[0].is_ascii_uppercase() && CALENDAR.contains(word);
+    if is_of_date || (word.len() >= 4 && word.bytes().all(|byte| byte.is_ascii_hexdigit())) {
         return Some("");
     }
     let (stem, number) = word.split_at(word.bytes().position(|byte| byte.is_ascii_digit())?);

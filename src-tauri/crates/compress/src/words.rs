@@ -31,6 +31,15 @@ impl Pattern {
         text.get(self.0.find(text.as_bytes())?.range())
     }
 
+    /// Where the first match ends.
+    pub fn end_in(&self, text: &str) -> Option<usize> {
+        self.0.find(text.as_bytes()).map(|found| text.ceil_char_boundary(found.end()))
+    }
+
+    pub fn find_all<'a>(&self, text: &'a str) -> Vec<&'a str> {
+        self.0.find_iter(text.as_bytes()).filter_map(|found| text.get(found.range())).collect()
+    }
+
     pub fn blank_out(&self, text: &str) -> String {
         String::from_utf8_lossy(&self.0.replace_all(text.as_bytes(), b" ")).into_owned()
     }

@@ -6,6 +6,8 @@ use merak_compress::RETRIEVE_TOOL;
 use merak_wire::Json;
 use merak_wire::json::{JsonKind, Members};
 
+use crate::calls::{Call, is_called_by_code, may_need_exact_results, tool_name};
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Api {
     ChatCompletions,
@@ -31,11 +33,13 @@ impl Api {
 #[derive(Default)]
 pub struct Conversation<'a> {
     pub system: Vec<Json<'a>>,
-    /// In the order of the request.
+    /// In the order of the request. Those that must stay exactly as they are are not among them.
     pub results: Vec<ToolResult<'a>>,
     pub offers_retrieve: bool,
-    /// The tool of each call so far, by the call's id.
-    calls: HashMap<String, String>,
+    /// Whether any tool on offer works with files, or can be called by code.
+    may_need_exact_results: bool,
+    /// The calls so far, by their ids.
+    calls: HashMap<String, Call>,
 }
 
 pub struct ToolResult<'a> {
@@ -48,7 +52,11 @@ impl<'a> Conversation<'a> {
     pub fn read(api: Api, request: Json<'a>) -> Self {
         let request = request.members();
         let tools = [request.items("tools"), request.items("functions")].concat();
-        let mut conversation = Self { offers_retrieve: tools.into_iter().any(is_retrieve), ..Self::default() };
+        let mut conversation = Self {
+            offers_retrieve: tools.iter().copied().any(is_retrieve),
+            may_need_exact_results: tools.into_iter().any(may_need_exact_results),
+            ..Self::default()
+        };
         conversation.system.extend(["system", "instructions"].into_iter().flat_map(|key| texts(request.get(key))));
         for item in request.items(if api == Api::Responses { "input" } else { "messages" }) {
             let item = item.members();
@@ -64,40 +72,66 @@ impl<'a> Conversation<'a> {
                 }
             }
         }
+        // A shell's stderr may come before its stdout.
+        conversation.results.sort_by_key(|result| result.text.text().as_ptr());
         conversation
     }
 
     fn chat_message(&mut self, message: &Members<'a>) {
-        for call in message.items("tool_calls").into_iter().map(Json::members) {
-            self.calls.extend(call.string("id").zip(tool_name(&call)));
+        for call in message.items("tool_calls") {
+            self.call(&call.members(), "id");
         }
-        if matches!(message.string("role").as_deref(), Some("tool" | "function")) {
-            self.result(message, "tool_call_id", "content");
+        // The older form of a call has no id, and its result gives the tool's name.
+        if let Some(call) = message.get("function_call") {
+            self.call(&call.members(), "name");
+        }
+        match message.string("role").as_deref() {
+            Some("tool") => self.result(message, "tool_call_id", texts(message.get("content"))),
+            Some("function") => self.result(message, "name", texts(message.get("content"))),
+            _ => {}
         }
     }
 
     fn response_item(&mut self, item: &Members<'a>) {
         match item.string("type").as_deref() {
-            Some("function_call" | "custom_tool_call") => {
-                self.calls.extend(item.string("call_id").zip(tool_name(item)))
+            Some("function_call" | "custom_tool_call" | "shell_call" | "local_shell_call") => {
+                self.call(item, "call_id")
             }
-            Some("function_call_output" | "custom_tool_call_output") => self.result(item, "call_id", "output"),
+            Some("function_call_output" | "custom_tool_call_output") => {
+                self.result(item, "call_id", texts(item.get("output")));
+            }
+            Some("local_shell_call_output") => {
+                let id_key = if item.get("call_id").is_some() { "call_id" } else { "id" };
+                self.result(item, id_key, texts(item.get("output")));
+            }
+            Some("shell_call_output") => {
+                let commands = item.items("output").into_iter();
+                let streams = commands.flat_map(|command| [command.get("stdout"), command.get("stderr")]);
+                self.result(item, "call_id", streams.flat_map(texts).filter(|text| text.text() != "\"\"").collect());
+            }
             _ => {}
         }
     }
 
     fn block(&mut self, block: &Members<'a>) {
         match block.string("type").as_deref() {
-            Some("tool_use") => self.calls.extend(block.string("id").zip(tool_name(block))),
-            Some("tool_result") => self.result(block, "tool_use_id", "content"),
+            Some("tool_use") => self.call(block, "id"),
+            Some("tool_result") => self.result(block, "tool_use_id", texts(block.get("content"))),
             _ => {}
         }
     }
 
-    fn result(&mut self, result: &Members<'a>, id_key: &str, content_key: &str) {
-        let tool = result.string(id_key).and_then(|id| self.calls.get(&id).cloned()).or_else(|| result.string("name"));
-        let parts = texts(result.get(content_key)).into_iter();
-        self.results.extend(parts.map(|text| ToolResult { text, tool: tool.clone() }));
+    fn call(&mut self, call: &Members<'a>, id_key: &str) {
+        self.calls.extend(call.string(id_key).map(|id| (id, Call::read(call))));
+    }
+
+    fn result(&mut self, result: &Members<'a>, id_key: &str, texts: Vec<Json<'a>>) {
+        let call = result.string(id_key).and_then(|id| self.calls.get(&id));
+        if is_called_by_code(result) || call.map_or(self.may_need_exact_results, |call| call.needs_exact_result) {
+            return;
+        }
+        let tool = call.and_then(|call| call.tool.clone()).or_else(|| result.string("name"));
+        self.results.extend(texts.into_iter().map(|text| ToolResult { text, tool: tool.clone() }));
     }
 }
 
@@ -110,10 +144,6 @@ fn texts(content: Option<Json<'_>>) -> Vec<Json<'_>> {
         .chain(parts.filter_map(|part| part.get("text")))
         .filter(|text| text.kind() == JsonKind::String)
         .collect()
-}
-
-fn tool_name(tool: &Members<'_>) -> Option<String> {
-    tool.string("name").or_else(|| tool.get("function").or(tool.get("custom"))?.get("name")?.string())
 }
 
 /// Hosts put the server's name before a tool's, or list the tool within a namespace.

@@ -1,7 +1,9 @@
 //! A loopback proxy for the OpenAI and Anthropic APIs. It compresses the tool results in a request, and passes every
 //! other byte on as it came.
 
+mod calls;
 mod conversation;
+mod encoding;
 mod rewrite;
 mod volatile;
 
@@ -9,12 +11,14 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 use bytes::Bytes;
+use http::header::CONTENT_ENCODING;
 use http::{HeaderMap, HeaderValue, Method};
+use merak_base::Result;
+use merak_base::loopback::{self, Listener, Refusal, Request, Response, StatusCode};
+use merak_client::upstream::Upstream;
 use merak_compress::Store;
-use merak_engine::Result;
-use merak_engine::loopback::{self, Listener, Refusal, Request, Response, StatusCode, Upstream};
 use merak_wire::limits::MESSAGE_BYTES;
-use merak_wire::mask::is_secret_name;
+use merak_wire::secrets::is_secret_name;
 use parking_lot::Mutex;
 use serde_json::json;
 
@@ -41,7 +45,7 @@ struct Relay {
     upstream: Upstream,
     store: Store,
     port: u16,
-    tell: Box<dyn Fn(Event<'_>) + Send + Sync>,
+    report: Box<dyn Fn(Event<'_>) + Send + Sync>,
     warned: Mutex<HashSet<String>>,
 }
 
@@ -51,10 +55,11 @@ impl Proxy {
         upstream: &str,
         port: u16,
         store: Store,
-        tell: impl Fn(Event<'_>) + Send + Sync + 'static,
+        report: impl Fn(Event<'_>) + Send + Sync + 'static,
     ) -> Result<Self> {
         let (upstream, listener) = (Upstream::new(upstream)?, Listener::bind(port).await?);
-        let relay = Relay { upstream, store, port: listener.port(), tell: Box::new(tell), warned: Mutex::default() };
+        let relay =
+            Relay { upstream, store, port: listener.port(), report: Box::new(report), warned: Mutex::default() };
         Ok(Self { listener, relay: Arc::new(relay) })
     }
 
@@ -87,17 +92,20 @@ impl Relay {
         if loopback::is_from_foreign_page(&request) {
             return Err((StatusCode::FORBIDDEN, "pages of other origins may not use this proxy".into()));
         }
-        let (head, body) = request.into_parts();
+        let (mut head, body) = request.into_parts();
         let body = loopback::read_body(body, MESSAGE_BYTES).await?;
         let Some(api) = Api::at(head.uri.path()).filter(|_| head.method == Method::POST) else {
             return self.upstream.forward(head, body).await;
         };
-        let Rewritten { body, savings, warnings } = self.compress(api, body, keys(&head.headers)).await;
+        let Rewritten { body: rewritten, savings, warnings } = self.compress(api, body.clone(), &head.headers).await;
+        if rewritten.is_some() {
+            head.headers.remove(CONTENT_ENCODING);
+        }
         warnings.iter().for_each(|warning| self.warn(warning));
         if savings.results > 0 {
-            (self.tell)(Event::Compressed { path: head.uri.path(), savings });
+            (self.report)(Event::Compressed { path: head.uri.path(), savings });
         }
-        let mut response = self.upstream.forward(head, body).await?;
+        let mut response = self.upstream.forward(head, rewritten.unwrap_or(body)).await?;
         let headers = response.headers_mut();
         headers.insert("x-merak-tokens-before", savings.before.into());
         headers.insert("x-merak-tokens-after", savings.after.into());
@@ -109,18 +117,18 @@ impl Relay {
     }
 
     /// Whatever goes wrong here, the request still goes out, as it came.
-    async fn compress(self: &Arc<Self>, api: Api, body: Bytes, keys: Vec<String>) -> Rewritten {
-        let (relay, original) = (self.clone(), body.clone());
-        let work = tokio::task::spawn_blocking(move || rewrite(api, body, &relay.store, &keys));
-        work.await
-            .unwrap_or_else(|_| Rewritten::untouched(original, "A request went out uncompressed, by a fault in Merak."))
+    async fn compress(self: &Arc<Self>, api: Api, body: Bytes, headers: &HeaderMap) -> Rewritten {
+        let (relay, keys) = (self.clone(), keys(headers));
+        let encoding = headers.get(CONTENT_ENCODING).and_then(|name| name.to_str().ok()).unwrap_or_default().to_owned();
+        let work = tokio::task::spawn_blocking(move || rewrite(api, &body, &encoding, &relay.store, &keys));
+        work.await.unwrap_or_else(|_| Rewritten::untouched("A request went out uncompressed, by a fault in Merak."))
     }
 
     fn warn(&self, warning: &str) {
         const REMEMBERED: usize = 1000;
         let mut warned = self.warned.lock();
         if warned.len() < REMEMBERED && warned.insert(warning.into()) {
-            (self.tell)(Event::Warning(warning));
+            (self.report)(Event::Warning(warning));
         }
     }
 }

@@ -1,4 +1,4 @@
-//! A request with its tool results compressed. Each depends only on itself and on whether the retrieve tool is
+//! A request with its tool results compressed. Each depends only on itself, on its call and on whether the retrieve tool is
 //! offered, so the start of a growing conversation stays the same and prompt caches keep hitting.
 
 use bytes::Bytes;
@@ -7,10 +7,11 @@ use merak_wire::Json;
 use merak_wire::json::quote;
 
 use crate::conversation::{Api, Conversation, ToolResult};
-use crate::volatile;
+use crate::{encoding, volatile};
 
 pub struct Rewritten {
-    pub body: Bytes,
+    /// Plain JSON. `None` where nothing has changed.
+    pub body: Option<Bytes>,
     pub savings: Savings,
     pub warnings: Vec<String>,
 }
@@ -25,15 +26,23 @@ pub struct Savings {
 }
 
 impl Rewritten {
-    pub fn untouched(body: Bytes, why: &str) -> Self {
-        Self { body, savings: Savings::default(), warnings: vec![why.into()] }
+    pub fn untouched(why: &str) -> Self {
+        Self { body: None, savings: Savings::default(), warnings: vec![why.into()] }
     }
 }
 
-pub fn rewrite(api: Api, body: Bytes, store: &Store, keys: &[String]) -> Rewritten {
+pub fn rewrite(api: Api, body: &Bytes, encoding: &str, store: &Store, keys: &[String]) -> Rewritten {
+    let body = match encoding::decode(encoding, body) {
+        Ok(body) => body,
+        Err(why) => {
+            return Rewritten::untouched(&format!(
+                "A request went out as it came, because its body cannot be decoded: {why}."
+            ));
+        }
+    };
     let Some((request, json)) = str::from_utf8(&body).ok().and_then(|text| Some((text, Json::parse(text).ok()?)))
     else {
-        return Rewritten::untouched(body, "A request went out as it came, because its body is not plain JSON.");
+        return Rewritten::untouched("A request went out as it came, because its body is not plain JSON.");
     };
     let conversation = Conversation::read(api, json);
     let mut warnings = volatile::warnings(&conversation.system);
@@ -59,7 +68,7 @@ pub fn rewrite(api: Api, body: Bytes, store: &Store, keys: &[String]) -> Rewritt
         }
     }
     rewritten.push_str(&request[copied..]);
-    Rewritten { body: rewritten.into(), savings, warnings }
+    Rewritten { body: (copied > 0).then(|| rewritten.into()), savings, warnings }
 }
 
 /// Without a store, or with one that fails, nothing is left out.
@@ -82,3 +91,6 @@ fn is_from_compressor(result: &ToolResult<'_>, text: &str) -> bool {
         None => text.contains("original_content") && text.contains("retrieval_count"),
     }
 }
+
+#[cfg(test)]
+mod tests;

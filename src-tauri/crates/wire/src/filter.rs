@@ -14,17 +14,19 @@ pub struct FilterHelp {
 
 pub const HELP: &[FilterHelp] = &[
     FilterHelp { syntax: "server:files", help: "The server's name contains this" },
+    FilterHelp { syntax: "from:cli", help: "Who talked to it: window, cli, tap or agent" },
     FilterHelp { syntax: "method:tools/", help: "The method contains this" },
     FilterHelp { syntax: "name:read_file", help: "The tool, prompt or URI contains this" },
     FilterHelp { syntax: "is:error", help: "The status: error, warning, ok, pending, cancelled, late or probe" },
     FilterHelp {
         syntax: "is:request",
-        help: "The kind: request, notification, reply, http, stray, stderr, process or note",
+        help: "The kind: request, notification, reply, http, stray, stderr, process, note or model",
     },
     FilterHelp { syntax: "is:in", help: "The direction: in (from the server), out or local" },
     FilterHelp { syntax: "is:step", help: "Belongs under a call, as its rounds, polls, pages and retries do" },
     FilterHelp { syntax: "duration:>100ms", help: "Took longer (>) or less (<) than this many ms, s or min" },
     FilterHelp { syntax: "size:>10kb", help: "Is larger (>) or smaller (<) than this many b, kb or mb" },
+    FilterHelp { syntax: "time:>8s", help: "Went on after (>) or began before (<) this time on the timeline" },
     FilterHelp { syntax: "is:error,warning", help: "Any of several values" },
     FilterHelp { syntax: "-is:stderr", help: "Leaves out what a term matches" },
     FilterHelp { syntax: "\"not found\"", help: "Free text, anywhere in the recorded bytes, in any case" },
@@ -42,15 +44,21 @@ pub struct FilterError {
 #[derive(Debug, Clone, Copy)]
 pub struct Facts<'a> {
     pub server: &'a str,
+    /// The program that made its capture.
+    pub source: &'a str,
     pub method: &'a str,
     pub target: &'a str,
     pub kind: RowKind,
     pub status: RowStatus,
     pub direction: Direction,
     pub is_step: bool,
+    /// When it began, counted from the timeline's first row.
+    pub start_millis: f64,
     pub millis: Option<f64>,
     pub bytes: u64,
 }
+
+const SOURCES: [&str; 4] = ["window", "cli", "tap", "agent"];
 
 #[derive(Debug, Default)]
 pub struct Filter {
@@ -68,6 +76,7 @@ struct Term<Test> {
 #[derive(Debug)]
 enum ClassTest {
     Server(String),
+    Source(String),
     Method(String),
     Target(String),
     Status(RowStatus),
@@ -78,6 +87,7 @@ enum ClassTest {
 
 #[derive(Debug)]
 enum RowTest {
+    Time(Bound),
     Duration(Bound),
     Size(Bound),
     Text(usize),
@@ -111,13 +121,14 @@ impl Filter {
     }
 
     pub fn matches(&self, facts: &Facts<'_>, holds_text: impl Fn(usize) -> bool) -> bool {
-        self.admits_class(facts) && self.admits_row(facts.millis, facts.bytes, holds_text)
+        self.admits_class(facts) && self.admits_row(facts.start_millis, facts.millis, facts.bytes, holds_text)
     }
 
-    /// The terms about what many rows have in common, which is all but their duration, size and text.
+    /// The terms about what many rows have in common, which is all but their time, duration, size and text.
     pub fn admits_class(&self, facts: &Facts<'_>) -> bool {
         all_hold(&self.of_class, |test| match test {
             ClassTest::Server(part) => facts.server.contains(part),
+            ClassTest::Source(source) => facts.source == source,
             ClassTest::Method(part) => facts.method.contains(part),
             ClassTest::Target(part) => facts.target.contains(part),
             ClassTest::Status(status) => facts.status == *status,
@@ -128,8 +139,17 @@ impl Filter {
     }
 
     /// The other terms.
-    pub fn admits_row(&self, millis: Option<f64>, bytes: u64, holds_text: impl Fn(usize) -> bool) -> bool {
+    pub fn admits_row(
+        &self,
+        start_millis: f64,
+        millis: Option<f64>,
+        bytes: u64,
+        holds_text: impl Fn(usize) -> bool,
+    ) -> bool {
         all_hold(&self.of_row, |test| match test {
+            // So that a stretch of time holds every row that overlaps it.
+            RowTest::Time(bound) if bound.is_upper => bound.admits(start_millis),
+            RowTest::Time(bound) => bound.admits(start_millis + millis.unwrap_or(0.0)),
             RowTest::Duration(bound) => millis.is_some_and(|millis| bound.admits(millis)),
             RowTest::Size(bound) => bound.admits(bytes as f64),
             RowTest::Text(index) => holds_text(*index),
@@ -153,10 +173,10 @@ impl Filter {
         let (field, value) = (name.to_ascii_lowercase(), value.to_lowercase());
         let values: Vec<_> = if is_quoted { vec![&*value] } else { value.split(',').collect() };
         match field.as_str() {
-            "server" | "method" | "name" | "is" | "duration" | "size" if values.contains(&"") => {
+            "server" | "from" | "method" | "name" | "is" | "time" | "duration" | "size" if values.contains(&"") => {
                 return Err(format!("{name}: needs a value"));
             }
-            "duration" | "size" => {
+            "time" | "duration" | "size" => {
                 let any_of = values.iter().map(|value| bound_test(&field, value)).collect::<Result<_, _>>()?;
                 self.of_row.push(Term { is_negated, any_of });
             }
@@ -195,8 +215,10 @@ fn all_hold<Test>(terms: &[Term<Test>], passes: impl Fn(&Test) -> bool) -> bool 
 }
 
 fn bound_test(field: &str, value: &str) -> Result<RowTest, String> {
+    const TIME_UNITS: &[(&str, f64)] = &[("ms", 1.0), ("s", 1e3), ("min", 6e4)];
     match field {
-        "duration" => Bound::parse(value, &[("ms", 1.0), ("s", 1e3), ("min", 6e4)]).map(RowTest::Duration),
+        "time" => Bound::parse(value, TIME_UNITS).map(RowTest::Time),
+        "duration" => Bound::parse(value, TIME_UNITS).map(RowTest::Duration),
         _ => Bound::parse(value, &[("b", 1.0), ("kb", 1e3), ("mb", 1e6)]).map(RowTest::Size),
     }
 }
@@ -204,6 +226,9 @@ fn bound_test(field: &str, value: &str) -> Result<RowTest, String> {
 fn class_test(field: &str, value: &str) -> Result<ClassTest, String> {
     Ok(match field.to_ascii_lowercase().as_str() {
         "server" => ClassTest::Server(value.into()),
+        "from" if SOURCES.contains(&value) => ClassTest::Source(value.into()),
+        "from" => return Err(format!("{value:?} is not one of {}", SOURCES.join(", "))),
+        "status" | "kind" => return Err(format!("{field}: is no field. Write is:{value}")),
         "method" => ClassTest::Method(value.into()),
         "name" => ClassTest::Target(value.into()),
         "is" if value == "step" => ClassTest::Step,
@@ -213,7 +238,7 @@ fn class_test(field: &str, value: &str) -> Result<ClassTest, String> {
             .map_err(|statuses| format!("{statuses}, nor a kind such as request, nor in or out"))?,
         _ => {
             return Err(format!(
-                "{field}: is no field. Use server, method, name, is, duration or size, or quote it to search for the text"
+                "{field}: is no field. Use server, from, method, name, is, time, duration or size, or quote it to search for the text"
             ));
         }
     })

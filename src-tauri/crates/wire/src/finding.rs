@@ -15,6 +15,16 @@ impl Finding {
     pub fn server(severity: Severity, rule: &str, message: impl Into<String>, fix: &str) -> Self {
         Self { rule: rule.into(), severity, side: Side::Server, message: message.into(), fix: fix.into() }
     }
+
+    #[must_use]
+    pub fn with_fix(self, fix: impl Into<String>) -> Self {
+        Self { fix: fix.into(), ..self }
+    }
+
+    #[must_use]
+    pub fn blaming(self, side: Side) -> Self {
+        Self { side, ..self }
+    }
 }
 
 crate::named_enum! {
@@ -36,4 +46,28 @@ crate::named_enum! {
         Merak = "merak",
         App = "app",
     }
+}
+
+crate::named_enum! {
+    /// What a check came to. Of several outcomes, the last in this order stands for all.
+    Outcome {
+        NotApplicable = "notApplicable",
+        Passed = "passed",
+        NotRun = "notRun",
+        Failed = "failed",
+    }
+}
+
+/// What `check` notes in its capture, so that the capture is judged later as it was then.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "camelCase")]
+pub enum CheckNote {
+    /// What follows is unusual on purpose, and `check` itself judges how the server bears it.
+    Probing,
+    /// What follows belongs to other connections than the one that is being checked.
+    Aside,
+    /// What follows is ordinary traffic again.
+    Finished,
+    /// What one probe came to. The note's message is the reason.
+    Outcome { rule: String, outcome: Outcome, host: Option<String> },
 }

@@ -12,20 +12,27 @@ pub mod json;
 pub mod limits;
 pub mod mask;
 pub mod mcp_headers;
+mod missing_code;
+mod open_requests;
 mod pairing;
 mod record;
 mod revision;
 mod row;
+pub mod secrets;
+mod server_id;
 pub mod sse;
+pub mod stray;
 pub mod text;
 mod threads;
 
-pub use finding::{Finding, Severity, Side};
+pub use finding::{CheckNote, Finding, Outcome, Severity, Side};
 pub use json::Json;
+pub use missing_code::MissingCode;
 pub use pairing::Pairing;
-pub use record::{Channel, Direction, Note, ProcessEvent, Record};
+pub use record::{Channel, Direction, GapCause, Note, ProcessEvent, Record};
 pub use revision::Revision;
 pub use row::{RowKind, RowStatus, RowSummary};
+pub use server_id::ServerId;
 
 /// Declares a plain enum whose variants have one fixed name each, in JSON, TypeScript and stored files alike.
 #[macro_export]

@@ -1,13 +1,14 @@
 //! Folding a capture's records into timeline rows: replies join their requests, HTTP heads their bodies.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 
 use crate::frame::{self, Body, Id};
 use crate::gist::{self, short};
 use crate::json::Members;
+use crate::open_requests::OpenRequests;
 use crate::text::excerpt;
 use crate::threads::Threads;
-use crate::{Channel, Direction, Note, Record, RowKind, RowStatus, RowSummary, Severity, head, sse};
+use crate::{Channel, Direction, GapCause, Json, Note, Record, RowKind, RowStatus, RowSummary, Severity, head, sse};
 
 /// Settled rows stay this many records within reach of a note.
 const REMEMBERED_RECORDS: u64 = 8192;
@@ -19,17 +20,9 @@ pub struct Pairing {
     rows: BTreeMap<u64, RowSummary>,
     /// The row of each recent record that did not start one.
     joined: BTreeMap<u64, u64>,
-    /// Unanswered requests, by who asked and under which id.
-    open: HashMap<Asker, u64>,
+    open: OpenRequests,
     threads: Threads,
     changed: Vec<u64>,
-}
-
-/// Each app numbers its own requests, and is known by the call that opened it.
-type Asker = (Option<u64>, Direction, String);
-
-fn asker(record: &Record, direction: Direction, id: &Id) -> Asker {
-    ((record.channel == Channel::App).then_some(record.parent.unwrap_or(0)), direction, id.loose().into())
 }
 
 impl Pairing {
@@ -38,11 +31,16 @@ impl Pairing {
         let row = match record.channel {
             Channel::Stdio | Channel::Body | Channel::Sse | Channel::App => self.push_payload(record),
             Channel::Http => self.push_head(record),
+            Channel::Encoded => self.row_of(record.parent).map_or(record.seq, |row| row.seq),
+            Channel::Model => self.push_model(record),
             Channel::Note => self.push_note(record, record.note().unwrap_or_default()),
             Channel::Stderr => self.start(record, RowKind::Stderr, "stderr", excerpt(&record.raw, gist::LENGTH)).seq,
             Channel::Process => {
                 let described = serde_json::from_slice(&record.raw).map(|event| gist::of_process(&event));
                 let (method, label, status) = described.unwrap_or(("process", String::new(), RowStatus::Ok));
+                if matches!(method, "stopped" | "ended") {
+                    self.leave_unanswered(record, status, &format!("no reply: the server {method} {label}"));
+                }
                 self.start(record, RowKind::Process, method, label).status = status;
                 record.seq
             }
@@ -69,7 +67,7 @@ impl Pairing {
         }
         let oldest = self.rows.last_key_value().map_or(0, |(seq, _)| seq.saturating_sub(REMEMBERED_RECORDS));
         let calls = self.rows.range(oldest..).filter_map(|(_, step)| step.under);
-        let in_use: std::collections::HashSet<_> = self.open.values().copied().chain(calls).collect();
+        let in_use: std::collections::HashSet<_> = self.open.rows().chain(calls).collect();
         self.rows.retain(|seq, _| *seq >= oldest || in_use.contains(seq));
         self.threads.retain(|row| self.rows.contains_key(&row));
         self.joined.retain(|_, row| self.rows.contains_key(row));
@@ -94,6 +92,7 @@ impl Pairing {
             reply: None,
             under: None,
             steps: 0,
+            client: record.client,
         })
     }
 
@@ -107,15 +106,32 @@ impl Pairing {
         self.rows.get(&seq.map(|seq| self.joined.get(&seq).copied().unwrap_or(seq))?)
     }
 
-    /// Puts a row under the call that `earlier` belongs to. Groups do not nest.
+    /// What a process has not answered by its end, it never will.
+    fn leave_unanswered(&mut self, exit: &Record, exit_status: RowStatus, why: &str) {
+        let status = if exit_status == RowStatus::Error { RowStatus::Error } else { RowStatus::Cancelled };
+        let is_waiting = |row: &RowSummary| row.status == RowStatus::Pending && row.channel == Channel::Stdio;
+        let waiting: Vec<_> = self.open.rows().filter(|row| self.rows.get(row).is_some_and(is_waiting)).collect();
+        for row in waiting {
+            self.edit(Some(row)).into_iter().for_each(|row| settle(row, exit, status, short(why)));
+        }
+    }
+
+    /// Puts a row under the call that `earlier` belongs to. Groups nest only under a model's step.
     fn group(&mut self, step: Option<u64>, earlier: Option<u64>) {
-        let call = self.row_of(earlier).map(|earlier| earlier.under.unwrap_or(earlier.seq));
+        let is_call = |row: &u64| self.rows.get(row).is_none_or(|row| !row.kind.asks_for_calls());
+        let call = self.row_of(earlier).map(|earlier| earlier.under.filter(is_call).unwrap_or(earlier.seq));
         let is_free = |step: &&RowSummary| step.under.is_none() && call.is_some_and(|call| call < step.seq);
         let step = self.row_of(step).filter(is_free).map(|step| step.seq);
         if let Some(step) = self.edit(step) {
             step.under = call;
             self.edit(call).into_iter().for_each(|call| call.steps += 1);
         }
+    }
+
+    /// The request whose HTTP response a record is part of, or whose stream that response resumes.
+    fn carrying_call(&self, record: &Record) -> Option<u64> {
+        let exchange = self.row_of(record.parent).filter(|_| record.channel != Channel::App)?;
+        if exchange.kind == RowKind::Request { Some(exchange.seq) } else { exchange.under }
     }
 
     /// The call that a message came in the course of, where its params do not name one.
@@ -126,14 +142,14 @@ impl Pairing {
             _ => subscription.map(|id| (record.direction.opposite(), id)),
         };
         if let Some((direction, id)) = named {
-            return self.open.get(&asker(record, direction, &Id::of(id))).copied();
+            return self.open.find(record, direction, &Id::of(id), self.carrying_call(record));
         }
         let carrier = self.row_of(record.parent).filter(|row| row.kind == RowKind::Request || row.under.is_some());
         if carrier.is_some() || !matches!(method, "elicitation/create" | "sampling/createMessage") {
             return carrier.map(|row| row.seq);
         }
         // On a shared stream nothing says which call a question is for, unless there is only one.
-        let open = self.open.values().filter_map(|row| self.rows.get(row));
+        let open = self.open.rows().filter_map(|row| self.rows.get(&row)).filter(|row| row.client == record.client);
         let mut calls = open.filter(|row| row.direction == Direction::Out && row.status == RowStatus::Pending);
         calls.next().filter(|_| calls.next().is_none()).map(|row| row.seq)
     }
@@ -154,7 +170,13 @@ impl Pairing {
             let own = call.outcome.split(THEN).next().unwrap_or_default();
             let outcome =
                 if step.method == "tasks/cancel" && step.outcome.is_empty() { "cancelled" } else { &step.outcome };
-            (call.outcome, call.status) = (format!("{own}{THEN}{outcome}"), call.status.max(step.status));
+            let is_cancelled = step.method.starts_with("tasks/") && outcome.starts_with("cancelled");
+            let status = if is_cancelled { step.status.max(RowStatus::Cancelled) } else { step.status };
+            (call.outcome, call.status) = (format!("{own}{THEN}{outcome}"), call.status.max(status));
+            // A task lasts until its last poll is answered.
+            if step.method.starts_with("tasks/") {
+                call.duration = call.duration.max(step.duration.map(|duration| step.time + duration - call.time));
+            }
         }
     }
 
@@ -163,7 +185,7 @@ impl Pairing {
         let Some(row) = self.edit(record.parent) else {
             let row = self.start(record, RowKind::Http, &first, short(&rest));
             (row.status, row.bytes) = (RowStatus::Pending, 0);
-            let resumed = last_event_id(&record.raw).and_then(|id| self.threads.resumption(&id));
+            let resumed = last_event_id(&record.raw).and_then(|id| self.threads.resumption(record.client, &id));
             self.group(Some(record.seq), resumed);
             return record.seq;
         };
@@ -180,6 +202,22 @@ impl Pairing {
         row.seq
     }
 
+    /// A request's body starts a row, which is pending until a note says how it ended.
+    fn push_model(&mut self, record: &Record) -> u64 {
+        let member = |key| Json::parse(str::from_utf8(&record.raw).ok()?).ok()?.get(key)?.string();
+        if let Some(row) = self.row_of(record.parent).map(|row| row.seq) {
+            let title = (record.direction == Direction::Local).then(|| member("title")).flatten();
+            if let Some((title, row)) = title.and_then(|title| Some((title, self.edit(Some(row))?))) {
+                row.method = short(&title);
+            }
+            return row;
+        }
+        let model = member("model").unwrap_or_default();
+        let row = self.start(record, RowKind::Model, "model", String::new());
+        (row.target, row.status, row.message) = (short(&model), RowStatus::Pending, Some(record.seq));
+        record.seq
+    }
+
     fn push_note(&mut self, record: &Record, note: Note) -> u64 {
         let weight = note.finding.as_ref().map(|finding| match finding.severity {
             Severity::Info => RowStatus::Ok,
@@ -189,10 +227,16 @@ impl Pairing {
         let status = note.status.or(weight);
         self.group(record.parent, note.under);
         let Some(row) = self.edit(record.parent) else {
-            self.start(record, RowKind::Note, "merak", short(&note.message)).status = status.unwrap_or(RowStatus::Ok);
+            let method = if note.start { RowSummary::START_NOTE } else { "merak" };
+            self.start(record, RowKind::Note, method, short(&note.message)).status = status.unwrap_or(RowStatus::Ok);
             return record.seq;
         };
         match status {
+            _ if note.start => row.outcome = short(&note.message),
+            // What seemed to be broken is only the start of a message.
+            Some(status) if row.kind == RowKind::Stray && note.gap == Some(GapCause::TooLarge) => {
+                (row.kind, row.status, row.label) = (RowKind::Note, status, short(&note.message));
+            }
             // A stray line's row already says what its finding says.
             Some(status) if row.kind == RowKind::Stray => row.status = status,
             Some(status) if status > row.status => settle(row, record, status, short(&note.message)),
@@ -207,7 +251,7 @@ impl Pairing {
             && let (row, true) = (stream.seq, stream.kind == RowKind::Request || stream.under.is_some())
             && let Some(id) = sse::Event::parse(&record.raw).id
         {
-            self.threads.event(&id, row);
+            self.threads.event(record.client, &id, row);
         }
         let payload = record.payload();
         let frames = payload.as_deref().map(|bytes| frame::parse(bytes).frames).unwrap_or_default();
@@ -217,7 +261,7 @@ impl Pairing {
             match frame.as_ref().map(|frame| &frame.body) {
                 Ok(Body::Request { id, method, params }) => {
                     let row = *own.get_or_insert_with(|| self.announce(record, RowKind::Request, method, *params));
-                    self.open.insert(asker(record, record.direction, id), row);
+                    self.open.insert(record, id, row);
                 }
                 Ok(Body::Notification { method, params }) => {
                     own.get_or_insert_with(|| self.announce(record, RowKind::Notification, method, *params));
@@ -246,7 +290,7 @@ impl Pairing {
         })
     }
 
-    fn announce(&mut self, record: &Record, kind: RowKind, method: &str, params: crate::Json<'_>) -> u64 {
+    fn announce(&mut self, record: &Record, kind: RowKind, method: &str, params: Json<'_>) -> u64 {
         let is_posted = record.channel == Channel::Body && record.direction == Direction::Out;
         let (posted, params) =
             (record.parent.filter(|head| is_posted && self.rows.contains_key(head)), params.members());
@@ -261,19 +305,22 @@ impl Pairing {
             }
         }
         let continued = self.rows.get(&seq).and_then(|row| self.threads.message(row, &params));
-        self.group(Some(seq), continued.or(occasion));
+        // Clients without a session may use the same progress token, and only the stream tells them apart.
+        let is_progress = method == "notifications/progress";
+        self.group(Some(seq), if is_progress { occasion.or(continued) } else { continued.or(occasion) });
         seq
     }
 
     fn cancel(&mut self, record: &Record, id: Option<Id>) {
-        let cancelled = id.and_then(|id| self.open.get(&asker(record, record.direction, &id)).copied());
+        let cancelled = id.and_then(|id| self.open.find(record, record.direction, &id, None));
         if let Some(row) = self.edit(cancelled).filter(|row| row.status == RowStatus::Pending) {
             settle(row, record, RowStatus::Cancelled, "cancelled".into());
         }
     }
 
     fn answer(&mut self, record: &Record, id: Option<&Id>, status: RowStatus, outcome: String) -> u64 {
-        let by_id = id.and_then(|id| self.open.remove(&asker(record, record.direction.opposite(), id)));
+        let carrier = self.carrying_call(record);
+        let by_id = id.and_then(|id| self.open.remove(record, id, carrier));
         // An error in the body of a response is about that request, whatever id it names.
         let by_exchange = record.parent.filter(|_| record.channel == Channel::Body && status == RowStatus::Error);
         if (record.channel, record.direction) == (Channel::Body, Direction::Out)
@@ -291,6 +338,8 @@ impl Pairing {
         let refusal = Some(&row.outcome).filter(|outcome| outcome.starts_with("HTTP "));
         let (status, outcome) = match (row.status, refusal) {
             (_, Some(refusal)) => (status, format!("{refusal} · {outcome}")),
+            // The host says why it refuses an app's request before it answers.
+            (RowStatus::Error, _) if row.channel == Channel::App => (status, outcome),
             (RowStatus::Cancelled | RowStatus::Error, _) if row.reply.is_none() => {
                 (RowStatus::Late, format!("late reply · {outcome}"))
             }
@@ -335,7 +384,7 @@ fn settle(row: &mut RowSummary, record: &Record, status: RowStatus, outcome: Str
     if row.status == RowStatus::Probe {
         return;
     }
-    let is_awaited = matches!(row.kind, RowKind::Request | RowKind::Http);
+    let is_awaited = matches!(row.kind, RowKind::Request | RowKind::Http | RowKind::Model);
     row.duration = row.duration.or(is_awaited.then_some(record.time - row.time));
     (row.status, row.outcome) = (row.status.max(status), outcome);
 }

@@ -2,7 +2,6 @@ use std::borrow::Cow;
 
 use serde::{Deserialize, Serialize};
 
-use crate::mask::MaskedSpan;
 use crate::{Finding, RowStatus, sse};
 
 /// One piece of traffic, as it travelled.
@@ -16,6 +15,8 @@ pub struct Record {
     pub direction: Direction,
     /// What this belongs to: for HTTP traffic the head of its request, for a note the record it is about.
     pub parent: Option<u64>,
+    /// Which client it belongs to, counted from 1, where a capture holds several that can be told apart.
+    pub client: Option<u32>,
     pub raw: Vec<u8>,
     pub masked: Vec<MaskedSpan>,
 }
@@ -26,13 +27,23 @@ impl Record {
         match self.channel {
             Channel::Stdio | Channel::Body | Channel::App => Some(Cow::Borrowed(&self.raw)),
             Channel::Sse => sse::Event::parse(&self.raw).message().map(|data| Cow::Owned(data.into_bytes())),
-            Channel::Stderr | Channel::Http | Channel::Process | Channel::Note => None,
+            Channel::Stderr | Channel::Http | Channel::Process | Channel::Note | Channel::Model | Channel::Encoded => {
+                None
+            }
         }
     }
 
     pub fn note(&self) -> Option<Note> {
         (self.channel == Channel::Note).then(|| serde_json::from_slice(&self.raw).ok()).flatten()
     }
+}
+
+/// Where a marker stands in a record's stored bytes, and for which secret.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct MaskedSpan {
+    pub start: usize,
+    pub end: usize,
+    pub name: String,
 }
 
 crate::named_enum! {
@@ -44,6 +55,8 @@ crate::named_enum! {
         Http = "http",
         /// A whole HTTP body.
         Body = "body",
+        /// A compressed HTTP body, as it came. The body or the events of its exchange are what it decodes to.
+        Encoded = "encoded",
         /// One block of an event stream, up to and including its blank line.
         Sse = "sse",
         /// A [`ProcessEvent`] as JSON.
@@ -52,6 +65,8 @@ crate::named_enum! {
         Note = "note",
         /// A message between an MCP App and its host.
         App = "app",
+        /// An exchange with a model's API: the request's body, then heads, events and Merak's own report of it.
+        Model = "model",
     }
 }
 
@@ -81,9 +96,42 @@ pub struct Note {
     pub status: Option<RowStatus>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub finding: Option<Finding>,
+    /// A finding that was noted earlier and no longer holds.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub retracted: Option<Finding>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub check: Option<crate::CheckNote>,
     /// A record of the call that the row of the parent record belongs under.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub under: Option<u64>,
+    /// Set where the note stands for traffic that the capture lacks.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub gap: Option<GapCause>,
+    /// Set where the note says why the server is being started. A further one about it says what came of that.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub start: bool,
+}
+
+impl Note {
+    pub fn of_gap(cause: GapCause, message: impl Into<String>) -> Self {
+        Self { message: message.into(), status: Some(RowStatus::Warning), gap: Some(cause), ..Self::default() }
+    }
+}
+
+crate::named_enum! {
+    /// Why a capture lacks some traffic. It is never the server's fault.
+    GapCause {
+        /// The disk refused it.
+        WriteFailed = "write-failed",
+        /// It was removed to keep within the disk budget.
+        OverBudget = "over-budget",
+        /// The capture's writer ended before it had written everything.
+        CutShort = "cut-short",
+        /// The parent record is only the start of a message that a tap passed on whole.
+        TooLarge = "too-large",
+        /// A load test records a sample of its calls.
+        Sampled = "sampled",
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]

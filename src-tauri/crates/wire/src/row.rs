@@ -26,6 +26,13 @@ pub struct RowSummary {
     pub under: Option<u64>,
     /// How many rows are under this one.
     pub steps: u32,
+    /// As in [`crate::Record::client`].
+    pub client: Option<u32>,
+}
+
+impl RowSummary {
+    /// The method of a note that says why a server is being started.
+    pub const START_NOTE: &str = "connect";
 }
 
 crate::named_enum! {
@@ -41,6 +48,15 @@ crate::named_enum! {
         Stderr = "stderr",
         Process = "process",
         Note = "note",
+        /// A request to a model's API, with its answer.
+        Model = "model",
+    }
+}
+
+impl RowKind {
+    /// Whether the rows under such a row are calls in their own right: it is a model's step, or a note of one.
+    pub fn asks_for_calls(self) -> bool {
+        matches!(self, Self::Model | Self::Note)
     }
 }
 
@@ -54,7 +70,7 @@ crate::named_enum! {
         Error = "error",
         /// Answered after the request was cancelled or had timed out.
         Late = "late",
-        /// Merak's own era probe, refused. That is no error.
+        /// Merak's own question as to which revision the server speaks, refused. That is no error.
         Probe = "probe",
     }
 }

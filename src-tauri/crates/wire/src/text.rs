@@ -5,6 +5,9 @@ use std::fmt::Write;
 
 /// At most `limit` characters of `text`, with an ellipsis where it was cut.
 pub fn clip(text: &str, limit: usize) -> Cow<'_, str> {
+    if text.len() <= limit {
+        return Cow::Borrowed(text);
+    }
     match text.char_indices().nth(limit) {
         Some((end, _)) => Cow::Owned(format!("{}…", &text[..end])),
         None => Cow::Borrowed(text),
@@ -14,8 +17,12 @@ pub fn clip(text: &str, limit: usize) -> Cow<'_, str> {
 /// The start of `bytes` as one printable line.
 pub fn excerpt(bytes: &[u8], limit: usize) -> String {
     let start = String::from_utf8_lossy(&bytes[..bytes.len().min((limit + 1) * 4)]);
-    let line = clip(start.trim_end(), limit).replace("\r\n", " ").replace(['\n', '\t'], " ");
-    printable(&line).into_owned()
+    let line = clip(start.trim_end(), limit);
+    // Every row of a flood comes through here, and nearly all are plain.
+    if line.is_ascii() && !line.bytes().any(|byte| byte.is_ascii_control()) {
+        return line.into_owned();
+    }
+    printable(&line.replace("\r\n", " ").replace(['\n', '\t'], " ")).into_owned()
 }
 
 /// `text` with everything that could steer a terminal spelled out. Line ends and tabs stay.

@@ -34,17 +34,17 @@ pub struct Threads {
 }
 
 impl Threads {
-    fn lay(&mut self, thread: Thread<'_>, row: u64) {
-        self.rows.insert(self.hasher.hash_one(thread), row);
+    fn lay(&mut self, client: Option<u32>, thread: Thread<'_>, row: u64) {
+        self.rows.insert(self.hasher.hash_one((client, thread)), row);
     }
 
-    fn follow(&self, thread: Thread<'_>) -> Option<u64> {
-        self.rows.get(&self.hasher.hash_one(thread)).copied()
+    fn follow(&self, client: Option<u32>, thread: Thread<'_>) -> Option<u64> {
+        self.rows.get(&self.hasher.hash_one((client, thread))).copied()
     }
 
     /// Follows a thread that leads to one further request only.
-    fn take(&mut self, thread: Thread<'_>) -> Option<u64> {
-        self.rows.remove(&self.hasher.hash_one(thread))
+    fn take(&mut self, client: Option<u32>, thread: Thread<'_>) -> Option<u64> {
+        self.rows.remove(&self.hasher.hash_one((client, thread)))
     }
 
     pub fn retain(&mut self, is_known: impl Fn(u64) -> bool) {
@@ -56,18 +56,21 @@ impl Threads {
         let (method, target) = (row.method.as_str(), row.target.as_str());
         let meta = params.get("_meta").map(Json::members).unwrap_or_default();
         if let Some(token) = meta.get("progressToken") {
-            self.lay(Thread::Progress(row.direction, Id::of(token).loose()), row.seq);
+            self.lay(row.client, Thread::Progress(row.direction, Id::of(token).loose()), row.seq);
         }
         let related = meta.get("io.modelcontextprotocol/related-task").and_then(|task| task.get("taskId"));
         let state = params.get("requestState").map(Json::plain);
         if let Some(task) = params.get("taskId").or(related) {
-            self.follow(Thread::Task(task.plain()))
+            self.follow(row.client, Thread::Task(task.plain()))
         } else if state.is_some() || params.get("inputResponses").is_some() {
-            self.take(Thread::Round { method, target, state })
+            self.take(row.client, Thread::Round { method, target, state })
         } else if let Some(cursor) = params.get("cursor") {
-            self.take(Thread::Page { method, cursor: cursor.plain() })
+            self.take(row.client, Thread::Page { method, cursor: cursor.plain() })
         } else {
-            self.follow(Thread::Progress(row.direction.opposite(), Id::of(params.get("progressToken")?).loose()))
+            self.follow(
+                row.client,
+                Thread::Progress(row.direction.opposite(), Id::of(params.get("progressToken")?).loose()),
+            )
         }
     }
 
@@ -81,15 +84,15 @@ impl Threads {
                 None => result.get("nextCursor").map(|cursor| Thread::Page { method, cursor: cursor.plain() }),
             },
         };
-        thread.into_iter().for_each(|thread| self.lay(thread, row.seq));
+        thread.into_iter().for_each(|thread| self.lay(row.client, thread, row.seq));
     }
 
-    pub fn event(&mut self, id: &str, row: u64) {
-        self.lay(Thread::Event(id), row);
+    pub fn event(&mut self, client: Option<u32>, id: &str, row: u64) {
+        self.lay(client, Thread::Event(id), row);
     }
 
     /// The row whose stream a GET with this `Last-Event-ID` resumes.
-    pub fn resumption(&self, id: &str) -> Option<u64> {
-        self.follow(Thread::Event(id))
+    pub fn resumption(&self, client: Option<u32>, id: &str) -> Option<u64> {
+        self.follow(client, Thread::Event(id))
     }
 }

@@ -1,64 +1,31 @@
-//! A Debian package of both programs, with the icon and a desktop entry.
+//! This system's installers, made by Tauri's bundler, and an archive of the command line alone.
 
+use std::env::consts::EXE_SUFFIX;
 use std::fs;
 use std::path::Path;
 use std::process::Command;
 
+use crate::setup;
 use crate::shell::{Outcome, ask, root, run};
 
-const PROGRAMS: [&str; 2] = ["merak", "merak-desktop"];
-const FILES: [(&str, &str); 5] = [
-    ("icons/icon.svg", "usr/share/icons/hicolor/scalable/apps/merak.svg"),
-    ("icons/128x128.png", "usr/share/icons/hicolor/128x128/apps/merak.png"),
-    ("icons/32x32.png", "usr/share/icons/hicolor/32x32/apps/merak.png"),
-    ("src-tauri/merak.desktop", "usr/share/applications/merak.desktop"),
-    ("LICENSE", "usr/share/doc/merak/copyright"),
-];
+const PACKAGING: &str = "src-tauri/packaging";
 
-/// Packs the programs in `release`, and leaves the package there.
-pub fn build(release: &Path) -> Outcome {
-    let architecture = ask("dpkg", &["--print-architecture"]).ok_or("A .deb is built on Debian or Ubuntu")?;
-    let tree = release.join("deb");
-    let _ = fs::remove_dir_all(&tree);
-    for program in PROGRAMS {
-        put(&release.join(program), &tree.join("usr/bin").join(program))?;
-    }
-    for (source, place) in FILES {
-        put(&root().join(source), &tree.join(place))?;
-    }
-    let version = env!("CARGO_PKG_VERSION");
-    let control = format!(
-        "Package: merak\nVersion: {version}\nArchitecture: {architecture}\nMaintainer: The Merak maintainers\n\
-         Section: devel\nPriority: optional\nDepends: {}\nDescription: Inspector for MCP servers\n \
-         Shows what crossed the wire, whose fault a failure is, and what tools cost a model's context.\n",
-        libraries(&tree)?
-    );
-    write(&tree.join("DEBIAN/control"), &control)?;
-    let package = release.join(format!("merak_{version}_{architecture}.deb"));
-    run(Command::new("dpkg-deb").args(["--build", "--root-owner-group", "-Zzstd"]).args([&tree, &package]))
-}
+/// Packs the programs in `release` into its folder `bundle`. Without `formats`, it makes all that the system has.
+pub fn build(release: &Path, formats: &[String]) -> Outcome {
+    setup::npm_packages(PACKAGING)?;
+    let platform = ask("rustc", &["--print", "host-tuple"]).ok_or("rustc did not name this platform")?;
+    let command_line = format!("merak{EXE_SUFFIX}");
+    // The bundler wants the platform in the name of a second program, and installs it without.
+    fs::copy(release.join(&command_line), release.join(format!("merak-{platform}{EXE_SUFFIX}")))
+        .map_err(|error| format!("{command_line} could not be copied: {error}"))?;
+    // This is not in tauri.conf.json, where every build would ask for that file.
+    let config = format!(r#"{{"bundle":{{"externalBin":[{:?}]}}}}"#, release.join("merak").display().to_string());
+    let mut bundler = Command::new("node");
+    bundler.arg(root().join(PACKAGING).join("node_modules/@tauri-apps/cli/tauri.js"));
+    bundler.args(["bundle", "--config", &config]).args(formats.iter().flat_map(|format| ["--bundles", format]));
+    run(bundler.current_dir(root().join("src-tauri")))?;
 
-/// The packages that the programs link to. dpkg-shlibdeps wants to be run beside a `debian/control`.
-fn libraries(tree: &Path) -> Result<String, String> {
-    let stand_in = tree.join("debian");
-    write(&stand_in.join("control"), "")?;
-    let programs = PROGRAMS.map(|program| format!("usr/bin/{program}"));
-    let output = Command::new("dpkg-shlibdeps").arg("-O").args(programs).current_dir(tree).output();
-    let output = output.map_err(|error| format!("dpkg-shlibdeps did not start: {error}"))?;
-    fs::remove_dir_all(stand_in).map_err(|error| error.to_string())?;
-    let found = String::from_utf8_lossy(&output.stdout).trim().strip_prefix("shlibs:Depends=").map(str::to_owned);
-    found.ok_or_else(|| format!("dpkg-shlibdeps failed: {}", String::from_utf8_lossy(&output.stderr)))
-}
-
-fn put(source: &Path, place: &Path) -> Outcome {
-    in_folder(place, || fs::copy(source, place).map(drop))
-}
-
-fn write(place: &Path, text: &str) -> Outcome {
-    in_folder(place, || fs::write(place, text))
-}
-
-fn in_folder(place: &Path, make: impl FnOnce() -> std::io::Result<()>) -> Outcome {
-    let made = fs::create_dir_all(place.parent().unwrap_or(place)).and_then(|()| make());
-    made.map_err(|error| format!("{}: {error}", place.display()))
+    let archive = format!("bundle/merak-{platform}.{}", if cfg!(windows) { "zip" } else { "tar.gz" });
+    let mut tar = Command::new("tar");
+    run(tar.args(["-acf", &archive, &command_line, "-C"]).arg(root()).arg("LICENSE").current_dir(release))
 }

@@ -19,6 +19,8 @@ const TO_BUILD: &[Need] = &[
 const TO_TEST: &[Need] = &[
     ("xvfb", "command -v Xvfb"),
     ("webkit2gtk-driver", "command -v WebKitWebDriver"),
+    ("chromium", "command -v chromium"),
+    ("chromium-driver", "command -v chromedriver"),
     ("curl", "command -v curl"),
     ("openssl", "command -v openssl"),
     VENV,
@@ -45,7 +47,6 @@ pub fn for_building() -> Outcome {
 pub fn for_comparing() -> Outcome {
     node([22, 0], "The official Inspector needs it.")?;
     for_testing()?;
-    system_packages(&[("chromium", "command -v chromium")])?;
     npm_packages("tests/bench/compare")
 }
 

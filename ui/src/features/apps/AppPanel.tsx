@@ -1,95 +1,99 @@
-import { PictureInPicture2, RotateCw, Wrench, X } from "lucide-react";
-import { lazy, Suspense, useEffect, useEffectEvent, useState } from "react";
-import { rpc, useCommand } from "../../backend";
-import { Boundary } from "../../components/Boundary";
+import { LayoutGrid, PictureInPicture2, Repeat, RotateCw, SquareDashedMousePointer, Wrench, X } from "lucide-react";
+import { ToggleButton } from "react-aria-components";
+import { openDeveloperTools, rpc } from "../../backend";
 import { Button, IconButton } from "../../components/Button";
 import { Empty } from "../../components/Empty";
 import { Segments } from "../../components/Segments";
 import type { AppView } from "../../generated/api";
 import { MODIFIER } from "../../lib/hooks";
+import { modeKey, showApp } from "../../state/apps";
 import { attempt } from "../../state/toasts";
 import { useViewState } from "../../state/viewState";
-import { closeApp, modeKey, showApp } from "./actions";
-import { hostModes, MODES, type Mode, SIZES, styleVariables, useEmulation, useHostTheme } from "./emulation";
+import { stageColors, useFrameEmulation, widthOf } from "../../widgets/app/emulation";
+import { closeApp } from "../../widgets/app/sessions";
+import { reloadApp, useLiveApp } from "../../widgets/app/useLiveApp";
+import { ServerName } from "../../widgets/ServerName";
+import { AppStatusBar } from "./AppStatusBar";
+import { Copies, columnsOf, ORIGINAL } from "./Copies";
 import { HostControls } from "./HostControls";
-import { Inspection } from "./Inspection";
 
-const Frame = lazy(() => import("./Frame"));
-
-export const reloadApp = ({ id }: AppView) => attempt(rpc("app_reload", { app: id }));
-export const callAgain = ({ id }: AppView) => attempt(rpc("app_call_again", { app: id }));
+export const callAgain = ({ load }: AppView) => attempt(rpc("app_call_again", { load }));
 
 /** An open app in its emulated host. It stays mounted while hidden, since a frame that is moved starts over. */
 export function AppPanel({ app: latest, isShown }: { app: AppView; isShown: boolean }) {
-  const app = useUntilTornDown(latest);
-  const { frame, item } = app;
-  const [emulation] = useEmulation();
-  const theme = useHostTheme();
-  const { mode, modes, requestMode, offerModes } = useDisplayMode(app);
-  const [tools, setTools] = useState<string[]>([]);
-  const { data: input } = useCommand("app_input", { app: app.id }, [], { version: app.settled, gcTime: 0 });
-  const given = useOfApp(app.id, input);
-  const isChat = emulation.chat && mode !== "fullscreen";
+  const [wantsSideBySide, setSideBySide] = useViewState(`app-side-by-side:${latest.id}`, false);
+  const isSideBySide = wantsSideBySide && !latest.halted;
+  const live = useLiveApp(latest, modeKey(latest.item), { staysInline: isSideBySide });
+  const { app, input, mode, requestMode } = live;
+  const { item } = app;
+  const chosen = useFrameEmulation();
+  const emulation = isSideBySide ? { ...chosen, ...ORIGINAL.emulation } : chosen;
+  const isChat = emulation.chat && mode !== "fullscreen" && !isSideBySide;
   const fillsPane = mode === "fullscreen" && emulation.size === "desktop";
+  const width = fillsPane ? undefined : widthOf(emulation);
+  const caption = isSideBySide ? ORIGINAL.name : "";
   const putBack = () => {
     requestMode("inline");
-    showApp(item);
+    showApp(app.id);
   };
   return (
     <section className="app-panel" aria-label={`App ${item.key}`} data-shown={isShown} data-step={app.step}>
       <div className="app-toolbar">
-        <Segments label="Display mode" options={modes} value={mode} onChange={requestMode} />
+        <ToggleButton className="segment" isSelected={isSideBySide} isDisabled={latest.halted} onChange={setSideBySide}>
+          <LayoutGrid size={11} aria-hidden /> Side by side
+        </ToggleButton>
+        {!isSideBySide && <Segments label="Display mode" options={live.modes} value={mode} onChange={requestMode} />}
         <span className="grow" />
-        <HostControls />
+        <HostControls isSideBySide={isSideBySide} />
+        <IconButton
+          icon={SquareDashedMousePointer}
+          label="Open the developer tools"
+          onPress={() => attempt(openDeveloperTools())}
+        />
         <IconButton icon={RotateCw} label={`Reload the app (${MODIFIER} R)`} onPress={() => reloadApp(app)} />
-        <IconButton icon={Wrench} label={`Call the tool again (${MODIFIER} Shift R)`} onPress={() => callAgain(app)} />
-        <IconButton icon={X} label="Close the app" onPress={() => attempt(closeApp(app.id))} />
+        <IconButton icon={Repeat} label={`Call the tool again (${MODIFIER} Shift R)`} onPress={() => callAgain(app)} />
+        <IconButton icon={X} label="Close the app" onPress={() => attempt(closeApp(app.load))} />
       </div>
-      <div className="app-stage" data-mode={mode} style={styleVariables(theme)}>
-        <div className="app-thread" style={{ maxWidth: fillsPane ? undefined : SIZES[emulation.size].width }}>
-          {isChat && (
-            <>
-              <p className="app-bubble">Use {item.key}.</p>
-              <p className="app-call mono truncate">
-                <Wrench size={11} aria-hidden /> {item.server} · {item.key} {given?.arguments.slice(0, 200)}
-              </p>
-            </>
-          )}
-          {app.halted && <Halted app={app} />}
-          {mode === "pip" && frame && <p className="app-call">The app floats over every view.</p>}
-          <div className="app-frame" hidden={!frame}>
-            {mode === "pip" && (
-              <header className="row">
-                <code className="grow truncate">{item.key}</code>
-                <IconButton icon={PictureInPicture2} label="Put the app back" onPress={putBack} />
-                <IconButton icon={X} label="Close the floating app" onPress={() => attempt(closeApp(app.id))} />
-              </header>
+      <div
+        className="app-stage"
+        data-mode={mode}
+        data-side-by-side={isSideBySide}
+        style={isSideBySide ? { gridTemplateColumns: columnsOf(chosen) } : undefined}
+      >
+        <div className="app-scene" style={stageColors(emulation)}>
+          <div className="app-thread" style={{ maxWidth: width }}>
+            {isChat && (
+              <>
+                <p className="app-bubble">Use {item.key}.</p>
+                <p className="app-call mono truncate">
+                  <Wrench size={11} aria-hidden /> <ServerName server={item.server} /> · {item.key}{" "}
+                  {input?.arguments.slice(0, 200)}
+                </p>
+              </>
             )}
-            <Boundary key={app.id}>
-              <Suspense>
-                {frame && given && (
-                  <Frame
-                    app={app}
-                    frame={frame}
-                    input={given}
-                    mode={mode}
-                    requestMode={requestMode}
-                    offerModes={offerModes}
-                    offerTools={setTools}
-                  />
-                )}
-              </Suspense>
-            </Boundary>
+            {app.halted && <Halted app={app} />}
+            {mode === "pip" && app.frame && <p className="app-call">The app floats over every view.</p>}
+            <div className="app-frame" hidden={!app.frame}>
+              {mode === "pip" && (
+                <header className="row">
+                  <code className="grow truncate">{item.key}</code>
+                  <IconButton icon={PictureInPicture2} label="Put the app back" onPress={putBack} />
+                  <IconButton icon={X} label="Close the floating app" onPress={() => attempt(closeApp(app.load))} />
+                </header>
+              )}
+              {live.frame(mode === "pip" ? { emulation, width: undefined } : { emulation, width, caption })}
+            </div>
+            {isChat &&
+              app.modelInput.messages.map(({ text }, index) => (
+                <p key={index} className="app-bubble prose">
+                  {text}
+                </p>
+              ))}
           </div>
-          {isChat &&
-            app.told.messages.map(({ text }, index) => (
-              <p key={index} className="app-bubble prose">
-                {text}
-              </p>
-            ))}
         </div>
+        <Copies app={app} input={input} areShown={isSideBySide} />
       </div>
-      <Inspection app={app} tools={tools} />
+      <AppStatusBar app={app} tools={live.toolNames} />
     </section>
   );
 }
@@ -103,38 +107,4 @@ function Halted({ app }: { app: AppView }) {
       The diagnosis says why.
     </Empty>
   );
-}
-
-/** When a reload or a new call replaces an app, the old one stays until it has torn down. */
-function useUntilTornDown(latest: AppView): AppView {
-  const [shown, setShown] = useState(latest);
-  const isReplaced = latest.id !== shown.id;
-  if (!isReplaced && latest !== shown) setShown(latest);
-  const moveOn = useEffectEvent(() => setShown(latest));
-  useEffect(() => {
-    if (isReplaced) attempt(closeApp(shown.id).finally(() => moveOn()));
-  }, [isReplaced, shown.id]);
-  return shown;
-}
-
-/** The last value that came for this app, so that its frame stays while a newer one is fetched. */
-function useOfApp<T>(id: number, value: T | undefined): T | undefined {
-  const [last, setLast] = useState({ id, value });
-  if (value !== undefined && value !== last.value) setLast({ id, value });
-  return value ?? (last.id === id ? last.value : undefined);
-}
-
-/** The mode in force is one that both the app and the emulated host can do. */
-function useDisplayMode({ item }: AppView) {
-  const [emulation] = useEmulation();
-  const [chosen, choose] = useViewState<Mode | null>(modeKey(item), null);
-  const [offer, setOffer] = useState<{ modes: Mode[]; preferred?: Mode }>({ modes: MODES });
-  const modes = hostModes(emulation).filter((mode) => offer.modes.includes(mode));
-  const mode = [chosen, offer.preferred].find((mode) => mode && modes.includes(mode)) ?? modes[0] ?? "inline";
-  const requestMode = (wanted: Mode) => {
-    if (!modes.includes(wanted)) return mode;
-    choose(wanted);
-    return wanted;
-  };
-  return { mode, modes, requestMode, offerModes: (modes: Mode[], preferred?: Mode) => setOffer({ modes, preferred }) };
 }

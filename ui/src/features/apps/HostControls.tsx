@@ -5,9 +5,21 @@ import { rpc } from "../../backend";
 import { Button } from "../../components/Button";
 import { Checkbox, Input } from "../../components/Input";
 import { Select } from "../../components/Select";
+import { useOpenApps } from "../../state/apps";
 import { attempt } from "../../state/toasts";
-import { useOpenApps } from "./actions";
-import { type Emulation, FEATURES, SIZES, USUAL, useEmulation } from "./emulation";
+import {
+  asHost,
+  type Emulation,
+  FEATURES,
+  HOSTS,
+  type HostId,
+  SIZES,
+  type Size,
+  USUAL,
+  useEmulation,
+  widthOf,
+} from "../../widgets/app/emulation";
+import { Link } from "../../widgets/blocks/Link";
 
 const THEMES = [
   { value: "window", label: "Merak's theme" },
@@ -15,36 +27,51 @@ const THEMES = [
   { value: "dark", label: "Dark" },
 ] as const;
 
-const SIZE_OPTIONS = Object.entries(SIZES).map(([value, { label }]) => ({ value: value as Emulation["size"], label }));
+const HOST_OPTIONS = Object.entries(HOSTS).map(([value, { label }]) => ({ value: value as HostId, label }));
+
+const sizeOptions = (host: HostId) =>
+  (Object.keys(SIZES) as Size[]).map((size) => ({
+    value: size,
+    label: `${SIZES[size].label} ${widthOf({ host, size }) ?? ""}`.trim(),
+  }));
 
 /** Chooses the host that every open app believes it is in. */
-export function HostControls() {
+export function HostControls({ isSideBySide }: { isSideBySide: boolean }) {
   const [emulation, setEmulation] = useEmulation();
   const apps = useOpenApps();
   const change = (changes: Partial<Emulation>) => setEmulation({ ...emulation, ...changes });
   // An app learns these only as it starts.
   const restartWith = (changes: Partial<Emulation>) => {
     change(changes);
-    for (const { id, halted } of apps) if (!halted) attempt(rpc("app_reload", { app: id }));
+    for (const { load, halted } of apps) if (!halted) attempt(rpc("app_reload", { load }));
   };
-  const { theme, size, locale, timeZone, chat, streamsInput, off } = emulation;
+  const { host, theme, size, locale, timeZone, chat, streamsInput, off } = emulation;
+  const changedFeatures = FEATURES.filter((one) => off.includes(one) !== HOSTS[host].off.includes(one)).length;
   // The toolbar repeats these two where it has the room.
   const look = (
     <>
-      <Select label="Host size" value={size} options={SIZE_OPTIONS} onChange={(size) => change({ size })} />
+      <Select label="Host size" value={size} options={sizeOptions(host)} onChange={(size) => change({ size })} />
       <Select label="Host theme" value={theme} options={THEMES} onChange={(theme) => change({ theme })} />
     </>
   );
   return (
     <>
-      {look}
+      {!isSideBySide && look}
       <DialogTrigger>
         <Button>
           <SlidersHorizontal size={12} aria-hidden />
-          Host{off.length > 0 && <span className="tone-warning">{off.length} off</span>}
+          {host === "merak" ? "Host" : `Host: ${HOSTS[host].label}`}
+          {changedFeatures > 0 && <span className="tone-warning">{changedFeatures} changed</span>}
         </Button>
         <Popover className="popover" offset={4} placement="bottom end">
           <Dialog className="app-host stack" aria-label="Emulated host">
+            <Select
+              label="Named host"
+              value={host}
+              options={HOST_OPTIONS}
+              onChange={(host) => restartWith(asHost(host))}
+            />
+            <HostSource host={host} />
             <div className="app-host-grid">
               {look}
               <IntlField name="locale" label="Locale" example={USUAL.locale} value={locale} change={change} />
@@ -70,11 +97,25 @@ export function HostControls() {
                 </Checkbox>
               ))}
             </div>
-            <p className="muted">Changing a capability reloads the open apps.</p>
+            <p className="muted">Changing the host or a capability reloads the open apps.</p>
           </Dialog>
         </Popover>
       </DialogTrigger>
     </>
+  );
+}
+
+function HostSource({ host }: { host: HostId }) {
+  const { remark, date, sources } = HOSTS[host];
+  return (
+    <p className="muted app-host-source">
+      {remark} {date && `As of ${date}: `}
+      {sources.map((source) => (
+        <Link key={source} href={source}>
+          {new URL(source).pathname.split("/").slice(1, 3).join("/")}
+        </Link>
+      ))}
+    </p>
   );
 }
 

@@ -1,18 +1,14 @@
-import { useQuery } from "@tanstack/react-query";
 import { Pin } from "lucide-react";
-import { commandQuery, useCommand } from "../../backend";
+import { useCommand } from "../../backend";
 import { Button } from "../../components/Button";
 import { formatCount, plural } from "../../lib/format";
-import { groupName, openCaptures, readableIds, useCapturesDialog } from "./actions";
+import { groupName, openCaptures, readableIds, useCapturesDialog } from "../../state/captures";
 import "./captures.css";
 
 /** Earlier runs, in the sidebar. One click puts a run on the timeline, and another brings the live traffic back. */
 export function CaptureList() {
   const earlier = useCommand("captures", {}, ["captures"]).data?.filter(({ current }) => !current) ?? [];
-  const { data: showing } = useQuery({
-    ...commandQuery("timeline_page", { filter: "", offset: 0, limit: 0 }, ["timeline"]),
-    select: (page) => page.showing,
-  });
+  const { data: showing } = useCommand("timeline_showing", {}, ["timeline"]);
   return (
     <div className="capture-list">
       <header className="side-heading">
@@ -28,7 +24,7 @@ export function CaptureList() {
           const servers = [...new Set(group.captures.map(({ server }) => server))].join(", ");
           return (
             <button
-              key={`${group.source} ${group.startedAt}`}
+              key={group.captures.at(-1)?.id}
               type="button"
               className="side-row capture-row"
               title={`${servers}: ${plural(group.records, "record")}`}

@@ -3,14 +3,13 @@ import { useState } from "react";
 import { rpc, useCommand } from "../../backend";
 import { Badge } from "../../components/Badge";
 import { Button, IconButton } from "../../components/Button";
-import { askFirst, Dialog } from "../../components/Dialog";
+import { Dialog } from "../../components/Dialog";
 import { Empty } from "../../components/Empty";
 import { Input } from "../../components/Input";
 import { FailureCard } from "../../components/Problems";
 import { Section } from "../../components/Section";
-import type { CaptureView } from "../../generated/api";
+import type { CaptureGist, CaptureGroup, CaptureView } from "../../generated/api";
 import { formatBytes, formatDay, plural } from "../../lib/format";
-import { attempt } from "../../state/toasts";
 import {
   closeCapturesDialog,
   exportCapture,
@@ -19,7 +18,9 @@ import {
   openCaptures,
   readableIds,
   useCapturesDialog,
-} from "./actions";
+} from "../../state/captures";
+import { askFirst } from "../../state/confirmation";
+import { attempt } from "../../state/toasts";
 
 export function CapturesDialog() {
   const { isOpen } = useCapturesDialog();
@@ -34,6 +35,7 @@ export function CapturesDialog() {
 
 function Captures() {
   const { data: groups, error } = useCommand("captures", {}, ["captures"], { version: "dialog", gcTime: 0 });
+  const { data: gists } = useCommand("capture_gists", {}, ["captures"], { gcTime: 0 });
   const used = groups?.flatMap(({ captures }) => captures).reduce((sum, { bytes }) => sum + bytes, 0) ?? 0;
   return (
     <>
@@ -44,7 +46,7 @@ function Captures() {
         )}
         {groups?.map((group) => (
           <Section
-            key={`${group.source} ${group.startedAt}`}
+            key={group.captures.at(-1)?.id}
             title={groupName(group)}
             aside={
               group.captures.length > 1 && (
@@ -56,7 +58,7 @@ function Captures() {
           >
             <ul className="capture-files">
               {group.captures.map((capture) => (
-                <CaptureLine key={capture.id} capture={capture} />
+                <CaptureLine key={capture.id} capture={capture} group={group} gist={gists?.[capture.id]} />
               ))}
             </ul>
           </Section>
@@ -71,9 +73,13 @@ function Captures() {
 }
 
 function CaptureLine({
-  capture: { id, path, server, startedAt, records, bytes, live, pinned, problem },
+  capture: { id, path, server, startedAt, records, bytes, live, pinned, problem, gaps },
+  group,
+  gist,
 }: {
   capture: CaptureView;
+  group: CaptureGroup;
+  gist: CaptureGist | undefined;
 }) {
   const remove = () =>
     askFirst({
@@ -93,9 +99,17 @@ function CaptureLine({
           disabled={problem !== null}
           onClick={() => openCaptures([id])}
         >
-          <span className="truncate">{server || id}</span>
+          <span className="capture-server truncate">{server || id}</span>
+          {group.source === "cli" && <Badge>cli</Badge>}
+          {group.imported && <Badge>imported</Badge>}
           {live && <Badge tone="ok">live</Badge>}
-          <span className="grow" />
+          {gaps && (
+            <Badge tone="warning" title={gaps}>
+              incomplete
+            </Badge>
+          )}
+          <code className="grow truncate">{gist?.firstCall}</code>
+          {gist && gist.errors > 0 && <Badge tone="error">{plural(gist.errors, "error")}</Badge>}
           <code className="muted">
             {formatDay(startedAt)} · {plural(records, "record")} · {formatBytes(bytes)}
           </code>
@@ -148,7 +162,7 @@ function Budget({ used }: { used: number }) {
       </div>
       <p className={isValid ? "muted" : "tone-error"}>
         {isValid
-          ? `${formatBytes(used)} used. The oldest go first; pinned and live ones stay.`
+          ? `${formatBytes(used)} used. The oldest go first; pinned ones stay, and a live one keeps its start and its end.`
           : "Give a whole number of MiB, from 1."}
       </p>
     </div>

@@ -1,46 +1,44 @@
-import { useQueries } from "@tanstack/react-query";
 import { useMemo } from "react";
-import { catalogQuery, useItem, useServers } from "../../backend";
+import { useCatalogs, useItem, useServers } from "../../backend";
 import { Empty } from "../../components/Empty";
 import { type Line, VirtualList } from "../../components/VirtualList";
-import type { CatalogView as Catalog } from "../../generated/api";
 import { formatCount } from "../../lib/format";
 import { serverColor } from "../../lib/theme";
+import { groupItems, KINDS, type Listed } from "../../state/items";
+import { type Near, useFound } from "../../state/search";
 import { sameItem, selectItem, useSelection } from "../../state/selection";
-import { ItemCost } from "../cost/ItemCost";
-import { Signature } from "../schema/SchemaOutline";
+import { ItemCost } from "../../widgets/cost/Costs";
+import { Signature } from "../../widgets/schema/SchemaOutline";
+import { foundLines, Score } from "./foundLines";
 import { Hints } from "./Hints";
-import { groupItems, KINDS, type Listed } from "./items";
 import "./catalog.css";
-
-const dataOf = (results: { data: Catalog | undefined }[]) => results.map(({ data }) => data);
 
 /** The items of every connected server, with what each does and takes. */
 export function CatalogView() {
-  const { item: selected, search } = useSelection();
+  const [selected, found] = [useSelection(({ item }) => item), useFound()];
   const servers = useServers();
-  const catalogs = useQueries({
-    queries: servers.map(catalogQuery),
-    combine: dataOf,
-  });
+  const catalogs = useCatalogs(servers);
   const lines = useMemo(
-    () =>
-      servers.flatMap(({ name, color }, index) =>
-        groupItems(name, catalogs[index]?.items ?? [], search).flatMap(({ kind, listed }): Line<Listed>[] => [
-          {
-            heading: (
-              <h2 className="catalog-heading eyebrow truncate">
-                <span style={{ color: serverColor(color) }}>{name}</span> {KINDS[kind].many} ·{" "}
-                {formatCount(listed.length)}
-              </h2>
-            ),
-          },
-          ...listed.map((value) => ({ value })),
-        ]),
-      ),
-    [servers, catalogs, search],
+    (): Line<Listed | Near>[] =>
+      found
+        ? foundLines(found, "catalog-heading")
+        : servers.flatMap(({ id, name, color }, index) =>
+            groupItems(id, catalogs[index]?.items ?? [], "").flatMap(({ kind, listed }): Line<Listed>[] => [
+              {
+                heading: (
+                  <h2 className="catalog-heading eyebrow truncate">
+                    <span style={{ color: serverColor(color) }}>{name}</span> {KINDS[kind].many} ·{" "}
+                    {formatCount(listed.length)}
+                  </h2>
+                ),
+              },
+              ...listed.map((value) => ({ value })),
+            ]),
+          ),
+    [servers, catalogs, found],
   );
   if (lines.length === 0) {
+    if (found?.isWaiting) return null;
     if (catalogs.some((catalog) => catalog?.items.length))
       return <Empty title="No item matches">Try fewer words, or clear the search with Escape.</Empty>;
     return <Empty title="Nothing listed yet">Connect a server, and its tools, resources and prompts show here.</Empty>;
@@ -61,13 +59,14 @@ export function CatalogView() {
   );
 }
 
-function CatalogRow({ item, summary }: Listed) {
+function CatalogRow({ item, summary, ...near }: Listed | Near) {
   const schema = useItem(item).data?.inputSchema;
   return (
     <>
       <div className="row">
         <code className="catalog-name truncate">{summary.name}</code>
         <span className="grow truncate muted">{summary.title}</span>
+        {"score" in near && <Score near={near} />}
         <Hints item={summary} />
         <ItemCost item={item} />
       </div>

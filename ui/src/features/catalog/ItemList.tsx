@@ -1,36 +1,42 @@
 import clsx from "clsx";
 import { TriangleAlert } from "lucide-react";
 import { useMemo } from "react";
-import { useCatalog, useServer } from "../../backend";
+import { nameOf, useCatalog, useServer, useServers } from "../../backend";
 import { type Line, VirtualList } from "../../components/VirtualList";
 import type { CatalogView, ServerView } from "../../generated/api";
 import { formatCount } from "../../lib/format";
+import { serverColor } from "../../lib/theme";
+import { useItemMarks } from "../../state/findings";
+import { groupItems, KINDS, type Listed } from "../../state/items";
+import { type Near, useFound } from "../../state/search";
 import { itemId, sameItem, selectItem, selectServer, useSelection } from "../../state/selection";
-import { ItemCost } from "../cost/ItemCost";
-import { useItemMarks } from "../findings/data";
-import { ItemMarkIcon } from "../findings/Marks";
-import { groupItems, KINDS, type Listed } from "./items";
+import { ItemCost } from "../../widgets/cost/Costs";
+import { ItemMarkIcon } from "../../widgets/FindingMarks";
+import { foundLines, Score } from "./foundLines";
 import "./catalog.css";
 
 /** The selected server's items, in the sidebar. */
 export function ItemList() {
-  const { server: name, item: selected, search } = useSelection();
-  const server = useServer(name);
+  const { server: id, item: selected } = useSelection();
+  const server = useServer(id);
   const { data: catalog } = useCatalog(server);
+  const [found, servers] = [useFound(), useServers()];
   const marks = useItemMarks();
   const lines = useMemo(
-    () =>
-      groupItems(name ?? "", catalog?.items ?? [], search).flatMap(({ kind, listed }): Line<Listed>[] => [
-        {
-          heading: (
-            <h2 className="side-heading eyebrow">
-              {KINDS[kind].many} · {formatCount(listed.length)}
-            </h2>
-          ),
-        },
-        ...listed.map((value) => ({ value })),
-      ]),
-    [name, catalog, search],
+    (): Line<Listed | Near>[] =>
+      found
+        ? foundLines(found, "side-heading")
+        : (id ? groupItems(id, catalog?.items ?? [], "") : []).flatMap(({ kind, listed }): Line<Listed>[] => [
+            {
+              heading: (
+                <h2 className="side-heading eyebrow">
+                  {KINDS[kind].many} · {formatCount(listed.length)}
+                </h2>
+              ),
+            },
+            ...listed.map((value) => ({ value })),
+          ]),
+    [id, catalog, found],
   );
   return (
     <div className="item-lists">
@@ -40,17 +46,25 @@ export function ItemList() {
           type="button"
           className="side-row tone-error"
           title={failure.message}
-          onClick={() => selectServer(name)}
+          onClick={() => selectServer(id)}
         >
           <TriangleAlert size={12} aria-hidden />{" "}
           <span className="truncate">Listing {KINDS[kind].many.toLowerCase()} failed</span>
         </button>
       ))}
       {lines.length === 0 ? (
-        server && <p className="side-note">{whyEmpty(server, catalog)}</p>
+        (found || server) && (
+          <p className="side-note">
+            {server && !found
+              ? whyEmpty(server, catalog)
+              : found?.isWaiting
+                ? "Comparing…"
+                : "No item matches the search."}
+          </p>
+        )
       ) : (
         <VirtualList
-          key={name}
+          key={found ? "found" : id}
           label="Items"
           className="item-list"
           lines={lines}
@@ -60,8 +74,15 @@ export function ItemList() {
           isSelected={({ item }) => sameItem(item, selected)}
           onSelect={({ item }) => selectItem(item)}
         >
-          {({ item, summary }) => (
+          {({ item, summary, ...near }) => (
             <>
+              {"score" in near && (
+                <span
+                  className="near-server"
+                  title={nameOf(servers, item.server)}
+                  style={{ background: serverColor(servers.find(({ id }) => id === item.server)?.color ?? 0) }}
+                />
+              )}
               <code
                 className={clsx("grow truncate", summary.problem && "tone-error")}
                 title={summary.problem ?? summary.key}
@@ -73,7 +94,7 @@ export function ItemList() {
               ) : (
                 <>
                   <ItemMarkIcon mark={marks.get(itemId(item))} />
-                  <ItemCost item={item} />
+                  {"score" in near ? <Score near={near} /> : <ItemCost item={item} />}
                 </>
               )}
             </>
@@ -85,7 +106,6 @@ export function ItemList() {
 }
 
 function whyEmpty({ name, state }: ServerView, catalog: CatalogView | undefined): string {
-  if (catalog?.items.length) return "No item matches the search.";
   if (state === "idle" || state === "failed") return `Connect ${name} to see its tools, resources and prompts.`;
   if (state === "connecting") return "Connecting…";
   return !catalog || catalog.loading ? "Listing…" : `${name} lists no tools, resources or prompts.`;

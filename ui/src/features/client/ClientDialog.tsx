@@ -5,12 +5,12 @@ import { pickPath } from "../../backend";
 import { AddButton, Button, IconButton } from "../../components/Button";
 import { Dialog } from "../../components/Dialog";
 import { Checkbox, Input, TextArea } from "../../components/Input";
+import { Setting } from "../../components/Section";
 import type { Capability, ClientOptions, Root, ServerView } from "../../generated/api";
 import { replaceAt } from "../../lib/lists";
+import { connect, isRunning, setClient } from "../../state/servers";
 import { attempt } from "../../state/toasts";
-import { connect, isRunning } from "../servers/actions";
-import { Setting } from "../servers/ProfileFields";
-import { CAPABILITIES, declared, isPossible, placeOf, setClient } from "./options";
+import { CAPABILITIES, declared, isPossible, placeOf } from "./options";
 import "./client.css";
 
 export function ClientDialog({ server, onClose }: { server: ServerView; onClose: () => void }) {
@@ -30,7 +30,7 @@ export function ClientDialog({ server, onClose }: { server: ServerView; onClose:
   const save = useMutation({
     mutationFn: async () => {
       await setClient(server, options);
-      if (restarts) await connect(server.name);
+      if (restarts) await connect(server.id);
     },
     onSuccess: onClose,
   });
@@ -81,7 +81,7 @@ export function ClientDialog({ server, onClose }: { server: ServerView; onClose:
         <p className="grow tone-error prose" role="alert">
           {save.error?.message}
         </p>
-        <Button variant="primary" onPress={() => save.mutate()}>
+        <Button variant="primary" onPress={() => save.mutateAsync()}>
           {restarts ? "Save and restart" : "Save"}
         </Button>
       </footer>

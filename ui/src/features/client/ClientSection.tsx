@@ -2,6 +2,7 @@ import { useState } from "react";
 import { Button } from "../../components/Button";
 import { Facts, Section } from "../../components/Section";
 import type { ServerView } from "../../generated/api";
+import { hideSecrets } from "../../lib/storedSecrets";
 import { ClientDialog } from "./ClientDialog";
 import { CAPABILITIES, placeOf } from "./options";
 
@@ -9,6 +10,7 @@ import { CAPABILITIES, placeOf } from "./options";
 export function ClientSection({ server }: { server: ServerView }) {
   const [isEditing, setEditing] = useState(false);
   const { without = [], roots = [], samplingAnswer, requestMeta } = server.profile;
+  const withheld = without.map((capability) => CAPABILITIES[capability]);
   const change = (
     <Button variant="quiet" aria-label="Change the client" onPress={() => setEditing(true)}>
       Change…
@@ -18,10 +20,10 @@ export function ClientSection({ server }: { server: ServerView }) {
     <Section title="Merak as client" aside={change}>
       <Facts
         facts={[
-          ["Withholds", without.map((capability) => CAPABILITIES[capability]).join(", ") || "no capability"],
+          ["Offers", without.length > 0 ? `every capability but ${withheld.join(", ")}` : "every capability"],
           ["Roots", roots.map(placeOf).join("\n") || "none"],
           ["Sampling", !without.includes("sampling") && (samplingAnswer?.slice(0, 200) ?? "answered by hand")],
-          ["_meta", requestMeta?.slice(0, 200)],
+          ["_meta", hideSecrets(requestMeta)?.slice(0, 200)],
         ]}
       />
       {isEditing && <ClientDialog server={server} onClose={() => setEditing(false)} />}

@@ -1,6 +1,4 @@
-import { rpc } from "../../backend";
-import type { Capability, ClientOptions, Root, ServerView } from "../../generated/api";
-import { asObject, type Json, parseJson } from "../../lib/json";
+import type { Capability, ClientOptions, Root } from "../../generated/api";
 
 export const CAPABILITIES: Record<Capability, string> = {
   "form-elicitation": "Form elicitation",
@@ -25,14 +23,3 @@ export const declared = (options: ClientOptions) =>
   (Object.keys(CAPABILITIES) as Capability[]).filter(
     (capability) => isPossible(capability, options) && !options.without?.includes(capability),
   );
-
-export function setClient({ name, profile }: ServerView, changes: ClientOptions) {
-  const { without, roots, samplingAnswer, requestMeta } = { ...profile, ...changes };
-  return rpc("client_set", { server: name, options: { without, roots, samplingAnswer, requestMeta } });
-}
-
-/** Whether the server declared the capability at this path. */
-export function serverDeclares({ handshake }: ServerView, ...path: string[]): boolean {
-  const root: Json | undefined = parseJson(handshake?.capabilities ?? "{}").value;
-  return Boolean(path.reduce((value, key) => asObject(value)?.get(key), root));
-}

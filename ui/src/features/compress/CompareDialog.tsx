@@ -8,8 +8,8 @@ import type { Compression, DocumentRef } from "../../generated/api";
 import { formatCount, plural } from "../../lib/format";
 import { useSettled } from "../../lib/hooks";
 import { useViewState } from "../../state/viewState";
-import { CAVEAT } from "../cost/format";
-import { ShareBar } from "../cost/ShareBar";
+import { TOKENIZER_NOTE } from "../../widgets/cost/format";
+import { ShareBar } from "../../widgets/cost/ShareBar";
 import { formatSaving } from "./format";
 import { PartView } from "./PartView";
 
@@ -74,7 +74,7 @@ export function CompareDialog({ document, onClose }: { document: DocumentRef; on
           A preview: no original is stored. Agents get this from <code>merak serve compress</code> or{" "}
           <code>merak proxy</code>.
         </span>
-        <span>{CAVEAT}</span>
+        <span>{TOKENIZER_NOTE}</span>
       </footer>
     </Dialog>
   );

@@ -2,8 +2,8 @@ import { useState } from "react";
 import { useCommand } from "../../backend";
 import { Button } from "../../components/Button";
 import type { DocumentRef, RecordView } from "../../generated/api";
-import { useBreakdown } from "../cost/data";
-import { formatTokens } from "../cost/format";
+import { useBreakdown } from "../../state/costs";
+import { formatTokens } from "../../widgets/cost/format";
 import { CompareDialog } from "./CompareDialog";
 import { formatSaving } from "./format";
 import "./compress.css";
@@ -20,7 +20,7 @@ export function CompressedRow({ document }: { document: DocumentRef }) {
   if (total === 0) return null;
   return (
     <div className="compressed-row row">
-      <strong>Compressed</strong>
+      <span className="muted">Compressed:</span>
       <span className="grow truncate muted">
         {data &&
           (data.tokens < data.originalTokens ? (

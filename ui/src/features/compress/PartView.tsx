@@ -3,16 +3,12 @@ import type { ReactNode } from "react";
 import { Button, IconButton } from "../../components/Button";
 import type { CompressedPart, CountedText } from "../../generated/api";
 import { formatBytes, plural } from "../../lib/format";
-import { attempt, showToast } from "../../state/toasts";
-import { withControlPictures } from "../document/TextView";
+import { attempt, copyText } from "../../state/toasts";
+import { withControlPictures } from "../../widgets/document/TextView";
 
 /** One text of a result: the original on the left, and what a model would get on the right. */
 export function PartView({ part, onMore }: { part: CompressedPart; onMore: () => void }) {
   const { label, original, compressed, transform } = part;
-  const copy = async () => {
-    await navigator.clipboard.writeText(compressed.start);
-    showToast({ severity: "info", message: "Copied" });
-  };
   return (
     <section className="compare-part" aria-label={label}>
       <Side title="Original" detail={label} text={original} onMore={onMore}>
@@ -23,7 +19,9 @@ export function PartView({ part, onMore }: { part: CompressedPart; onMore: () =>
         detail={transform}
         text={compressed}
         onMore={onMore}
-        action={!compressed.cut && <IconButton icon={Copy} label="Copy" onPress={() => attempt(copy())} />}
+        action={
+          !compressed.cut && <IconButton icon={Copy} label="Copy" onPress={() => attempt(copyText(compressed.start))} />
+        }
       >
         {transform === "unchanged" ? withControlPictures(compressed.start) : withMarks(compressed.start)}
       </Side>

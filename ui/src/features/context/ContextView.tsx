@@ -1,11 +1,11 @@
-import { useCommand } from "../../backend";
+import { useCommand, useServers } from "../../backend";
 import { Empty } from "../../components/Empty";
 import { Select } from "../../components/Select";
 import { formatCount, plural } from "../../lib/format";
 import { useViewState } from "../../state/viewState";
-import { CAVEAT, formatShare } from "../cost/format";
-import { ShareBar } from "../cost/ShareBar";
-import { sumTokens, useBudget, WINDOWS } from "./budget";
+import { sumTokens, useBudget, WINDOWS } from "../../widgets/cost/budget";
+import { formatShare, TOKENIZER_NOTE } from "../../widgets/cost/format";
+import { ShareBar } from "../../widgets/cost/ShareBar";
 import { LookAlikeList } from "./LookAlikeList";
 import { Treemap } from "./Treemap";
 import { definitionTiles, resultTiles } from "./tiles";
@@ -19,7 +19,8 @@ const MAPS = [
 export function ContextView() {
   const { capacity, setCapacity, costs, shares, upFront } = useBudget();
   const [map, setMap] = useViewState<"definitions" | "results">("context.map", "definitions");
-  const results = useCommand("results_cost", {}, ["timeline"]).data ?? [];
+  const servers = useServers();
+  const results = useCommand("results_cost", {}, ["timeline", "servers"]).data ?? [];
   if (costs.length === 0 && results.length === 0) {
     return <Empty title="Nothing to count yet">Connect a server to see how much of a model’s context it fills.</Empty>;
   }
@@ -54,12 +55,12 @@ export function ContextView() {
               {part}
             </span>
           ))}
-        <span className="context-caveat">{CAVEAT}</span>
+        <span className="context-caveat">{TOKENIZER_NOTE}</span>
       </div>
       {map === "results" && added === 0 ? (
         <Empty title="No results yet">Run a tool, and what it returns is counted here.</Empty>
       ) : (
-        <Treemap tiles={map === "results" ? resultTiles(results) : definitionTiles(costs)} />
+        <Treemap tiles={map === "results" ? resultTiles(results, servers) : definitionTiles(costs)} />
       )}
       <LookAlikeList />
     </div>

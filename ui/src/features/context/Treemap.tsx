@@ -1,31 +1,27 @@
 import clsx from "clsx";
 import { hierarchy, treemap, treemapSquarify } from "d3-hierarchy";
-import { type CSSProperties, useLayoutEffect, useRef, useState } from "react";
+import { type CSSProperties, useRef } from "react";
 import { plural } from "../../lib/format";
+import { useSize } from "../../lib/hooks";
 import { sameItem, selectItem, useSelection } from "../../state/selection";
-import { formatTokens } from "../cost/format";
+import { formatTokens } from "../../widgets/cost/format";
 import type { Tile } from "./tiles";
 
 const HEADING = 22;
 const LINE = 13;
+const DIGIT = 7;
 
 /** Area is tokens. Servers hold items, and an item's parts divide it from left to right. */
 export function Treemap({ tiles }: { tiles: Tile[] }) {
   const frame = useRef<HTMLDivElement>(null);
-  const [size, setSize] = useState<[number, number]>([0, 0]);
+  const { width, height } = useSize(frame);
   const selected = useSelection(({ item }) => item);
-  useLayoutEffect(() => {
-    const element = frame.current as HTMLElement;
-    const observer = new ResizeObserver(() => setSize([element.clientWidth, element.clientHeight]));
-    observer.observe(element);
-    return () => observer.disconnect();
-  }, []);
 
   const servers = tiles.filter(({ tokens }) => tokens > 0).sort((a, b) => b.tokens - a.tokens);
   const whole: Tile = { label: "", tokens: 0, children: servers };
   const holdsTiles = (tile: Tile) => tile === whole || servers.includes(tile);
   const root = treemap<Tile>()
-    .size(size)
+    .size([width, height])
     .tile(treemapSquarify.ratio(1.1))
     .round(true)
     .paddingInner(({ depth }) => (depth ? 2 : 8))
@@ -54,6 +50,9 @@ export function Treemap({ tiles }: { tiles: Tile[] }) {
           const parts = depth === 1 ? [] : (children ?? [data]);
           const details = children && depth > 1 ? children.map((part) => `${part.label}: ${part.tokens}`) : [];
           const title = [`${label}: ${plural(tokens, "token")}`, ...details].join("\n");
+          const figure = formatTokens(tokens);
+          // A figure that is cut off would read as another.
+          const hasRoomForFigure = y1 - y0 >= 2 * LINE + 6 && x1 - x0 >= figure.length * DIGIT + 8;
           const caption = (
             <span key="caption" className="treemap-caption">
               <span
@@ -62,7 +61,7 @@ export function Treemap({ tiles }: { tiles: Tile[] }) {
               >
                 {label.replace(/[_./]/g, "$&\u200b")}
               </span>
-              {y1 - y0 >= 2 * LINE + 6 && <span>{formatTokens(tokens)}</span>}
+              {hasRoomForFigure && <span>{figure}</span>}
             </span>
           );
           return depth === 1 ? (

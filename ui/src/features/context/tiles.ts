@@ -1,8 +1,9 @@
-import type { ItemRef, ResultsCost } from "../../generated/api";
+import { nameOf } from "../../backend";
+import type { ItemRef, ResultsCost, ServerView } from "../../generated/api";
 import { plural } from "../../lib/format";
 import { serverColor } from "../../lib/theme";
-import type { ServerCosts } from "../cost/data";
-import { sumTokens } from "./budget";
+import type { ServerCosts } from "../../state/costs";
+import { sumTokens } from "../../widgets/cost/budget";
 
 export type Part = "description" | "schema" | "name" | "results";
 
@@ -40,7 +41,7 @@ export function definitionTiles(costs: ServerCosts): Tile[] {
       ({ kind, key, tokens, description, schema }): Tile => ({
         label: key,
         tokens,
-        item: { server: server.name, kind, key },
+        item: { server: server.id, kind, key },
         children: [
           { label: "description", part: "description", tokens: description },
           { label: "schema", part: "schema", tokens: schema },
@@ -54,13 +55,13 @@ export function definitionTiles(costs: ServerCosts): Tile[] {
 }
 
 /** Server, then the tool, resource or prompt whose results they are. */
-export function resultTiles(results: ResultsCost[]): Tile[] {
+export function resultTiles(results: ResultsCost[], listed: ServerView[]): Tile[] {
   const servers = new Map(results.map(({ item, color }) => [item.server, color]));
   return [...servers].map(([server, color]) => {
     const own = results.filter(({ item }) => item.server === server);
     const tiles = own.map(
       ({ item, calls, tokens }): Tile => ({ label: `${item.key} ×${calls}`, tokens, item, part: "results" }),
     );
-    return group(server, serverColor(color), tiles);
+    return group(nameOf(listed, server), serverColor(color), tiles);
   });
 }

@@ -4,15 +4,17 @@ import { Button } from "../../components/Button";
 import { Disclosure } from "../../components/Disclosure";
 import { Empty } from "../../components/Empty";
 import { FailureCard } from "../../components/Problems";
-import type { FindingTally, MutedRule } from "../../generated/api";
+import type { FindingTally, MutedRule, ServerId } from "../../generated/api";
 import { formatDay, plural } from "../../lib/format";
+import { useFindings, useTallies } from "../../state/findings";
 import { selectServer, useSelection } from "../../state/selection";
 import { attempt } from "../../state/toasts";
-import { ChangeList, summarizeChanges } from "./ChangeList";
-import { useFindings, useTallies } from "./data";
+import { ChangeList, summarizeChanges } from "../../widgets/changes/ChangeList";
+import { ServerName } from "../../widgets/ServerName";
+import { Checks } from "./Checks";
 import { HostVerdicts } from "./HostVerdicts";
-import { describeTally, TallyBadge } from "./Marks";
 import { RuleCard } from "./RuleCard";
+import { describeTally, TallyBadge } from "./Summaries";
 import "./findings.css";
 
 /** The findings of the selected server, or of the first that has been connected. */
@@ -38,7 +40,9 @@ export function FindingsView() {
             aria-pressed={each === tally}
             onClick={() => selectServer(each.server)}
           >
-            <span className="truncate">{each.server}</span>
+            <span className="truncate">
+              <ServerName server={each.server} />
+            </span>
             <TallyBadge tallies={[each]} />
           </button>
         ))}
@@ -57,10 +61,11 @@ function OfServer({ tally }: { tally: FindingTally }) {
   const [host, setHost] = useState<string | null>(null);
   const { data, error } = useFindings(tally, host);
   if (error) return <FailureCard failure={error} />;
-  if (!data) return <p className="muted">Checking…</p>;
+  if (!data) return <p className="muted">Reading the traffic…</p>;
   return (
     <>
       <HostVerdicts hosts={data.hosts} chosen={host} onChoose={setHost} />
+      <Checks tally={tally} checks={data.checks} host={host} />
       <Changes server={server} />
       {host && (
         <p className="row muted">
@@ -71,11 +76,12 @@ function OfServer({ tally }: { tally: FindingTally }) {
         </p>
       )}
       {data.rules.map((listed) => (
-        <RuleCard key={listed.rule} server={server} capture={data.capture} listed={listed} />
+        <RuleCard key={listed.rule} server={server} listed={listed} />
       ))}
       {data.rules.length === 0 && !host && (
         <Empty title="Nothing found so far">
-          Results are checked as they come, so run the tools that you care about.
+          Check probes the server and calls no tool. Results are checked as they come, so run the tools that you care
+          about.
         </Empty>
       )}
       <Muted server={server} muted={data.muted} />
@@ -83,7 +89,7 @@ function OfServer({ tally }: { tally: FindingTally }) {
   );
 }
 
-function Changes({ server }: { server: string }) {
+function Changes({ server }: { server: ServerId }) {
   const { data } = useCommand("changes_since", { server }, ["servers"]);
   if (!data) return null;
   const label = `Since the last connection (${formatDay(data.since)}): ${summarizeChanges(data.diff)}`;
@@ -104,11 +110,13 @@ function Changes({ server }: { server: string }) {
   );
 }
 
-function Muted({ server, muted }: { server: string; muted: MutedRule[] }) {
+function Muted({ server, muted }: { server: ServerId; muted: MutedRule[] }) {
   if (muted.length === 0) return null;
   return (
     <section className="muted-rules">
-      <h3 className="eyebrow">Muted for {server}</h3>
+      <h3 className="eyebrow">
+        Muted for <ServerName server={server} />
+      </h3>
       {muted.map(({ rule, findings }) => (
         <div key={rule} className="row">
           <code>{rule}</code>

@@ -2,11 +2,11 @@ import { Check, CircleHelp, TriangleAlert, X } from "lucide-react";
 import type { HostVerdict } from "../../generated/api";
 
 const LOOKS = {
-  fits: { Icon: Check, tone: "tone-ok", meaning: "None of its known limits is met." },
+  fits: { Icon: Check, tone: "tone-ok", meaning: "None of the limits that were checked is met." },
   unsure: {
     Icon: CircleHelp,
     tone: "muted",
-    meaning: "None of its known limits is met, but the server breaks the protocol or has not listed its tools.",
+    meaning: "No limit is met, but the server breaks the protocol, has not listed its tools, or a check was cut short.",
   },
   degraded: { Icon: TriangleAlert, tone: "tone-warning", meaning: "It cuts, hides or changes something." },
   fails: { Icon: X, tone: "tone-error", meaning: "It refuses a tool, a request or the connection." },
@@ -18,8 +18,10 @@ type Props = { hosts: HostVerdict[]; chosen: string | null; onChoose: (host: str
 export function HostVerdicts({ hosts, chosen, onChoose }: Props) {
   return (
     <fieldset className="host-verdicts" aria-label="Verdict by host">
-      {hosts.map(({ host, verdict, rules }) => {
+      {hosts.map(({ host, verdict, rules, checked, limits, oldest, newest }) => {
         const { Icon, tone, meaning } = LOOKS[verdict];
+        const dates = oldest === newest ? oldest : `${oldest} to ${newest}`;
+        const basis = `${checked} of its ${limits} known limits were checked. Their evidence is from ${dates}.`;
         return (
           <button
             key={host}
@@ -27,13 +29,16 @@ export function HostVerdicts({ hosts, chosen, onChoose }: Props) {
             className="host-verdict"
             data-verdict={verdict}
             aria-pressed={host === chosen}
-            title={[meaning, rules.join(", ")].join("\n").trim()}
+            title={[meaning, basis, rules.join(", ")].join("\n").trim()}
             onClick={() => onChoose(host === chosen ? null : host)}
           >
             <span className="truncate">{host}</span>
             <span className={`row ${tone}`}>
               <Icon size={12} aria-hidden />
               {verdict}
+              <span className="host-checked muted">
+                {checked}/{limits}
+              </span>
             </span>
           </button>
         );

@@ -3,23 +3,24 @@ import { rpc } from "../../backend";
 import { Badge } from "../../components/Badge";
 import { Button } from "../../components/Button";
 import { SIDES } from "../../components/Problems";
-import type { Found, RuleFindings } from "../../generated/api";
+import type { ListedFinding, RuleFindings, ServerId } from "../../generated/api";
 import { formatCount } from "../../lib/format";
 import { selectItem } from "../../state/selection";
+import { revealRecord } from "../../state/timeline";
 import { attempt } from "../../state/toasts";
-import { Link } from "../result/Link";
-import { revealRecord } from "../timeline/actions";
-import { SeverityIcon } from "./Marks";
+import { Link } from "../../widgets/blocks/Link";
+import { SeverityIcon } from "../../widgets/FindingMarks";
 
 const SHOWN_AT_FIRST = 3;
+const ITEMS_SHOWN = 6;
 
-type Props = { server: string; capture: string; listed: RuleFindings };
+type Props = { server: ServerId; listed: RuleFindings };
 
 /** All that one rule has found. */
-export function RuleCard({ server, capture, listed: { rule, group, severity, total, findings } }: Props) {
+export function RuleCard({ server, listed: { rule, group, severity, total, findings } }: Props) {
   const [isOpen, setOpen] = useState(false);
   const shown = isOpen ? findings : findings.slice(0, SHOWN_AT_FIRST);
-  const advice = (found: Found | undefined) => found && JSON.stringify([found.fix, found.sources]);
+  const advice = (found: ListedFinding | undefined) => found && JSON.stringify([found.fix, found.sources]);
   return (
     <section className="rule-card" data-rule={rule} data-severity={severity}>
       <header className="row">
@@ -38,7 +39,7 @@ export function RuleCard({ server, capture, listed: { rule, group, severity, tot
       </header>
       {shown.map((found, at) => (
         <Fragment key={`${found.seq} ${found.place} ${found.message}`}>
-          <FoundView server={server} capture={capture} found={found} />
+          <FoundView server={server} found={found} />
           {advice(found) !== advice(shown[at + 1]) && <Advice found={found} />}
         </Fragment>
       ))}
@@ -54,8 +55,9 @@ export function RuleCard({ server, capture, listed: { rule, group, severity, tot
   );
 }
 
-function FoundView({ server, capture, found }: { server: string; capture: string; found: Found }) {
-  const { message, place, seq, count, side, items } = found;
+function FoundView({ server, found }: { server: ServerId; found: ListedFinding }) {
+  const { message, place, capture, seq, count, side, items, hosts } = found;
+  const failing = hosts.filter(({ effect }) => effect === "fails").map(({ host }) => host);
   return (
     <div className="found">
       <p className="prose">{message}</p>
@@ -68,7 +70,7 @@ function FoundView({ server, capture, found }: { server: string; capture: string
         >
           {place || `record ${seq}`}
         </button>
-        {items.map((item) => (
+        {items.slice(0, ITEMS_SHOWN).map((item) => (
           <button
             key={item.key}
             type="button"
@@ -79,14 +81,16 @@ function FoundView({ server, capture, found }: { server: string; capture: string
             {item.key}
           </button>
         ))}
+        {items.length > ITEMS_SHOWN && <span>and {formatCount(items.length - ITEMS_SHOWN)} more</span>}
         <span>{SIDES[side]}</span>
+        {failing.length > 0 && <span>Fails in {failing.join(", ")}</span>}
         {count > 1 && <span className="found-count">{formatCount(count)} times</span>}
       </p>
     </div>
   );
 }
 
-function Advice({ found: { fix, sources } }: { found: Found }) {
+function Advice({ found: { fix, sources } }: { found: ListedFinding }) {
   return (
     <div className="found-advice">
       <p className="prose">

@@ -2,7 +2,7 @@ import { Badge } from "../../components/Badge";
 import { Input } from "../../components/Input";
 import { Select } from "../../components/Select";
 import type { ConfigView, Failure, HostEntry, HostInput } from "../../generated/api";
-import { titleOf, useHosts } from "./actions";
+import { titleOf, useHosts } from "../../state/hosts";
 
 /** What the user has said about an entry, and how importing it went. */
 export type Choice = {
@@ -14,9 +14,9 @@ export type Choice = {
 
 const savedName = (entry: HostEntry, choice?: Choice) => entry.savedAs ?? choice?.savedAs ?? null;
 
-const isOffered = (entry: HostEntry, choice?: Choice) => !entry.failure && savedName(entry, choice) === null;
+const isImportable = (entry: HostEntry, choice?: Choice) => !entry.failure && savedName(entry, choice) === null;
 
-export const isPicked = (entry: HostEntry, choice?: Choice) => isOffered(entry, choice) && !choice?.isLeftOut;
+export const isPicked = (entry: HostEntry, choice?: Choice) => isImportable(entry, choice) && !choice?.isLeftOut;
 
 type Props = {
   configs: ConfigView[];
@@ -31,7 +31,7 @@ export function ConfigList({ configs, choices, onChange }: Props) {
     <section key={path} className="host-config">
       <header className="row">
         <h3>{titleOf(hosts, host) ?? "Not read"}</h3>
-        {isGuess && <Badge title="Told from the content. It decides how variables expand.">a guess</Badge>}
+        {isGuess && <Badge title="TextForModel from the content. It decides how variables expand.">a guess</Badge>}
         <span className="grow truncate muted host-path" title={path ?? undefined}>
           <bdi>{path}</bdi>
         </span>
@@ -67,7 +67,7 @@ function EntryRow({ entry, choice, onChange }: { entry: HostEntry; choice: Choic
           type="checkbox"
           aria-label={`Import ${entry.name}`}
           checked={isChecked}
-          disabled={!isOffered(entry, choice)}
+          disabled={!isImportable(entry, choice)}
           onChange={() => onChange({ ...choice, isLeftOut: isChecked })}
         />
         <span className="host-name truncate">{entry.name}</span>

@@ -3,9 +3,8 @@ import { rpc, useServer } from "../../backend";
 import { IconButton } from "../../components/Button";
 import { Menu } from "../../components/Menu";
 import type { CallExtras, CallForm, ItemRef } from "../../generated/api";
-import { copyText } from "../../lib/clipboard";
-import { attempt, showToast } from "../../state/toasts";
-import { useOffer } from "../palette/registry";
+import { usePaletteAction } from "../../state/palette";
+import { attempt, copyCommand } from "../../state/toasts";
 
 const LABEL = "Copy as a command";
 
@@ -16,16 +15,12 @@ export function CopyCall({ item, json, extras }: Props) {
   const speaksHttp = useServer(item.server)?.handshake?.transport === "http";
   const copy = async (form: CallForm) => {
     if (json === undefined || !extras) return;
-    const call = rpc("call_text", { item, arguments: json, meta: extras.meta, asTask: extras.asTask, form });
-    await copyText(call.then(({ text }) => text));
-    const { variables } = await call;
-    const message = variables.length > 0 ? `Copied without secrets. Set ${variables.join(", ")} to run it.` : "Copied";
-    showToast({ severity: "info", message });
+    await copyCommand(rpc("call_text", { item, arguments: json, extras, form }));
   };
   const asCommand = { label: "Copy as a merak command", run: () => attempt(copy("merak")) };
   const asCurl = { label: "Copy as curl", run: () => attempt(copy("curl")) };
-  useOffer(asCommand.label, asCommand.run);
-  useOffer(asCurl.label, speaksHttp ? asCurl.run : undefined);
+  usePaletteAction(asCommand.label, asCommand.run);
+  usePaletteAction(asCurl.label, speaksHttp ? asCurl.run : undefined);
   return (
     <Menu label={LABEL} actions={[asCommand, speaksHttp && asCurl]}>
       <IconButton icon={SquareTerminal} label={LABEL} isDisabled={json === undefined || !extras} />

@@ -1,6 +1,6 @@
 import { FileDown } from "lucide-react";
 import { useDroppedFiles } from "../../backend/drops";
-import { importFrom, useHostDialogs } from "./actions";
+import { importFrom, useHostDialogs } from "../../state/hosts";
 import { ImportDialog } from "./ImportDialog";
 import { SnippetDialog } from "./SnippetDialog";
 import "./hosts.css";

@@ -10,9 +10,9 @@ import { Tabs } from "../../components/Tabs";
 import type { ConfigSource, Host } from "../../generated/api";
 import { plural } from "../../lib/format";
 import { useSettled } from "../../lib/hooks";
+import { closeHostDialogs, hostOptions, importFrom, useHosts } from "../../state/hosts";
 import { selectServer } from "../../state/selection";
 import { attempt, showToast } from "../../state/toasts";
-import { closeHostDialogs, hostOptions, importFrom, useHosts } from "./actions";
 import { type Choice, ConfigList, isPicked } from "./ConfigList";
 
 const TABS = [
@@ -57,10 +57,10 @@ export function ImportDialog({ source: opened }: { source: ConfigSource }) {
         picked: picked.map(({ id }) => ({ id, answers: choices[id]?.answers ?? {} })),
       }),
     onSuccess: (outcomes) => {
-      const names = outcomes.flatMap(({ name }) => name ?? []);
-      if (names[0] !== undefined) selectServer(names[0]);
-      if (names.length === outcomes.length) {
-        showToast({ severity: "info", message: `Imported ${plural(names.length, "server")}. None was started.` });
+      const imported = outcomes.flatMap(({ server }) => server ?? []);
+      if (imported[0] !== undefined) selectServer(imported[0]);
+      if (imported.length === outcomes.length) {
+        showToast({ severity: "info", message: `Imported ${plural(imported.length, "server")}. None was started.` });
         return closeHostDialogs();
       }
       const after = outcomes.map(({ id, name, failure }) => [id, { ...choices[id], savedAs: name, failure }]);
@@ -128,7 +128,7 @@ function Nothing({ source, isReading }: { source: ConfigSource; isReading: boole
   const choose = <Button onPress={chooseFile}>Choose a file…</Button>;
   if (isReading) return <Empty title="Reading…" />;
   if (source.type === "text")
-    return <Empty title="Paste a config">A whole file or one server's entry, as JSON or as Codex's TOML.</Empty>;
+    return <Empty title="Paste a config">A whole file or one server's entry, as JSON, TOML or YAML.</Empty>;
   return source.type === "files" ? (
     <Empty title="Drop a config on the window" action={choose}>
       Such as a project's .mcp.json, .vscode/mcp.json or .cursor/mcp.json.

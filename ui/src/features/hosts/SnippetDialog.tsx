@@ -1,22 +1,22 @@
 import { Copy } from "lucide-react";
 import { useState } from "react";
-import { useCommand } from "../../backend";
+import { useCommand, useServerName } from "../../backend";
 import { Button, IconButton } from "../../components/Button";
 import { Dialog } from "../../components/Dialog";
 import { Checkbox } from "../../components/Input";
 import { JsonText } from "../../components/JsonText";
 import { FailureCard } from "../../components/Problems";
 import { Select } from "../../components/Select";
-import type { Host } from "../../generated/api";
-import { copyText } from "../../lib/clipboard";
-import { attempt, showToast } from "../../state/toasts";
+import type { Host, ServerId } from "../../generated/api";
+import { closeHostDialogs, hostOptions, titleOf, useHosts } from "../../state/hosts";
+import { attempt, copyText } from "../../state/toasts";
 import { useViewState } from "../../state/viewState";
-import { closeHostDialogs, hostOptions, titleOf, useHosts } from "./actions";
 
-const copy = (text: string) => attempt(copyText(text).then(() => showToast({ severity: "info", message: "Copied" })));
+const copy = (text: string) => attempt(copyText(text));
 
 /** A server as an entry for a host's config, directly or through the tap. */
-export function SnippetDialog({ name, tap: startsTapped }: { name: string; tap: boolean }) {
+export function SnippetDialog({ server, tap: startsTapped }: { server: ServerId; tap: boolean }) {
+  const name = useServerName(server);
   const hosts = useHosts();
   const [host, setHost] = useViewState<Host>("snippet-host", "claude-desktop");
   const [tap, setTap] = useState(startsTapped);
@@ -24,13 +24,18 @@ export function SnippetDialog({ name, tap: startsTapped }: { name: string; tap: 
     data: snippet,
     error,
     isPlaceholderData,
-  } = useCommand("host_snippet", { name, host, tap }, [], { keepPrevious: true, gcTime: 0 });
+  } = useCommand("host_snippet", { server, host, tap }, [], { keepPrevious: true, gcTime: 0 });
   const [userFile, projectFile] = snippet?.places ?? [];
   return (
     <Dialog title={`Use ${name} in a host`} onClose={closeHostDialogs}>
       <div className="dialog-body stack snippet">
         <div className="row">
-          <Select label="Host" value={host} options={hostOptions(hosts)} onChange={setHost} />
+          <Select
+            label="Host"
+            value={host}
+            options={hostOptions(hosts.filter(({ hasSnippet }) => hasSnippet))}
+            onChange={setHost}
+          />
           <Checkbox checked={tap} onChange={setTap}>
             Through Merak's tap, to watch the traffic here
           </Checkbox>

@@ -1,8 +1,8 @@
 import type { ReactNode } from "react";
 import { Button } from "../../components/Button";
 import type { QuestionView, ServerView } from "../../generated/api";
+import { reject } from "../../state/questions";
 import { attempt } from "../../state/toasts";
-import { reject } from "./state";
 
 export type QuestionProps = { id: number; question: QuestionView; server: ServerView };
 

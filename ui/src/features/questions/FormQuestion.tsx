@@ -1,12 +1,12 @@
 import { useMemo } from "react";
 import { Button } from "../../components/Button";
+import { answer, draftKey } from "../../state/questions";
 import { attempt } from "../../state/toasts";
 import { useViewState } from "../../state/viewState";
-import { blankDraft, type Draft, draftOf, draftText, firstProblem } from "../form/draft";
-import { Form } from "../form/Form";
-import { rootShape, type Shape } from "../schema/shape";
+import { blankDraft, type Draft, draftOf, draftText, firstProblem } from "../../widgets/form/draft";
+import { Form } from "../../widgets/form/Form";
+import { rootShape, type Shape } from "../../widgets/schema/shape";
 import { ElicitationFooter, type QuestionProps } from "./Footer";
-import { answer, draftKey } from "./state";
 
 export function FormQuestion({ id, question: { message, schema } }: QuestionProps) {
   const shape = useMemo(() => rootShape(schema), [schema]);

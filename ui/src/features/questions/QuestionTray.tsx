@@ -6,13 +6,13 @@ import { Button, IconButton } from "../../components/Button";
 import type { QuestionKind, QuestionRef } from "../../generated/api";
 import { plural } from "../../lib/format";
 import { useShortcut } from "../../lib/hooks";
-import { ServerDot } from "../servers/ServerList";
-import { revealRecord } from "../timeline/actions";
+import { showQuestion, useQuestions, useTray } from "../../state/questions";
+import { revealRecord } from "../../state/timeline";
+import { ServerDot } from "../../widgets/ServerDot";
+import { WaitingCard } from "../../widgets/WaitingCard";
 import { FormQuestion } from "./FormQuestion";
 import { SamplingQuestion } from "./SamplingQuestion";
-import { showQuestion, useQuestions, useTray } from "./state";
 import { UrlQuestion } from "./UrlQuestion";
-import "./questions.css";
 
 const KINDS = {
   form: { label: "elicitation", Body: FormQuestion },
@@ -38,18 +38,17 @@ export function QuestionTray() {
   return <Card question={question} all={questions} />;
 }
 
-function Card({ question: { id, server: name }, all }: { question: QuestionRef; all: QuestionRef[] }) {
+function Card({ question: { id, server: serverId }, all }: { question: QuestionRef; all: QuestionRef[] }) {
   const { data: question } = useCommand("question", { id }, [], { gcTime: 0 });
-  const server = useServer(name);
+  const server = useServer(serverId);
+  const name = server?.name;
   const place = all.findIndex((other) => other.id === id);
   const turn = (by: number) => useTray.setState({ shown: all.at((place + by) % all.length)?.id ?? null });
   const fold = () => useTray.setState({ foldedAt: all.at(-1)?.id ?? id });
   const kind = question && KINDS[question.kind];
   return (
-    <section
-      className="question"
+    <WaitingCard
       aria-label={`Question from ${name}`}
-      tabIndex={-1}
       onKeyDown={({ key, defaultPrevented }) => key === "Escape" && !defaultPrevented && fold()}
     >
       <header className="row">
@@ -62,11 +61,11 @@ function Card({ question: { id, server: name }, all }: { question: QuestionRef; 
         <span className="question-tools">
           {all.length > 1 && (
             <>
-              <IconButton icon={ChevronLeft} label="Previous question" onPress={() => turn(-1)} />
+              <IconButton data-repeats icon={ChevronLeft} label="Previous question" onPress={() => turn(-1)} />
               <span className="muted">
                 {place + 1} of {all.length}
               </span>
-              <IconButton icon={ChevronRight} label="Next question" onPress={() => turn(1)} />
+              <IconButton data-repeats icon={ChevronRight} label="Next question" onPress={() => turn(1)} />
             </>
           )}
           <IconButton
@@ -80,6 +79,6 @@ function Card({ question: { id, server: name }, all }: { question: QuestionRef; 
       <Boundary key={id}>
         {question && kind && server && <kind.Body id={id} question={question} server={server} />}
       </Boundary>
-    </section>
+    </WaitingCard>
   );
 }

@@ -1,14 +1,16 @@
 import { Fragment, useMemo, useState } from "react";
+import { rpc } from "../../backend";
 import { Button } from "../../components/Button";
 import { Checkbox, TextArea } from "../../components/Input";
 import { JsonEditor } from "../../components/JsonEditor";
 import { Segments } from "../../components/Segments";
 import { asArray, asObject, asString, describeProblem, type Json, parseJson, stringifyJson } from "../../lib/json";
+import { useChosenModel } from "../../state/chat";
+import { answer, draftKey, reject } from "../../state/questions";
+import { setClient } from "../../state/servers";
 import { attempt } from "../../state/toasts";
 import { useViewState } from "../../state/viewState";
-import { setClient } from "../client/options";
 import type { QuestionProps } from "./Footer";
-import { answer, draftKey, reject } from "./state";
 
 type Typed = { as: "Text" | "JSON"; text: string; json: string | null };
 
@@ -16,7 +18,7 @@ const BLANK: Typed = { as: "Text", text: "", json: null };
 const SETTINGS = ["maxTokens", "temperature", "stopSequences", "includeContext", "modelPreferences", "toolChoice"];
 const MAX_SHOWN = 20_000;
 
-/** The user plays the model. */
+/** The user plays the model, or has the chat's model draft the answer. */
 export function SamplingQuestion({ id, question, server }: QuestionProps) {
   const params = useMemo(() => asObject(parseJson(question.params).value) ?? new Map<string, Json>(), [question]);
   const [typed, setTyped] = useViewState(draftKey(id), BLANK);
@@ -46,6 +48,7 @@ export function SamplingQuestion({ id, question, server }: QuestionProps) {
         <p className="mono muted prose">
           {[...settings, ...(tools.length > 0 ? [`tools ${tools.join(", ")}`] : [])].join(" · ")}
         </p>
+        <AskModel id={id} onAnswer={(json) => setTyped({ ...typed, as: "JSON", json })} />
         <div className="stack tight">
           <div className="row">
             <h3 className="eyebrow grow">Answer as the model</h3>
@@ -80,6 +83,23 @@ export function SamplingQuestion({ id, question, server }: QuestionProps) {
         </Button>
       </footer>
     </>
+  );
+}
+
+function AskModel({ id, onAnswer }: { id: number; onAnswer: (result: string) => void }) {
+  const model = useChosenModel();
+  const [isAsking, setAsking] = useState(false);
+  if (!model) return null;
+  const ask = async () => {
+    setAsking(true);
+    await attempt(rpc("model_sample", { name: model.name, question: id }).then(onAnswer));
+    setAsking(false);
+  };
+  return (
+    <div className="row">
+      <Button onPress={ask}>{isAsking ? "Asking…" : `Ask ${model.name}`}</Button>
+      <span className="muted setting-note">Sends this to {model.host}. You read the answer first.</span>
+    </div>
   );
 }
 

@@ -1,8 +1,9 @@
 import { openLink } from "../../backend";
 import { Button } from "../../components/Button";
+import { answer } from "../../state/questions";
 import { attempt } from "../../state/toasts";
+import { Address, cautions } from "../../widgets/WebAddress";
 import { ElicitationFooter, type QuestionProps } from "./Footer";
-import { answer } from "./state";
 
 /** Nothing is fetched or opened until the user, who sees the whole address, says so. */
 export function UrlQuestion({ id, question: { kind, message, url: given } }: QuestionProps) {
@@ -37,25 +38,4 @@ export function UrlQuestion({ id, question: { kind, message, url: given } }: Que
       </ElicitationFooter>
     </>
   );
-}
-
-export function Address({ url: { href, host, pathname, protocol } }: { url: URL }) {
-  const path = href.indexOf(pathname, `${protocol}//`.length);
-  return (
-    <span className="muted">
-      {href.slice(0, path - host.length)}
-      <b className="question-host">{host}</b>
-      {href.slice(path)}
-    </span>
-  );
-}
-
-export function cautions(url: URL | null): string[] {
-  if (!url) return ["This is no http or https address, so Merak does not open it."];
-  const isLocal = ["localhost", "127.0.0.1", "[::1]"].includes(url.hostname);
-  return [
-    /(^|\.)xn--/.test(url.hostname) && "The host has international letters, which can pass for those of another.",
-    url.username !== "" && `What stands before the @ is not the host. This goes to ${url.host}.`,
-    url.protocol === "http:" && !isLocal && "The connection is not encrypted.",
-  ].filter((caution) => caution !== false);
 }

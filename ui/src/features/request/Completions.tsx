@@ -4,9 +4,9 @@ import { useCommand } from "../../backend";
 import { Button } from "../../components/Button";
 import type { ItemRef, ServerView } from "../../generated/api";
 import { useSettled } from "../../lib/hooks";
-import { serverDeclares } from "../client/options";
-import type { ControlProps } from "../form/Control";
-import { FieldAid } from "../form/Field";
+import { serverDeclares } from "../../state/servers";
+import type { ControlProps } from "../../widgets/form/Control";
+import { FieldAid } from "../../widgets/form/Field";
 import "./request.css";
 
 const MAX_SHOWN = 12;

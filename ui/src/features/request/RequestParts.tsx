@@ -6,8 +6,8 @@ import { JsonEditor } from "../../components/JsonEditor";
 import { Section } from "../../components/Section";
 import type { CallView, ItemRef, ServerView } from "../../generated/api";
 import { formatClock, plural } from "../../lib/format";
+import { serverDeclares } from "../../state/servers";
 import { attempt } from "../../state/toasts";
-import { serverDeclares } from "../client/options";
 import type { useExtras } from "./extras";
 
 type Extras = ReturnType<typeof useExtras>;
@@ -49,7 +49,7 @@ export function UriPreview({ uri, error }: ReturnType<typeof useUri>) {
 }
 
 const subscribe = (server: ServerView, uri: string, wanted: boolean) =>
-  attempt(rpc("subscription_set", { server: server.name, uri, wanted }));
+  attempt(rpc("subscription_set", { server: server.id, uri, wanted }));
 
 export function Subscribe({ server, uri, call }: { server: ServerView; uri: string; call: CallView | undefined }) {
   if (!serverDeclares(server, "resources", "subscribe")) return null;

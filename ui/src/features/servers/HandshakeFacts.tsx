@@ -5,8 +5,8 @@ import { Facts, Section } from "../../components/Section";
 import { Select } from "../../components/Select";
 import type { Handshake, ServerView } from "../../generated/api";
 import { asObject, indentJson, parseJson } from "../../lib/json";
+import { isReachable } from "../../state/servers";
 import { attempt } from "../../state/toasts";
-import { isReachable } from "./actions";
 import { TRANSPORTS } from "./profile";
 
 const LOG_LEVELS = ["debug", "info", "notice", "warning", "error", "critical", "alert", "emergency"];
@@ -34,7 +34,7 @@ export function HandshakeFacts({ server, handshake }: { server: ServerView; hand
                   ...(level ? [] : [{ value: "unset", label: "server's default" }]),
                   ...LOG_LEVELS.map((value) => ({ value, label: value })),
                 ]}
-                onChange={(level) => attempt(rpc("server_log_level", { name: server.name, level }))}
+                onChange={(level) => attempt(rpc("server_log_level", { server: server.id, level }))}
               />
             ),
           ],

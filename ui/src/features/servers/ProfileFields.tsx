@@ -1,13 +1,15 @@
 import { FolderOpen, Lock, LockOpen, X } from "lucide-react";
-import type { ReactNode } from "react";
 import { pickPath } from "../../backend";
 import { AddButton, IconButton } from "../../components/Button";
 import { Checkbox, Input } from "../../components/Input";
+import { Setting } from "../../components/Section";
 import { Select } from "../../components/Select";
 import { replaceAt } from "../../lib/lists";
+import { holdsSecret } from "../../lib/storedSecrets";
 import { attempt } from "../../state/toasts";
-import { AccessFields } from "../sign-in/AccessFields";
-import { holdsSecret, type Pair, type ProfileDraft, REVISIONS, TRANSPORTS } from "./profile";
+import { AccessFields } from "./AccessFields";
+import { type Pair, type ProfileDraft, REVISIONS, TRANSPORTS } from "./profile";
+import { SettingInput } from "./SettingInput";
 
 type Props = { draft: ProfileDraft; change: (changes: Partial<ProfileDraft>) => void };
 
@@ -31,7 +33,13 @@ export function ProfileFields({ draft, change }: Props) {
           label="Transport"
           value={draft.transport}
           options={TRANSPORT_OPTIONS}
-          onChange={(transport) => change({ transport })}
+          // A command that is there already is what serves the URL.
+          onChange={(transport) =>
+            change({
+              transport,
+              startsCommand: draft.transport === "stdio" ? draft.command !== "" : draft.startsCommand,
+            })
+          }
         />
       </Setting>
       {draft.transport === "stdio" ? (
@@ -39,6 +47,14 @@ export function ProfileFields({ draft, change }: Props) {
       ) : (
         <HttpFields draft={draft} change={change} />
       )}
+      {draft.transport !== "stdio" && (
+        <Setting name="Process">
+          <Checkbox checked={draft.startsCommand} onChange={(startsCommand) => change({ startsCommand })}>
+            Start it with a command, to see its stderr and to restart it
+          </Checkbox>
+        </Setting>
+      )}
+      {draft.transport !== "stdio" && draft.startsCommand && <ProcessFields draft={draft} change={change} />}
       <Setting name="Protocol">
         <Select
           label="Protocol"
@@ -72,21 +88,12 @@ export function ProfileFields({ draft, change }: Props) {
   );
 }
 
-export function Setting({ name, children }: { name: string; children: ReactNode }) {
-  return (
-    <div className="setting">
-      <span className="muted">{name}</span>
-      <div className="stack tight">{children}</div>
-    </div>
-  );
-}
-
 function ProcessFields({ draft: { command, args, cwd, env }, change }: Props) {
   const browse = async () => change({ cwd: (await pickPath("folder", cwd || null)) ?? cwd });
   return (
     <>
       <Setting name="Command">
-        <Input aria-label="Command" value={command} onChange={(command) => change({ command })} />
+        <SettingInput aria-label="Command" value={command} onChange={(command) => change({ command })} />
         {command !== command.trim() && (
           <p className="tone-warning">The command starts or ends with a space, which counts as part of its name.</p>
         )}
@@ -94,7 +101,7 @@ function ProcessFields({ draft: { command, args, cwd, env }, change }: Props) {
       <Setting name="Arguments">
         {args.map((argument, index) => (
           <div key={index} className="row">
-            <Input
+            <SettingInput
               aria-label={`Argument ${index + 1}`}
               placeholder="an empty argument"
               value={argument}
@@ -131,7 +138,7 @@ function HttpFields({ draft: { transport, url, headers, getStream }, change }: P
   return (
     <>
       <Setting name="URL">
-        <Input aria-label="URL" value={url} onChange={(url) => change({ url })} />
+        <SettingInput aria-label="URL" value={url} onChange={(url) => change({ url })} />
       </Setting>
       <Setting name="Headers">
         <Pairs noun="header" pairs={headers} onChange={(headers) => change({ headers })} />
@@ -153,7 +160,6 @@ function Pairs({ noun, pairs, onChange }: { noun: string; pairs: Pair[]; onChang
       {pairs.map((pair, index) => {
         const change = (changes: Partial<Pair>) => onChange(replaceAt(pairs, index, { ...pair, ...changes }));
         const which = `${noun} ${index + 1}`;
-        const isStored = holdsSecret(pair.value);
         return (
           <div key={index} className="row">
             <Input
@@ -163,18 +169,19 @@ function Pairs({ noun, pairs, onChange }: { noun: string; pairs: Pair[]; onChang
               value={pair.name}
               onChange={(name) => change({ name })}
             />
-            <Input
+            <SettingInput
               aria-label={`Value of ${which}`}
               type={pair.secret ? "password" : "text"}
-              placeholder={isStored ? "stored; type to replace" : "value"}
-              value={isStored ? "" : pair.value}
+              placeholder="value"
+              stored={pair.stored}
+              value={pair.value}
               onChange={(value) => change({ value })}
             />
             <IconButton
               icon={pair.secret ? Lock : LockOpen}
               className={pair.secret ? "is-secret" : ""}
               label={pair.secret ? `Keep ${which} in the profile` : `Keep ${which} secret`}
-              isDisabled={isStored}
+              isDisabled={holdsSecret(pair.value)}
               onPress={() => change({ secret: !pair.secret })}
             />
             <IconButton icon={X} label={`Remove ${which}`} onPress={() => onChange(replaceAt(pairs, index))} />

@@ -4,12 +4,15 @@ import { rpc, toFailure, useCommand, useServers } from "../../backend";
 import { Button } from "../../components/Button";
 import { Dialog } from "../../components/Dialog";
 import { Input } from "../../components/Input";
+import { Setting } from "../../components/Section";
 import type { Profile, ServerView } from "../../generated/api";
+import { useOneAtATime } from "../../lib/hooks";
 import { selectServer } from "../../state/selection";
-import { connect, isRunning, unusedName, useServerDialog } from "./actions";
-import { BundledOffers } from "./BundledOffers";
-import { ProfileFields, Setting } from "./ProfileFields";
-import { draftOfProfile, type ProfileDraft, profileOfDraft } from "./profile";
+import { connect, isRunning, restartVerb, unusedName } from "../../state/servers";
+import { useServerDialog } from "./actions";
+import { BundledServers } from "./BundledServers";
+import { ProfileFields } from "./ProfileFields";
+import { draftOfProfile, type Edits, edited, profileOfDraft, withEdit } from "./profile";
 
 const close = () => useServerDialog.setState({ editing: null });
 
@@ -28,8 +31,7 @@ type Target = { name: string; profile: Profile };
 function ServerForm({ server }: { server: ServerView | undefined }) {
   const servers = useServers();
   const [pasted, setPasted] = useState("");
-  // Edits lie over what the pasted text gives, so that mending that text does not undo them.
-  const [changes, setChanges] = useState<Partial<ProfileDraft>>({});
+  const [edits, setEdits] = useState<Edits>({});
   const [typedName, setTypedName] = useState(server?.name);
   const parsed = useCommand("target_parse", pasted.trim() ? { text: pasted } : null, [], {
     keepPrevious: true,
@@ -37,10 +39,23 @@ function ServerForm({ server }: { server: ServerView | undefined }) {
   });
   const fieldsOf = ({ name, profile }: Target) => ({
     name: typedName ?? (name && unusedName(name, servers)),
-    draft: { ...draftOfProfile(profile), ...changes },
+    draft: edited(draftOfProfile(profile), edits),
   });
   const base = server ?? { name: "", profile: {} };
   const { name, draft } = fieldsOf(parsed.data ?? base);
+
+  // Once all of the text is replaced it names another server, which must not get this one's keys.
+  const forgetEditsIfReplaced = ({
+    currentTarget: { selectionStart, selectionEnd },
+  }: {
+    currentTarget: HTMLInputElement;
+  }) => {
+    if (pasted !== "" && selectionStart === 0 && selectionEnd === pasted.length) setEdits({});
+  };
+  const changePasted = (text: string) => {
+    if (text === "") setEdits({});
+    setPasted(text);
+  };
 
   const save = useMutation({
     mutationFn: async (thenConnect: boolean) => {
@@ -48,16 +63,17 @@ function ServerForm({ server }: { server: ServerView | undefined }) {
       const target = pasted.trim() ? await rpc("target_parse", { text: pasted }) : base;
       const fields = fieldsOf(target);
       const name = fields.name.trim();
-      await rpc("server_save", {
+      const id = await rpc("server_save", {
         ...profileOfDraft(fields.draft, target.profile),
         name,
-        previous: server?.name ?? null,
+        server: server?.id ?? null,
       });
-      if (thenConnect) await connect(name);
-      selectServer(name);
+      if (thenConnect) await connect(id);
+      selectServer(id);
     },
     onSuccess: close,
   });
+  const saveOnce = useOneAtATime((thenConnect: boolean) => save.mutateAsync(thenConnect));
   const failure = save.error ? toFailure(save.error) : parsed.error;
 
   return (
@@ -65,7 +81,7 @@ function ServerForm({ server }: { server: ServerView | undefined }) {
       onChange={() => save.isError && save.reset()}
       onSubmit={(event) => {
         event.preventDefault();
-        if (!save.isPending) save.mutate(true);
+        saveOnce(true);
       }}
     >
       <div className="dialog-body stack">
@@ -76,7 +92,9 @@ function ServerForm({ server }: { server: ServerView | undefined }) {
               aria-label="Command line or URL"
               placeholder="Paste a command line or a URL"
               value={pasted}
-              onChange={setPasted}
+              onChange={changePasted}
+              onPaste={forgetEditsIfReplaced}
+              onBeforeInput={forgetEditsIfReplaced}
             />
             <p className="muted setting-note">
               Such as <code>API_KEY=… node server.js</code> or <code>http://localhost:3000/mcp</code>. It fills in the
@@ -87,16 +105,19 @@ function ServerForm({ server }: { server: ServerView | undefined }) {
         <Setting name="Name">
           <Input autoFocus={server !== undefined} aria-label="Name" value={name} onChange={setTypedName} />
         </Setting>
-        <ProfileFields draft={draft} change={(more) => setChanges({ ...changes, ...more })} />
-        {!server && <BundledOffers onAdded={close} />}
+        <ProfileFields
+          draft={draft}
+          change={(changes) => setEdits(withEdit(edits, changes, draftOfProfile((parsed.data ?? base).profile)))}
+        />
+        {!server && <BundledServers onAdded={close} />}
       </div>
       <footer>
         <p className="grow tone-error prose" role="alert">
           {failure && [failure.message, failure.fix].filter(Boolean).join(" ")}
         </p>
-        <Button onPress={() => save.mutate(false)}>Save</Button>
+        <Button onPress={() => saveOnce(false)}>Save</Button>
         <Button variant="primary" type="submit">
-          {server && isRunning(server) ? "Save and restart" : "Save and connect"}
+          {server && isRunning(server) ? `Save and ${restartVerb(server).toLowerCase()}` : "Save and connect"}
         </Button>
       </footer>
     </form>

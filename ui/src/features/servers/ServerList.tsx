@@ -5,13 +5,17 @@ import { AddButton, IconButton } from "../../components/Button";
 import { Menu } from "../../components/Menu";
 import type { ServerView } from "../../generated/api";
 import { useShortcut } from "../../lib/hooks";
-import { serverColor } from "../../lib/theme";
+import { importServers } from "../../state/hosts";
 import { selectServer, useSelection } from "../../state/selection";
+import { connect, isRunning } from "../../state/servers";
 import { attempt } from "../../state/toasts";
-import { ServerCost } from "../cost/ServerCost";
-import { importServers } from "../hosts/actions";
-import { addServer, connect, isRunning, serverActions } from "./actions";
+import { ServerCost } from "../../widgets/cost/Costs";
+import { ServerDot } from "../../widgets/ServerDot";
+import { ServerName } from "../../widgets/ServerName";
+import { addServer, serverActions } from "./actions";
 import "./servers.css";
+
+const bringIntoSight = (row: HTMLElement | null) => void row?.scrollIntoView({ block: "nearest" });
 
 export function ServerList() {
   const servers = useServers();
@@ -28,20 +32,21 @@ export function ServerList() {
       <ul className="side-list">
         {servers.map((server) => (
           <li
-            key={server.name}
+            key={server.id}
             className="side-row server-row"
             data-state={server.state}
-            aria-current={server.name === selected}
+            aria-current={server.id === selected}
+            ref={server.id === selected ? bringIntoSight : undefined}
           >
             <button
               type="button"
               className="row grow"
-              onClick={() => selectServer(server.name)}
-              onDoubleClick={() => isRunning(server) || attempt(connect(server.name))}
+              onClick={() => selectServer(server.id)}
+              onDoubleClick={() => isRunning(server) || server.observed || attempt(connect(server.id))}
             >
               <ServerDot server={server} />
               <span className={clsx("grow truncate", !isRunning(server) && "muted")} title={server.name}>
-                {server.name}
+                <ServerName server={server.id} />
               </span>
               <Gist server={server} />
             </button>
@@ -53,25 +58,8 @@ export function ServerList() {
   );
 }
 
-export function ServerDot({ server: { state, color } }: { server: ServerView }) {
-  const colors = {
-    idle: "var(--muted)",
-    failed: "var(--error)",
-    connecting: serverColor(color),
-    connected: serverColor(color),
-  };
-  return (
-    <span
-      className={clsx("dot", state !== "connected" && "hollow")}
-      style={{ color: colors[state] }}
-      role="img"
-      aria-label={state}
-    />
-  );
-}
-
-function Gist({ server: { name, state, failure } }: { server: ServerView }) {
-  if (state === "connected") return <ServerCost server={name} />;
+function Gist({ server: { id, state, failure } }: { server: ServerView }) {
+  if (state === "connected") return <ServerCost server={id} />;
   if (state === "failed")
     return <code className="server-gist tone-error">{failure?.exit?.replace("signal ", "") ?? "failed"}</code>;
   return state === "connecting" && <span className="server-gist muted">connecting…</span>;

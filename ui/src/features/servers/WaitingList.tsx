@@ -1,17 +1,18 @@
 import { rpc, useCommand } from "../../backend";
 import { Button } from "../../components/Button";
 import { Section } from "../../components/Section";
-import type { ServerView } from "../../generated/api";
+import type { ServerId, ServerView } from "../../generated/api";
 import { formatDuration } from "../../lib/format";
 import { useNow } from "../../lib/hooks";
+import { connect } from "../../state/servers";
 import { attempt } from "../../state/toasts";
-import { connect } from "./actions";
 
-const useWaiting = (name: string) => useCommand("server_waiting", { name }, ["servers"], { gcTime: 0 }).data ?? [];
+const useWaiting = (server: ServerId) =>
+  useCommand("server_waiting", { server }, ["servers", "waiting"], { gcTime: 0 }).data ?? [];
 
 /** The requests that have no reply yet and the streams that are open, which is where a hang shows. */
 export function WaitingList({ server }: { server: ServerView }) {
-  const waiting = useWaiting(server.name);
+  const waiting = useWaiting(server.id);
   const now = useNow(waiting.length > 0);
   if (waiting.length === 0) return null;
   return (
@@ -24,18 +25,18 @@ export function WaitingList({ server }: { server: ServerView }) {
           </span>
         </p>
       ))}
-      {waiting.some(({ stream }) => !stream) && <GetStreamOffer server={server} />}
+      {waiting.some(({ stream }) => !stream) && <GetStreamWarning server={server} />}
     </Section>
   );
 }
 
 /** A server with one worker can spend it on the standing GET stream, and then answers nothing. */
-export function GetStreamOffer({ server: { name, profile, handshake } }: { server: ServerView }) {
-  const hasGetStream = useWaiting(name).some(({ stream, label }) => stream && label.includes("GET"));
+export function GetStreamWarning({ server: { id, name, profile, handshake } }: { server: ServerView }) {
+  const hasGetStream = useWaiting(id).some(({ stream, label }) => stream && label.includes("GET"));
   if (!hasGetStream || profile.noGetStream || handshake?.transport === "sse") return null;
   const reconnect = async () => {
-    await rpc("server_save", { name, previous: name, profile: { ...profile, noGetStream: true }, secret: [] });
-    await connect(name);
+    await rpc("server_save", { server: id, name, profile: { ...profile, noGetStream: true }, secret: [] });
+    await connect(id);
   };
   return (
     <div className="problem" data-severity="warning">

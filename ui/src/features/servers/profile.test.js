@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { draftOfProfile, profileOfDraft } from "./profile";
+import { draftOfProfile, edited, profileOfDraft, withEdit } from "./profile";
 
 const saved = (original, changes = {}) =>
   JSON.parse(JSON.stringify(profileOfDraft({ ...draftOfProfile(original), ...changes }, original).profile));
@@ -7,6 +7,7 @@ const saved = (original, changes = {}) =>
 test.each([
   '{"command":"node","args":["my servers/s.js","","{\\"k\\": 1}"],"env":{"__proto__":"x"},"logLevel":"info","disabled":true}',
   '{"type":"sse","url":"http://127.0.0.1/sse","headers":{"A":"b"},"protocol":"2024-11-05","idleTimeoutSecs":0.5}',
+  '{"command":"uv","args":["run","s.py"],"env":{"PORT":"8000"},"url":"http://127.0.0.1:8000/mcp","headers":{"A":"b"}}',
 ])("an untouched profile is saved as it was: %s", (text) => {
   expect(saved(JSON.parse(text))).toEqual(JSON.parse(text));
 });
@@ -31,4 +32,11 @@ test.each([
   ],
 ])("%j is refused with its cause", (changes, message) => {
   expect(() => saved({ command: "node" }, changes)).toThrow(message);
+});
+
+test("an edit gives way only where the pasted text has changed its field", () => {
+  const first = draftOfProfile({ command: "node", env: { KEY: "first" } });
+  const edits = withEdit({}, { env: [{ name: "KEY", value: "first", secret: true }], cwd: "/srv" }, first);
+  expect(edited({ ...first, command: "nodejs" }, edits).env[0].secret).toBe(true);
+  expect(edited(draftOfProfile({ command: "python" }), edits)).toMatchObject({ env: [], cwd: "/srv" });
 });

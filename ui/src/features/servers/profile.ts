@@ -1,22 +1,19 @@
 import type { Profile, Revision, TransportKind } from "../../generated/api";
-import { type AccessDraft, accessOfDraft, draftOfAccess } from "../sign-in/access";
+import { isWholeSecret } from "../../lib/storedSecrets";
+import { type AccessDraft, accessOfDraft, draftOfAccess } from "./access";
 
 export const TRANSPORTS: Record<TransportKind, string> = { stdio: "stdio", http: "Streamable HTTP", sse: "HTTP+SSE" };
 
 export const REVISIONS: Revision[] = ["2026-07-28", "2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05"];
 
-const SECRET = /\$\{secret:[^}]*\}/g;
-
-export const holdsSecret = (text: string) => text.search(SECRET) >= 0;
-
-export const hideSecrets = (text: string | undefined) => text?.replace(SECRET, "••••••");
-
-/** A variable or a header. */
-export type Pair = { name: string; value: string; secret: boolean };
+/** A variable or a header. `stored` refers to the secret that was its whole value when the form opened. */
+export type Pair = { name: string; value: string; secret: boolean; stored?: string };
 
 /** A profile as its form holds it: lists and text, which can be half typed. */
 export type ProfileDraft = {
   transport: TransportKind | "auto";
+  /** Whether the command is run although the server is reached at a URL. */
+  startsCommand: boolean;
   command: string;
   args: string[];
   cwd: string;
@@ -32,9 +29,12 @@ export type ProfileDraft = {
 
 export function draftOfProfile(profile: Profile): ProfileDraft {
   const pairs = (record: Profile["env"]) =>
-    Object.entries(record ?? {}).map(([name, value = ""]) => ({ name, value, secret: holdsSecret(value) }));
+    Object.entries(record ?? {}).map(([name, value = ""]) =>
+      isWholeSecret(value) ? { name, value, secret: true, stored: value } : { name, value, secret: false },
+    );
   return {
     transport: profile.type ?? (profile.url === undefined ? "stdio" : "auto"),
+    startsCommand: profile.command !== undefined && profile.url !== undefined,
     command: profile.command ?? "",
     args: profile.args ?? [],
     cwd: profile.cwd ?? "",
@@ -49,38 +49,53 @@ export function draftOfProfile(profile: Profile): ProfileDraft {
   };
 }
 
+/** What the user has set a field to, and what the pasted text had made of it by then. */
+export type Edits = { [Field in keyof ProfileDraft]?: { value: ProfileDraft[Field]; over: ProfileDraft[Field] } };
+
+export function withEdit(edits: Edits, changes: Partial<ProfileDraft>, pasted: ProfileDraft): Edits {
+  const made = Object.entries(changes).map(([field, value]) => [field, { value, over: pasted[field as keyof Edits] }]);
+  return { ...edits, ...Object.fromEntries(made) };
+}
+
+/** An edit holds until the pasted text says something else of its field, so mending that text does not undo it. */
+export function edited(pasted: ProfileDraft, edits: Edits): ProfileDraft {
+  const holding = Object.entries(edits).filter(
+    ([field, { over }]) => JSON.stringify(over) === JSON.stringify(pasted[field as keyof Edits]),
+  );
+  return { ...pasted, ...Object.fromEntries(holding.map(([field, { value }]) => [field, value])) };
+}
+
 /** The profile to save, with the keys of `original` that the form does not know. Throws what the user must mend. */
 export function profileOfDraft(draft: ProfileDraft, original: Profile): { profile: Profile; secret: string[] } {
   const { type, command, args, cwd, env, url, headers, noGetStream, ...kept } = original;
   const isStdio = draft.transport === "stdio";
-  if (isStdio && draft.command.trim() === "") throw new Error("Give the command that starts the server.");
   if (!isStdio && draft.url.trim() === "") throw new Error("Give the server's URL.");
-  const pairs = (isStdio ? draft.env : draft.headers)
-    .filter(({ name, value }) => name || value)
-    .map((pair) => ({ ...pair, name: pair.name.trim() }));
-  const own: Profile = isStdio
-    ? {
-        type: type && "stdio",
-        command: draft.command,
-        args: draft.args,
-        cwd: draft.cwd || undefined,
-        env: recordOf(pairs, "variable"),
-      }
+  const hasCommand = isStdio || draft.startsCommand;
+  if (hasCommand && draft.command.trim() === "") throw new Error("Give the command that starts the server.");
+  const filled = (pairs: Pair[]) =>
+    pairs.filter(({ name, value }) => name || value).map((pair) => ({ ...pair, name: pair.name.trim() }));
+  const [variables, ownHeaders] = [hasCommand ? filled(draft.env) : [], isStdio ? [] : filled(draft.headers)];
+  const process: Profile = hasCommand
+    ? { command: draft.command, args: draft.args, cwd: draft.cwd || undefined, env: recordOf(variables, "variable") }
+    : {};
+  const connection: Profile = isStdio
+    ? { type: type && "stdio" }
     : {
         type: draft.transport === "auto" ? undefined : draft.transport,
         url: draft.url.trim(),
-        headers: recordOf(pairs, "header"),
+        headers: recordOf(ownHeaders, "header"),
         noGetStream: !draft.getStream || undefined,
         ...accessOfDraft(draft.access, original),
       };
   const profile = {
     ...kept,
-    ...own,
+    ...process,
+    ...connection,
     protocol: draft.protocol === "auto" ? undefined : draft.protocol,
     idleTimeoutSecs: seconds(draft.idleTimeout, "idle"),
     totalTimeoutSecs: seconds(draft.totalTimeout, "total"),
   };
-  return { profile, secret: pairs.filter(({ secret }) => secret).map(({ name }) => name) };
+  return { profile, secret: [...variables, ...ownHeaders].filter(({ secret }) => secret).map(({ name }) => name) };
 }
 
 function recordOf(pairs: Pair[], noun: string): Record<string, string> | undefined {

@@ -5,8 +5,9 @@ import { Button } from "../../components/Button";
 import type { SignInVisit } from "../../generated/api";
 import { selectServer } from "../../state/selection";
 import { attempt } from "../../state/toasts";
-import { Address, cautions } from "../questions/UrlQuestion";
-import { ServerDot } from "../servers/ServerList";
+import { ServerDot } from "../../widgets/ServerDot";
+import { WaitingCard } from "../../widgets/WaitingCard";
+import { Address, cautions } from "../../widgets/WebAddress";
 import "./sign-in.css";
 
 /** The browser opens once the user has seen where it goes. Like a server's question, this blocks no other work. */
@@ -15,14 +16,15 @@ export function SignInPrompt() {
   return visit ? <Card key={visit.address} {...visit} /> : null;
 }
 
-function Card({ server: name, address }: SignInVisit) {
-  const server = useServer(name);
+function Card({ server: id, address }: SignInVisit) {
+  const server = useServer(id);
+  const name = server?.name;
   const [wasOpened, setOpened] = useState(false);
   const url = new URL(address);
   const scopes = url.searchParams.get("scope");
-  const open = () => rpc("sign_in_open", { server: name }).then(() => setOpened(true));
+  const open = () => rpc("sign_in_open", { server: id }).then(() => setOpened(true));
   return (
-    <section className="question sign-in-prompt" aria-label={`Sign in to ${name}`}>
+    <WaitingCard className="sign-in-prompt" aria-label={`Sign in to ${name}`}>
       <header className="row">
         {server && <ServerDot server={server} />}
         <h2 className="truncate" aria-live="polite">
@@ -30,7 +32,7 @@ function Card({ server: name, address }: SignInVisit) {
         </h2>
         <Badge>OAuth</Badge>
         <span className="question-tools">
-          <Button variant="quiet" onPress={() => selectServer(name)}>
+          <Button variant="quiet" onPress={() => selectServer(id)}>
             Steps
           </Button>
         </span>
@@ -54,7 +56,7 @@ function Card({ server: name, address }: SignInVisit) {
         </p>
       </div>
       <footer className="row">
-        <Button variant="quiet" onPress={() => attempt(rpc("sign_in_cancel", { server: name }))}>
+        <Button variant="quiet" onPress={() => attempt(rpc("sign_in_cancel", { server: id }))}>
           Cancel
         </Button>
         <span className="grow" />
@@ -63,6 +65,6 @@ function Card({ server: name, address }: SignInVisit) {
           {wasOpened ? "Open again" : "Open the browser"}
         </Button>
       </footer>
-    </section>
+    </WaitingCard>
   );
 }

@@ -6,15 +6,15 @@ import { FailureCard } from "../../components/Problems";
 import { Facts, Section } from "../../components/Section";
 import type { ServerView, SignedIn, SignInStep } from "../../generated/api";
 import { formatDay } from "../../lib/format";
+import { revealRecord } from "../../state/timeline";
 import { attempt } from "../../state/toasts";
-import { revealRecord } from "../timeline/actions";
 import "./sign-in.css";
 
 const MARKS = { running: CircleDashed, done: Check, failed: X };
 
 /** Who the user is to an HTTP server, and each step by which the latest sign-in got there or did not. */
 export function SignInSection({ server }: { server: ServerView }) {
-  const input = { server: server.name };
+  const input = { server: server.id };
   const { data, error } = useCommand("sign_in", server.profile.url ? input : null, ["servers"]);
   if (error) return <FailureCard failure={error} />;
   if (!data?.usesOauth) return null;
@@ -42,7 +42,7 @@ export function SignInSection({ server }: { server: ServerView }) {
         <Disclosure key={String(needsAttention)} label={`Steps · ${steps.length}`} initiallyOpen={needsAttention}>
           <ol className="sign-in-steps">
             {steps.map((step, index) => (
-              <Step key={index} step={step} capture={server.capture} />
+              <Step key={index} step={step} capture={server.run?.capture ?? null} />
             ))}
           </ol>
         </Disclosure>

@@ -3,20 +3,20 @@ import { Badge } from "../../components/Badge";
 import { Disclosure } from "../../components/Disclosure";
 import { FailureCard } from "../../components/Problems";
 import { Section } from "../../components/Section";
-import type { ServerView, Skill } from "../../generated/api";
+import type { ServerId, ServerView, Skill } from "../../generated/api";
 import { formatBytes, plural } from "../../lib/format";
-import { serverDeclares } from "../client/options";
-import { Blocks } from "../result/CallResult";
+import { serverDeclares } from "../../state/servers";
+import { Blocks } from "../../widgets/blocks/BlockView";
 import "./skills.css";
 
 const TONES = { verified: "ok", unverified: "warning", failed: "error" } as const;
 
 export function SkillsSection({ server }: { server: ServerView }) {
   const hasSkills = serverDeclares(server, "extensions", "io.modelcontextprotocol/skills");
-  return hasSkills && server.state === "connected" && <Skills server={server.name} />;
+  return hasSkills && server.state === "connected" && <Skills server={server.id} />;
 }
 
-function Skills({ server }: { server: string }) {
+function Skills({ server }: { server: ServerId }) {
   const { data, error } = useCommand("skills", { server }, [], { gcTime: 0 });
   const failure = error ?? data?.failure;
   return (
@@ -43,7 +43,7 @@ function Skills({ server }: { server: string }) {
   );
 }
 
-function Files({ server, skill: { uri, description, problem } }: { server: string; skill: Skill }) {
+function Files({ server, skill: { uri, description, problem } }: { server: ServerId; skill: Skill }) {
   const { data, error } = useCommand("skill_check", { server, uri }, [], { gcTime: 0 });
   const folder = uri.slice(0, uri.lastIndexOf("/") + 1);
   return (

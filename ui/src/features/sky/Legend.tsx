@@ -1,44 +1,93 @@
 import type { ReactNode } from "react";
-import { ContextGauge } from "../context/ContextGauge";
+import type { LikenessMethod, Relation } from "../../generated/api";
+import { ContextGauge } from "../../widgets/cost/ContextGauge";
+import { LikenessNote } from "../../widgets/LikenessNote";
 import type { Chart } from "./chart";
+import { LINE_LOOKS } from "./lines";
 import { type Shape, svgShape } from "./paint/painter";
 import { SHAPES } from "./scene";
 
-/** Explains the shapes that are in this sky, and the colours when servers mingle. */
-export function Legend({ chart: { scene, mingled } }: { chart: Chart }) {
+/** Explains the colours, shapes and lines that are in this sky. */
+export function Legend({ chart, method }: { chart: Chart; method: LikenessMethod }) {
+  const { scene, mode, lens, palette } = chart;
   const kinds = Object.entries(SHAPES).filter(([, shape]) => scene.bodies.some((body) => body.shape === shape));
+  const relations = (Object.keys(LINE_LOOKS) as Relation[]).filter((relation) =>
+    scene.links.some((link) => link.relation === relation && (!lens || mode === "flow")),
+  );
+  const marks = [...(lens?.marks.values() ?? [])];
   return (
     <div className="sky-bar sky-legend">
-      <ul className="grow">
-        {mingled &&
-          scene.servers.map(([first]) => (
-            <li key={first?.server} className="sky-legend-server" style={{ color: first?.color }}>
-              {first?.server}
+      <ul data-covers>
+        {lens?.categories.map((category) => (
+          <Entry key={category.name} shape="circle" frame={category.frame} color={palette[category.tone]}>
+            {category.name} {marks.filter((mark) => mark.category === category).length}
+          </Entry>
+        ))}
+        {lens && lens.confusions.length > 0 && (
+          <LineEntry look={{ name: "wanted, to chosen", dash: [], hasArrow: true, width: 2 }} color={palette.error} />
+        )}
+        {!lens &&
+          mode === "meaning" &&
+          scene.constellations.map(({ server, name, color }) => (
+            <li key={server} className="sky-legend-server" style={{ color }}>
+              {name}
             </li>
           ))}
-        {kinds.map(([kind, shape]) => (
+        {(lens || kinds.length < 2 ? [] : kinds).map(([kind, shape]) => (
           <Entry key={kind} shape={shape}>
             {kind}
           </Entry>
         ))}
-        {scene.bodies.some(({ findings }) => findings.length) && (
-          <Entry shape="circle" className="sky-finding tone-warning">
+        {!lens && scene.flagged.length > 0 && (
+          <Entry frame="circle" color={palette.warning}>
             finding
           </Entry>
         )}
+        {relations.map((relation) => (
+          <LineEntry
+            key={relation}
+            look={LINE_LOOKS[relation]}
+            color={relation === "fed" ? palette.accent : undefined}
+          />
+        ))}
       </ul>
-      <ContextGauge />
+      <div className="row">
+        <div className="grow">{mode !== "flow" && <LikenessNote method={method} />}</div>
+        <ContextGauge />
+      </div>
     </div>
   );
 }
 
-function Entry({ shape, className, children }: { shape: Shape; className?: string; children: ReactNode }) {
+type EntryProps = { shape?: Shape; frame?: Shape | undefined; color?: string; children: ReactNode };
+
+function Entry({ shape, frame, color, children }: EntryProps) {
+  const centre = { x: 7, y: 7 };
   return (
-    <li className={className}>
+    <li style={{ color }}>
       <svg width="14" height="14" aria-hidden="true">
-        <path d={svgShape(shape, { x: 7, y: 7 }, 3.7)} />
+        {shape && <path d={svgShape(shape, centre, frame ? 2 : 3.7)} />}
+        {frame && <path className="stroked" d={svgShape(frame, centre, 4.6)} />}
       </svg>
       {children}
+    </li>
+  );
+}
+
+function LineEntry({ look, color }: { look: (typeof LINE_LOOKS)[Relation]; color: string | undefined }) {
+  const { name, dash, hasArrow, isDouble, width } = look;
+  return (
+    <li style={{ color }}>
+      <svg width="20" height="14" aria-hidden="true">
+        <path
+          className="stroked"
+          d={isDouble ? "M1 5.5h17M1 8.5h17" : "M1 7.5h17"}
+          strokeDasharray={dash.join()}
+          strokeWidth={width}
+        />
+        {hasArrow && <path className="stroked" d="M14 4.5l4 3-4 3" />}
+      </svg>
+      {name}
     </li>
   );
 }

@@ -1,11 +1,10 @@
 import { type KeyboardEvent, type MouseEvent, useEffect, useRef, useState } from "react";
-import type { SchemaNode } from "../../generated/api";
+import type { ItemTraffic, SchemaNode } from "../../generated/api";
 import { selectItem } from "../../state/selection";
 import type { Chart } from "./chart";
-import { type Point, step } from "./geometry";
 import { HoverCard } from "./HoverCard";
-import type { Activity } from "./overlay";
-import { neighbour, type Target } from "./picking";
+import { type Point, step } from "./paint/geometry";
+import { inTurn, neighbour, type Target } from "./picking";
 import { Stage } from "./Stage";
 import { refOf } from "./scene";
 
@@ -15,12 +14,13 @@ const ARROWS = ["ArrowRight", "ArrowDown", "ArrowLeft", "ArrowUp"];
 type Props = {
   chart: Chart;
   schema: SchemaNode[] | undefined;
-  activity: Activity | undefined;
+  traffic: Map<string, ItemTraffic> | undefined;
   stage: Stage | undefined;
   onStage: (stage: Stage | undefined) => void;
+  onShowAll: () => void;
 };
 
-export function SkyCanvas({ chart, schema, activity, stage, onStage }: Props) {
+export function SkyCanvas({ chart, schema, traffic, stage, onStage, onShowAll }: Props) {
   const canvas = useRef<HTMLCanvasElement>(null);
   const [hover, setHover] = useState<{ target: Target; at: Point }>();
 
@@ -32,8 +32,12 @@ export function SkyCanvas({ chart, schema, activity, stage, onStage }: Props) {
       onStage(undefined);
     };
   }, [onStage]);
-  useEffect(() => stage?.setChart(chart, schema), [stage, chart, schema]);
-  useEffect(() => activity && stage?.setActivity(activity), [stage, activity]);
+  useEffect(() => {
+    stage?.setChart(chart, schema);
+  }, [stage, chart, schema]);
+  useEffect(() => {
+    if (traffic) stage?.setTraffic(traffic);
+  }, [stage, traffic]);
 
   const pointAt = (at: Point | undefined) => {
     const target = stage?.hover(at);
@@ -54,16 +58,18 @@ export function SkyCanvas({ chart, schema, activity, stage, onStage }: Props) {
   const onKeyDown = (event: KeyboardEvent) => {
     if (event.ctrlKey || event.metaKey || event.altKey) return;
     const angle = (ARROWS.indexOf(event.key) * Math.PI) / 2;
-    const { selected, highlighted, scene } = chart;
-    if (angle >= 0 && event.shiftKey) stage?.lens.panBy(step({ x: 0, y: 0 }, angle, -120));
+    const { selected, found, forward, scene } = chart;
+    if (angle >= 0 && event.shiftKey) stage?.telescope.panBy(step({ x: 0, y: 0 }, angle, -120));
     else if (angle >= 0) {
-      const among = highlighted?.size ? [...highlighted] : scene.bodies;
-      const next = selected && among.includes(selected) ? neighbour(among, selected, angle) : among[0];
+      const among = scene.bodies.filter(({ server }) => server === (forward ?? server));
+      const across = selected ? neighbour(scene.bodies, selected, angle) : among[0];
+      const next = found?.length ? inTurn(found, selected, angle < Math.PI ? 1 : -1) : across;
       if (next) selectItem(refOf(next));
-    } else if (event.key === "+" || event.key === "=") stage?.lens.zoomBy(ZOOM_STEP);
-    else if (event.key === "-") stage?.lens.zoomBy(1 / ZOOM_STEP);
-    else if (event.key === "0") stage?.lens.fit();
+    } else if (event.key === "+" || event.key === "=") stage?.telescope.zoomBy(ZOOM_STEP);
+    else if (event.key === "-") stage?.telescope.zoomBy(1 / ZOOM_STEP);
+    else if (event.key === "0") onShowAll();
     else if (event.key === "Escape" && selected) selectItem(null);
+    else if (event.key === "Escape" && forward) onShowAll();
     else return;
     event.preventDefault();
     pointAt(undefined);
@@ -81,11 +87,11 @@ export function SkyCanvas({ chart, schema, activity, stage, onStage }: Props) {
         onPointerLeave={() => pointAt(undefined)}
         onWheelCapture={() => pointAt(undefined)}
         onClick={onClick}
-        onDoubleClick={(event) => stage?.lens.zoomBy(ZOOM_STEP, pointer(event))}
+        onDoubleClick={(event) => stage?.telescope.zoomBy(ZOOM_STEP, pointer(event))}
         onKeyDown={onKeyDown}
       />
       <output className="sky-spoken">{spoken(chart, schema)}</output>
-      {hover && canvas.current && <HoverCard {...hover} canvas={canvas.current} traffic={activity?.traffic} />}
+      {hover && canvas.current && <HoverCard {...hover} canvas={canvas.current} traffic={traffic} lens={chart.lens} />}
     </>
   );
 }
@@ -95,5 +101,5 @@ function spoken({ selected }: Chart, schema: SchemaNode[] = []): string {
   if (!selected) return "";
   const parameters = schema.filter(({ parent }) => parent !== null && schema[parent]?.role === "input");
   const takes = parameters.map(({ label, required }) => (required ? label : `${label} (optional)`)).join(", ");
-  return `${selected.name}, ${selected.kind} of ${selected.server}, ${selected.tokens} tokens.${takes && ` Takes ${takes}.`}`;
+  return `${selected.name}, ${selected.kind} of ${selected.serverName}, ${selected.tokens} tokens.${takes && ` Takes ${takes}.`}`;
 }

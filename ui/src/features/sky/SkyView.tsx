@@ -5,36 +5,48 @@ import { Button, IconButton } from "../../components/Button";
 import { Empty } from "../../components/Empty";
 import { Menu } from "../../components/Menu";
 import { Select } from "../../components/Select";
-import type { Arrangement, Trace } from "../../generated/api";
-import { formatCount, plural } from "../../lib/format";
+import { plural } from "../../lib/format";
+import { useHasEmbeddings } from "../../state/embeddings";
 import { attempt } from "../../state/toasts";
 import { useViewState } from "../../state/viewState";
+import type { Mode } from "./chart";
 import { exportSky } from "./exportSky";
 import { Legend } from "./Legend";
+import { LENSES, type LensName } from "./lenses";
 import { SkyCanvas, ZOOM_STEP } from "./SkyCanvas";
+import { SkyNote } from "./SkyNote";
 import type { Stage } from "./Stage";
 import type { Measure } from "./scene";
+import { useForward } from "./useForward";
 import { useSky } from "./useSky";
 import "./sky.css";
 
 const ARRANGEMENTS = [
   { value: "server", label: "by server" },
   { value: "meaning", label: "by meaning" },
+  { value: "flow", label: "data flow" },
 ] as const;
 
 const MEASURES = [
-  { value: "tokens", label: "definition tokens" },
+  { value: "tokens", label: "tokens" },
   { value: "calls", label: "calls" },
   { value: "latency", label: "latency" },
   { value: "bytes", label: "result size" },
 ] as const;
 
 export function SkyView() {
-  const [arrangement, setArrangement] = useViewState<Arrangement>("sky.arrangement", "server");
+  const [mode, setMode] = useViewState<Mode>("sky.arrangement", "server");
   const [measure, setMeasure] = useViewState<Measure>("sky.measure", "tokens");
+  const [lensName, setLensName] = useViewState<LensName>("sky.lens", "none");
   const [stage, setStage] = useState<Stage>();
-  const { layout, chart, schema, activity, trace, matches } = useSky(arrangement, measure);
+  const [forward, releaseForward] = useForward();
+  const { layout, chart, schema, traffic, trace, searched } = useSky({ mode, measure, lensName, forward });
+  const isByMeaning = useHasEmbeddings();
   const layOutAfresh = () => attempt(rpc("sky_forget", {}).then(() => layout.refetch()));
+  const showAll = () => {
+    releaseForward();
+    stage?.telescope.fit();
+  };
 
   if (layout.error) {
     return (
@@ -43,45 +55,68 @@ export function SkyView() {
       </Empty>
     );
   }
-  if (!chart) return <EmptySky isCharting={layout.isFetching} />;
+  const { sky, leftOut = 0 } = layout.data ?? {};
+  if (!chart && leftOut > 0) return <NoFlow onLeave={() => setMode("server")} />;
+  if (!chart || !sky) return <EmptySky isCharting={layout.isFetching} />;
 
-  const isUnmeasured = measure !== "tokens" && activity?.traffic.size === 0;
-  const note = matches
-    ? `${formatCount(matches.size)} of ${formatCount(chart.scene.bodies.length)} match`
-    : (traceNote(trace) ?? (isUnmeasured && "No calls yet: run a tool"));
+  // Without the model, no arrangement is by meaning.
+  const arrangements = ARRANGEMENTS.map((option) =>
+    option.value === "meaning" && !isByMeaning ? { ...option, label: "by words" } : option,
+  );
+  const note =
+    (lensName === "chat" && "No calls in the open chat yet: ask a model in Chat") ||
+    (measure !== "tokens" && traffic?.size === 0 && "No calls yet: run a tool") ||
+    (leftOut > 0 && `${plural(leftOut, "tool")} with no known flow left out`);
   return (
     <div className="sky">
-      <SkyCanvas chart={chart} schema={schema} activity={activity} stage={stage} onStage={setStage} />
+      <SkyCanvas chart={chart} schema={schema} traffic={traffic} stage={stage} onStage={setStage} onShowAll={showAll} />
       <div className="sky-bar sky-toolbar">
-        <Select label="Arrange" inlineLabel value={arrangement} options={ARRANGEMENTS} onChange={setArrangement} />
+        <Select label="Arrange" inlineLabel value={mode} options={arrangements} onChange={setMode} />
+        <Select label="Lens" inlineLabel value={lensName} options={LENSES} onChange={setLensName} />
         <Select label="Size" inlineLabel value={measure} options={MEASURES} onChange={setMeasure} />
-        <output className="sky-note grow truncate">{note}</output>
         {stage && (
           <div className="sky-buttons">
-            <IconButton icon={Minus} label="Zoom out (-)" onPress={() => stage.lens.zoomBy(1 / ZOOM_STEP)} />
-            <IconButton icon={Plus} label="Zoom in (+)" onPress={() => stage.lens.zoomBy(ZOOM_STEP)} />
-            <IconButton icon={Scan} label="Fit (0)" onPress={() => stage.lens.fit()} />
+            <IconButton
+              data-repeats
+              icon={Minus}
+              label="Zoom out (-)"
+              onPress={() => stage.telescope.zoomBy(1 / ZOOM_STEP)}
+            />
+            <IconButton
+              data-repeats
+              icon={Plus}
+              label="Zoom in (+)"
+              onPress={() => stage.telescope.zoomBy(ZOOM_STEP)}
+            />
+            <IconButton icon={Scan} label="Fit (0)" onPress={showAll} />
             <Menu
               label="Export or lay out"
               actions={[
                 { label: "Export as PNG…", run: () => attempt(exportSky(stage, "png")) },
                 { label: "Export as SVG…", run: () => attempt(exportSky(stage, "svg")) },
-                { label: "Lay out afresh", run: layOutAfresh },
+                mode !== "flow" && { label: "Lay out afresh", run: layOutAfresh },
               ]}
             />
           </div>
         )}
       </div>
-      <Legend chart={chart} />
+      <SkyNote chart={chart} searched={searched} trace={trace} otherwise={note} onShowAll={showAll} />
+      <Legend chart={chart} method={sky.method} />
     </div>
   );
 }
 
-function traceNote(trace: Trace | undefined) {
-  if (!trace) return undefined;
-  if (trace.calls === 0) return "No calls in the selected rows";
-  const shown = trace.calls > trace.steps.length ? `the last ${trace.steps.length} of ` : "";
-  return `Tracing ${shown}${plural(trace.calls, "call")}`;
+function NoFlow({ onLeave }: { onLeave: () => void }) {
+  return (
+    <div className="sky sky-empty">
+      <Empty
+        title="No result is known to feed an argument"
+        action={<Button onPress={onLeave}>Arrange by server</Button>}
+      >
+        Give a call a value from an earlier result, or declare an <code>outputSchema</code>, and the flow shows here.
+      </Empty>
+    </div>
+  );
 }
 
 function EmptySky({ isCharting }: { isCharting: boolean }) {

@@ -1,12 +1,15 @@
 import type { SchemaNode } from "../../generated/api";
-import { type Chart, INSET, paintBackdrop, paintChart, type View } from "./chart";
-import { add, type Camera, distance, type Point, project, type Size, within } from "./geometry";
-import { Lens } from "./Lens";
+import { type Chart, INSET, starRadius, type View } from "./chart";
+import { paintBackdrop } from "./ground";
 import { prefersStillness, Tween } from "./motion";
-import { type Activity, type Moment, paintOverlay } from "./overlay";
+import { glowRadius, type Moment, paintOverlay, type Traffic } from "./overlay";
 import { CanvasPainter, loadFonts, prepare } from "./paint/canvas";
+import { add, around, type Box, type Camera, distance, type Point, project, type Size, within } from "./paint/geometry";
 import type { Painter } from "./paint/painter";
 import { pick, type Target } from "./picking";
+import type { Body } from "./scene";
+import { paintChart } from "./stars";
+import { Telescope } from "./Telescope";
 import { type Unfolding, unfold } from "./unfolding";
 
 /** A crowded chart is painted this far past each edge, so that a pan can slide it instead of painting it again. */
@@ -21,29 +24,36 @@ const BREATH_FRAME = 80;
 /** After a frame of a pulse, the page has this many times its cost for other work, such as showing the result. */
 const PULSE_REST = 4;
 
+type Painting = { camera: Camera; margin: number; took: number };
+
+const ranking = (chart: Chart | undefined) => chart?.answer?.tools.map(({ body }) => body.id).join();
+
 /** Owns the canvas. It draws a frame when something has changed or is moving, and otherwise does nothing. */
 export class Stage {
-  readonly lens: Lens;
+  readonly telescope: Telescope;
   readonly #backdrop = document.createElement("canvas");
   readonly #layer = document.createElement("canvas");
   readonly #resizes = new ResizeObserver(() => this.#resize());
   readonly #pulses = new Map<string, Tween>();
   #size: Size = { width: 0, height: 0 };
   #chart: Chart | undefined;
-  #activity: Activity | undefined;
+  #traffic: Traffic | undefined;
   #hovered: Target | undefined;
   #schema: SchemaNode[] | undefined;
   #unfolding: Unfolding | undefined;
   #opening = new Tween(1);
+  #lighting = new Tween(1);
+  #covered: Box[] = [];
   /** How the layer was last painted; unset when it is out of date. */
-  #painted: { camera: Camera; took: number } | undefined;
+  #painted: Painting | undefined;
   #backdropKey = "";
   #frame = 0;
+  #changedStars: Body[] | undefined;
   #timer = 0;
   #animationTimer = 0;
 
   constructor(private readonly canvas: HTMLCanvasElement) {
-    this.lens = new Lens(canvas, () => this.#request());
+    this.telescope = new Telescope(canvas, () => this.#request());
     this.#resizes.observe(canvas);
     void loadFonts().then(() => this.#refold());
   }
@@ -58,20 +68,33 @@ export class Stage {
   setChart(chart: Chart, schema: SchemaNode[] | undefined) {
     const [before, schemaBefore] = [this.#chart, this.#schema];
     [this.#chart, this.#schema] = [chart, schema];
-    if (chart.scene !== before?.scene && this.#size.width) this.lens.frame(chart.scene, this.#size);
-    if (before && chart.selected && chart.selected.id !== before.selected?.id) this.lens.reveal(chart.selected);
+    if (chart.scene !== before?.scene && this.#size.width) this.telescope.frame(chart.scene, this.#size);
+    this.#follow(chart, before);
+    if (ranking(chart) !== ranking(before)) this.#lighting = new Tween(120 * (chart.answer?.tools.length ?? 0) + 1);
     if (schema !== schemaBefore) this.#opening = new Tween(320);
     this.#refold();
   }
 
+  /** Turns the telescope to what has just come into question. */
+  #follow(chart: Chart, before: Chart | undefined) {
+    const { scene, selected, forward, answer, mode } = chart;
+    const constellation = scene.constellations.find(({ server }) => server === forward);
+    if (forward !== before?.forward || mode !== before?.mode) {
+      this.telescope.hold(mode === "meaning" ? undefined : constellation?.server, scene);
+    }
+    if (before && selected && selected.id !== before.selected?.id) this.telescope.reveal(selected, scene);
+    else if (answer && ranking(chart) !== ranking(before))
+      this.telescope.revealAll(answer.tools.map(({ body }) => body));
+  }
+
   /** Pulses each star whose calls have begun or ended since the last report. */
-  setActivity(activity: Activity) {
-    for (const [id, { calls, pending }] of this.#activity ? activity.traffic : []) {
-      const before = this.#activity?.traffic.get(id) ?? { calls: 0, pending: 0 };
+  setTraffic(traffic: Traffic) {
+    for (const [id, { calls, pending }] of this.#traffic ? traffic : []) {
+      const before = this.#traffic?.get(id) ?? { calls: 0, pending: 0 };
       if (calls > before.calls || (calls === before.calls && pending < before.pending))
         this.#pulses.set(id, new Tween(PULSE));
     }
-    this.#activity = activity;
+    this.#traffic = traffic;
     this.#request();
   }
 
@@ -90,26 +113,31 @@ export class Stage {
       if (!chart) return;
       paintBackdrop(painter, chart.palette, view.size);
       paintChart(painter, chart, view);
-      this.#paintOverlay(painter, chart, { pulses: [], breath: 1, open: 1 });
+      this.#paintOverlay(painter, chart, { pulses: [], breath: 1, open: 1, lit: 1 });
     };
     return chart && { size: view.size, background: chart.palette.edge, paint };
   }
 
   get #view(): View {
-    return { camera: this.lens.camera, size: this.#size, unfolding: this.#unfolding };
+    return { camera: this.telescope.camera, size: this.#size, unfolding: this.#unfolding, covered: this.#covered };
   }
 
   #resize() {
     this.#size = { width: this.canvas.clientWidth, height: this.canvas.clientHeight };
-    if (this.#chart && this.#size.width) this.lens.frame(this.#chart.scene, this.#size);
+    if (this.#chart && this.#size.width) this.telescope.frame(this.#chart.scene, this.#size);
     this.#refold();
   }
 
   #refold() {
     const selected = this.#chart?.selected;
+    const origin = this.canvas.getBoundingClientRect();
+    this.#covered = [...(this.canvas.parentElement?.querySelectorAll("[data-covers]") ?? [])].map((element) => {
+      const { x, y, width, height } = element.getBoundingClientRect();
+      return { x: x - origin.x, y: y - origin.y, width, height };
+    });
     this.#unfolding = undefined;
-    if (this.#chart && selected && this.#schema) {
-      const camera = this.lens.destination;
+    if (this.#chart && selected && this.#schema?.some(({ parent }) => parent !== null)) {
+      const camera = this.telescope.destination;
       const star = project(camera, selected);
       const others = this.#chart.scene.bodies.filter((body) => body !== selected).map((body) => project(camera, body));
       const near = others.filter((other) => distance(other, star) < 220).slice(0, 80);
@@ -127,7 +155,9 @@ export class Stage {
     this.#request();
   }
 
-  #request() {
+  /** With `onlyAround`, nothing has changed but the glow of those stars. */
+  #request(onlyAround?: Body[]) {
+    this.#changedStars = this.#frame && !this.#changedStars ? undefined : onlyAround;
     this.#frame ||= requestAnimationFrame(() => {
       this.#frame = 0;
       if (this.#chart && this.#size.width && this.#size.height) this.#draw(this.#chart);
@@ -136,9 +166,14 @@ export class Stage {
 
   #draw(chart: Chart) {
     const started = performance.now();
-    this.lens.advance();
+    this.telescope.advance();
     const { width, height } = this.#size;
-    const context = prepare(this.canvas, this.#size, devicePixelRatio);
+    const context = this.canvas.getContext("2d") as CanvasRenderingContext2D;
+    context.save();
+    context.resetTransform();
+    // Without a GPU, putting the whole canvas on the screen costs far more than drawing it.
+    if (this.#changedStars) context.clip(this.#surroundings(this.#changedStars));
+    prepare(this.canvas, this.#size, devicePixelRatio);
     context.drawImage(this.#freshBackdrop(chart), 0, 0, width, height);
     this.#drawLayer(context, chart);
 
@@ -148,25 +183,39 @@ export class Stage {
       pulses: [...this.#pulses].map(([id, pulse]) => [id, isStill ? 0.15 : pulse.elapsed]),
       breath: isStill ? 1 : (1 + Math.sin(performance.now() / 260)) / 2,
       open: this.#opening.progress,
+      lit: this.#lighting.progress,
       hovered: this.#hovered,
     };
     this.#paintOverlay(new CanvasPainter(context), chart, moment);
+    context.restore();
 
-    const isWaiting = [...(this.#activity?.traffic ?? [])].some(
-      ([id, { pending }]) => pending && chart.scene.byId.has(id),
+    const waiting = [...(this.#traffic ?? [])].flatMap(
+      ([id, { pending }]) => (pending && chart.scene.byId.get(id)) || [],
     );
     clearTimeout(this.#animationTimer);
-    if (moment.open < 1) this.#request();
+    if (moment.open < 1 || moment.lit < 1) this.#request();
     else if (this.#pulses.size) this.#requestAfter(Math.min(BREATH_FRAME, (performance.now() - started) * PULSE_REST));
-    else if (isWaiting && !isStill) this.#requestAfter(BREATH_FRAME);
+    else if (waiting.length && !isStill) this.#requestAfter(BREATH_FRAME, waiting);
   }
 
-  #requestAfter(pause: number) {
-    this.#animationTimer = window.setTimeout(() => this.#request(), pause);
+  #requestAfter(pause: number, onlyAround?: Body[]) {
+    this.#animationTimer = window.setTimeout(() => this.#request(onlyAround), pause);
+  }
+
+  /** In the canvas's own pixels, and whole ones, so that its edge leaves no seam. */
+  #surroundings(stars: Body[]): Path2D {
+    const { camera } = this.telescope;
+    const path = new Path2D();
+    for (const star of stars) {
+      const { x, y, width, height } = around(project(camera, star), glowRadius(starRadius(star, camera), 1) + 2);
+      const pixels = (length: number) => Math.round(length * devicePixelRatio);
+      path.rect(pixels(x), pixels(y), pixels(width), pixels(height));
+    }
+    return path;
   }
 
   #paintOverlay(painter: Painter, chart: Chart, moment: Moment) {
-    paintOverlay(painter, chart, this.#view, this.#activity ?? { traffic: new Map(), trace: [] }, moment);
+    paintOverlay(painter, chart, this.#view, this.#traffic ?? new Map(), moment);
   }
 
   #freshBackdrop({ palette }: Chart) {
@@ -181,10 +230,9 @@ export class Stage {
 
   /** While the camera moves over a slow chart, the last painting is slid and scaled; it is redone at rest. */
   #drawLayer(context: CanvasRenderingContext2D, chart: Chart) {
-    const { camera } = this.lens;
+    const { camera } = this.telescope;
     const { width, height } = this.#size;
-    const margin = chart.scene.bodies.length > CROWD ? MARGIN : 0;
-    const placeOf = (then: Camera) => {
+    const placeOf = ({ camera: then, margin }: Painting) => {
       const scale = camera.k / then.k;
       const [x, y] = [camera.x - (then.x + margin) * scale, camera.y - (then.y + margin) * scale].map(Math.round) as [
         number,
@@ -194,7 +242,7 @@ export class Stage {
     };
     let painted = this.#painted;
     if (painted && painted.camera !== camera) {
-      const place = placeOf(painted.camera);
+      const place = placeOf(painted);
       const covers = Math.max(place.x, place.y, width - place.x - place.width, height - place.y - place.height) <= 0;
       if (painted.took < QUICK || !covers || place.scale > 2.5) painted = undefined;
       clearTimeout(this.#timer);
@@ -202,13 +250,16 @@ export class Stage {
     }
     if (!painted) {
       const started = performance.now();
+      // The margin more than doubles the work, so it waits until the camera moves.
+      const isMoving = this.#painted !== undefined;
+      const margin = isMoving && chart.scene.bodies.length > CROWD ? MARGIN : 0;
       const layer = prepare(this.#layer, { width: width + 2 * margin, height: height + 2 * margin }, devicePixelRatio);
       layer.translate(margin, margin);
       paintChart(new CanvasPainter(layer), chart, this.#view, margin);
-      painted = { camera, took: performance.now() - started };
+      painted = { camera, margin, took: performance.now() - started };
       this.#painted = painted;
     }
-    const place = placeOf(painted.camera);
+    const place = placeOf(painted);
     context.drawImage(this.#layer, place.x, place.y, place.width, place.height);
   }
 }

@@ -1,5 +1,5 @@
-import { around, type Box, distance, distanceToBox, mix, type Point, type Segment } from "./geometry";
 import { textWidth } from "./paint/canvas";
+import { around, type Box, distance, distanceToBox, mix, type Point, segments } from "./paint/geometry";
 import type { Font } from "./paint/painter";
 
 export type Label = { text: string; font: Font; box: Box };
@@ -10,6 +10,11 @@ const [FREE, CROSSED, TAKEN] = [0, 1, 2];
 /** Right, left, below, above, then the corners. */
 export const RIGHT_FIRST = [0, 4, 2, 6, 1, 7, 3, 5].map((eighth) => (eighth * Math.PI) / 4);
 export const LEFT_FIRST = RIGHT_FIRST.map((angle) => Math.PI - angle);
+
+export const ALL_AROUND = [...RIGHT_FIRST, ...RIGHT_FIRST.map((angle) => angle + Math.PI / 8)];
+
+/** A name, and perhaps a remark to follow it. */
+type Words = (string | undefined)[];
 
 /** A name as a label: one line, of bounded length, without the characters that XML forbids. */
 export function labelText(name: string): string {
@@ -27,6 +32,12 @@ const centred = ({ x, y }: Point, width: number, height: number): Box => ({
   height,
 });
 
+const along = (line: readonly Point[]) =>
+  segments(line).flatMap(([from, to]) => {
+    const steps = Math.ceil(Math.min(400, distance(from, to) / CELL));
+    return Array.from({ length: steps }, (_, at) => mix(from, to, at / steps));
+  });
+
 /** Hands out room for labels: never over another label or a star, and over a line only if it must. */
 export class LabelRoom {
   readonly #cells: Uint8Array;
@@ -43,9 +54,13 @@ export class LabelRoom {
     });
   }
 
-  cross([from, to]: Segment) {
-    const steps = Math.min(400, distance(from, to) / CELL);
-    for (let at = 0; at < steps; at++) this.crowd(around(mix(from, to, at / steps), 0));
+  cross(line: readonly Point[]) {
+    for (const point of along(line)) this.crowd(around(point, 0));
+  }
+
+  /** A line that no label may lie on. */
+  bar(line: readonly Point[]) {
+    for (const point of along(line)) this.take(around(point, 0));
   }
 
   /** Labels go here only for want of a better place. */
@@ -59,21 +74,21 @@ export class LabelRoom {
    * Sets a label `gap` away from a point, on the clearest side. Earlier sides are preferred. It keeps clear
    * of `rivals`, or it would seem to be theirs.
    */
-  beside(name: string, font: Font, at: Point, gap: number, sides = RIGHT_FIRST, rivals: Point[] = []) {
-    return this.atBest(name, font, (width, height) =>
+  beside(words: Words, font: Font, at: Point, gap: number, sides = RIGHT_FIRST, rivals: Point[] = []) {
+    return this.atBest(words, font, (width, height) =>
       sides
         .map((angle) => {
           const [across, down] = [Math.cos(angle), Math.sin(angle)];
           const shift = (lean: number, size: number) => (Math.abs(lean) < 0.35 ? 0 : (Math.sign(lean) * size) / 2);
           return { x: at.x + across * gap + shift(across, width), y: at.y + down * gap + shift(down, height) };
         })
-        .filter((centre) => rivals.every((rival) => distanceToBox(rival, centred(centre, width, height)) > 10)),
+        .filter((centre) => rivals.every((rival) => distanceToBox(rival, centred(centre, width, height)) > 7)),
     );
   }
 
   /** Sets a label at the clearest of some centres, which may depend on its size. */
-  atBest(name: string, font: Font, centres: (width: number, height: number) => Point[]): Label | undefined {
-    const text = labelText(name);
+  atBest(words: Words, font: Font, centres: (width: number, height: number) => Point[]): Label | undefined {
+    const text = words.flatMap((part) => (part ? labelText(part) : [])).join(" · ");
     const [width, height] = [textWidth(text, font), font.size + 2];
     let best: Box | undefined;
     let lowest = Infinity;
@@ -84,7 +99,7 @@ export class LabelRoom {
       if (cost < lowest) [best, lowest] = [box, cost];
     }
     if (!best) return undefined;
-    this.take({ x: best.x - 5, y: best.y - 1, width: width + 10, height: height + 2 });
+    this.take({ x: best.x - 4, y: best.y, width: width + 8, height: height - 1 });
     return { text, font, box: best };
   }
 

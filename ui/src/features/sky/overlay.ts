@@ -1,15 +1,16 @@
-// What changes from moment to moment: traffic, a traced path, the selection and the pointer.
-import type { ItemTraffic, TraceStep } from "../../generated/api";
-import { itemId } from "../../state/selection";
-import { type Chart, paintArrowhead, paintLink, starRadius, type View } from "./chart";
-import { bow, distance, easeOut, heading, type Point, project, step } from "./geometry";
+// What changes from moment to moment: traffic, a traced path, a request's tools, the selection and the pointer.
+import type { ItemTraffic } from "../../generated/api";
+import { clamp } from "../../lib/lists";
+import { BADGE_LIFT, type Chart, starRadius, type View } from "./chart";
+import { arc, paintArrowhead, paintLink } from "./lines";
 import { textWidth } from "./paint/canvas";
+import { distance, easeOut, heading, mix, project, step } from "./paint/geometry";
 import type { Font, Painter } from "./paint/painter";
 import type { Target } from "./picking";
 import type { Body } from "./scene";
 import { paintUnfolding } from "./unfolding";
 
-export type Activity = { traffic: Map<string, ItemTraffic>; trace: TraceStep[] };
+export type Traffic = Map<string, ItemTraffic>;
 
 export type Moment = {
   /** How far each pulsing star's ring has spread, from 0 to 1. */
@@ -18,24 +19,29 @@ export type Moment = {
   breath: number;
   /** How far the schema has unfolded, from 0 to 1. */
   open: number;
+  /** How far a request's tools have lit up, from 0 to 1. */
+  lit: number;
   hovered?: Target | undefined;
 };
 
-const STEP_NUMBER: Font = { family: "mono", size: 10, weight: 600 };
-const MOST_NUMBERED = 30;
+/** Of a star whose call is in flight. */
+export const glowRadius = (radius: number, breath: number) => radius * 3 + 24 + 8 * breath;
 
-export function paintOverlay(painter: Painter, chart: Chart, view: View, activity: Activity, moment: Moment) {
+const BADGE: Font = { family: "mono", size: 10, weight: 600 };
+
+export function paintOverlay(painter: Painter, chart: Chart, view: View, traffic: Traffic, moment: Moment) {
   const { scene, palette, selected } = chart;
   const { camera, unfolding } = view;
   const ring = (body: Body, gap: number, color: string, alpha: number, width = 1.5) =>
     painter.outline("circle", project(camera, body), starRadius(body, camera) + gap, { color, alpha, width });
 
-  paintTrace(painter, chart, view, activity.trace);
-  for (const [id, { pending, lastFailed }] of activity.traffic) {
+  paintPath(painter, chart, view);
+  paintAnswer(painter, chart, view, moment.lit);
+  for (const [id, { pending, lastFailed }] of traffic) {
     const body = scene.byId.get(id);
     if (!body) continue;
     const [at, radius] = [project(camera, body), starRadius(body, camera)];
-    if (pending > 0) painter.glow(at, radius * 3 + 24 + 8 * moment.breath, palette.accent, 0.55 + 0.35 * moment.breath);
+    if (pending > 0) painter.glow(at, glowRadius(radius, moment.breath), palette.accent, 0.55 + 0.35 * moment.breath);
     if (lastFailed) {
       painter.glow(at, radius * 3 + 14, palette.error, 0.6);
       // A cross as well as a colour, for those who cannot tell red from amber.
@@ -47,7 +53,7 @@ export function paintOverlay(painter: Painter, chart: Chart, view: View, activit
   for (const [id, progress] of moment.pulses) {
     const body = scene.byId.get(id);
     if (!body) continue;
-    const color = activity.traffic.get(id)?.lastFailed ? palette.error : palette.accent;
+    const color = traffic.get(id)?.lastFailed ? palette.error : palette.accent;
     painter.glow(project(camera, body), 38, color, 0.7 * (1 - progress));
     ring(body, 6 + 40 * easeOut(progress), color, 1 - progress, 2);
     ring(body, 6 + 22 * easeOut(progress), color, 0.5 * (1 - progress));
@@ -57,37 +63,54 @@ export function paintOverlay(painter: Painter, chart: Chart, view: View, activit
     ring(selected, 7, palette.text, 1);
   }
   if (moment.hovered?.type === "star") ring(moment.hovered.body, 7, palette.text, 0.55, 1);
-  if (moment.hovered?.type === "link") paintLink(painter, moment.hovered.link, camera, palette.text, 1);
+  if (moment.hovered?.type === "link") paintLink(painter, chart, moment.hovered.link, camera, palette.text, 1);
 }
 
-function paintTrace(painter: Painter, { scene, palette }: Chart, { camera }: View, trace: TraceStep[]) {
-  const stops = trace.flatMap(({ item, failed }) => {
-    const body = scene.byId.get(itemId(item));
-    return body ? [{ body, color: failed ? palette.error : palette.accent }] : [];
-  });
-  const numbers = new Map<Body, number[]>();
-  for (const [index, { body, color }] of stops.entries()) {
-    numbers.set(body, [...(numbers.get(body) ?? []), index + 1]);
-    const previous = stops[index - 1]?.body;
+function paintPath(painter: Painter, chart: Chart, view: View) {
+  const { path, palette, badges } = chart;
+  for (const [index, { body, failed }] of path.entries()) {
+    const previous = path[index - 1]?.body;
     if (!previous || previous === body) continue;
-    const [from, to] = [project(camera, previous), project(camera, body)];
-    const clear = starRadius(body, camera) + 7;
-    const curve = bow(from, to).filter((point) => distance(point, from) > clear && distance(point, to) > clear);
-    const last = curve.at(-1);
-    if (!last) continue;
-    const tip = step(to, heading(to, last), clear);
+    const [points, color] = [arc(previous, body, view.camera), failed ? palette.error : palette.accent];
     // Later steps are brighter, so the direction of time shows at a glance.
-    const alpha = 0.45 + (0.55 * index) / stops.length;
-    painter.path([...curve, tip], { color, alpha, width: 1.6 });
-    paintArrowhead(painter, tip, heading(last, to), color, alpha);
+    const alpha = 0.45 + (0.55 * index) / path.length;
+    painter.path(points, { color, alpha, width: 1.6 });
+    paintArrowhead(painter, points, color, alpha);
   }
-  for (const [body, visits] of numbers.size <= MOST_NUMBERED ? numbers : []) {
-    const text = visits.length > 3 ? `${visits[0]} ×${visits.length}` : visits.join(",");
-    const width = textWidth(text, STEP_NUMBER);
-    const centre: Point = step(project(camera, body), -Math.PI / 2, starRadius(body, camera) + 15);
-    const ends = [-1, 1].map((side) => step(centre, 0, (side * (width - 6)) / 2));
-    for (const end of ends) painter.fill("circle", end, 7, palette.accent);
-    painter.path(ends, { color: palette.accent, width: 14 });
-    painter.text(text, step(centre, 0, -width / 2), STEP_NUMBER, { color: palette.edge });
+  for (const body of path.length ? badges.keys() : []) paintBadge(painter, chart, view, body, palette.accent);
+}
+
+/** The request's point, and a ray to each of its tools, one after another. */
+function paintAnswer(painter: Painter, chart: Chart, view: View, lit: number) {
+  const { answer, palette } = chart;
+  if (!answer) return;
+  const point = project(view.camera, answer.at);
+  const best = answer.tools[0]?.score ?? 1;
+  for (const [place, { body, score, isCloseCall }] of answer.tools.entries()) {
+    const progress = clamp(lit * answer.tools.length - place, 0, 1);
+    if (progress === 0) break;
+    const [star, radius, share] = [project(view.camera, body), starRadius(body, view.camera), (score / best) ** 2];
+    const color = isCloseCall ? palette.warning : palette.accent;
+    const [from, to] = [step(point, heading(point, star), 9), step(star, heading(star, point), radius + 5)];
+    if (distance(point, star) > radius + 14) {
+      painter.path([from, mix(from, to, progress)], { color, alpha: 0.25 + 0.65 * share, width: 0.7 + 1.2 * share });
+    }
+    if (progress < 1) continue;
+    painter.glow(star, radius * 2 + 16, color, share * (palette.dark ? 0.55 : 0.25));
+    if (isCloseCall) painter.outline("circle", star, radius + 5, { color, width: 1.3, dash: [3, 2] });
+    paintBadge(painter, chart, view, body, color);
   }
+  if (palette.dark) painter.glow(point, 24, palette.accent, 0.5);
+  painter.outline("circle", point, 6, { color: palette.accent, width: 1.5 });
+  painter.fill("circle", point, 2.5, palette.accent);
+}
+
+function paintBadge(painter: Painter, { badges, palette }: Chart, { camera }: View, body: Body, color: string) {
+  const text = badges.get(body) ?? "";
+  const width = textWidth(text, BADGE);
+  const centre = step(project(camera, body), -Math.PI / 2, starRadius(body, camera) + BADGE_LIFT);
+  const ends = [-1, 1].map((side) => step(centre, 0, (side * (width - 6)) / 2));
+  for (const end of ends) painter.fill("circle", end, 7, color);
+  painter.path(ends, { color, width: 14 });
+  painter.text(text, step(centre, 0, -width / 2), BADGE, { color: palette.edge });
 }

@@ -1,7 +1,7 @@
 import { tree } from "d3-hierarchy";
 import type { SchemaNode } from "../../generated/api";
-import { add, around, bow, cheapest, distance, mix, type Point, step } from "./geometry";
 import { type Label, LabelRoom, labelStart } from "./labels";
+import { add, around, bow, cheapest, distance, mix, type Point, step } from "./paint/geometry";
 import type { Font, Painter } from "./paint/painter";
 import type { Palette } from "./paint/palette";
 import { nodeLabel, nodeShape, OPTIONAL_DASH, schemaTree } from "./schemaLook";
@@ -43,13 +43,16 @@ export function unfold(nodes: SchemaNode[], crowding: (offset: Point) => number)
   room.take(around(ORIGIN, 14));
   for (const { at, from } of petals) {
     room.take(around(at, 3));
-    room.cross([from, at]);
+    room.bar([from, at]);
   }
   for (const petal of petals) {
     const hidden = nodes.slice(MOST_NODES).filter(({ parent }) => parent !== null && nodes[parent] === petal.node);
-    const text = `${petal.output && petal.from === ORIGIN ? "→ " : ""}${nodeLabel(petal.node)}`;
+    const orNull = petal.node.typeName.endsWith(" | null") ? `: ${petal.node.typeName}` : "";
+    const text = `${petal.output && petal.from === ORIGIN ? "→ " : ""}${nodeLabel(petal.node)}${orNull}`;
     const sides = [0, 0.8, -0.8, 1.6, -1.6, 2.4, -2.4].map((turn) => petal.angle + turn);
-    petal.label = room.beside(hidden.length ? `${text} +${hidden.length}` : text, FONT, petal.at, 9, sides);
+    const beside = (gap: number) =>
+      room.beside([hidden.length ? `${text} +${hidden.length}` : text], FONT, petal.at, gap, sides);
+    petal.label = beside(9) ?? beside(16);
   }
   return { nodes, petals, reach };
 }

@@ -1,20 +1,25 @@
-import { type FormEvent, useState } from "react";
+import type { FormEvent } from "react";
 import { rpc, useCommand } from "../../backend";
 import { Badge } from "../../components/Badge";
 import { Button } from "../../components/Button";
 import { Input } from "../../components/Input";
 import { Section } from "../../components/Section";
+import { useOneAtATime } from "../../lib/hooks";
 import { attempt } from "../../state/toasts";
+import { useViewState } from "../../state/viewState";
 import "./steering.css";
 
 /** Messages to the agent whose session this server is, if it is one. */
 export function SteeringBox({ server }: { server: string }) {
   const session = useCommand("agent_sessions", {}, ["servers"]).data?.find((session) => session.server === server);
-  const [message, setMessage] = useState("");
+  const [message, setMessage] = useViewState(`steering:${server}`, "");
+  const sendOnce = useOneAtATime((session: string) =>
+    attempt(rpc("steer", { session, message }).then(() => setMessage(""))),
+  );
   if (!session) return null;
   const send = (event: FormEvent) => {
     event.preventDefault();
-    if (message.trim()) attempt(rpc("steer", { session: session.sessionId, message }).then(() => setMessage("")));
+    if (message.trim()) sendOnce(session.sessionId);
   };
   const messages = [
     ...session.delivered.map(({ message }) => ({ message, isDelivered: true })),

@@ -1,17 +1,23 @@
 import { CircleQuestionMark } from "lucide-react";
 import { memo, useRef } from "react";
 import { Dialog, DialogTrigger, Popover } from "react-aria-components";
+import { flushSync } from "react-dom";
 import { useCommand } from "../../backend";
 import { IconButton } from "../../components/Button";
 import { Input } from "../../components/Input";
 import type { Failure } from "../../generated/api";
 import { useShortcut } from "../../lib/hooks";
+import { uncoverTimeline } from "../../state/layout";
 
 type Props = { value: string; isInvalid: boolean; onChange: (text: string) => void };
 
 export const FilterBox = memo(({ value, isInvalid, onChange }: Props) => {
   const input = useRef<HTMLInputElement>(null);
-  useShortcut("Mod+f", () => input.current?.focus());
+  useShortcut("Mod+f", () => {
+    // A covered pane takes no focus.
+    flushSync(uncoverTimeline);
+    input.current?.focus();
+  });
   return (
     <div className="filter grow">
       <Input

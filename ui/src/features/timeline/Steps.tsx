@@ -1,7 +1,7 @@
 import { Disclosure } from "../../components/Disclosure";
 import type { Row } from "../../generated/api";
 import { plural } from "../../lib/format";
-import { revealRecord } from "./actions";
+import { revealRecord } from "../../state/timeline";
 import { STATUS_TONES } from "./RowView";
 
 /** A call with its rounds, polls, pages and retries, however far apart the timeline has them. */
@@ -9,10 +9,14 @@ export function Steps({ group, selected }: { group: Row[]; selected: number }) {
   const [call] = group;
   if (!call) return null;
   const cut = call.steps >= group.length ? `, the first ${group.length - 1} shown` : "";
+  const isAsking = call.kind === "model" || call.kind === "note";
+  const what = isAsking
+    ? `The model asked for ${plural(call.steps, "call")}`
+    : `One call with ${plural(call.steps, "step")}`;
   return (
-    <Disclosure initiallyOpen label={`One call with ${plural(call.steps, "step")}${cut}`}>
+    <Disclosure initiallyOpen label={what + cut}>
       <ol className="steps well">
-        {group.map(({ id, capture, seq, method, label, outcome, status, under }) => (
+        {group.map(({ id, capture, seq, method, label, outcome, status }) => (
           <li key={id}>
             <button
               type="button"
@@ -20,7 +24,7 @@ export function Steps({ group, selected }: { group: Row[]; selected: number }) {
               aria-current={id === selected}
               onClick={() => revealRecord({ capture, seq })}
             >
-              {under !== null && <span className="timeline-branch" />}
+              {id !== call.id && <span className="timeline-branch" />}
               {method}{" "}
               <span className={STATUS_TONES[status] ? `tone-${STATUS_TONES[status]}` : "muted"}>
                 {outcome || label}

@@ -1,61 +1,87 @@
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
-import { ArrowDownToLine, Ban, ListCollapse, ListTree } from "lucide-react";
+import { ArrowDownToLine, Share, Sigma } from "lucide-react";
 import { memo, useRef } from "react";
-import { rpc } from "../../backend";
+import { rpc, toFailure } from "../../backend";
 import { Badge } from "../../components/Badge";
 import { Button, IconButton } from "../../components/Button";
 import { Empty } from "../../components/Empty";
-import type { TimelinePage } from "../../generated/api";
+import { Menu } from "../../components/Menu";
+import type { Failure, TimelinePage } from "../../generated/api";
 import { formatCount, plural } from "../../lib/format";
-import { useHeight, useLastDefined } from "../../lib/hooks";
-import { MaximiseButton } from "../../shell/Pane";
-import { setFilter, useSelection } from "../../state/selection";
+import { useLastDefined, useSize } from "../../lib/hooks";
+import { usePaletteAction } from "../../state/palette";
+import { saveRows } from "../../state/savedCalls";
+import { useSelection } from "../../state/selection";
+import {
+  changeFilter,
+  clearTimeline,
+  showCaptures,
+  useIsOutline,
+  useShowsSummary,
+  useTimelinePosition,
+} from "../../state/timeline";
 import { attempt } from "../../state/toasts";
-import { useViewState, writeViewState } from "../../state/viewState";
-import { clearTimeline, showCaptures } from "./actions";
+import { MaximiseButton } from "../../widgets/Pane";
 import { FilterBox, FilterError } from "./FilterBox";
-import { Rows } from "./Rows";
-import { pageAt } from "./scroll";
+import { Overview } from "./Overview";
+import { type Page, Rows } from "./Rows";
+import { openShareDialog, ShareDialog } from "./ShareDialog";
+import { Summary } from "./Summary";
+import { HEADER_HEIGHT, pageAt } from "./scroll";
 import "./timeline.css";
 
 const FOLDING = /(^|\s)-is:step(?!\S)/;
-const POSITION = "timeline-position";
 
-function changeFilter(text: string) {
-  setFilter(text);
-  writeViewState(POSITION, "end");
-}
+type Answer = { page?: Page; refusal?: { filter: string; failure: Failure } };
 
 /** The traffic of every server. The rows live in Rust, and the page holds only those near the view. */
 export function Timeline() {
   const filter = useSelection((selection) => selection.filter);
-  const [position, setPosition] = useViewState<number | "end">(POSITION, "end");
+  const [position, setPosition] = useTimelinePosition();
+  const [outline] = useIsOutline();
+  const [showsSummary] = useShowsSummary();
   const body = useRef<HTMLDivElement>(null);
-  const height = useHeight(body);
-  const input = { filter, ...pageAt(position, height) };
-  const { data, error } = useQuery({
+  const height = Math.max(0, useSize(body).height - HEADER_HEIGHT);
+  const input = { filter, outline, ...pageAt(position, height) };
+  const { data } = useQuery({
     queryKey: ["timeline_page", input],
-    queryFn: async () => {
-      const page = await rpc("timeline_page", input);
-      return { ...page, filter, offset: input.offset ?? page.matched - page.rows.length };
-    },
+    // A refusal is an answer too, so that it stays in sight while the same is asked again.
+    queryFn: () =>
+      rpc("timeline_page", input).then(
+        (page): Answer => ({
+          page: { ...page, filter, outline, offset: input.offset ?? page.lines - page.rows.length },
+        }),
+        (error): Answer => ({ refusal: { filter, failure: toFailure(error) } }),
+      ),
     meta: { topics: ["timeline"] },
     placeholderData: keepPreviousData,
     gcTime: 0,
   });
   // A half-typed filter leaves the rows as they were.
-  const page = useLastDefined(data);
+  const page = useLastDefined(data?.page);
+  const refusal = data?.refusal;
+  const hasRows = page !== undefined && page.matched > 0;
   return (
     <div className="timeline">
       <header className="timeline-bar row">
         <h2>Timeline</h2>
-        <FilterBox value={filter} onChange={changeFilter} isInvalid={error !== null} />
+        <FilterBox value={filter} onChange={changeFilter} isInvalid={refusal !== undefined} />
+        <SaveRange />
         {page && <Status page={page} isFollowing={position === "end"} onFollow={() => setPosition("end")} />}
-        <Tools isFolded={FOLDING.test(filter)} isLive={!page?.showing} />
+        <Tools isFolded={FOLDING.test(filter)} isLive={!page?.showing} hasRows={hasRows} />
       </header>
-      {error && <FilterError filter={filter} failure={error} />}
-      <div className="timeline-body" ref={body}>
-        {page && page.matched > 0 && <Rows page={page} height={height} position={position} onMove={setPosition} />}
+      <div className="timeline-top">
+        {refusal && <FilterError {...refusal} />}
+        <Overview />
+      </div>
+      {page && page.gaps.length > 0 && (
+        <p className="timeline-gaps tone-warning truncate" role="status" title={page.gaps.join("\n")}>
+          {page.gaps.join(" · ")}
+        </p>
+      )}
+      <div className="timeline-body" ref={body} aria-busy={(refusal ?? page)?.filter !== filter}>
+        {hasRows && showsSummary && <Summary filter={page.filter} />}
+        {hasRows && !showsSummary && <Rows page={page} height={height} position={position} onMove={setPosition} />}
         {page?.total === 0 && (
           <Empty title="No messages yet">
             Connect a server. Its requests, replies, stderr and HTTP traffic show here as they happen.
@@ -68,24 +94,55 @@ export function Timeline() {
           />
         )}
       </div>
+      <ShareDialog />
     </div>
   );
 }
 
-// Memoised, like the filter's box, because the timeline renders ten times a second in a burst.
-const Tools = memo(({ isFolded, isLive }: { isFolded: boolean; isLive: boolean }) => {
+function SaveRange() {
+  const range = useSelection((selection) => selection.range);
+  const save = range && range.count > 1 ? () => attempt(saveRows(range)) : undefined;
+  usePaletteAction("Save the selected calls as tests", save);
+  return (
+    save && (
+      <Button className="timeline-pill" onPress={save}>
+        Save as tests
+      </Button>
+    )
+  );
+}
+
+// Memoised, like the filter's box, because the timeline renders several times a second in a burst.
+const Tools = memo(({ isFolded, isLive, hasRows }: { isFolded: boolean; isLive: boolean; hasRows: boolean }) => {
+  const [isOutline, setOutline] = useIsOutline();
+  const [showsSummary, setShowsSummary] = useShowsSummary();
   const toggleFolding = () => {
     const { filter } = useSelection.getState();
     changeFilter(isFolded ? filter.replace(FOLDING, "").trim() : `${filter} -is:step`.trim());
   };
+  const summary = {
+    label: showsSummary ? "Show the rows" : "Sum up the calls",
+    run: () => setShowsSummary(!showsSummary),
+  };
+  const order = {
+    label: isOutline ? "Order strictly by time" : "Group by calls and starts",
+    run: () => setOutline(!isOutline),
+  };
+  usePaletteAction(summary.label, summary.run);
+  usePaletteAction(order.label, order.run);
+  usePaletteAction("Share a bug…", hasRows ? openShareDialog : undefined);
   return (
     <span className="timeline-tools">
-      <IconButton
-        icon={isFolded ? ListTree : ListCollapse}
-        label={isFolded ? "Show the steps of calls" : "Fold steps into their calls"}
-        onPress={toggleFolding}
+      <IconButton icon={Sigma} label={summary.label} aria-pressed={showsSummary} onPress={summary.run} />
+      <IconButton icon={Share} label="Share a bug" isDisabled={!hasRows} onPress={openShareDialog} />
+      <Menu
+        label="Timeline options"
+        actions={[
+          order,
+          { label: isFolded ? "Show the steps of calls" : "Fold steps into their calls", run: toggleFolding },
+          isLive && { label: "Clear the timeline", run: () => attempt(clearTimeline()) },
+        ]}
       />
-      {isLive && <IconButton icon={Ban} label="Clear the timeline" onPress={() => attempt(clearTimeline())} />}
       <MaximiseButton />
     </span>
   );

@@ -1,6 +1,7 @@
 import { clamp } from "../../lib/lists";
 
 export const ROW_HEIGHT = 22;
+export const HEADER_HEIGHT = 20;
 
 /** Browsers cap an element's height (near 33 million pixels, less when zoomed), so a longer list scrolls to scale. */
 const MAX_SPACER = 4_000_000;

@@ -4,6 +4,8 @@ mod breakdown;
 mod tokens;
 
 pub use breakdown::{PathCost, TokenBreakdown, breakdown};
+use merak_wire::Json;
+use merak_wire::json::JsonKind;
 use serde::Serialize;
 pub use tokens::{TOKENIZER, count, load_ahead};
 use ts_rs::TS;
@@ -18,8 +20,18 @@ pub struct DefinitionCost {
     pub schema: usize,
 }
 
-/// The cost of the compact JSON of a tool's `name`, `description` and `inputSchema`.
+/// A host does not show a model a tool whose `_meta.ui.visibility` leaves the model out.
+pub fn is_visible_to_model(definition: &str) -> bool {
+    let visibility = Json::leading(definition).and_then(|tool| tool.at(&["_meta", "ui", "visibility"]));
+    let names_model = |list: Json<'_>| list.items().iter().any(|who| who.string().as_deref() == Some("model"));
+    visibility.filter(|list| list.kind() == JsonKind::Array).is_none_or(names_model)
+}
+
+/// The cost of the compact JSON of a tool's `name`, `description` and `inputSchema`. Nothing if no model sees it.
 pub fn tool_cost(definition: &str) -> DefinitionCost {
+    if !is_visible_to_model(definition) {
+        return DefinitionCost::default();
+    }
     let tool = Object::parse(definition);
     let tokens = count(&tool_text(&tool));
     let part = |key| tool.raw(key).map_or(0, |text| count(&json::compact(text)));
@@ -61,6 +73,8 @@ impl Payload {
     fn read(reply: &str) -> Option<Self> {
         let reply = Object::parse(reply);
         let result = reply.object("result");
+        // The poll that finds a task complete carries the tool's result.
+        let result = if result.raw("taskId").is_some() { result.object("result") } else { result };
         let parts = ["content", "structuredContent", "contents", "messages", "tools"];
         let error = reply.object("error").string("message");
         if error.is_none() && parts.iter().all(|part| result.raw(part).is_none()) {
@@ -68,7 +82,8 @@ impl Payload {
         }
         let mut payload = Self { structured: result.raw("structuredContent").map(json::compact), ..Self::default() };
         payload.texts.extend(error);
-        payload.texts.extend(result.array("tools").into_iter().map(|tool| tool_text(&Object::parse(tool))));
+        let tools = result.array("tools").into_iter().filter(|tool| is_visible_to_model(tool));
+        payload.texts.extend(tools.map(|tool| tool_text(&Object::parse(tool))));
         let messages = result.array("messages").into_iter().filter_map(|message| Object::parse(message).raw("content"));
         for block in result.array("content").into_iter().chain(result.array("contents")).chain(messages) {
             payload.add(block);

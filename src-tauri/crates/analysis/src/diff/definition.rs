@@ -55,6 +55,9 @@ fn breaks(path: &str, before: Option<&str>, after: Option<&str>) -> bool {
     let is_on = |side: Option<&str>| side.is_some_and(|text| !matches!(text, "false" | "null"));
     match path {
         "outputSchema" => after.is_none(),
+        "inputSchema" => after.is_some_and(|schema| {
+            schema::compare(path, Flow::Input, r#"{"type":"object"}"#, schema).iter().any(|detail| detail.breaking)
+        }),
         "mimeType" => before.is_some() && after.is_some(),
         "execution.taskSupport" => matches!(
             [before, after].map(|side| side.unwrap_or("\"forbidden\"").trim_matches('"')),
@@ -70,7 +73,7 @@ fn breaks(path: &str, before: Option<&str>, after: Option<&str>) -> bool {
     }
 }
 
-pub fn keys_of_both<'o>(old: &'o Object<'_>, new: &'o Object<'_>) -> impl Iterator<Item = &'o str> {
+fn keys_of_both<'o>(old: &'o Object<'_>, new: &'o Object<'_>) -> impl Iterator<Item = &'o str> {
     let added = new.members().filter(|(key, _)| old.raw(key).is_none());
     old.members().map(|(key, _)| key).chain(added.map(|(key, _)| key))
 }

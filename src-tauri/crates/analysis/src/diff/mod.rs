@@ -1,8 +1,7 @@
-//! What changed between two offers of a server, whether it breaks those who use it, and what it costs in tokens.
+//! What changed between two snapshots of a server, whether it breaks those who use it, and what it costs in tokens.
 
 mod definition;
 mod schema;
-mod shape;
 mod snapshot;
 
 use std::collections::BTreeSet;
@@ -11,6 +10,7 @@ use merak_wire::text::clip;
 use serde::Serialize;
 use ts_rs::TS;
 
+use self::snapshot::REVISIONS;
 pub(crate) use self::snapshot::canonical;
 pub use self::snapshot::{Snapshot, Subject};
 use crate::json::Object;
@@ -112,7 +112,24 @@ fn of_server(old: &Snapshot, new: &Snapshot) -> Vec<Change> {
         let tokens = |text: &str| if name == "instructions" { json::string(text) } else { None };
         changed(Subject::Server, name, sides, details, |text| tokens(text).map_or(0, |text| cost::count(&text)))
     };
-    old.about.keys().chain(new.about.keys()).collect::<BTreeSet<_>>().into_iter().filter_map(change).collect()
+    let names: BTreeSet<_> = old.about.keys().chain(new.about.keys()).filter(|name| **name != REVISIONS).collect();
+    names.into_iter().filter_map(change).chain(of_revisions(old, new)).collect()
+}
+
+/// A snapshot without the list vouches only for the revision that it was taken in.
+fn of_revisions(old: &Snapshot, new: &Snapshot) -> Option<Change> {
+    let listed = |snapshot: &Snapshot| -> Option<BTreeSet<String>> {
+        Some(json::array(snapshot.about.get(REVISIONS)?).into_iter().filter_map(json::string).collect())
+    };
+    let (before, after) = (listed(old), listed(new)?);
+    let gained = before.iter().flat_map(|before| after.difference(before));
+    let gained: Vec<_> =
+        gained.map(|revision| ChangeDetail::new(REVISIONS, format!("now has {revision}"), false)).collect();
+    let before = before.or_else(|| Some([json::string(old.about.get("protocolVersion")?)?].into()))?;
+    let lost = before
+        .difference(&after)
+        .map(|revision| ChangeDetail::new(REVISIONS, format!("no longer has {revision}, so its clients fail"), true));
+    changed(Subject::Server, REVISIONS, [Some(""); 2], lost.chain(gained).collect(), |_| 0)
 }
 
 fn of_item((subject, name): &(Subject, String), sides: [Option<&str>; 2]) -> Option<Change> {

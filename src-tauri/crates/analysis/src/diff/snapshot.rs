@@ -10,7 +10,8 @@ use crate::json;
 const FORMAT: u32 = 1;
 /// These lead their object, so that a definition reads well. Other keys follow in the order of their bytes.
 const LEADING_KEYS: [&str; 6] = ["name", "uri", "uriTemplate", "title", "type", "description"];
-const ABOUT_KEYS: [&str; 4] = ["serverInfo", "protocolVersion", "capabilities", "instructions"];
+pub(super) const REVISIONS: &str = "supportedVersions";
+const ABOUT_KEYS: [&str; 5] = ["serverInfo", "protocolVersion", REVISIONS, "capabilities", "instructions"];
 
 merak_wire::named_enum! {
     /// What a change is a change of.
@@ -42,7 +43,7 @@ pub struct Snapshot {
 }
 
 impl Snapshot {
-    /// Takes `serverInfo`, `protocolVersion`, `capabilities` and `instructions` from an object.
+    /// Takes `serverInfo`, `protocolVersion`, `supportedVersions`, `capabilities` and `instructions` from an object.
     pub fn describe(&mut self, about: Json<'_>) {
         let members = about.members();
         let given = |key| Some((key, canonical(members.get(key).filter(|value| value.kind() != JsonKind::Null)?)));

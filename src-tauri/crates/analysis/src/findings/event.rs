@@ -5,7 +5,7 @@ use merak_wire::json::Members;
 use merak_wire::{Direction, Json, ProcessEvent, Record, Revision};
 
 use super::http::Exchange;
-use super::offer::{Definition, Listing, Lists};
+use super::lists::{Definition, Listing, Lists};
 use super::session::{Asked, Session};
 
 /// A record, and the timeline row that it is part of.
@@ -29,6 +29,8 @@ pub enum What<'a> {
     Restart,
     Malformed(&'a Malformed, &'a [u8]),
     Batch,
+    /// A reply without an id has followed a notification.
+    AnsweredNotification,
     /// Any frame, ahead of the event that says what it is.
     Frame(&'a Frame<'a>),
     Message(Message<'a>),

@@ -65,7 +65,6 @@ impl Head {
         self.header("content-type").unwrap_or_default().split(';').next().unwrap_or_default().trim().to_lowercase()
     }
 
-    /// A tap records a body as it travelled.
     pub fn is_compressed(&self) -> bool {
         self.header("content-encoding").is_some_and(|encoding| encoding != "identity")
     }

@@ -6,7 +6,9 @@ use merak_wire::text::printable;
 use merak_wire::{Finding, Side};
 
 use super::event::Spot;
+use super::hosts::{self, Limit};
 use super::rule::{Check, Hit};
+use super::rules::NOT_CHECKED;
 use super::{Found, Rule, rule_named};
 
 /// Of one rule in the traffic. Further ones are only counted.
@@ -14,6 +16,8 @@ const MOST_A_RULE: usize = 100;
 /// Further marks keep no message of their own.
 const MOST_WORDED_MARKS: usize = 20_000;
 const MOST_A_ROW: usize = 50;
+/// Folds the findings past [`MOST_A_RULE`].
+const OVERFLOW_KEY: &str = "…";
 
 #[derive(Default)]
 pub struct Ledger {
@@ -25,7 +29,7 @@ pub struct Ledger {
     /// By row and place in `traffic`.
     marks: BTreeMap<(u64, usize), Mark>,
     /// About the latest lists, by row.
-    offer: BTreeMap<u64, Vec<Found>>,
+    listed: BTreeMap<u64, Vec<Found>>,
     changes: u64,
     arrivals: u64,
 }
@@ -43,28 +47,40 @@ impl Ledger {
         self.file(found(rule, hit, spot.seq), fold, spot.row, false);
     }
 
-    /// Takes a finding that the session or the app host noted, unless a rule has found the same.
-    pub fn adopt(&mut self, finding: Finding, spot: Spot) {
+    /// Takes a finding that was noted in the capture, unless a rule has found the same. `host` is the one host that
+    /// it is about, where it is about one.
+    pub fn adopt(&mut self, mut finding: Finding, spot: Spot, host: Option<&str>) {
         let rule = rule_named(&finding.rule);
-        let is_known =
-            self.marks_on(spot.row).any(|(found, mark)| !mark.is_noted && found.finding.rule == finding.rule);
-        if is_known || rule.is_some_and(|rule| matches!(rule.check, Check::Offer(_))) {
+        let mut marks = self.marks.range((spot.row, 0)..=(spot.row, usize::MAX));
+        let known =
+            marks.find(|((_, place), mark)| !mark.is_noted && self.traffic[*place].finding.rule == finding.rule);
+        if let Some((&(_, place), _)) = known {
+            // The session may know more of the cause than the one record shows.
+            let known = &mut self.traffic[place].finding;
+            if rule.is_some_and(|rule| rule.fix == known.fix) && !finding.fix.is_empty() {
+                known.fix = finding.fix;
+            }
             return;
         }
-        let sources = rule.and_then(Rule::citation).into_iter().collect();
-        let (place, items, hosts) = Default::default();
-        self.file(Found { finding, place, seq: spot.seq, count: 0, items, hosts, sources }, None, spot.row, true);
+        match rule {
+            Some(Rule { check: Check::Listed(_), .. }) => return,
+            // The table decides, also for a capture that an older version wrote.
+            Some(Rule { check: Check::Traffic(_), severity, .. }) => finding.severity = *severity,
+            _ => {}
+        }
+        let limits = hosts::met_by(&finding).filter(|limit| host.is_none_or(|host| limit.host == host)).collect();
+        self.file(placed(finding, rule, limits, spot.seq), None, spot.row, true);
     }
 
     fn file(&mut self, mut found: Found, fold: Option<String>, row: u64, is_noted: bool) {
         let message = (self.marks.len() < MOST_WORDED_MARKS).then(|| found.finding.message.as_str().into());
         let folds = self.folds.entry(found.finding.rule.clone()).or_default();
-        let mut key =
-            (found.finding.side, fold.unwrap_or_else(|| format!("{} {}", found.finding.message, found.place)));
+        let mut key = (found.finding.side, fold.unwrap_or_else(|| fold_key(&found.finding.message, &found.place)));
         if folds.len() >= MOST_A_RULE && !folds.contains_key(&key) {
-            key.1 = "…".into();
+            key.1 = OVERFLOW_KEY.into();
             found.finding.message = format!("More of this kind, past the first {MOST_A_RULE}");
-            (found.place, found.items) = Default::default();
+            found.place.clear();
+            found.items.clear();
         }
         let place = *folds.entry(key).or_insert_with(|| {
             self.traffic.push(Found { count: 0, ..found });
@@ -76,9 +92,20 @@ impl Ledger {
         self.changes += 1;
     }
 
+    /// Takes back one noting of a finding. Its row keeps the mark, since it did hold then.
+    pub fn retract(&mut self, finding: &Finding) {
+        let folds = self.folds.get(&finding.rule);
+        let key = (finding.side, fold_key(&finding.message, ""));
+        let place = folds.and_then(|folds| folds.get(&key).or(folds.get(&(finding.side, OVERFLOW_KEY.into()))));
+        if let Some(&place) = place {
+            self.traffic[place].count = self.traffic[place].count.saturating_sub(1);
+            (self.changes, self.arrivals) = (self.changes + 1, self.arrivals + 1);
+        }
+    }
+
     pub fn withdraw(&mut self, row: u64) {
         for ((_, place), mark) in self.marks.extract_if((row, 0)..=(row, usize::MAX), |_, _| true) {
-            self.traffic[place].count -= mark.count;
+            self.traffic[place].count = self.traffic[place].count.saturating_sub(mark.count);
             (self.changes, self.arrivals) = (self.changes + 1, self.arrivals + 1);
         }
     }
@@ -86,23 +113,23 @@ impl Ledger {
     pub fn forget(&mut self) {
         self.first_current = self.traffic.len();
         self.folds.clear();
-        self.replace_offer(Vec::new());
+        self.replace_listed(Vec::new());
         (self.changes, self.arrivals) = (self.changes + 1, self.arrivals + 1);
     }
 
-    pub fn replace_offer(&mut self, hits: Vec<(&Rule, Hit)>) {
-        let mut offer: BTreeMap<_, Vec<_>> = BTreeMap::new();
+    pub fn replace_listed(&mut self, hits: Vec<(&Rule, Hit)>) {
+        let mut listed: BTreeMap<_, Vec<_>> = BTreeMap::new();
         for (rule, hit) in hits {
             let spot = hit.spot.unwrap_or_default();
-            offer.entry(spot.row).or_default().push(found(rule, hit, spot.seq));
+            listed.entry(spot.row).or_default().push(found(rule, hit, spot.seq));
         }
-        if offer != self.offer {
-            (self.offer, self.changes, self.arrivals) = (offer, self.changes + 1, self.arrivals + 1);
+        if listed != self.listed {
+            (self.listed, self.changes, self.arrivals) = (listed, self.changes + 1, self.arrivals + 1);
         }
     }
 
     pub fn current(&self) -> impl Iterator<Item = &Found> {
-        self.traffic[self.first_current..].iter().filter(|found| found.count > 0).chain(self.offer.values().flatten())
+        self.traffic[self.first_current..].iter().filter(|found| found.count > 0).chain(self.listed.values().flatten())
     }
 
     pub fn on_row(&self, row: u64, muted: &[String]) -> Vec<Finding> {
@@ -111,7 +138,7 @@ impl Ledger {
             let message = mark.message.as_deref().or_else(summary).unwrap_or(&found.finding.message).into();
             Finding { message, ..found.finding.clone() }
         };
-        let mut listed: Vec<_> = self.offer.get(&row).into_iter().flatten().map(|found| &found.finding).collect();
+        let mut listed: Vec<_> = self.listed.get(&row).into_iter().flatten().map(|found| &found.finding).collect();
         listed.sort_by_key(|finding| std::cmp::Reverse(finding.severity));
         let all = self.marks_on(row).map(worded).chain(listed.into_iter().cloned());
         all.filter(|finding| !muted.contains(&finding.rule)).take(MOST_A_ROW).collect()
@@ -126,15 +153,28 @@ impl Ledger {
     }
 }
 
+fn fold_key(message: &str, place: &str) -> String {
+    format!("{message} {place}")
+}
+
 fn found(rule: &Rule, hit: Hit, seq: u64) -> Found {
+    let rule = if hit.is_unchecked { &NOT_CHECKED } else { rule };
     let finding = Finding {
         rule: rule.id.into(),
         severity: hit.severity.unwrap_or(rule.severity),
         side: hit.side.unwrap_or(Side::Server),
         message: printable(&hit.message).into(),
-        fix: hit.fix.unwrap_or(rule.fix).into(),
+        fix: hit.fix.unwrap_or_else(|| rule.fix.into()),
     };
-    let sources = rule.citation().into_iter().chain(hit.limits.iter().map(|limit| limit.citation())).collect();
-    let hosts = hit.limits.iter().map(|limit| limit.impact()).collect();
-    Found { finding, place: printable(&hit.place).into(), seq, count: 1, items: hit.items, hosts, sources }
+    let mut limits = hit.limits;
+    let further: Vec<_> = hosts::met_by(&finding).filter(|met| limits.iter().all(|own| own.host != met.host)).collect();
+    limits.extend(further);
+    Found { place: printable(&hit.place).into(), items: hit.items, ..placed(finding, Some(rule), limits, seq) }
+}
+
+fn placed(finding: Finding, rule: Option<&Rule>, limits: Vec<&Limit>, seq: u64) -> Found {
+    let sources =
+        rule.and_then(Rule::citation).into_iter().chain(limits.iter().map(|limit| limit.citation())).collect();
+    let hosts = limits.iter().map(|limit| limit.impact()).collect();
+    Found { finding, place: String::new(), seq, count: 1, items: Vec::new(), hosts, sources }
 }

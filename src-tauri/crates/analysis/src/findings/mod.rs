@@ -3,31 +3,40 @@
 //! A [`Checker`] is fed a capture's records in order, so every way of making a capture gets the same findings.
 
 mod conversation;
+mod coverage;
+mod definitions;
 mod event;
 mod hosts;
 mod http;
 mod ledger;
+mod lists;
 mod manual;
-mod offer;
 mod protocol;
+mod report;
 mod rule;
-mod rules;
+pub mod rules;
 mod schemas;
 mod session;
 
-use merak_wire::{Finding, Record, RowStatus, Severity};
+use std::sync::Arc;
+
+use merak_wire::{CheckNote, Finding, GapCause, Note, Outcome, Record, RowStatus, Side};
 use serde::Serialize;
 use ts_rs::TS;
 
 use self::conversation::Conversation;
+pub use self::coverage::CheckResult;
+use self::coverage::{Coverage, Subject};
 use self::event::Spot;
-pub use self::hosts::{Effect, HostImpact, HostVerdict, Verdict, host_named};
+pub use self::hosts::{Effect, HostImpact, HostStart, HostVerdict, Verdict, host_named};
 use self::ledger::Ledger;
 pub use self::manual::manual;
+pub use self::report::{Report, distinct_findings};
 use self::rule::{Check, Hits};
 pub use self::rule::{Citation, Rule, RuleGroup};
 pub use self::rules::{rule_named, rules};
 use crate::StarKind;
+use crate::meaning::MeaningSource;
 
 /// A finding with its place. Repeats of one fault are one finding.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, TS)]
@@ -51,21 +60,6 @@ pub struct ItemKey {
     pub key: String,
 }
 
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize)]
-pub struct Report {
-    /// The gravest first.
-    pub findings: Vec<Found>,
-    pub hosts: Vec<HostVerdict>,
-    /// How many findings were left out because their rule is muted.
-    pub muted: usize,
-}
-
-impl Report {
-    pub fn count(&self, severity: Severity) -> usize {
-        self.findings.iter().filter(|found| found.finding.severity == severity).count()
-    }
-}
-
 #[derive(Debug, Clone, Default)]
 pub struct Setting {
     /// The name that hosts would know the server by. Some put it in front of each tool's.
@@ -76,57 +70,134 @@ pub struct Setting {
     pub forgets_on_restart: bool,
     /// The only rules to run, where not all are wanted.
     pub only: Option<&'static [&'static str]>,
+    /// Without it, tools are compared by words.
+    pub meanings: Option<Arc<dyn MeaningSource>>,
 }
+
+/// A probe judges for itself whether the server bore it, so these rules would only say the same again.
+const SILENT_WHILE_PROBING: [&str; 5] =
+    ["server-crash", "unanswered-request", "http-status", "session-expired", "changed-id"];
+
+/// These rules miss a message, which may be among the records that a capture lacks.
+const SILENT_AFTER_A_GAP: [&str; 7] = [
+    "unknown-id",
+    "reused-id",
+    "unanswered-request",
+    "answered-notification",
+    "lifecycle-order",
+    "bad-progress",
+    "changed-definition",
+];
 
 pub struct Checker {
     conversation: Conversation,
     ledger: Ledger,
+    coverage: Coverage,
     rules: Vec<&'static Rule>,
+    /// Which part of a check the records are from.
+    stage: Stage,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Stage {
+    Ordinary,
+    Probing,
+    Aside,
+}
+
+impl Stage {
+    fn admits(self, rule: &str, side: Option<Side>) -> bool {
+        match self {
+            Self::Ordinary => true,
+            Self::Probing => side != Some(Side::Client) && !SILENT_WHILE_PROBING.contains(&rule),
+            Self::Aside => false,
+        }
+    }
 }
 
 impl Checker {
     pub fn new(setting: Setting) -> Self {
-        let rules = rules().filter(|rule| setting.only.is_none_or(|only| only.contains(&rule.id))).collect();
-        Self { conversation: Conversation::new(setting), ledger: Ledger::default(), rules }
+        Self {
+            rules: rules().filter(|rule| setting.only.is_none_or(|only| only.contains(&rule.id))).collect(),
+            conversation: Conversation::new(setting),
+            ledger: Ledger::default(),
+            coverage: Coverage::default(),
+            stage: Stage::Ordinary,
+        }
     }
 
     /// Takes the next record, with the timeline row that it belongs to.
     pub fn push(&mut self, record: &Record, row: u64) {
-        let (spot, ledger) = (Spot { seq: record.seq, row }, &mut self.ledger);
         if let Some(note) = record.note() {
-            // A refused probe is no fault, and the start of an oversized message is no broken message.
-            let is_cut = note.finding.as_ref().is_some_and(|finding| finding.rule == "message-too-large");
-            if note.status == Some(RowStatus::Probe) || is_cut {
-                ledger.withdraw(row);
-            }
-            let about = Spot { seq: record.parent.unwrap_or(record.seq), row };
-            note.finding.into_iter().for_each(|finding| ledger.adopt(finding, about));
+            self.take_note(note, Spot { seq: record.parent.unwrap_or(record.seq), row });
         }
-        self.conversation.push(record, spot, &mut |event| {
+        if self.stage == Stage::Aside {
+            return;
+        }
+        let Self { conversation, ledger, coverage, rules, stage } = self;
+        let spot = Spot { seq: record.seq, row };
+        coverage.take_record(record);
+        conversation.push(record, spot, &mut |event| {
             if event.is_restart() {
+                *coverage = Coverage::default();
                 return ledger.forget();
             }
+            coverage.take_event(event);
             let mut hits = Hits::default();
-            for &rule in &self.rules {
+            let has_gap = coverage.has_gap;
+            for &rule in rules.iter().filter(|rule| !(has_gap && SILENT_AFTER_A_GAP.contains(&rule.id))) {
                 if let Check::Traffic(check) = rule.check {
                     check(event, &mut hits);
-                    hits.drain().for_each(|hit| ledger.add(rule, hit, spot));
+                    let admitted = hits.drain().filter(|hit| stage.admits(rule.id, hit.side));
+                    admitted.for_each(|hit| ledger.add(rule, hit, spot));
+                    coverage.cut_short.extend(hits.cut_short.take().map(|why| (rule.id, why)));
                 }
             }
         });
     }
 
-    /// Judges the latest lists, if they are new. That is left until now because a server may list without pause.
-    pub fn settle(&mut self) {
-        let Some(offer) = self.conversation.take_offer() else { return };
-        let (mut hits, mut found) = (Hits::default(), Vec::new());
-        for &rule in &self.rules {
-            if let Check::Offer(check) = rule.check {
-                check(&offer, &mut hits);
-                found.extend(hits.drain().map(|hit| (rule, hit)));
+    fn take_note(&mut self, note: Note, about: Spot) {
+        match note.check {
+            Some(CheckNote::Probing) => self.stage = Stage::Probing,
+            Some(CheckNote::Aside) => self.stage = Stage::Aside,
+            Some(CheckNote::Finished) => self.stage = Stage::Ordinary,
+            Some(CheckNote::Outcome { rule, outcome, host }) => {
+                note.finding.into_iter().for_each(|finding| self.ledger.adopt(finding, about, host.as_deref()));
+                self.coverage.take_probe(rule, host, outcome, note.message);
+            }
+            None => {
+                // A refused probe is no fault, and the start of an oversized message is no broken message.
+                let is_cut = note.gap == Some(GapCause::TooLarge)
+                    || note.finding.as_ref().is_some_and(|finding| finding.rule == rules::MESSAGE_TOO_LARGE.id);
+                if note.status == Some(RowStatus::Probe) || is_cut {
+                    self.ledger.withdraw(about.row);
+                }
+                note.retracted.iter().for_each(|finding| self.ledger.retract(finding));
+                if note.gap.is_some() {
+                    self.coverage.has_gap = true;
+                    self.ledger.adopt(rules::NOT_CHECKED.finding(note.message).blaming(Side::Merak), about, None);
+                }
+                if let Some(finding) = note.finding.filter(|found| self.stage.admits(&found.rule, Some(found.side))) {
+                    self.ledger.adopt(finding, about, None);
+                }
             }
         }
-        self.ledger.replace_offer(found);
+    }
+
+    /// Judges the latest lists, if they are new. That is left until now because a server may list without pause.
+    pub fn settle(&mut self) {
+        let Some(listed) = self.conversation.take_listed() else { return };
+        let (mut hits, mut found) = (Hits::default(), Vec::new());
+        self.coverage.cut_short_in_lists.clear();
+        for &rule in &self.rules {
+            if let Check::Listed(check) = rule.check {
+                check(&listed, &mut hits);
+                found.extend(hits.drain().map(|hit| (rule, hit)));
+                self.coverage.cut_short_in_lists.extend(hits.cut_short.take().map(|why| (rule.id, why)));
+                self.coverage.methods.extend(hits.method.take().map(|method| (rule.id, method)));
+            }
+        }
+        self.ledger.replace_listed(found);
     }
 
     /// As of the last [`Self::settle`], the muted ones included.
@@ -135,10 +206,16 @@ impl Checker {
     }
 
     pub fn report(&self, muted: &[String]) -> Report {
-        let (silent, mut findings): (Vec<_>, Vec<_>) =
-            self.findings().cloned().partition(|found| muted.contains(&found.finding.rule));
-        findings.sort_by_key(|found| std::cmp::Reverse(found.finding.severity));
-        Report { hosts: hosts::verdicts(&findings, self.conversation.has_lists()), muted: silent.len(), findings }
+        Report::of(&[self], muted)
+    }
+
+    /// What a rule comes to if it has found nothing.
+    fn coverage_of(&self, rule: &Rule, subject: Subject, host: Option<&str>) -> CheckResult {
+        self.coverage.of_rule(rule, subject, host, self.conversation.lists())
+    }
+
+    fn has_seen_tools(&self) -> bool {
+        self.coverage.of_subject(Subject::Tools, self.conversation.lists()).0 != Outcome::NotRun
     }
 
     /// What was found in one timeline row.
@@ -149,7 +226,7 @@ impl Checker {
     /// The first number grows with every change, and the second only when a finding comes or goes.
     pub fn versions(&self) -> (u64, u64) {
         let (changes, arrivals) = self.ledger.versions();
-        // A list without a fault brings no finding, but it changes the verdicts.
-        (2 * changes + u64::from(self.conversation.has_lists()), arrivals)
+        // Traffic without a fault brings no finding, but it changes what has been tested.
+        (changes + self.coverage.extent() + u64::from(self.has_seen_tools()), arrivals)
     }
 }

@@ -1,13 +1,15 @@
 //! What a rule is, and how it says that it has found something.
 
-use merak_wire::{Direction, Revision, Severity, Side};
+use merak_wire::text::{clip, counted};
+use merak_wire::{Direction, Finding, Revision, Severity, Side};
 use serde::Serialize;
 use ts_rs::TS;
 
 use super::ItemKey;
+use super::coverage::Subject;
 use super::event::{Event, Spot};
 use super::hosts::Limit;
-use super::offer::{Definition, Offer};
+use super::lists::{Definition, Listed};
 use crate::StarKind;
 
 pub struct Rule {
@@ -19,6 +21,7 @@ pub struct Rule {
     pub summary: &'static str,
     pub fix: &'static str,
     pub(super) basis: Basis,
+    pub(super) subject: Subject,
     pub(super) check: Check,
 }
 
@@ -35,8 +38,8 @@ merak_wire::named_enum! {
 pub(super) enum Check {
     Traffic(fn(&Event<'_>, &mut Hits)),
     /// Run again whenever the lists change, and its earlier findings are dropped.
-    Offer(fn(&Offer<'_>, &mut Hits)),
-    /// Only the session or the app host can see it, and it comes as a note in the capture.
+    Listed(fn(&Listed<'_>, &mut Hits)),
+    /// Only the session, the app host or a probe of `check` can see it, and it comes as a note in the capture.
     Noted,
 }
 
@@ -59,9 +62,19 @@ pub struct Citation {
 }
 
 impl Rule {
-    /// Whether only a session or the app host can see it.
+    /// A fault of the server's that is noticed as it happens, with this rule's severity and fix.
+    pub fn finding(&self, message: impl Into<String>) -> Finding {
+        Finding::server(self.severity, self.id, message, self.fix)
+    }
+
+    /// Whether only a session, the app host or a probe can see it.
     pub fn is_noted(&self) -> bool {
         matches!(self.check, Check::Noted)
+    }
+
+    /// Whether it passes only by a probe that `check` makes of every server.
+    pub fn is_probed(&self) -> bool {
+        self.subject == Subject::Probe
     }
 
     pub fn citation(&self) -> Option<Citation> {
@@ -82,7 +95,13 @@ impl Rule {
 }
 
 #[derive(Default)]
-pub(super) struct Hits(Vec<Hit>);
+pub(super) struct Hits {
+    found: Vec<Hit>,
+    /// Why the rule has not judged all that it was shown.
+    pub cut_short: Option<String>,
+    /// How it has judged, if it has more than one way.
+    pub method: Option<String>,
+}
 
 /// What is left unset is the rule's own, the server's fault, and in the record at hand.
 #[derive(Default)]
@@ -92,16 +111,18 @@ pub(super) struct Hit {
     pub spot: Option<Spot>,
     pub side: Option<Side>,
     pub severity: Option<Severity>,
-    pub fix: Option<&'static str>,
+    pub fix: Option<String>,
     pub items: Vec<ItemKey>,
     pub limits: Vec<&'static Limit>,
     /// Hits with the same key are one finding. Without one, the message and the place are the key.
     pub fold: Option<String>,
+    /// It is no fault, but something that the rule could not judge.
+    pub is_unchecked: bool,
 }
 
 impl Hits {
     pub fn add(&mut self, message: impl Into<String>) -> &mut Hit {
-        self.0.push_mut(Hit { message: message.into(), ..Hit::default() })
+        self.found.push_mut(Hit { message: message.into(), ..Hit::default() })
     }
 
     /// `problem` follows the definition's name in a sentence, and `path` leads from the definition to the fault.
@@ -111,8 +132,25 @@ impl Hits {
         hit.about(definition.kind, &definition.key)
     }
 
+    /// One hit for a habit that several tools share. `problem` follows them in a sentence, and `path` is the first's.
+    pub fn on_tools(&mut self, tools: &[&Definition], path: &str, problem: impl std::fmt::Display) -> Option<&mut Hit> {
+        let (first, others) = tools.split_first()?;
+        let hit = self.on(first, path, &problem);
+        if !others.is_empty() {
+            let (name, others) = (clip(&first.key, 80), counted(others.len(), "other"));
+            hit.message = format!("The tool {name:?}, like {others}, {problem}");
+        }
+        Some(others.iter().fold(hit, |hit, tool| hit.about(tool.kind, &tool.key)))
+    }
+
+    /// Says that something was not judged, so that it cannot count as passed. `message` says what, and why.
+    pub fn not_checked(&mut self, message: String) -> &mut Hit {
+        self.cut_short = Some(message.clone());
+        self.found.push_mut(Hit { message, side: Some(Side::Merak), is_unchecked: true, ..Hit::default() })
+    }
+
     pub fn drain(&mut self) -> impl Iterator<Item = Hit> {
-        self.0.drain(..)
+        self.found.drain(..)
     }
 }
 
@@ -138,13 +176,18 @@ impl Hit {
         self
     }
 
+    pub fn blaming(&mut self, side: Side) -> &mut Self {
+        self.side = Some(side);
+        self
+    }
+
     pub fn only(&mut self, severity: Severity) -> &mut Self {
         self.severity = Some(severity);
         self
     }
 
-    pub fn fix(&mut self, fix: &'static str) -> &mut Self {
-        self.fix = Some(fix);
+    pub fn fix(&mut self, fix: impl Into<String>) -> &mut Self {
+        self.fix = Some(fix.into());
         self
     }
 

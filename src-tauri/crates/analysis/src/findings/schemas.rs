@@ -1,65 +1,29 @@
-//! A tool's JSON Schemas: walking them, and checking values against them. No reference is ever fetched.
+//! Walking a tool's JSON Schemas, and naming places in them and in values.
 
-use jsonschema::{Draft, ValidationError, Validator};
+use jsonschema::ValidationError;
 use merak_wire::Json;
 use merak_wire::json::{JsonKind, Members};
 use merak_wire::text::clip;
-use serde_json::Value;
 
-/// A larger value would take many times its size to hold while it is checked.
-const LARGEST_CHECKED_BYTES: usize = 16 << 20;
+pub use crate::validation::dialect;
+use crate::validation::{self, Mismatch, PathStep};
+
 const MOST_MISMATCHES: usize = 3;
 
-/// The dialect that a schema names, if it is one of the published ones.
-pub fn dialect(schema: Json<'_>) -> Option<Draft> {
-    let named = schema.get("$schema")?.string()?;
-    let drafts = [
-        ("draft-04", Draft::Draft4),
-        ("draft-06", Draft::Draft6),
-        ("draft-07", Draft::Draft7),
-        ("2019-09", Draft::Draft201909),
-        ("2020-12", Draft::Draft202012),
-    ];
-    drafts.into_iter().find(|(name, _)| named.contains(name)).map(|(_, draft)| draft)
+/// The first few places at which a value breaks its schema, as paths from `root`, and how.
+pub fn first_places(mismatches: Vec<Mismatch>, root: &str) -> Vec<(String, String)> {
+    let place = |mismatch: Mismatch| (validation::path_text(root, &mismatch.path), mismatch.sentence);
+    mismatches.into_iter().take(MOST_MISMATCHES).map(place).collect()
 }
 
-/// `None` for a schema that holds what serde cannot, such as half a surrogate pair.
-pub fn compile(schema: Json<'_>) -> Option<Result<Validator, ValidationError<'static>>> {
-    let value = serde_json::from_str(schema.text()).ok()?;
-    let build = |draft| jsonschema::options().offline().with_draft(draft).should_validate_formats(false).build(&value);
-    Some(match dialect(schema) {
-        Some(draft) => build(draft),
-        None => build(Draft::Draft202012).or_else(|error| build(Draft::Draft7).map_err(|_| error)),
-    })
-}
-
-/// Where `value` breaks a schema, as paths from `root`, and how.
-pub fn mismatches(validator: &Validator, value: Json<'_>, root: &str) -> Vec<(String, String)> {
-    let text = Some(value.text()).filter(|text| text.len() <= LARGEST_CHECKED_BYTES);
-    let Some(value) = text.and_then(|text| serde_json::from_str::<Value>(text).ok()) else { return Vec::new() };
-    if validator.is_valid(&value) {
-        return Vec::new();
-    }
-    // A masked secret is not what travelled.
-    let is_real =
-        |error: &ValidationError<'_>| !error.instance().as_str().is_some_and(|text| text.contains("[masked:"));
-    let errors = validator.iter_errors(&value).filter(is_real).take(MOST_MISMATCHES);
-    errors.map(|error| describe(&error, root)).collect()
-}
-
+/// Where a schema breaks its dialect, and how.
 pub fn describe(error: &ValidationError<'_>, root: &str) -> (String, String) {
-    let step = |step: &str| match step.parse::<usize>() {
-        Ok(index) => format!("[{index}]"),
-        Err(_) => format!(".{}", clip(&step.replace("~1", "/").replace("~0", "~"), 60)),
+    let step = |step: &str| match step.parse() {
+        Ok(index) => PathStep::Index(index),
+        Err(_) => PathStep::Key(step.replace("~1", "/").replace("~0", "~")),
     };
-    let path: String = error.instance_path().as_str().split('/').skip(1).map(step).collect();
-    let shown = match error.instance().as_ref() {
-        Value::Object(_) => "the object".into(),
-        Value::Array(_) => "the array".into(),
-        Value::String(text) => format!("{:?}", clip(text, 60)),
-        scalar => scalar.to_string(),
-    };
-    (format!("{root}{path}"), clip(&error.masked_with(shown).to_string(), 240).into())
+    let path: Vec<_> = error.instance_path().as_str().split('/').skip(1).map(step).collect();
+    (validation::path_text(root, &path), validation::sentence(error))
 }
 
 /// Visits a schema and every schema within it, with its path.

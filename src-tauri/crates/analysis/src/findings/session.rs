@@ -37,6 +37,37 @@ pub struct Session {
     pub used_ids: HashSet<(Direction, Id)>,
     /// The latest figure under each progress token that is in use, by who gave the token out.
     pub progress: HashMap<(Direction, String), Option<f64>>,
+    /// The method of the client's latest notification.
+    pub last_notification: Option<String>,
+    /// The client has sent something that a server may answer with an error that has no id.
+    pub has_sent_unreadable: bool,
+    pub answering: AnsweringTime,
+}
+
+/// How long the server has waited for the client's user or model. That time is not the server's.
+#[derive(Debug, Default)]
+pub struct AnsweringTime {
+    open_questions: usize,
+    since: i64,
+    before: i64,
+}
+
+impl AnsweringTime {
+    /// In microseconds, from the start of the session.
+    pub fn until(&self, time: i64) -> i64 {
+        self.before + if self.open_questions > 0 { time - self.since } else { 0 }
+    }
+
+    fn begin(&mut self, time: i64) {
+        *self = Self { open_questions: self.open_questions + 1, since: time, before: self.until(time) };
+    }
+
+    pub fn end(&mut self, asked: &Asked, time: i64) {
+        if asked.is_question() && !asked.is_abandoned {
+            *self =
+                Self { open_questions: self.open_questions.saturating_sub(1), since: time, before: self.until(time) };
+        }
+    }
 }
 
 /// Who asked, in which HTTP exchange where ids alone may clash, and under which id.
@@ -65,6 +96,8 @@ pub struct Asked {
     pub revision: Option<Revision>,
     pub spot: Spot,
     pub time: i64,
+    /// The session's [`AnsweringTime`] when it was asked.
+    pub answering_before: i64,
     pub is_abandoned: bool,
 }
 
@@ -112,8 +145,17 @@ impl Session {
             }
             _ => {}
         }
-        let Some(id) = message.id else { return };
-        let asked = Asked::read(id, message, &params, spot, record.time);
+        let Some(id) = message.id else {
+            if sender == Direction::Out {
+                self.last_notification = Some(clip(message.method, 80).into());
+            }
+            return;
+        };
+        let answering_before = self.answering.until(record.time);
+        let asked = Asked { answering_before, ..Asked::read(id, message, &params, spot, record.time) };
+        if asked.is_question() {
+            self.answering.begin(record.time);
+        }
         self.progress.extend(asked.progress_token.clone().map(|token| ((sender, token), None)));
         if !self.is_shared && !self.is_modern() {
             self.used_ids.insert((sender, id.clone()));
@@ -143,6 +185,7 @@ impl Asked {
             revision: if message.method == "initialize" { wanted } else { message.revision },
             spot,
             time,
+            answering_before: 0,
             is_abandoned: false,
         }
     }
@@ -160,6 +203,11 @@ impl Asked {
             "resources/read" => hit.about(StarKind::Resource, &self.target),
             _ => hit,
         }
+    }
+
+    /// A person or a model answers it.
+    fn is_question(&self) -> bool {
+        matches!(self.method.as_str(), "elicitation/create" | "sampling/createMessage")
     }
 
     /// Such a request may stay open for as long as it likes.

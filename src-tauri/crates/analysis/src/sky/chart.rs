@@ -5,6 +5,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 
+use merak_wire::ServerId;
 use serde::{Deserialize, Serialize};
 
 use super::embed::embed;
@@ -12,15 +13,22 @@ use super::geometry::{Grid, Point, fingerprint};
 use super::{ASPECT, spacing};
 use crate::Item;
 use crate::likeness::Likeness;
+use crate::meaning::LikenessMethod;
 
 const MOST_CHARTS: usize = 64;
 const MOST_NEWCOMERS: usize = 200;
 const SITES_TRIED: usize = 600;
+/// The last line in the title of a chart that was drawn by meaning.
+const BY_MEANING: &str = "by meaning";
 
 /// The charts of the servers, and sets of servers, that were last shown.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Atlas {
+    /// By the ids of their servers, one a line.
     charts: BTreeMap<String, Chart>,
+    /// By id, the names from which version 1 took a server's fingerprints.
+    #[serde(default, rename = "formerNames", skip_serializing_if = "BTreeMap::is_empty")]
+    former_names: BTreeMap<String, String>,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -32,6 +40,18 @@ struct Chart {
 }
 
 impl Atlas {
+    /// Version 1 knew servers by their names.
+    pub fn migrated_from_version_1(self) -> Self {
+        let mut atlas = Self::default();
+        for (title, chart) in self.charts {
+            let named = title.split('\n').map(|name| (ServerId::of_name(name).to_string(), name.to_owned()));
+            let named: BTreeMap<_, _> = named.collect();
+            atlas.charts.insert(named.keys().map(String::as_str).collect::<Vec<_>>().join("\n"), chart);
+            atlas.former_names.extend(named);
+        }
+        atlas
+    }
+
     /// Forgets every chart that holds one of these servers.
     pub fn forget(&mut self, servers: &[&str]) {
         self.charts.retain(|title, _| !title.split('\n').any(|server| servers.contains(&server)));
@@ -44,14 +64,28 @@ impl Atlas {
         self.charts.extend(changed.map(|(title, chart)| (title.clone(), chart.clone())));
     }
 
-    /// Places for `items`, which are sorted and not empty.
-    pub(super) fn place(&mut self, items: &[&Item], likeness: &Likeness) -> Vec<Point> {
+    /// Places for `items`, which are sorted and not empty. `has_model` says that meanings are known or will be soon.
+    pub(super) fn place(&mut self, items: &[&Item], likeness: &Likeness, has_model: bool) -> Vec<Point> {
         let mut servers: Vec<&str> = items.iter().map(|item| item.server.as_str()).collect();
         servers.dedup();
-        let next_edition = self.charts.values().map(|chart| chart.edition.saturating_add(1)).max().unwrap_or(0);
-        let chart = self.charts.entry(servers.join("\n")).or_default();
+        let by_words = servers.join("\n");
+        let by_meaning = format!("{by_words}\n{BY_MEANING}");
+        if likeness.method() == LikenessMethod::Meaning {
+            return self.place_in(by_meaning, items, likeness);
+        }
+        // While the model reads a reworded tool, the others stay where meaning has put them.
+        if has_model && self.charts.contains_key(&by_meaning) {
+            return self.clone().place_in(by_meaning, items, likeness);
+        }
+        self.place_in(by_words, items, likeness)
+    }
 
-        let ids: Vec<u64> = items.iter().map(|item| id(item)).collect();
+    fn place_in(&mut self, title: String, items: &[&Item], likeness: &Likeness) -> Vec<Point> {
+        let next_edition = self.charts.values().map(|chart| chart.edition.saturating_add(1)).max().unwrap_or(0);
+        let ids: Vec<u64> =
+            items.iter().map(|item| id(self.former_names.get(&item.server).unwrap_or(&item.server), item)).collect();
+        let chart = self.charts.entry(title).or_default();
+
         let remembered: HashMap<u64, Point> = chart.places.iter().map(|&(id, x, y)| (id, Point { x, y })).collect();
         let known: Vec<Option<Point>> = ids.iter().map(|id| remembered.get(id).copied()).collect();
         let kept = known.iter().flatten().count();
@@ -71,9 +105,10 @@ impl Atlas {
     }
 }
 
-fn id(item: &Item) -> u64 {
+fn id(server: &str, item: &Item) -> u64 {
     let parameters: Vec<&str> = item.inputs.iter().map(|field| field.name.as_str()).collect();
-    u64::from(fingerprint(item.identity())) << 32 | u64::from(fingerprint((&item.description, parameters)))
+    u64::from(fingerprint((server, item.kind, &item.key))) << 32
+        | u64::from(fingerprint((&item.description, parameters)))
 }
 
 /// Gives each star without a place the free site nearest to those it is like. No other star moves.

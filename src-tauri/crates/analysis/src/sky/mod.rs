@@ -2,11 +2,16 @@
 
 mod chart;
 mod embed;
+mod flow;
+mod flow_layout;
 mod geometry;
 mod regions;
 mod relations;
 
+use std::collections::{BTreeSet, HashMap, HashSet};
+
 pub use chart::Atlas;
+use flow::Feed;
 use geometry::Point;
 pub use regions::SkyRegion;
 pub use relations::{Relation, SkyLine};
@@ -14,7 +19,9 @@ use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
 use crate::likeness::Likeness;
-use crate::{Item, StarKind};
+use crate::meaning::{LikenessMethod, Meanings};
+use crate::names::shared_prefix;
+use crate::{Item, StarKind, ToolEffect};
 
 /// A constellation's frame is this much wider than high.
 const ASPECT: f32 = 1.35;
@@ -39,8 +46,10 @@ pub enum Arrangement {
     Meaning,
 }
 
-#[derive(Debug, Clone, Default, PartialEq, Serialize, TS)]
+#[derive(Debug, Clone, PartialEq, Serialize, TS)]
 pub struct Sky {
+    /// By words, until the meanings of all stars are known.
+    pub method: LikenessMethod,
     /// The whole view, centred on the origin.
     pub width: f32,
     pub height: f32,
@@ -50,6 +59,10 @@ pub struct Sky {
 }
 
 impl Sky {
+    fn empty(method: LikenessMethod, size: Point) -> Self {
+        Self { method, width: size.x, height: size.y, stars: Vec::new(), lines: Vec::new(), regions: Vec::new() }
+    }
+
     /// The index of an item's star.
     pub fn find(&self, server: &str, kind: StarKind, key: &str) -> Option<usize> {
         self.stars.binary_search_by_key(&(server, kind, key), |star| (&star.server, star.kind, &star.key)).ok()
@@ -58,10 +71,14 @@ impl Sky {
 
 #[derive(Debug, Clone, PartialEq, Serialize, TS)]
 pub struct Star {
+    #[ts(as = "merak_wire::ServerId")]
     pub server: String,
     pub kind: StarKind,
     pub key: String,
     pub name: String,
+    /// The name without the prefix that its server's tools share.
+    pub label: String,
+    pub effect: ToolEffect,
     /// The start of its description.
     pub summary: String,
     /// A resource that is an MCP App.
@@ -73,39 +90,115 @@ pub struct Star {
     pub spacing: f32,
 }
 
-/// Lays out the items, in whatever order they come, and notes their places in `atlas`.
-pub fn sky(items: &[&Item], arrangement: Arrangement, atlas: &mut Atlas) -> Sky {
-    let mut items = items.to_vec();
-    items.sort_by_key(|item| item.identity());
-    items.dedup_by_key(|item| item.identity());
+/// A value that was seen to go from a result of one item to an argument of another.
+#[derive(Debug, Clone, PartialEq)]
+pub struct SeenFeed<'a> {
+    pub from: (&'a str, StarKind, &'a str),
+    pub to: (&'a str, StarKind, &'a str),
+    pub argument: &'a str,
+}
+
+/// Lays out the items, in whatever order they come, and notes their places in `atlas`. `meanings` are those known so
+/// far, and are absent if there is no model.
+pub fn sky(items: &[&Item], meanings: Option<&Meanings>, arrangement: Arrangement, atlas: &mut Atlas) -> Sky {
+    let items = in_order(items);
+    let prefixes = prefixes(&items);
     let constellations: Vec<&[&Item]> =
         items.chunk_by(|a, b| arrangement == Arrangement::Meaning || a.server == b.server).collect();
 
     // Sizes grow more slowly than area would, so a small server stays legible beside a huge one.
     let scales: Vec<f32> = constellations.iter().map(|items| (items.len() as f32 + 6.0).powf(0.38) / 2.0).collect();
     let (centres, size) = shelve(&scales);
-    let mut sky = Sky { width: size.x, height: size.y, ..Sky::default() };
+    let mut sky = Sky::empty(meanings.map_or(LikenessMethod::Words, |_| LikenessMethod::Meaning), size);
     for ((items, scale), centre) in constellations.into_iter().zip(scales).zip(centres) {
-        let likeness = Likeness::new(items);
-        let points = atlas.place(items, &likeness);
+        let likeness = Likeness::new(items, meanings);
+        sky.method = sky.method.min(likeness.method());
+        let points = atlas.place(items, &likeness, meanings.is_some());
         let first = sky.stars.len();
         let lines = relations::lines(items, &likeness, &points).into_iter();
         sky.lines.extend(lines.map(|line| SkyLine { from: first + line.from, to: first + line.to, ..line }));
-        sky.stars.extend(items.iter().zip(points).map(|(item, point)| Star {
-            server: item.server.clone(),
-            kind: item.kind,
-            key: item.key.clone(),
-            name: item.name.clone(),
-            summary: item.summary().0.chars().take(SUMMARY_CHARS).collect(),
-            app: item.is_app(),
-            tokens: item.cost.tokens,
-            x: centre.x + point.x * scale,
-            y: centre.y + point.y * scale,
-            spacing: spacing(items.len()) * scale,
-        }));
-        sky.regions.extend(regions::regions(&sky.stars[first..], first, &likeness));
+        let star = |(item, point): (&&Item, Point)| {
+            star(item, &prefixes, centre + point * scale, spacing(items.len()) * scale)
+        };
+        sky.stars.extend(items.iter().zip(points).map(star));
+        sky.regions.extend(regions::regions(items, &sky.stars[first..], first, &likeness));
     }
     sky
+}
+
+/// The items that feed or are fed, from left to right. The others are left out.
+pub fn flow_sky(items: &[&Item], seen: &[SeenFeed]) -> Sky {
+    let items = in_order(items);
+    let fed = |seen: &SeenFeed| {
+        let find = |identity| items.binary_search_by(|item| item.identity().cmp(&identity)).ok();
+        Some(Feed {
+            from: find(seen.from)?,
+            to: find(seen.to)?,
+            argument: seen.argument.into(),
+            relation: Relation::Fed,
+        })
+    };
+    let mut feeds: Vec<Feed> = seen.iter().filter_map(fed).collect();
+    for own in items.chunk_by(|a, b| a.server == b.server) {
+        let first = items.partition_point(|item| item.server < own[0].server);
+        let declared = flow::declared(own, &Likeness::new(own, None));
+        let explained: HashSet<_> = declared.iter().map(|feed| (feed.to, feed.argument.clone())).collect();
+        let guessed =
+            flow::guessed(own).into_iter().filter(|feed| !explained.contains(&(feed.to, feed.argument.clone())));
+        feeds.extend(declared.into_iter().chain(guessed).map(|feed| Feed {
+            from: first + feed.from,
+            to: first + feed.to,
+            ..feed
+        }));
+    }
+    let pairs = flow::by_pair(feeds);
+    let shown: Vec<usize> =
+        pairs.keys().flat_map(|&(from, to)| [from, to]).collect::<BTreeSet<_>>().into_iter().collect();
+    let place_of = |item: usize| shown.partition_point(|&other| other < item);
+    let line = |((from, to), (relation, words))| SkyLine {
+        from: place_of(from),
+        to: place_of(to),
+        relation,
+        likeness: 1.0,
+        words,
+    };
+    let lines: Vec<SkyLine> = pairs.into_iter().map(line).collect();
+    let (points, size) =
+        flow_layout::lay_out(shown.len(), &lines.iter().map(|line| (line.from, line.to)).collect::<Vec<_>>());
+    let prefixes = prefixes(&items);
+    let stars =
+        shown.iter().zip(points).map(|(&item, point)| star(items[item], &prefixes, point, flow_layout::ROW * 2.0));
+    Sky { stars: stars.collect(), lines, ..Sky::empty(LikenessMethod::Words, size) }
+}
+
+fn in_order<'a>(items: &[&'a Item]) -> Vec<&'a Item> {
+    let mut items = items.to_vec();
+    items.sort_by_key(|item| item.identity());
+    items.dedup_by_key(|item| item.identity());
+    items
+}
+
+/// By server.
+fn prefixes<'a>(items: &[&'a Item]) -> HashMap<&'a str, &'a str> {
+    items.chunk_by(|a, b| a.server == b.server).map(|own| (own[0].server.as_str(), shared_prefix(own))).collect()
+}
+
+fn star(item: &Item, prefixes: &HashMap<&str, &str>, Point { x, y }: Point, spacing: f32) -> Star {
+    let short = item.name.strip_prefix(prefixes[item.server.as_str()]);
+    Star {
+        server: item.server.clone(),
+        kind: item.kind,
+        key: item.key.clone(),
+        name: item.name.clone(),
+        label: short.filter(|short| item.kind == StarKind::Tool && !short.is_empty()).unwrap_or(&item.name).to_owned(),
+        effect: item.effect,
+        summary: item.summary().0.chars().take(SUMMARY_CHARS).collect(),
+        app: item.is_app(),
+        tokens: item.cost.tokens,
+        x,
+        y,
+        spacing,
+    }
 }
 
 /// Sets frames in centred rows. Returns their centres and the size of the whole.

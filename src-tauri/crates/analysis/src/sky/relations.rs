@@ -6,14 +6,14 @@ use serde::Serialize;
 use ts_rs::TS;
 
 use super::geometry::{Grid, Point, crosses};
-use super::spacing;
-use crate::item::Field;
-use crate::likeness::{Likeness, Vocabulary};
+use super::{flow, spacing};
+use crate::likeness::Likeness;
+use crate::meaning::LikenessMethod;
 use crate::{Item, StarKind};
 
-const FAINTEST: f32 = 0.1;
+const FAINTEST_BY_WORDS: f32 = 0.1;
+const FAINTEST_BY_MEANING: f32 = 0.2;
 const NEAREST: usize = 7;
-const MOST_PRODUCERS: usize = 32;
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, TS)]
 #[serde(rename_all = "camelCase")]
@@ -23,6 +23,10 @@ pub enum Relation {
     Parameters,
     /// The output of `from` fits a required input of `to`.
     Feeds,
+    /// Names or descriptions suggest so.
+    MayFeed,
+    /// A call of `to` was given a value from a result of `from`.
+    Fed,
     /// `to` is the app that shows the results of `from`.
     App,
 }
@@ -41,14 +45,15 @@ pub struct SkyLine {
 pub fn lines(items: &[&Item], likeness: &Likeness, points: &[Point]) -> Vec<SkyLine> {
     let line = |from, to, relation, words| SkyLine { from, to, relation, likeness: likeness.between(from, to), words };
     let mut lines: Vec<SkyLine> = apps(items).map(|(tool, app)| line(tool, app, Relation::App, Vec::new())).collect();
-    lines
-        .extend(feeds(items, likeness).into_iter().map(|(from, to, name)| line(from, to, Relation::Feeds, vec![name])));
+    let mut feeds = flow::declared(items, likeness);
+    feeds.dedup_by_key(|feed| feed.to);
+    lines.extend(feeds.into_iter().map(|feed| line(feed.from, feed.to, feed.relation, vec![feed.argument])));
 
     // The rest is a spanning forest of the strongest short ties that cross no line and graze no star.
     let spacing = spacing(items.len());
     let reach = spacing * if items.len() < 300 { 5.0 } else { 2.2 };
     let grid = Grid::new(points, reach);
-    let mut figures = Figures((0..items.len()).collect());
+    let mut figures = Figures::apart(items.len());
     let mut drawn: Vec<Vec<usize>> = vec![Vec::new(); items.len()];
     for line in &lines {
         figures.join(line.from, line.to);
@@ -82,6 +87,7 @@ pub fn lines(items: &[&Item], likeness: &Likeness, points: &[Point]) -> Vec<SkyL
 
 /// Each star's ties to its nearest neighbours, the strongest and shortest first.
 fn ties(likeness: &Likeness, points: &[Point], grid: &Grid, reach: f32) -> Vec<(f32, usize, usize)> {
+    let faintest = if likeness.method() == LikenessMethod::Meaning { FAINTEST_BY_MEANING } else { FAINTEST_BY_WORDS };
     let mut ties = Vec::new();
     for (a, &point) in points.iter().enumerate() {
         let others = grid.near(point).filter(|&b| b != a).map(|b| ((points[b] - point).length(), b));
@@ -89,7 +95,7 @@ fn ties(likeness: &Likeness, points: &[Point], grid: &Grid, reach: f32) -> Vec<(
         near.sort_by(|x, y| x.0.total_cmp(&y.0));
         for (length, b) in near.into_iter().take(NEAREST) {
             let score = likeness.between(a, b);
-            if score >= FAINTEST {
+            if score >= faintest {
                 ties.push((score / length.sqrt(), a.min(b), a.max(b)));
             }
         }
@@ -113,58 +119,15 @@ fn apps(items: &[&Item]) -> impl Iterator<Item = (usize, usize)> {
     })
 }
 
-/// For each item, the likeliest tool whose output holds one of its required inputs, and that input's name.
-fn feeds(items: &[&Item], likeness: &Likeness) -> Vec<(usize, usize, String)> {
-    let mut vocabulary = Vocabulary::default();
-    let mut producers: HashMap<Vec<usize>, Vec<(usize, &Field)>> = HashMap::new();
-    for (tool, item) in items.iter().enumerate() {
-        for field in &item.outputs {
-            let name = vocabulary.terms(&field.name);
-            // The `id` of `issues`, or at the top of what `create_issue` returns, is also an `issue_id`.
-            let owner = vocabulary.terms(if field.owner.is_empty() { &item.name } else { &field.owner });
-            let qualified = owner.last().map(|&owner| [&[owner], name.as_slice()].concat());
-            for key in qualified.into_iter().chain([name]).filter(|key| !key.is_empty()) {
-                producers.entry(key).or_default().push((tool, field));
-            }
-        }
-    }
-    // A field that nearly every tool returns, such as `content`, is an envelope and says nothing.
-    let with_output = items.iter().filter(|item| !item.outputs.is_empty()).count();
-    producers.retain(|_, tools| tools.len() <= (with_output / 2).clamp(3, MOST_PRODUCERS));
-
-    let mut found = Vec::new();
-    for (consumer, item) in items.iter().enumerate().filter(|_| !producers.is_empty()) {
-        let mut offers = Vec::new();
-        for input in item.inputs.iter().filter(|input| input.required) {
-            let name = vocabulary.terms(&input.name);
-            for &(tool, output) in producers.get(&name).into_iter().flatten() {
-                // A tool that needs the value itself only hands it back.
-                let is_source = !items[tool].inputs.iter().any(|own| own.name == input.name);
-                // One plain word, such as `name`, means the same only to tools that have more in common.
-                let score = likeness.between(tool, consumer);
-                if is_source && fits(output, input) && (name.len() > 1 || score >= 2.0 * FAINTEST) {
-                    offers.push((score, tool, &input.name));
-                }
-            }
-        }
-        let best = offers.into_iter().max_by(|a, b| a.0.total_cmp(&b.0));
-        found.extend(best.map(|(_, tool, name)| (tool, consumer, name.clone())));
-    }
-    found
-}
-
-fn fits(output: &Field, input: &Field) -> bool {
-    match (output.json_type.as_deref(), input.json_type.as_deref()) {
-        (Some(given), Some(wanted)) => given == wanted || (given, wanted) == ("integer", "number"),
-        _ => true,
-    }
-}
-
 /// Which stars are already joined by lines (union-find).
-struct Figures(Vec<usize>);
+pub struct Figures(Vec<usize>);
 
 impl Figures {
-    fn root(&mut self, mut star: usize) -> usize {
+    pub fn apart(stars: usize) -> Self {
+        Self((0..stars).collect())
+    }
+
+    pub fn root(&mut self, mut star: usize) -> usize {
         while self.0[star] != star {
             self.0[star] = self.0[self.0[star]];
             star = self.0[star];
@@ -172,7 +135,7 @@ impl Figures {
         star
     }
 
-    fn join(&mut self, a: usize, b: usize) {
+    pub fn join(&mut self, a: usize, b: usize) {
         let (a, b) = (self.root(a), self.root(b));
         self.0[a] = b;
     }

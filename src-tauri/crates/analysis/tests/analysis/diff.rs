@@ -1,3 +1,5 @@
+mod against_validator;
+
 use merak_analysis::cost::tool_cost;
 use merak_analysis::diff::{CatalogDiff, ChangeKind, Snapshot, diff};
 use serde_json::{Value, json};
@@ -27,6 +29,18 @@ fn breaks(old: &Value, new: &Value) -> [bool; 2] {
     })
 }
 
+fn tagged(tag: &str) -> Value {
+    json!({"type": "object", "properties": {"k": {"const": tag}}, "required": ["k"]})
+}
+
+fn conditional(most: u32) -> Value {
+    json!({"if": {"type": "string"}, "then": {"maxLength": most}, "else": {"type": "null"}})
+}
+
+fn declared_twice(combinator: &str, in_base: u32, in_part: u32) -> Value {
+    json!({"properties": {"q": {"maximum": in_base}}, combinator: [{"properties": {"q": {"maximum": in_part}}}]})
+}
+
 #[test]
 fn allowing_less_breaks_arguments_and_allowing_more_breaks_results() {
     let wide_and_narrow = [
@@ -44,10 +58,25 @@ fn allowing_less_breaks_arguments_and_allowing_more_breaks_results() {
         (json!({"items": {"type": "number"}}), json!({"items": {"type": "integer"}})),
         (json!({"prefixItems": [{"maxLength": 3}]}), json!({"prefixItems": [{"maxLength": 2}]})),
         (json!({"properties": {"q": {}}}), json!({"properties": {"q": {}}, "required": ["q"]})),
+        (json!({"oneOf": [tagged("a"), tagged("b")]}), json!({"oneOf": [tagged("b")]})),
+        (json!({"minimum": 0}), json!({"exclusiveMinimum": 0})),
+        (json!({"multipleOf": 0.01}), json!({"multipleOf": 0.1})),
+        (json!({"type": "string", "pattern": "^[a-z]+$"}), json!({"enum": ["a", "b"]})),
+        (json!({"additionalProperties": {}}), json!({"additionalProperties": {"type": "integer"}})),
+        (json!({"type": "object"}), json!({"type": "object", "additionalProperties": {"type": "integer"}})),
+        (json!({"propertyNames": {"enum": ["a", "b"]}}), json!({"propertyNames": {"enum": ["a"]}})),
+        (json!({"not": {"type": "integer"}}), json!({"not": {"type": "number"}})),
         (
-            json!({"oneOf": [{"properties": {"k": {"const": "a"}}}, {"properties": {"k": {"const": "b"}}}]}),
-            json!({"oneOf": [{"properties": {"k": {"const": "b"}}}]}),
+            json!({"anyOf": [{"type": "integer"}, {"type": "string"}]}),
+            json!({"oneOf": [{"type": "integer"}, {"type": "string", "maxLength": 3}]}),
         ),
+        (json!({"contains": {"type": "number"}}), json!({"contains": {"type": "integer"}})),
+        (json!({"dependentRequired": {"a": ["b"]}}), json!({"dependentRequired": {"a": ["b", "c"]}})),
+        (conditional(9), conditional(8)),
+        (declared_twice("allOf", 9, 20), declared_twice("allOf", 8, 20)),
+        (declared_twice("allOf", 20, 9), declared_twice("allOf", 20, 8)),
+        (declared_twice("oneOf", 9, 20), declared_twice("oneOf", 8, 20)),
+        (declared_twice("oneOf", 20, 9), declared_twice("oneOf", 20, 8)),
     ];
     for (wide, narrow) in &wide_and_narrow {
         assert_eq!(breaks(wide, narrow), [true, false], "{wide} to {narrow}");
@@ -68,10 +97,97 @@ fn another_type_or_a_lost_property_breaks_both_and_wording_breaks_neither() {
         (json!({"type": ["string", "null"]}), json!({"anyOf": [{"type": "null"}, {"type": "string"}]})),
         (json!({"type": "string", "minLength": 1}), json!({"allOf": [{"type": "string"}, {"minLength": 1}]})),
         (json!({"additionalProperties": false}), json!({})),
+        (json!({"type": ["integer", "number"]}), json!({"type": "number"})),
+        (json!({"anyOf": [{"type": "integer"}, {"type": "number"}]}), json!({"type": "number"})),
+        (json!({"type": "integer", "exclusiveMinimum": 0}), json!({"type": "integer", "minimum": 1})),
+        (json!({"type": "boolean"}), json!({"enum": [true, false]})),
+        (json!({"const": 1.0}), json!({"const": 1})),
+        (json!({"properties": {"q": {}}}), json!({"properties": {"q": {}, "r": {"type": "string"}}})),
+        (
+            json!({"properties": {}, "additionalProperties": false}),
+            json!({"properties": {"r": {"type": "string"}}, "additionalProperties": false}),
+        ),
+        (
+            json!({"allOf": [{"properties": {"q": {"title": "a"}}}], "unevaluatedProperties": false}),
+            json!({"allOf": [{"properties": {"q": {"title": "b"}}}], "unevaluatedProperties": false}),
+        ),
     ];
     for (old, new) in &harmless {
         assert_eq!(breaks(old, new), [false, false], "{old} to {new}");
     }
+}
+
+#[test]
+fn a_change_is_named_at_its_place_and_a_doubt_is_breaking() {
+    let breaking = |old: Value, new: Value| {
+        let found = between(tool_with("inputSchema", &old), tool_with("inputSchema", &new));
+        assert_eq!(found.breaking, 1, "{old} to {new}");
+        said(&found).remove(0)
+    };
+    let nullish =
+        |name| json!({"properties": {"p": {"anyOf": [{"anyOf": [{"not": {}}, {"type": name}]}, {"type": "null"}]}}});
+    assert_eq!(breaking(nullish("string"), nullish("number")), "arguments.p may no longer be a string");
+    let keyed = |keys| json!({"propertyNames": {"$ref": "#/$defs/Key"}, "$defs": {"Key": {"enum": keys}}});
+    assert_eq!(breaking(keyed(json!(["a", "b"])), keyed(json!(["a"]))), "a key of arguments may no longer be \"b\"");
+
+    let doubts = [
+        (json!({"pattern": "^a"}), json!({"pattern": "^[ab]"})),
+        (json!({"$ref": "https://example.com/a"}), json!({"$ref": "https://example.com/b"})),
+        (json!({"oneOf": [{"type": "integer"}]}), json!({"oneOf": [{"type": "integer"}, {"minimum": 5}]})),
+        (json!({"additionalProperties": true}), json!({"properties": {"q": {"type": "string"}}})),
+    ];
+    for (old, new) in doubts {
+        let message = breaking(json!({"properties": {"p": old}}), json!({"properties": {"p": new}}));
+        assert!(
+            message.starts_with("arguments.p ") && message.ends_with("cannot tell whether it allows less"),
+            "{message}"
+        );
+    }
+}
+
+#[test]
+fn a_schema_too_deep_or_too_branched_to_follow_is_never_called_safe() {
+    let chain = |link: &dyn Fn(Value) -> Value, end: Value| {
+        let links = (0..150).map(|at| (format!("d{at}"), link(json!({"$ref": format!("#/$defs/d{}", at + 1)}))));
+        let definitions = Value::from_iter(links.chain([("d150".into(), end)]));
+        tool_with("inputSchema", &json!({"$ref": "#/$defs/d0", "$defs": definitions}))
+    };
+    let links: [&dyn Fn(Value) -> Value; 3] = [
+        &|next| json!({"properties": {"a": next, "b": next}}),
+        &|next| json!({"anyOf": [next, next]}),
+        &|next| json!({"allOf": [next, {"oneOf": [{"type": "null"}, next]}]}),
+    ];
+    for link in links {
+        let old = chain(link, json!({"title": "a", "type": "number"}));
+        assert_eq!(between(old.clone(), chain(link, json!({"title": "a", "type": "integer"}))).breaking, 1);
+        assert_eq!(between(old, chain(link, json!({"title": "b", "type": "number"}))).breaking, 0);
+    }
+}
+
+#[test]
+fn a_large_union_may_gain_a_branch() {
+    let branches: [&dyn Fn(usize) -> Value; 2] =
+        [&|at| json!({"const": at, "title": format!("Number {at}")}), &|at| tagged(&format!("kind {at}"))];
+    for (branch, count) in branches.into_iter().zip([400, 60]) {
+        let union = |count| json!({"oneOf": Value::from_iter((0..count).map(branch))});
+        assert_eq!(breaks(&union(count), &union(count + 1)), [false, true]);
+    }
+}
+
+#[test]
+fn losing_a_protocol_revision_is_breaking() {
+    let speaking =
+        |revisions: &[&str]| json!({"tools": [], "protocolVersion": "2026-07-28", "supportedVersions": revisions});
+    let (dual, modern) = (speaking(&["2025-11-25", "2026-07-28"]), speaking(&["2026-07-28"]));
+    let lost = between(dual.clone(), modern.clone());
+    assert_eq!(
+        (lost.breaking, said(&lost)),
+        (1, vec!["supportedVersions no longer has 2025-11-25, so its clients fail".into()])
+    );
+    assert_eq!(between(modern.clone(), dual.clone()).breaking, 0);
+    let without_list = |revision| json!({"tools": [], "protocolVersion": revision});
+    assert_eq!(between(without_list("2026-07-28"), dual), CatalogDiff::default());
+    assert_eq!(between(without_list("2025-11-25"), modern).breaking, 1);
 }
 
 #[test]

@@ -60,3 +60,23 @@ fn references_that_double_at_each_level_stop_at_the_limit() {
     assert_eq!(nodes.len(), MOST_NODES);
     assert!(nodes.iter().any(|node| node.omitted > 0));
 }
+
+#[test]
+fn a_type_that_may_be_null_is_one_node() {
+    let or_null = json!({"type": "null"});
+    let nodes = graph(json!({
+        "properties": {
+            "note": {"anyOf": [{"type": "string", "maxLength": 9}, or_null], "default": null},
+            "id": {"oneOf": [{"type": "string"}, {"type": "integer"}, or_null]},
+            "next": {"anyOf": [or_null, {"$ref": "#/$defs/Link"}]},
+        },
+        "$defs": {"Link": {"properties": {"rest": {"anyOf": [{"$ref": "#/$defs/Link"}, or_null]}}}},
+    }));
+    let types: Vec<_> = nodes[1..].iter().map(|node| format!("{}: {}", node.label, node.type_name)).collect();
+    assert_eq!(
+        types,
+        ["note: string | null", "id: string | integer | null", "next: object | null", "rest: object | null"]
+    );
+    assert_eq!(node(&nodes, "note").constraints, ["default null", "maxLength 9"]);
+    assert_eq!(nodes[node(&nodes, "rest").recurs_to.unwrap()].label, "next");
+}

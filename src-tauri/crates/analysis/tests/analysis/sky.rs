@@ -6,7 +6,7 @@ use serde_json::json;
 use crate::servers::{everything, filesystem, items, load};
 
 fn redraw(items: &[Item], arrangement: Arrangement, atlas: &mut Atlas) -> Sky {
-    sky(&items.iter().collect::<Vec<_>>(), arrangement, atlas)
+    sky(&items.iter().collect::<Vec<_>>(), None, arrangement, atlas)
 }
 
 fn draw(items: &[Item], arrangement: Arrangement) -> Sky {
@@ -174,10 +174,37 @@ fn lines_name_real_relations_and_stay_few() {
 fn look_alikes_and_equal_names_are_listed() {
     let files = filesystem();
     let all = [items("files", &files), items("backup", &files[4..5]), items("everything", &everything())].concat();
-    let found = look_alikes(&all.iter().collect::<Vec<_>>());
+    let found = look_alikes(&all.iter().collect::<Vec<_>>(), None);
     let pairs: Vec<_> = found.pairs.iter().map(|pair| (&*pair.tools[0].name, &*pair.tools[1].name)).collect();
-    assert_eq!(pairs[0], ("read_file", "read_text_file"));
-    assert!(pairs.contains(&("list_directory", "list_directory_with_sizes")));
+    assert_eq!(pairs[0], ("list_directory", "list_directory_with_sizes"));
+    // One of these two names the other, so they are listed and are no finding.
+    let told_apart = pairs.iter().position(|pair| *pair == ("read_file", "read_text_file")).unwrap();
+    assert!(found.pairs[told_apart].likeness < 0.8);
     assert!(pairs.iter().all(|(a, b)| a[..4] == b[..4]), "{pairs:?}");
     assert_eq!(json!(found.equal_names), json!([{"name": "write_file", "servers": ["backup", "files"]}]));
+}
+
+#[test]
+fn a_label_drops_the_prefix_that_a_server_gives_its_tools() {
+    let labels = |names: &str| {
+        let tools: Vec<_> = names.split(' ').map(|name| json!({"name": name})).collect();
+        draw(&items("s", &tools), Arrangement::Server)
+            .stars
+            .iter()
+            .map(|star| &*star.label)
+            .collect::<Vec<_>>()
+            .join(" ")
+    };
+    assert_eq!(labels("API-get-user API-post-page API-search"), "get-user post-page search");
+    assert_eq!(labels("a.web_click a.web_close a.web_type ping"), "click close type ping");
+    for unchanged in ["get_a get_b get_c put_d", "tool_1 tool_2 tool_3", "close web_close web_go web_type", "x_a x_b"] {
+        assert_eq!(labels(unchanged), unchanged);
+    }
+}
+
+#[test]
+fn a_small_sky_names_its_groups() {
+    let sky = draw(&items("files", &filesystem()), Arrangement::Server);
+    let group = sky.regions.iter().find(|region| region.word == "directory").unwrap();
+    assert!(group.stars.len() >= 3 && group.stars.iter().all(|&star| sky.stars[star].key.contains("director")));
 }

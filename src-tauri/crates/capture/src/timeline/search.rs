@@ -1,18 +1,20 @@
 //! The rows that match one filter. Free text is searched once a record, however often the filter is asked for.
 
+use std::sync::Arc;
+
 use fixedbitset::FixedBitSet;
 use merak_wire::filter::Filter;
+use parking_lot::RwLock;
 use rayon::prelude::*;
 
-use super::Followed;
-use super::index::Index;
+use super::{Followed, State};
 use crate::{Error, Result};
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct Search {
-    source: String,
-    matches: Vec<u32>,
-    is_current: bool,
+    matches: Arc<Vec<u32>>,
+    /// The version of the index that the matches are of.
+    version: u64,
     /// One for each capture.
     scans: Vec<TextScan>,
 }
@@ -26,51 +28,41 @@ struct TextScan {
 }
 
 impl Search {
-    pub fn new(source: &str) -> Self {
-        Self { source: source.into(), matches: Vec::new(), is_current: false, scans: Vec::new() }
-    }
-
-    pub fn source(&self) -> &str {
-        &self.source
-    }
-
-    pub fn matches(&self) -> &[u32] {
-        &self.matches
-    }
-
-    pub fn expire(&mut self) {
-        self.is_current = false;
-    }
-
-    pub fn update(&mut self, filter: &Filter, captures: &mut [Followed], index: &Index, first: usize) -> Result<()> {
-        if self.is_current {
-            return Ok(());
+    pub fn matches(&mut self, filter: &Filter, state: &RwLock<State>) -> Result<Arc<Vec<u32>>> {
+        let version = state.read().index.version();
+        if self.version != version {
+            if !filter.texts().is_empty() {
+                let captures = state.read().captures.clone();
+                self.scan(filter, &captures)?;
+            }
+            self.pick_rows(filter, &state.read());
+            self.version = version;
         }
+        Ok(self.matches.clone())
+    }
+
+    fn scan(&mut self, filter: &Filter, captures: &[Followed]) -> Result<()> {
         self.scans.resize_with(captures.len(), TextScan::default);
-        if !filter.texts().is_empty() {
-            let all = self.scans.par_iter_mut().zip(captures.par_iter_mut()).enumerate();
-            let behind = all.filter(|(_, (scan, capture))| scan.last_summary != capture.last_summary);
-            behind.try_for_each(|(number, (scan, capture))| {
-                scan.advance(filter, capture).map(|()| capture.rest(number))
-            })?;
+        let all = self.scans.par_iter_mut().zip(captures);
+        let behind = all.filter(|(scan, capture)| !capture.is_removed && scan.last_summary != capture.last_summary);
+        behind.try_for_each(|(scan, capture)| scan.advance(filter, capture))
+    }
+
+    fn pick_rows(&mut self, filter: &Filter, State { captures, index }: &State) {
+        let matches = Arc::make_mut(&mut self.matches);
+        if let Some(ids) = index.unbroken_ids().filter(|ids| filter.is_empty() && matches.first() == Some(&ids.start)) {
+            return matches.extend(ids.skip(matches.len()));
         }
-        if filter.is_empty() {
-            self.matches.extend((first + self.matches.len()) as u32..index.len() as u32);
-        } else {
-            // A settled row can start or stop matching, so the old rows are tested again too.
-            let mut verdicts = vec![None; index.class_count()];
-            let matching = index.entries_from(first).filter(|(_, entry)| {
-                let server = || &captures[index.capture_of(entry)].lowercase_server;
-                let holds_text = |term: usize| self.scans[index.capture_of(entry)].holds(term, entry.seq);
-                *verdicts[entry.class as usize]
-                    .get_or_insert_with(|| filter.admits_class(&index.facts(entry, server())))
-                    && filter.admits_row(entry.millis(), entry.bytes.into(), holds_text)
-            });
-            self.matches.clear();
-            self.matches.extend(matching.map(|(id, _)| id));
-        }
-        self.is_current = true;
-        Ok(())
+        // A settled row can start or stop matching, so the old rows are tested again too.
+        let (mut verdicts, (origin, _)) = (vec![None; index.class_count()], index.span());
+        let matching = index.shown().filter(|(_, entry)| {
+            let holds_text =
+                |term: usize| self.scans.get(index.capture_of(entry)).is_some_and(|scan| scan.holds(term, entry.seq));
+            *verdicts[entry.class as usize].get_or_insert_with(|| filter.admits_class(&index.facts(entry, captures)))
+                && filter.admits_row(entry.millis_since(origin), entry.millis(), entry.bytes.into(), holds_text)
+        });
+        matches.clear();
+        matches.extend(matching.map(|(id, _)| id));
     }
 }
 
@@ -80,16 +72,19 @@ impl TextScan {
     }
 
     fn advance(&mut self, filter: &Filter, capture: &Followed) -> Result<()> {
-        self.last_summary = capture.last_summary;
         self.hits.resize_with(filter.texts().len(), FixedBitSet::new);
         // A pattern that threads share makes them take turns at its scratch space.
         let texts = filter.texts().to_vec();
-        let scanned = capture.reader.each_raw(self.last_seq, |seq, row, raw| {
+        let scanned = capture.reader.each_raw(self.last_seq, |row, raw| {
             for (rows, _) in self.hits.iter_mut().zip(&texts).filter(|(_, text)| text.is_match(raw)) {
                 rows.grow_and_insert(row as u32 as usize);
             }
-            self.last_seq = seq;
         });
-        if matches!(scanned, Err(Error::Missing(_))) { Ok(()) } else { scanned }
+        match scanned {
+            Err(Error::Missing(_)) => {}
+            scanned => self.last_seq = scanned?,
+        }
+        self.last_summary = capture.last_summary;
+        Ok(())
     }
 }

@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
-use merak_api::engine::Connection;
-use merak_api::engine::catalog::{Item, ItemKind};
-use merak_api::wire::Json;
-use merak_api::wire::json::{JsonBuf, Object};
+use merak_client::Connection;
+use merak_client::catalog::{Item, ItemKind};
+use merak_wire::Json;
+use merak_wire::json::{JsonBuf, Object};
 use serde_json::json;
 
 pub async fn of(connection: &Connection, tool: &Item) -> JsonBuf {

@@ -4,10 +4,11 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 
 use clap::{CommandFactory, Parser, ValueEnum};
-use merak_api::engine::profile::{LOG_LEVELS, TransportKind};
-use merak_api::wire::Json;
-use merak_api::wire::json::{JsonBuf, Object};
+use merak_profiles::{LOG_LEVELS, TransportKind};
+use merak_wire::Json;
+use merak_wire::json::{JsonBuf, Object};
 
+use super::load::LoadFlags;
 use super::{Ending, Result};
 
 /// The Inspector's flags that Merak lacks, and what to use in their place.
@@ -17,7 +18,13 @@ const LACKING: [(&str, &str); 6] = [
         "--verify --require-digests --skill-catalog-max-skills --skill-catalog-max-bytes",
         "`merak skill` checks a skill's files.",
     ),
-    ("--load --load-concurrency --load-duration --load-requests --load-rate", "Merak makes no load tests."),
+    (
+        "--load-scenario --load-args-file --load-args-random --load-steps --load-ramp --load-step-by \
+        --load-step-duration --load-interval --load-progress --load-stop-on-breach --load-churn --load-churn-calls \
+        --load-subscribe --load-subscribers --load-subscribe-wait --load-workers --load-max-p50 \
+        --load-min-throughput --load-baseline --load-max-regression",
+        "`merak load --help` lists what Merak's load test can do.",
+    ),
     ("--rename", "Merak never writes the Inspector's catalog."),
     ("--web --tui", "`merak open` starts the window."),
     (
@@ -119,6 +126,9 @@ pub struct Flags {
     #[arg(long, conflicts_with = "output")]
     pub app_info: bool,
 
+    #[command(flatten)]
+    pub load: LoadFlags,
+
     /// json wraps the result as {"result":…} on one line
     #[arg(long, default_value = "text")]
     pub format: Format,
@@ -205,6 +215,8 @@ impl Flags {
             let known = METHODS.map(|(name, _)| name).join(", ");
             Ending::usage(format!("Unsupported method: {name}. merak --cli has {known}."))
         })?;
+        self.load
+            .check(method == Method::ToolsCall && !self.app_info && self.output_format.as_deref() != Some("raw"))?;
         let needed = match method {
             Method::ToolsCall => Some(("--tool-name", &self.tool_name)),
             Method::ResourcesRead | Method::DirectoryRead | Method::SkillsGet => Some(("--uri", &self.uri)),

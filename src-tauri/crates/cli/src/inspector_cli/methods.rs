@@ -2,10 +2,11 @@
 
 use std::sync::Arc;
 
-use merak_api::engine::catalog::{Item, ItemKind, Listing, arguments};
-use merak_api::engine::{CallOptions, Connection, Handshake, Reply};
-use merak_api::wire::Json;
-use merak_api::wire::json::{JsonBuf, Object};
+use merak_client::catalog::{Item, ItemKind, Listing, arguments};
+use merak_client::{Connection, Handshake, Reply};
+use merak_operations::call::Call;
+use merak_wire::Json;
+use merak_wire::json::{JsonBuf, Object};
 
 use super::flags::{Flags, Format, Method, object_of};
 use super::{Ending, Result, app_info};
@@ -21,6 +22,11 @@ pub enum Outcome {
     /// Of the one tool that was named.
     App(JsonBuf),
     Apps(Vec<JsonBuf>),
+    /// A load test's summary is printed even if the test then fails.
+    Load {
+        summary: JsonBuf,
+        ending: Option<Ending>,
+    },
 }
 
 impl Outcome {
@@ -52,7 +58,9 @@ pub async fn run(connection: &Connection, flags: &Flags, method: Method) -> Resu
         Method::ResourcesList => listed(ItemKind::Resource).await?,
         Method::TemplatesList => listed(ItemKind::Template).await?,
         Method::PromptsList => listed(ItemKind::Prompt).await?,
-        Method::ResourcesRead => request("resources/read", Object::new().with_string("uri", uri)).await?,
+        Method::ResourcesRead => {
+            result(Call::new(ItemKind::Resource, uri, Json::EMPTY_OBJECT).make(connection, Arc::default()).await?)?
+        }
         Method::PromptsGet => {
             let given = object_of(&flags.prompt_args).build();
             let as_text = |object: Object, (key, value): (String, Json<'_>)| {
@@ -60,7 +68,7 @@ pub async fn run(connection: &Connection, flags: &Flags, method: Method) -> Resu
             };
             let given = given.json().members().0.into_iter().fold(Object::new(), as_text).build();
             let name = flags.prompt_name.as_deref().unwrap_or_default();
-            request("prompts/get", Object::new().with_string("name", name).with("arguments", given.json())).await?
+            result(Call::new(ItemKind::Prompt, name, given.json()).make(connection, Arc::default()).await?)?
         }
         Method::SetLevel => {
             connection.set_log_level(flags.log_level.as_deref().unwrap_or_default()).await?;
@@ -110,25 +118,32 @@ fn greeting(handshake: &Handshake) -> Object {
     handshake.instructions.iter().fold(greeting, |object, text| object.with_string("instructions", text))
 }
 
-async fn call(connection: &Connection, flags: &Flags) -> Result<Outcome> {
+pub async fn named_tool(connection: &Connection, flags: &Flags) -> Result<Item> {
     let name = flags.tool_name.as_deref().unwrap_or_default();
     let listing = list(connection, ItemKind::Tool).await?;
     let unknown =
         || Ending::new(Exit::ToolError as u8, "tool_not_found", format!("Tool '{name}' not found on server."));
-    let tool = listing.items.iter().find(|tool| tool.summary.key == name).ok_or_else(unknown)?;
+    listing.items.iter().find(|tool| tool.summary.key == name).cloned().ok_or_else(unknown)
+}
+
+pub fn call_of(tool: &Item, flags: &Flags) -> Result<Call> {
+    let given = match &flags.tool_args_json {
+        Some(text) => arguments::parse_object(text, "The arguments in --tool-args-json")?.to_buf(),
+        None => object_of(&flags.tool_arg).build(),
+    };
+    let meta = Some(object_of(&flags.tool_metadata)).filter(|meta| !meta.is_empty());
+    let meta = meta.map(|meta| meta.build().json().text().into());
+    Ok(Call { meta, ..Call::new(ItemKind::Tool, &tool.summary.key, coerced(tool, given.json()).json()) })
+}
+
+async fn call(connection: &Connection, flags: &Flags) -> Result<Outcome> {
+    let tool = &named_tool(connection, flags).await?;
     if flags.app_info {
         return Ok(Outcome::App(app_info::of(connection, tool).await));
     }
     let has_app = flags.format == Format::Json && tool.summary.app_uri.is_some();
     let app = if has_app { Some(app_info::of(connection, tool).await) } else { None };
-    let given = match &flags.tool_args_json {
-        Some(text) => arguments::parse_object(text, "The arguments in --tool-args-json")?.to_buf(),
-        None => object_of(&flags.tool_arg).build(),
-    };
-    let meta = Some(object_of(&flags.tool_metadata)).filter(|meta| !meta.is_empty()).map(|meta| meta.build());
-    let (given, options) = (coerced(tool, given.json()), CallOptions { meta, ..CallOptions::default() });
-    let reply = connection.invoke_with(ItemKind::Tool, name, given.json(), &options, Arc::default()).await?;
-    Ok(Outcome::Result { result: result(reply)?, app })
+    Ok(Outcome::Result { result: result(call_of(tool, flags)?.make(connection, Arc::default()).await?)?, app })
 }
 
 /// The Inspector gives a string the type that the schema declares, and leaves other values as they are.

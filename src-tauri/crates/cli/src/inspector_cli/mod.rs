@@ -2,6 +2,7 @@
 
 mod app_info;
 mod flags;
+mod load;
 mod methods;
 mod printing;
 mod servers;
@@ -12,13 +13,15 @@ use std::process::ExitCode;
 use std::sync::Arc;
 use std::time::Duration;
 
-use merak_api::capture::Reader;
-use merak_api::engine::home::Home;
-use merak_api::engine::process::asked_to_quit;
-use merak_api::engine::{Event, Failure, FailureCode};
-use merak_api::wire::Channel;
-use merak_api::wire::text::printable;
-use merak_api::{SignInManner, Target, Visit};
+use merak_base::process::asked_to_quit;
+use merak_base::{Failure, FailureCode, Home};
+use merak_capture::Reader;
+use merak_client::Event;
+use merak_flags::SignInManner;
+use merak_operations::Visit;
+use merak_profiles::Server;
+use merak_wire::Channel;
+use merak_wire::text::printable;
 use serde_json::json;
 
 use self::flags::{Flags, Method};
@@ -71,7 +74,9 @@ impl From<Failure> for Ending {
 
 /// `words` are those after `--cli`.
 pub fn main(words: impl Iterator<Item = OsString>) -> ExitCode {
-    run(words).map_or_else(Ending::report, |()| ExitCode::SUCCESS)
+    let outcome = run(words);
+    let unwritten = |failure: Failure| Ending::new(Exit::Error as u8, "output_write_failed", failure.message);
+    output::check_written().map_err(unwritten).and(outcome).map_or_else(Ending::report, |()| ExitCode::SUCCESS)
 }
 
 fn run(words: impl Iterator<Item = OsString>) -> Result<()> {
@@ -86,24 +91,30 @@ fn run(words: impl Iterator<Item = OsString>) -> Result<()> {
     }
     let home = Home::locate()?;
     let chosen = servers::choose(&flags, &home)?;
-    let target = Target { given: Some(Box::new((chosen.name, chosen.profile))), ..Target::default() };
-    let outcome = visit(&home, &target, &flags, method, chosen.connect_within)?;
+    chosen.profile.validate()?;
+    let server = Server::unsaved(chosen.name, chosen.profile);
+    let outcome = visit(&home, server, &flags, method, chosen.connect_within)?;
     printing::print(&flags, outcome)
 }
 
-fn visit(home: &Home, target: &Target, flags: &Flags, method: Method, limit: Option<Duration>) -> Result<Outcome> {
+fn visit(home: &Home, server: Server, flags: &Flags, method: Method, limit: Option<Duration>) -> Result<Outcome> {
     let is_quiet = flags.quiet;
     let listener = move |event: Event<'_>| match event {
         Event::Finding(finding) if !is_quiet => output::finding(finding),
         _ => {}
     };
-    let visit = Visit::prepare(home, target, Arc::new(listener))?;
+    let visit = Visit::prepare(home, server, None, Arc::new(listener))?;
     let guide = sign_in::guide(flags.stored_auth_only.then_some(SignInManner::Never));
     visit.connection.guide_sign_in(if guide.can_visit { guide } else { Default::default() });
     let capture = visit.connection.capture().to_owned();
     let outcome = session::runtime()?.block_on(async {
         let working = async {
+            let plan = flags.load.plan();
+            plan.iter().try_for_each(|plan| visit.prepare_for_load(plan))?;
             connect(&visit, limit.unwrap_or(Duration::MAX)).await?;
+            if let Some(plan) = &plan {
+                return load::run(&visit, flags, plan).await;
+            }
             let outcome = methods::run(&visit.connection, flags, method).await?;
             if method == Method::ToolsCall {
                 check_output(&visit).await?;

@@ -2,8 +2,8 @@
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
-use merak_api::wire::Json;
-use merak_api::wire::json::{JsonBuf, Object};
+use merak_wire::Json;
+use merak_wire::json::{JsonBuf, Object};
 use serde_json::json;
 
 use super::flags::{Flags, Format};
@@ -25,6 +25,10 @@ pub fn print(flags: &Flags, outcome: Outcome) -> Result<()> {
             if !is_true(&app, "hasApp") {
                 return Err(Ending::new(NO_APP, "no_app", format!("Tool '{tool}' has no MCP App.")));
             }
+        }
+        Outcome::Load { summary, ending } => {
+            print_result(flags, summary.json(), None)?;
+            ending.map_or(Ok(()), Err)?;
         }
         Outcome::Result { result, app } => {
             print_result(flags, result.json(), app)?;

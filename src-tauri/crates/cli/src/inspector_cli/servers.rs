@@ -2,12 +2,11 @@
 
 use std::time::Duration;
 
-use merak_api::engine::home::Home;
-use merak_api::engine::hosts::{Answers, Config, Entry, Host};
-use merak_api::engine::profile::{Profile, TransportKind};
-use merak_api::engine::{Capability, Failure};
-use merak_api::wire::json::{JsonBuf, Object};
-use merak_api::wire::{Json, Revision};
+use merak_base::{Failure, Home};
+use merak_profiles::hosts::{Answers, Config, Entry, Host};
+use merak_profiles::{Capability, Profile, Profiles, TransportKind};
+use merak_wire::json::{JsonBuf, Object};
+use merak_wire::{Json, Revision};
 use serde_json::json;
 
 use super::flags::{Era, Flags, object_of};
@@ -79,11 +78,13 @@ fn given(flags: &Flags) -> Result<Option<Profile>> {
         Some("sse") => Some(TransportKind::Sse),
         _ => None,
     };
+    profile.inherited.inherits_everything = true;
     Ok(Some(Profile { transport: profile.transport.or(by_ending), ..profile }))
 }
 
 fn entries(flags: &Flags) -> Result<Vec<Entry>> {
-    let path = flags.config.clone().or(flags.catalog.clone()).unwrap_or_else(|| Host::Inspector.user_file());
+    let path =
+        flags.config.clone().or(flags.catalog.clone()).or_else(|| Host::Inspector.user_file()).unwrap_or_default();
     let text = match std::fs::read_to_string(&path) {
         Err(error) if error.kind() == std::io::ErrorKind::NotFound && flags.config.is_none() => return Ok(Vec::new()),
         read => read.map_err(|error| Failure::storage(&path, error))?,
@@ -102,7 +103,7 @@ fn listed(flags: &Flags, home: &Home) -> Result<(String, Profile)> {
         (Some(name), _) => match entries.iter().rfind(|entry| entry.name == *name) {
             Some(entry) => entry,
             None if flags.config.is_none() && flags.catalog.is_none() => {
-                return Ok((name.clone(), home.profiles().get(name)?));
+                return Ok((name.clone(), Profiles::new(home).get(name)?.profile));
             }
             None => return Err(Ending::usage(format!("Server '{name}' not found. The file has: {names}"))),
         },
@@ -114,7 +115,9 @@ fn listed(flags: &Flags, home: &Home) -> Result<(String, Profile)> {
             input.id
         ));
     }
-    Ok((entry.name.clone(), entry.answered(&answers)?))
+    let mut profile = entry.answered(&answers)?;
+    profile.inherited.inherits_everything = true;
+    Ok((entry.name.clone(), profile))
 }
 
 pub fn list(flags: &Flags) -> Result<JsonBuf> {

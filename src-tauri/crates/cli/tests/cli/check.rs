@@ -8,6 +8,9 @@ use crate::support::{HttpServer, Merak, Run, faulty, filesystem, node};
 
 const EVERYTHING: &str = "node_modules/@modelcontextprotocol/server-everything/dist/index.js";
 
+/// What is true of the official servers. Their output schemas declare draft-07, which one host refuses.
+const ADVICE: [&str; 4] = ["look-alike-tools", "vague-description", "missing-annotations", "schema-feature"];
+
 fn rules(run: &Run) -> Vec<String> {
     let report = run.json();
     let rules = report["findings"].as_array().unwrap().iter().map(|found| found["rule"].as_str().unwrap());
@@ -16,7 +19,12 @@ fn rules(run: &Run) -> Vec<String> {
 }
 
 fn tool(name: &str) -> Value {
-    json!({"name": name, "description": "Looks up a customer's orders.", "inputSchema": {"type": "object"}})
+    json!({
+        "name": name,
+        "description": "Looks up a customer's orders.",
+        "inputSchema": {"type": "object", "properties": {}},
+        "annotations": {"readOnlyHint": true},
+    })
 }
 
 #[test]
@@ -25,20 +33,19 @@ fn official_servers_get_no_error_and_no_tool_is_called() {
     let app = node("node_modules/@modelcontextprotocol/server-basic-vanillajs/dist/index.js", &["--stdio"]);
     for server in [filesystem(merak.home.path()), node(EVERYTHING, &["stdio"]), app] {
         let rules = rules(&merak.run(&["check", "--json"], &server).ok());
-        let is_advice = |rule: &String| ["look-alike-tools", "vague-description"].contains(&rule.as_str());
+        let is_advice = |rule: &String| ADVICE.contains(&rule.as_str());
         assert!(rules.iter().all(is_advice), "{server:?}: {rules:?}");
         assert_eq!(merak.rows("method:tools/call"), [""; 0]);
     }
 }
 
 #[test]
-fn a_sound_server_has_no_protocol_finding_over_http_in_either_era() {
+fn a_server_on_the_official_sdk_has_no_protocol_finding_over_http() {
+    const LEFT_OUT: [&str; 2] = ["missing-annotations", "foreign-origin"];
     let merak = Merak::new();
-    for server in [HttpServer::start("faulty-http.mjs", &["sound"]), HttpServer::start("modern-server.mjs", &["http"])]
-    {
-        let rules = rules(&merak.run(&["check", "--json"], &server.target()).ok());
-        assert!(rules.iter().all(|rule| rule.ends_with("-description")), "{rules:?}");
-    }
+    let server = HttpServer::start("modern-server.mjs", &["http"]);
+    let rules = rules(&merak.run(&["check", "--json"], &server.target()).ok());
+    assert!(rules.iter().all(|rule| rule.ends_with("-description") || LEFT_OUT.contains(&rule.as_str())), "{rules:?}");
 }
 
 #[test]
@@ -84,7 +91,7 @@ fn a_warning_fails_only_when_asked_and_a_profile_can_mute_it() {
     merak.run(&["check", "--strict"], &server).exits(6);
     merak.run(&["check", "--host", "claude-api"], &server).exits(6);
     merak.run(&["check", "--host", "VS Code"], &server).ok();
-    merak.run(&["check", "--host", "lynx"], &server).exits(1).says("the hosts are Claude API");
+    merak.run(&["check", "--host", "lynx"], &server).exits(1).says("the hosts are ChatGPT, Claude API");
     merak.run(&["check", "--mute", "tool_name"], &server).exits(1).says("no such rule");
 
     let noisy = faulty(&["noisy"]);

@@ -1,6 +1,9 @@
 //! `merak cost`.
 
-use crate::support::{Merak, faulty, filesystem};
+use serde_json::json;
+
+use crate::support::{Merak, eventually, faulty, filesystem, node};
+use crate::workbench::Bench;
 
 #[test]
 fn the_filesystem_server_costs_1664_tokens_and_a_lower_limit_fails_the_check() {
@@ -32,4 +35,45 @@ fn every_page_counts_and_half_a_list_gives_no_total() {
 fn invalid_tools_are_counted_with_the_rest() {
     let cost = Merak::new().run(&["cost", "--json"], &faulty(&["bad-item"])).ok().json();
     assert_eq!(cost["tools"].as_array().unwrap().len(), 4);
+}
+
+#[test]
+fn a_tool_that_only_an_app_may_call_costs_nothing_and_the_call_of_an_app_counts_once() {
+    let bench = Bench::new();
+    let home = format!("--env=MERAK_HOME={}", bench.merak.home.path().display());
+    let coffee = [&home, "--", env!("CARGO_BIN_EXE_merak"), "serve", "coffee"].map(String::from);
+    assert_eq!(bench.merak.run(&["cost", "--json"], &coffee).ok().json()["total"], 76);
+    bench.connect("coffee", &coffee);
+    assert_eq!(bench.ask("catalog_cost", json!({ "server": "coffee" }))["tools"], 76);
+
+    bench.call("coffee", "get_coffee_place_card");
+    let load = &bench.ask("apps", json!({}))[0]["load"];
+    let params = json!({ "name": "rate_place", "arguments": { "place": "Vega", "stars": 4 } });
+    let request = json!({ "jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params }).to_string();
+    bench.ask("app_record", json!({ "load": load, "messages": [{ "direction": "in", "text": request }] }));
+    bench.ask("app_ask", json!({ "load": load, "request": "1" }));
+    eventually("the call is recorded", || bench.rows("name:rate_place is:ok").len() == 1);
+    let traffic = bench.ask("sky_traffic", json!({}));
+    let rating = traffic.as_array().unwrap().iter().find(|traffic| traffic["item"]["key"] == "rate_place").unwrap();
+    assert_eq!((&rating["calls"], &rating["pending"]), (&json!(1), &json!(0)));
+    let results = bench.ask("results_cost", json!({}));
+    assert_eq!(
+        results.as_array().unwrap().iter().map(|cost| &cost["item"]["key"]).collect::<Vec<_>>(),
+        ["get_coffee_place_card"]
+    );
+}
+
+#[test]
+fn the_row_of_a_task_has_the_tokens_of_its_result_and_its_whole_time() {
+    let bench = Bench::new();
+    bench.connect("a", &node("node_modules/@modelcontextprotocol/server-everything/dist/index.js", &["stdio"]));
+    let item = json!({ "server": "a", "kind": "tool", "key": "simulate-research-query" });
+    let call = bench.outcome(&bench.ask("call_start", json!({ "item": item, "arguments": r#"{"topic":"stars"}"# })));
+    let tokens = &bench.ask("result_cost", json!({ "document": call["reply"] }))["total"];
+    assert!(tokens.as_u64().unwrap() > 200);
+    let row = || bench.rows("method:tools/call").remove(0);
+    eventually("its row has them", || bench.ask("row_cost", json!({ "id": row()["id"] })) == *tokens);
+    assert_eq!(&bench.ask("results_cost", json!({}))[0]["tokens"], tokens);
+    // The server takes a second for each of four stages.
+    assert!(row()["duration"].as_f64().unwrap() > 3000.0);
 }

@@ -3,7 +3,7 @@
 use std::io::Write;
 use std::process::{Command, Stdio};
 
-use merak_api::engine::hosts::Host;
+use merak_profiles::hosts::Host;
 use serde_json::{Value, json};
 
 use crate::hosts_support::User;
@@ -26,8 +26,7 @@ fn shell(program: &str, merak: &Merak, text: &str, env: &[(&str, &str)]) -> Run 
 
 fn copy(bench: &Bench, [server, kind, key]: [&str; 3], arguments: &str, form: &str) -> String {
     let item = json!({ "server": server, "kind": kind, "key": key });
-    let input =
-        json!({ "item": item, "arguments": arguments, "meta": r#"{"trace":7}"#, "asTask": false, "form": form });
+    let input = json!({ "item": item, "arguments": arguments, "extras": { "meta": r#"{"trace":7}"#, "asTask": false }, "form": form });
     let text = bench.ask("call_text", input)["text"].as_str().unwrap().to_owned();
     assert!(!text.contains(SECRET) && !text.contains('\u{1b}'), "{text}");
     text
@@ -41,7 +40,7 @@ fn a_snippet_for_each_host_holds_no_secret_and_imports_as_the_same_server() {
     user.merak.run(&local, &faulty(&["-", "two words", "--token", SECRET])).ok();
     user.merak.run(&["profile", "add", "web", "--header", &header], &http.target()).ok();
     let names = ["API_KEY", "MY_LOCAL_TOKEN", "WEB_TOKEN"];
-    for host in Host::ALL {
+    for host in Host::WITH_SNIPPETS {
         let (other, env) = (User::new(), names.map(|name| (name, SECRET)));
         for server in ["my local", "web"] {
             let snippet = user.run(&["profile", "export", server, "--host", host.as_str()], &[]).ok();
@@ -84,7 +83,7 @@ fn the_taps_snippet_works_in_a_host_with_a_bare_environment() {
     Run::from(host.output().unwrap()).ok().prints(SECRET);
     assert!(!snippet.stdout.contains(SECRET));
     assert!(user.merak.raw("").contains("sdk-host"));
-    for host in Host::ALL {
+    for host in Host::WITH_SNIPPETS {
         user.run(&["profile", "export", "demo", "--host", host.as_str(), "--tap"], &[]).ok().prints("\"--server\"");
     }
 }
@@ -129,8 +128,8 @@ fn a_copied_merak_command_sends_the_same_bytes_from_a_shell() {
 fn an_unsaved_server_is_spelled_out_and_its_secret_is_a_variable() {
     let bench = Bench::new();
     let (command, env) = (faulty(&[])[1..].to_vec(), vec![("API_KEY".into(), SECRET.into())]);
-    let target = merak_api::Target { command, env, ..Default::default() };
-    bench.workbench.open(&merak_api::Opening { target, ..Default::default() }).unwrap();
+    let target = merak_flags::Target { command, env, ..Default::default() };
+    bench.workbench.open(&merak_flags::Opening { target, ..Default::default() }).unwrap();
     eventually("the tools are listed", || !bench.keys("faulty").is_empty());
     let text = copy(&bench, ["faulty", "tool", "env"], "{}", "merak");
     assert!(shell("sh", &Merak::new(), &text, &[]).says("API_KEY").stdout.is_empty());
@@ -154,6 +153,25 @@ fn copied_curl_opens_a_session_in_the_legacy_era() {
     shell("sh", &bench.merak, &text, &[("WEB_TOKEN", "t"), ("WEB_SECRET", "k")]).ok().prints("fine");
     let call = http.seen().into_iter().find(|seen| seen["method"] == "tools/call").unwrap();
     assert_eq!([&call["headers"]["authorization"], &call["url"]], ["Bearer t", "/mcp?key=k&a=[1]"]);
+}
+
+#[test]
+fn a_marker_in_a_copied_call_is_refilled_or_refused_and_never_sent() {
+    let (bench, http) = (Bench::new(), HttpServer::start("modern-server.mjs", &["http"]));
+    bench.connect("new", &[http.target(), vec![format!("--header=X-Key: {SECRET}")]].concat());
+    eventually("all is listed", || {
+        ["route", "star://{name}"].iter().all(|key| bench.keys("new").contains(&json!(key)))
+    });
+    let text = copy(&bench, ["new", "tool", "route"], r#"{"region":"[masked:X-Key]"}"#, "merak");
+    shell("sh", &bench.merak, &text, &[]).ok().prints(SECRET);
+    for (kind, key, arguments, form) in [
+        ("tool", "route", format!(r#"{{"region":"{SECRET}"}}"#), "curl"),
+        ("template", "star://{name}", r#"{"name":"[masked:X-Key]"}"#.into(), "merak"),
+    ] {
+        let text = copy(&bench, ["new", kind, key], &arguments, form);
+        assert!(shell("sh", &bench.merak, &text, &[("NEW_X_KEY", "k")]).says("X_KEY").stdout.is_empty());
+        shell("sh", &bench.merak, &text, &[("NEW_X_KEY", "k"), ("X_KEY", "Dubhe")]).ok().prints("Dubhe");
+    }
 }
 
 #[test]

@@ -50,13 +50,16 @@ fn claude_code_has_projects_defaults_and_keeps_what_is_unset() {
 #[test]
 fn cursor_knows_its_workspace_and_reads_a_file_of_variables() {
     let user = User::new();
-    user.write("shop/.env", "\u{feff}# note\r\nexport ONE=two words # why\r\nTWO='pa$word'\r\nOWN=file\r\n");
+    user.write(
+        "shop/.env",
+        "\u{feff}# note\r\nexport ONE=two words # why\r\nTWO='pa$word'\r\nOWN=file\r\nPEM=\"a=1\r\nb=2\"\r\n",
+    );
     let text = r#"{"mcpServers": {"demo": {"command": "node", "envFile": ".env", "env": {"OWN": "${env:A}"},
         "args": ["SERVER", "-", "${workspaceFolder}${/}x", "${workspaceFolderBasename}", "${userHome}", "${A}"]}}}"#;
     user.import(&[&user.write("shop/.cursor/mcp.json", text)]).ok().prints("Cursor");
     assert_eq!(user.told("demo", "argv", &[("A", "a")]), json!([user.path("shop/x"), "shop", user.home, "${A}"]));
     let env = &user.told("demo", "env", &[("A", "a")])["env"];
-    assert_eq!([&env["ONE"], &env["TWO"], &env["OWN"]], ["two words", "pa$word", "a"]);
+    assert_eq!([&env["ONE"], &env["TWO"], &env["OWN"], &env["PEM"]], ["two words", "pa$word", "a", "a=1\nb=2"]);
     user.run(&["call", "ok", "--server", "demo"], &[]).exits(1).says("The variable A is not set");
 }
 
@@ -244,4 +247,19 @@ fn importing_again_loses_and_doubles_nothing() {
     assert_eq!(names(), ["demo", "demo-2"]);
     user.import(&[&two, "--replace"]).ok();
     assert_eq!(user.merak.files_holding("first-key"), [""; 0]);
+}
+
+#[test]
+fn a_thousand_servers_with_secrets_are_imported_once_each() {
+    let user = User::new();
+    let entry = |number| {
+        (format!("s{number}"), json!({ "command": "demo", "env": { "API_KEY": format!("{SECRET}{number}") } }))
+    };
+    let servers: serde_json::Map<_, _> = (0..1400).map(entry).collect();
+    let file = user.write("many.json", &json!({ "mcpServers": servers }).to_string());
+    for is_new in [true, false] {
+        let report = user.import(&[&file, "--json"]).ok().json();
+        let imported = report["imported"].as_array().unwrap();
+        assert!(imported.len() == 1400 && imported.iter().all(|entry| entry["new"] == is_new));
+    }
 }

@@ -16,7 +16,7 @@ pub struct User {
 impl User {
     pub fn new() -> Self {
         let folder = TempDir::new().unwrap();
-        Self { merak: Merak::new(), home: folder.path().canonicalize().unwrap(), _folder: folder }
+        Self { merak: Merak::new(), home: dunce::canonicalize(folder.path()).unwrap(), _folder: folder }
     }
 
     /// `SERVER` in the text stands for a server that tells how it was started.

@@ -103,6 +103,8 @@ fn what_merak_lacks_is_refused_by_name() {
     for (flags, named) in [
         ("--method tools/list --strict", "--strict"),
         ("--load-rate=5 --method tools/call", "--load-rate"),
+        ("--load --load-ramp=1:5:10 --method tools/call", "--load-ramp"),
+        ("--load --load-baseline old.json --method tools/call", "--load-baseline"),
         ("--method tools/list --relogin", "--relogin"),
         ("--method tools/list --tool-nme x", "--tool-nme"),
         ("--method servers/add", "servers/add"),

@@ -1,23 +1,39 @@
 //! The real `merak` binary against real servers. One test binary, because each one costs a link.
+#![allow(clippy::disallowed_methods, reason = "tests start their own processes")]
 
+mod causes;
+mod chat;
 mod check;
 mod compress;
 mod cost;
+mod embeddings;
+mod eval;
+mod export;
 mod faults;
 mod formats;
+mod fuzz;
 mod hosts_copying;
+mod hosts_dialects;
 mod hosts_import;
 mod hosts_support;
 mod http;
+mod http_process;
+mod http_recovery;
+mod identity;
 mod inspector_cli;
+mod load;
+mod lost_data;
 mod network;
 mod official;
 mod profiles;
 mod protocol_features;
 mod protocol_questions;
 mod replay;
+mod restart_on_save;
 mod ruby;
 mod run;
+mod saved_calls;
+mod secrets;
 mod serve;
 mod sign_in;
 mod snapshots;
@@ -25,5 +41,7 @@ mod stdio;
 mod support;
 mod tap;
 mod time_outs;
+mod timeline;
 mod usage;
+mod verdicts;
 mod workbench;

@@ -96,6 +96,32 @@ fn a_file_as_people_save_it_is_read_and_its_other_keys_are_kept() {
 }
 
 #[test]
+fn a_secret_written_by_hand_is_not_listed() {
+    let merak = Merak::new();
+    let entry = json!({ "command": "db", "args": ["--dsn=postgres://me:sesame@db", "--token", "${secret:0a}"] });
+    fs::write(merak.home.path().join("profiles.json"), json!({ "mcpServers": { "a": entry } }).to_string()).unwrap();
+    for args in [&["profile", "list"][..], &["profile", "list", "--json"]] {
+        merak.run(args, &[]).ok().prints("postgres://me:[masked:secret]@db").prints("${secret:0a}");
+    }
+}
+
+#[test]
+fn numbers_written_by_hand_keep_their_digits() {
+    let merak = Merak::new();
+    let file = merak.home.path().join("profiles.json");
+    let entry =
+        r#"{"command": "node", "args": [SERVER, "plain", 1e3], "env": {"API_VERSION": 1.10}, "theirs": [2.50]}"#;
+    let entry = entry.replace("SERVER", &json!(faulty(&[])[2]).to_string());
+    fs::write(&file, format!(r#"{{"id": 123456789012345678901234567890, "mcpServers": {{"a": {entry}}}}}"#)).unwrap();
+    assert_eq!(merak.run(&["call", "env", "--server", "a"], &[]).ok().json()["env"]["API_VERSION"], "1.10");
+    merak.run(&["profile", "add", "b", "--", "true"], &[]).ok();
+    let saved = fs::read_to_string(file).unwrap();
+    for digits in [r#""1.10""#, r#""1e3""#, "2.50", "123456789012345678901234567890"] {
+        assert!(saved.contains(digits), "{digits} is not in {saved}");
+    }
+}
+
+#[test]
 fn a_damaged_or_newer_file_is_reported_and_left_untouched() {
     for (content, cause) in
         [("{\"mcpServers\":\n{\"a\":", "line 2"), (r#"{"version":2,"mcpServers":[]}"#, "newer Merak")]

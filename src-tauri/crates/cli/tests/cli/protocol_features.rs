@@ -47,6 +47,7 @@ fn a_task_is_cancelled_at_ctrl_c_and_at_the_total_limit() {
     crate::support::signal(&child, "INT");
     crate::support::Run::from(child.wait_with_output().unwrap()).exits(130);
     assert_eq!(merak.rows("method:tasks/cancel").len(), 1);
+    assert_eq!(merak.rows("is:cancelled -is:step method:tools/call").len(), 1);
 }
 
 #[test]

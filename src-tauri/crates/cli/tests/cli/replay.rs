@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::support::{Merak, faulty, node};
 use crate::tap::{as_server, calls, everything, host};
@@ -38,7 +38,7 @@ fn a_damaged_or_newer_export_is_refused_with_its_cause() {
     let path = export(&merak);
     let exported = fs::read_to_string(&path).unwrap();
     let cut: Vec<_> = exported.lines().take(3).chain([r#"{"seq":3,"ti"#]).collect();
-    for (content, cause) in [(cut.join("\n"), "line 4"), (r#"{"merakCapture":2}"#.into(), "newer Merak")] {
+    for (content, cause) in [(cut.join("\n"), "line 4"), (r#"{"merakCapture":3}"#.into(), "newer Merak")] {
         fs::write(&path, content).unwrap();
         merak.run(&["log", &path], &[]).exits(1).says("shared capture.jsonl").says(cause);
     }
@@ -108,4 +108,78 @@ fn a_recording_is_held_against_a_live_server_after_asking() {
         (&changed["requests"][0]["verdict"], &changed["requests"][1]["differences"]),
         (&json!("changed"), &expected)
     );
+}
+
+/// An export of `(direction, frame)` pairs that went over stdio.
+fn recording(merak: &Merak, frames: impl IntoIterator<Item = (&'static str, Value)>) -> String {
+    let line = |(seq, (direction, mut frame)): (u64, (&str, Value))| {
+        frame["jsonrpc"] = "2.0".into();
+        let raw = format!("{frame}\n");
+        json!({ "seq": seq, "time": "2026-01-01T00:00:00Z", "channel": "stdio", "direction": direction, "raw": raw })
+    };
+    let path = merak.home.path().join("written.jsonl");
+    fs::write(&path, (1..).zip(frames).map(|frame| format!("{}\n", line(frame))).collect::<String>()).unwrap();
+    path.display().to_string()
+}
+
+fn text(text: &str) -> Value {
+    json!({ "content": [{ "type": "text", "text": text }] })
+}
+
+#[test]
+fn a_legacy_recording_serves_a_modern_client_without_a_fault() {
+    let merak = Merak::new();
+    merak.run(&["call", "ok"], &faulty(&[])).ok();
+    let replay = replaying(&export(&merak));
+    let called = merak.run(&["call", "ok", "--protocol", "2026-07-28", "--json"], &replay).ok();
+    assert_eq!((&called.json()["resultType"], called.stderr.as_str()), (&json!("complete"), ""));
+    let report = merak.run(&["check", "last", "--json"], &[]).json();
+    assert!(report["findings"].as_array().unwrap().iter().all(|finding| finding["severity"] != "error"), "{report}");
+}
+
+#[test]
+fn a_legacy_task_is_compared_and_served_by_what_it_came_to() {
+    let merak = Merak::new();
+    let task = |status| json!({ "taskId": "t1", "status": status, "pollInterval": 50 });
+    let frames = [
+        ("out", json!({ "id": 1, "method": "tools/call", "params": { "name": "ok", "task": { "ttl": 1 } } })),
+        ("in", json!({ "id": 1, "result": { "task": task("working") } })),
+        ("out", json!({ "id": 2, "method": "tasks/get", "params": { "taskId": "t1" } })),
+        ("in", json!({ "id": 2, "result": task("completed") })),
+        ("out", json!({ "id": 3, "method": "tasks/result", "params": { "taskId": "t1" } })),
+        ("in", json!({ "id": 3, "result": text("fine") })),
+    ];
+    let whole = recording(&merak, frames.clone());
+    merak.run(&["replay", &whole, "--against", "--yes"], &faulty(&[])).ok().prints("0 of 1 answer differ");
+    for protocol in ["2026-07-28", "2025-11-25"] {
+        merak.run(&["call", "ok", "--protocol", protocol], &replaying(&whole)).ok().prints("fine");
+    }
+    let unfinished = recording(&merak, frames.into_iter().take(4));
+    merak.run(&["replay", &unfinished, "--against"], &faulty(&[])).exits(6).prints("lacks its final answer");
+    assert_eq!(merak.rows("method:tools/call"), [""; 0]);
+}
+
+#[test]
+fn a_modern_task_is_compared_and_served_by_what_it_came_to() {
+    let merak = Merak::new();
+    let (server, answer) = (node("fixtures/asking-server.mjs", &["stdio"]), ["--answer", r#"{"name":"Ada"}"#]);
+    merak.run(&[&["call", "survey"], &answer[..]].concat(), &server).ok();
+    let path = export(&merak);
+    merak.run(&[&["replay", &path, "--against", "--yes"], &answer[..]].concat(), &server).ok().prints("0 of 2");
+    merak.run(&["call", "survey", "--protocol", "2025-06-18"], &replaying(&path)).ok().prints("Ada");
+}
+
+#[test]
+fn thousands_of_calls_each_get_their_own_answer_and_equal_ones_theirs_in_order() {
+    const CALLS: usize = 3000;
+    let merak = Merak::new();
+    let call = |id: usize, key: &str| json!({ "jsonrpc": "2.0", "id": id, "method": "tools/call", "params": { "name": "t", "arguments": { "n": id / 2, "key": key } } });
+    let answer = |id: usize| json!({ "id": id, "result": text(&id.to_string()) });
+    let path = recording(&merak, (0..CALLS).flat_map(|id| [("out", call(id, "[masked:KEY]")), ("in", answer(id))]));
+    let requests = merak.home.path().join("requests");
+    fs::write(&requests, (0..CALLS).map(|id| format!("{}\n", call(id, "any"))).collect::<String>()).unwrap();
+    let served = merak.command(&["replay", &path], &[]).stdin(fs::File::open(requests).unwrap()).output().unwrap();
+    let results = String::from_utf8(served.stdout).unwrap();
+    let results = results.lines().map(|line| serde_json::from_str::<Value>(line).unwrap()["result"].clone());
+    assert!(results.eq((0..CALLS).map(|id| text(&id.to_string()))));
 }

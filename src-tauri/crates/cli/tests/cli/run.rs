@@ -14,13 +14,13 @@ fn mirror() -> Vec<String> {
 }
 
 impl Merak {
-    fn run_file(&self, text: &str, options: &[&str], target: &[String]) -> Run {
+    pub fn run_file(&self, text: &str, options: &[&str], target: &[String]) -> Run {
         let file = self.home.path().join("calls.json");
         std::fs::write(&file, text).unwrap();
         self.run(&[&["run", file.to_str().unwrap()], options].concat(), target)
     }
 
-    fn run_calls(&self, calls: Value, options: &[&str], target: &[String]) -> Run {
+    pub fn run_calls(&self, calls: Value, options: &[&str], target: &[String]) -> Run {
         self.run_file(&json!({ "version": 1, "calls": calls }).to_string(), options, target)
     }
 }
@@ -126,4 +126,18 @@ fn a_faulty_file_is_refused_with_its_cause_before_anything_starts() {
     }
     merak.run_calls(json!([{ "tool": "a" }]), &["--only", "b"], &mirror()).exits(1).says("no call named \"b\"");
     assert!(!merak.home.path().join("captures").exists());
+}
+
+#[test]
+fn a_call_that_draws_an_error_finding_fails_each_time_and_no_other_does() {
+    let merak = Merak::new();
+    let total = |name: &str, total: Value| json!({ "name": name, "tool": "total", "arguments": { "total": total } });
+    let calls = json!([total("broken", json!("3")), total("sound", json!(3)), total("broken again", json!("4"))]);
+    let report = merak.home.path().join("junit.xml");
+    let options = ["--json", "--junit", report.to_str().unwrap(), "--env", "NOISE=1"];
+    let ran = merak.run_calls(calls, &options, &node("fixtures/noting-server.mjs", &[])).exits(6).json();
+    let statuses: Vec<_> = ran["calls"].as_array().unwrap().iter().map(|call| &call["status"]).collect();
+    assert_eq!(statuses, ["failed", "passed", "failed"]);
+    assert!(ran["calls"][0]["problems"][0].as_str().unwrap().starts_with("output-schema: "));
+    assert!(std::fs::read_to_string(report).unwrap().contains(r#"failures="2""#));
 }

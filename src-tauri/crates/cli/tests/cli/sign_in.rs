@@ -200,6 +200,23 @@ fn a_refresh_without_a_new_refresh_token_keeps_the_old_one() {
 }
 
 #[test]
+fn only_an_oauth_error_costs_the_refresh_token() {
+    let (merak, server) = signed_in(json!({}));
+    let refresh_after = |status: u16, body: &str| {
+        set(&server, json!({ "forget": ["tokens"], "tokenStatus": status, "tokenBody": body }));
+        merak.run(&["call", "read"], &server.target()).exits(3);
+        set(&server, json!({ "tokenStatus": null }));
+        merak.run(&["call", "read"], &server.target())
+    };
+    for status in [200, 400, 401, 403] {
+        refresh_after(status, "Blocked-by-the-firewall").ok();
+    }
+    refresh_after(403, r#"{"error":"Forbidden"}"#).ok();
+    refresh_after(400, r#"{"error":"temporarily_unavailable"}"#).ok();
+    refresh_after(400, r#"{"error":"invalid_grant"}"#).exits(3).says("merak login");
+}
+
+#[test]
 fn programs_that_find_the_token_expired_together_refresh_it_once() {
     let (merak, server) = signed_in(json!({ "lifetime": 0 }));
     set(&server, json!({ "lifetime": 3600 }));

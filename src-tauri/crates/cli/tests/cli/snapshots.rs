@@ -38,6 +38,18 @@ fn only_a_breaking_change_exits_with_6() {
 }
 
 #[test]
+fn a_server_that_stops_accepting_a_revision_breaks_whatever_it_claims() {
+    let merak = Merak::new();
+    let file = merak.home.path().join("both-eras.json").display().to_string();
+    let accepting = |revisions: &[&str]| node("fixtures/revisions-server.mjs", revisions);
+    merak.run(&["snapshot", "-o", &file], &accepting(&["2025-06-18", "2025-11-25"])).ok();
+    merak.run(&["check", "last"], &[]).ok();
+    merak.run(&["diff", &file], &accepting(&["2025-06-18", "2025-11-25"])).ok().prints("No changes");
+    merak.run(&["diff", &file], &accepting(&["2025-11-25"])).exits(6).prints("no longer has 2025-06-18");
+    merak.run(&["diff", &file], &accepting(&[])).exits(6).prints("no longer has 2025-11-25");
+}
+
+#[test]
 fn half_a_list_writes_no_file_and_a_secret_is_masked() {
     let merak = Merak::new();
     let file = merak.home.path().join("half.json");

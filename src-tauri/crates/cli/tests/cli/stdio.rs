@@ -48,7 +48,7 @@ fn the_folder_and_variables_reach_the_child_beside_the_inherited_ones() {
     let (merak, folder) = (Merak::new(), tempfile::tempdir().unwrap());
     let args = ["call", "env", "--env", "MODE=a=b", "--cwd", folder.path().to_str().unwrap()];
     let seen = merak.run(&args, &faulty(&[])).ok().json();
-    assert_eq!(seen["cwd"], folder.path().canonicalize().unwrap().to_str().unwrap());
+    assert_eq!(seen["cwd"], dunce::canonicalize(folder.path()).unwrap().to_str().unwrap());
     assert_eq!((&seen["env"]["MODE"], &seen["env"]["MERAK_SECRETS"]), (&json!("a=b"), &json!("file")));
 }
 
@@ -124,7 +124,7 @@ fn all_pages_are_listed_and_a_broken_cursor_is_named() {
     let list = |mode| Merak::new().run(&["list", "tools", "--json"], &faulty(&[mode]));
     let count = |run: crate::support::Run| run.json()["tools"].as_array().unwrap().len();
     assert_eq!(count(list("paged").ok()), 3);
-    assert_eq!(count(list("looping-cursor").ok().says(r#"the cursor "1" twice"#)), 2);
+    assert_eq!(count(list("looping-cursor").exits(1).says(r#"the cursor "1" twice"#)), 2);
     assert_eq!(count(list("broken-cursor").exits(1).says(r#"refused its own cursor "2""#)), 2);
     assert_eq!(count(list("endless-pages").exits(1).says("limit of 10000")), 10_000);
 }

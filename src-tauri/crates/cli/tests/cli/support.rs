@@ -106,7 +106,8 @@ impl Run {
 /// A path under the repository's `tests/`.
 pub fn in_tests(path: &str) -> String {
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).ancestors().nth(3).unwrap();
-    root.join("tests").join(path).display().to_string()
+    // Windows takes these slashes too, and they need no escape in a config.
+    root.join("tests").join(path).display().to_string().replace('\\', "/")
 }
 
 /// The target for a Node script under `tests/`.

@@ -2,7 +2,7 @@
 
 use std::io::{BufRead, BufReader, Read, Write};
 use std::net::TcpStream;
-use std::process::{Child, Command, Output, Stdio};
+use std::process::{Child, Command};
 
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed, TestRunner};
@@ -105,9 +105,10 @@ fn for_any_bytes(check: impl Fn(Vec<u8>)) {
     checked.unwrap();
 }
 
-fn tap_script(merak: &Merak, options: &[&str], script: &str, input: &[u8]) -> Output {
+#[cfg(unix)]
+fn tap_script(merak: &Merak, options: &[&str], script: &str, input: &[u8]) -> std::process::Output {
     let args = [&["tap"], options, &["--", "sh", "-c", script]].concat();
-    let mut child = merak.command(&args, &[]).stdin(Stdio::piped()).spawn().unwrap();
+    let mut child = merak.command(&args, &[]).stdin(std::process::Stdio::piped()).spawn().unwrap();
     let mut stdin = child.stdin.take().unwrap();
     std::thread::scope(|scope| {
         scope.spawn(move || stdin.write_all(input));
@@ -173,7 +174,8 @@ fn the_exit_code_and_signals_pass_and_nothing_is_buffered() {
     );
 
     let script = "trap 'printf bye; exit 3' TERM; printf hi; while :; do sleep 0.05; done";
-    let mut child = merak.command(&["tap", "--", "sh", "-c", script], &[]).stdin(Stdio::piped()).spawn().unwrap();
+    let mut child =
+        merak.command(&["tap", "--", "sh", "-c", script], &[]).stdin(std::process::Stdio::piped()).spawn().unwrap();
     let mut greeting = [0; 2];
     child.stdout.as_mut().unwrap().read_exact(&mut greeting).unwrap();
     crate::support::signal(&child, "TERM");
@@ -186,4 +188,37 @@ fn the_exit_code_and_signals_pass_and_nothing_is_buffered() {
 fn a_failure_to_record_does_not_disturb_the_traffic() {
     let output = tap_script(&Merak::new(), &["--capture", "/no/such/folder/a.merak"], "cat", b"one\ntwo");
     assert_eq!(Run::from(output).ok().says("not recorded whole").stdout, "one\ntwo");
+}
+
+#[test]
+fn two_clients_that_use_the_same_ids_get_their_own_rows_and_their_own_replay() {
+    for mode in ["sessions", "none"] {
+        let (merak, server) = (Merak::new(), HttpServer::start("meeting-http.mjs", &[mode]));
+        let tap = UrlTap::start(&merak, &server);
+        let own = format!("host: {}\r\n", tap.authority());
+        let post = |headers: &str, method: &str, params: Value| {
+            let request = json!({ "jsonrpc": "2.0", "id": 1, "method": method, "params": params });
+            tap.post("/mcp", headers, request.to_string().as_bytes()).0
+        };
+        std::thread::scope(|scope| {
+            for who in ["alice", "bob"] {
+                let greeted = post(&own, "initialize", json!({ "protocolVersion": "2025-11-25" }));
+                let session = greeted.lines().find(|line| line.starts_with("mcp-session-id"));
+                let headers = own.clone() + &session.map(|line| format!("{line}\r\n")).unwrap_or_default();
+                scope.spawn(move || {
+                    post(&headers, "tools/call", json!({ "name": "balance", "arguments": { "who": who } }))
+                });
+                eventually("the call has arrived", || server.seen().contains(&json!(who)));
+            }
+        });
+        eventually("both replies are recorded", || merak.rows("name:balance is:ok").len() == 2);
+        let capture = merak.home.path().join("two.jsonl").display().to_string();
+        merak.run(&["export", "last", &capture], &[]).ok();
+        for (number, (who, row)) in (1..).zip(["alice", "bob"].into_iter().zip(merak.rows("name:balance"))) {
+            assert!(row.contains(&format!("{who}  balance of {who}")), "{row}");
+            assert_eq!(row.contains(&format!("client {number}")), mode == "sessions", "{row}");
+            let replay = [vec!["--".into()], as_server(&["replay", &capture], &[])].concat();
+            merak.run(&["call", "balance", &format!("who={who}")], &replay).ok().prints(&format!("balance of {who}"));
+        }
+    }
 }

@@ -1,6 +1,6 @@
 //! Time limits and cancellation.
 
-use crate::support::{Merak, eventually, faulty};
+use crate::support::{Merak, faulty};
 
 #[test]
 fn progress_extends_the_idle_limit() {
@@ -29,7 +29,9 @@ fn silence_times_out_and_names_what_was_pending() {
 fn a_cancelled_call_tells_the_server_and_its_late_reply_is_labelled() {
     let merak = Merak::new();
     let child = merak.command(&["call", "late"], &faulty(&[])).spawn().unwrap();
-    eventually("the call is pending", || merak.run(&["log", "last"], &[]).stdout.contains("tools/call"));
+    crate::support::eventually("the call is pending", || {
+        merak.run(&["log", "last"], &[]).stdout.contains("tools/call")
+    });
     crate::support::signal(&child, "INT");
     assert_eq!(child.wait_with_output().unwrap().status.code(), Some(130));
     assert_eq!(merak.rows("method:notifications/cancelled is:out").len(), 1);

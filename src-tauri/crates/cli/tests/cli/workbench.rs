@@ -1,7 +1,8 @@
 //! The window's commands without the window: connections that last, and what other programs do beside them.
 
-use merak_api::Workbench;
-use merak_api::engine::home::Home;
+use merak_base::Home;
+use merak_wire::ServerId;
+use merak_workbench::{Topic, Workbench};
 use serde_json::{Value, json};
 
 use crate::support::{HttpServer, Merak, eventually, faulty, node};
@@ -19,15 +20,35 @@ impl Bench {
         Self { merak, workbench, runtime }
     }
 
+    /// Another window on the same data folder.
+    pub fn reopened(mut self) -> Self {
+        self.runtime.block_on(self.workbench.shut_down());
+        self.workbench = Workbench::start(Home::at(self.merak.home.path().into()), self.runtime.handle().clone());
+        self
+    }
+
+    /// The topics that have changed since this was last asked.
+    pub fn take_changes(&self) -> Vec<Topic> {
+        self.runtime.block_on(self.workbench.next_changes())
+    }
+
+    /// In `input`, a server may be given by its name.
     #[track_caller]
-    pub fn ask(&self, command: &str, input: Value) -> Value {
+    pub fn ask(&self, command: &str, mut input: Value) -> Value {
+        for place in ["/server", "/item/server"] {
+            if let Some(server) = input.pointer_mut(place)
+                && let Some(name) = server.as_str().filter(|text| ServerId::try_from(text.to_string()).is_err())
+            {
+                *server = self.server(name)["id"].clone();
+            }
+        }
         serde_json::from_str(&self.workbench.run(command, input).unwrap()).unwrap()
     }
 
     /// Saves `target` under `name`, connects it and waits for its lists.
     pub fn connect(&self, name: &str, target: &[String]) {
         self.merak.run(&["profile", "add", name], target).ok();
-        self.ask("server_connect", json!({ "name": name }));
+        self.ask("server_connect", json!({ "server": name }));
         eventually("all is listed", || {
             let catalog = self.ask("catalog", json!({ "server": name }));
             catalog["loading"] == false && catalog["items"] != json!([])
@@ -131,9 +152,9 @@ fn a_crash_touches_no_other_server_and_a_restart_appends_to_the_capture() {
     );
     assert_eq!(bench.call("b", "ok")["state"], "ok");
 
-    bench.ask("server_connect", json!({ "name": "a" }));
+    bench.ask("server_connect", json!({ "server": "a" }));
     eventually("it is back", || bench.server("a")["state"] == "connected");
-    assert_eq!(bench.call("a", "ok")["request"]["capture"], crashed["capture"]);
+    assert_eq!(bench.call("a", "ok")["request"]["capture"], crashed["run"]["capture"]);
 }
 
 #[test]
@@ -178,7 +199,7 @@ fn pasted_text_becomes_a_named_profile() {
 fn a_duplicate_keeps_its_secret_when_the_original_is_removed() {
     let bench = Bench::new();
     bench.merak.run(&["profile", "add", "a", "--env", "API_KEY=sesame-0123"], &faulty(&[])).ok();
-    assert_eq!(bench.ask("server_duplicate", json!({ "name": "a" })), "a 2");
-    bench.ask("server_remove", json!({ "name": "a" }));
+    assert_eq!(bench.ask("server_duplicate", json!({ "server": "a" })), bench.server("a 2")["id"]);
+    bench.ask("server_remove", json!({ "server": "a" }));
     assert_eq!(bench.merak.run(&["call", "env", "--server", "a 2"], &[]).ok().json()["env"]["API_KEY"], "sesame-0123");
 }

@@ -7,7 +7,7 @@ use merak_wire::text::clip;
 use super::columns::Columns;
 use super::node::Node;
 use super::spelling::{self, inside};
-use crate::document::Reading;
+use crate::reading::Reading;
 use crate::template::{Tally, write_template};
 
 /// With more distinct values than this, a column's kinds are its templates.
@@ -55,6 +55,11 @@ impl<'a> Field<'a> {
         let mut by_count: Vec<_> = (0..tally.counts.len()).collect();
         by_count.sort_by_key(|&kind| Reverse(tally.counts[kind]));
         Self { name, rows, cells, kinds, numbers, tally, by_count, has_exact_kinds }
+    }
+
+    /// The rows of the cells that are wanted, by their place in this column.
+    pub fn rows_where(&self, is_wanted: impl Fn(usize) -> bool) -> Vec<usize> {
+        (0..self.rows.len()).filter(|&at| is_wanted(at)).map(|at| self.rows[at] as usize).collect()
     }
 
     /// Whether a few kinds cover all but a tenth of a table of `height` rows.
@@ -139,7 +144,8 @@ fn outline(value: &Node<'_>) -> String {
         };
         match value {
             Node::Scalar(scalar) => text.push_str(&scalar[..scalar.floor_char_boundary(LONGEST)]),
-            Node::Embedded(_) => text.push_str("text"),
+            // Its text is not at hand, and must not pass for a short value.
+            Node::Embedded(_) => text.push_str("a text of 1000 bytes or more"),
             Node::Array(items) => _ = items.iter().all(|item| each("", item)),
             Node::Table(table) => _ = table.rows().iter().all(|row| each("", row)),
             Node::Object(members) => _ = members.iter().all(|(key, value)| each(key, value)),

@@ -1,7 +1,9 @@
 //! JSON and JSON Lines: written without white space, with arrays of records as tables.
 
 mod columns;
+mod document;
 mod errors;
+mod events;
 mod field;
 mod node;
 mod select;
@@ -13,10 +15,11 @@ use merak_wire::Json;
 use merak_wire::json::JsonError;
 use serde_json::value::RawValue;
 
+pub use self::document::Document;
 use self::node::Node;
 use crate::Transform;
-use crate::document::Reading;
 use crate::page::Page;
+use crate::reading::Reading;
 use crate::words::{Pattern, pattern, tells_of_error};
 
 pub struct JsonDocument<'a> {

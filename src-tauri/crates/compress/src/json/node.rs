@@ -3,11 +3,12 @@
 use merak_wire::Json;
 use merak_wire::json::quote;
 
+use super::Document;
 use super::spelling;
 use super::table::Table;
-use crate::document::{Document, Reading};
 use crate::page::{GAP, Page};
 use crate::rank::{Rank, Tier};
+use crate::reading::Reading;
 use crate::words::tells_of_error;
 use crate::{Mode, Transform};
 

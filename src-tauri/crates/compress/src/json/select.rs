@@ -1,51 +1,22 @@
-//! Which rows of a table matter most, and whether the others only repeat each other.
+//! Which rows of a table matter most.
 
-use super::columns::VALUE_COLUMN;
+use super::events::FEWEST_TO_SAMPLE;
 use super::field::{Field, NAMED_KINDS};
 use super::series;
-use super::spelling::inside;
 use crate::HashSet;
 use crate::rank::{Queue, Rank, Tier};
-use crate::words::{Pattern, pattern, tells_of_warning};
+use crate::words::tells_of_warning;
 
-/// A shorter table is cut only by a budget.
-pub const FEWEST_TO_SAMPLE: usize = 30;
 const ROWS_AT_EACH_END: usize = 2;
 const ROWS_OF_A_RARE_VALUE: usize = 5;
 const MOST_RARE_ROWS: usize = 100;
 const MOST_CHANGES: usize = 8;
 
-/// Whether the rows are reports of a few kinds of event, rather than different things.
-pub fn is_repetitive(fields: &[Field<'_>], height: usize) -> bool {
-    static PASSED: Pattern = pattern!(r#"(?i) ^"pass(?:ed)?"$"#);
-    static ROUTINE: Pattern = pattern!(r#"(?i) ^"?(?:info|debug|trace|ok|success|succeeded|healthy|2\d\d)"?$"#);
-    let mostly = |values: &Pattern| {
-        fields.iter().filter(|field| field.has_exact_kinds).any(|field| {
-            let matching = field.by_count.iter().filter(|&&kind| values.matches(field.tally.text(kind)));
-            matching.map(|&kind| field.tally.counts[kind]).sum::<usize>() * 10 >= height * 7
-        })
-    };
-    let has_few_kinds = || fields.iter().all(|field| field.is_repetitive(height));
-    let names_things = || fields.iter().any(|field| names_things(field, height));
-    height >= FEWEST_TO_SAMPLE && (mostly(&PASSED) || (has_few_kinds() && (mostly(&ROUTINE) || !names_things())))
-}
-
-/// "User 1" and "User 2" share a template, but whoever listed the users wants each of them.
-fn names_things(field: &Field<'_>, height: usize) -> bool {
-    static NAMING: Pattern = pattern!(r"(?i) (?:name|title|e?mail|login|path|file|ur[li]|slug|sku|label)$");
-    let is_list_of_names = || {
-        let is_measure = field.numbers.iter().any(|number| number.fract().abs() > 0.0);
-        field.name == VALUE_COLUMN && !is_measure && inside(field.cells[0]).split(' ').count() < 4
-    };
-    !field.has_exact_kinds
-        && (NAMING.matches(&field.name) || is_list_of_names())
-        && field.cells.iter().collect::<HashSet<_>>().len() * 2 > height
-}
-
-/// `errors` has a count for each row. Rows that nothing singles out get the tier `rest`.
-pub fn rank_rows(fields: &[Field<'_>], errors: &[u32], rest: Tier) -> Vec<Rank> {
+/// `errors` has a count for each row. Routine rows that nothing singles out are left out even without a budget.
+pub fn rank_rows(fields: &[Field<'_>], errors: &[u32], is_routine: &[bool]) -> Vec<Rank> {
     let height = errors.len();
-    let mut ranks: Vec<_> = (0..height).map(|row| rest.at(row)).collect();
+    let tier = |row: usize| if is_routine.get(row) == Some(&true) { Tier::Repeat } else { Tier::Ordinary };
+    let mut ranks: Vec<_> = (0..height).map(|row| tier(row).at(row)).collect();
     for field in fields {
         let numeric = numeric_rows(field);
         for notable in [warnings(field), rare_rows(field, height), changes_of_kind(field), numeric.0, numeric.1] {

@@ -3,13 +3,13 @@
 use merak_wire::text::counted;
 
 use super::columns::Columns;
+use super::events::{self, FEWEST_TO_SAMPLE};
 use super::field::Field;
 use super::node::Node;
-use super::select::{self, FEWEST_TO_SAMPLE};
-use super::{errors, spelling};
-use crate::document::Reading;
+use super::{errors, select, spelling};
 use crate::page::{GAP, Page};
 use crate::rank::{Rank, Tier};
+use crate::reading::Reading;
 use crate::{Mode, Transform};
 
 /// With fewer, the header costs what it saves.
@@ -54,11 +54,10 @@ impl<'a> Table<'a> {
             return table;
         }
         let fields = Field::all(&table.rows, &table.columns, reading);
-        let is_repetitive = may_repeat && select::is_repetitive(&fields, height);
-        if has_budget || is_repetitive {
+        let is_routine = if may_repeat { events::routine_rows(&fields, height) } else { None };
+        if has_budget || is_routine.is_some() {
             table.errors = (0..height).map(|row| table.count_errors(row) as u32).collect();
-            let rest = if is_repetitive { Tier::Repeat } else { Tier::Ordinary };
-            table.ranks = select::rank_rows(&fields, &table.errors, rest);
+            table.ranks = select::rank_rows(&fields, &table.errors, &is_routine.unwrap_or_default());
             table.fields = fields;
         }
         table

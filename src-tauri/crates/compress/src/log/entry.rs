@@ -7,7 +7,9 @@ use foldhash::quality::FixedState;
 
 use super::line::{Class, LOCATION, Line};
 use super::recognise::Kind;
+use super::stamp::Marker;
 use crate::HashMap;
+use crate::figures::{figures, unexplained_numbers};
 use crate::template::{Tally, write_template};
 use crate::words::{Pattern, pattern};
 
@@ -40,60 +42,101 @@ fn continues(entry: Class, head: &Line<'_>, line: &Line<'_>, kind: Kind) -> bool
     match (entry, line.class) {
         (_, Class::Blank) | (Class::Routine, Class::Routine) => true,
         (_, Class::Routine | Class::Totals) | (Class::Routine | Class::Totals, _) => false,
+        _ if line.is_in_diff => true,
         _ if line.is_stamped => false,
         (Class::Error, Class::Warning) => is_indented,
-        (Class::Error, _) => is_indented || kind != Kind::Chatter,
+        (Class::Error, _) => is_indented || !matches!(kind, Kind::Chatter | Kind::Progress),
         (Class::Warning, Class::Warning) => line.indent() > head.indent(),
         (_, Class::Plain) => is_indented,
         _ => false,
     }
 }
 
-/// For each entry, a number that it shares with those that only repeat it.
-pub fn groups(entries: &[Entry], lines: &[Line<'_>]) -> Vec<usize> {
+/// For each entry, a number that it shares with those that only repeat it. `None` for one that may be data.
+pub fn groups(entries: &[Entry], lines: &[Line<'_>]) -> Vec<Option<usize>> {
+    let own = |entry: &Entry| &lines[entry.lines.clone()];
     let (mut templates, mut key) = (Tally::default(), String::new());
     let mut template_of = |entry: &Entry| {
         key.clear();
-        let own = &lines[entry.lines.clone()];
-        // Errors that name different things are different errors, and so are warnings about different places.
-        let is_located = || own.iter().any(|line| LOCATION.matches(line.text));
-        let is_exact = entry.class == Class::Error || (entry.class == Class::Warning && is_located());
-        key.push(char::from(b'0' + entry.class as u8));
-        for line in own.iter().filter(|line| line.class != Class::Blank && entry.class != Class::Routine) {
-            key.push(' ');
-            if is_exact { key.push_str(&INCIDENTALS.blank_out(line.text)) } else { write_template(line.text, &mut key) }
-        }
-        templates.add(&key)
+        write_key(entry.class, own(entry), &mut key).then(|| templates.add(&key))
     };
     let of_entries: Vec<_> = entries.iter().map(&mut template_of).collect();
     let merged = merge_variables(&templates);
-    let mut sizes = vec![0; merged.len()];
-    of_entries.iter().for_each(|&template| sizes[merged[template]] += 1);
+    let mut members = vec![Vec::new(); merged.len()];
+    for (entry, template) in entries.iter().zip(&of_entries) {
+        template.iter().for_each(|&template| members[merged[template]].push(entry));
+    }
+    // Lines that are alike but for a price or a reading are a series of data.
+    let is_series = |members: &Vec<&Entry>| {
+        let mut data = members.iter().map(|entry| data_in(own(entry)));
+        members.len() > 1 && data.next().is_some_and(|first| data.any(|other| other != first))
+    };
+    let are_series: Vec<bool> = members.iter().map(is_series).collect();
 
     let mut texts = Tally::default();
-    let group = |(entry, template): (&Entry, usize)| {
-        if entry.class == Class::Error || sizes[merged[template]] >= FEWEST_TO_FOLD {
-            return merged[template];
+    let group = |(entry, template): (&Entry, Option<usize>)| {
+        let group = Some(merged[template?]).filter(|&group| !are_series[group])?;
+        if entry.class == Class::Error || members[group].len() >= FEWEST_TO_FOLD {
+            return Some(group);
         }
-        let own = lines[entry.lines.clone()].iter().map(|line| line.text);
-        merged.len() + texts.add(own.collect::<Vec<_>>().join("\n").trim_ascii_end())
+        let text = own(entry).iter().map(|line| line.text).collect::<Vec<_>>().join("\n");
+        Some(merged.len() + texts.add(text.trim_ascii_end()))
     };
     entries.iter().zip(of_entries).map(group).collect()
 }
 
-/// Times, durations and the ids of requests, which differ each time that the same thing happens.
+/// Starts the key of an entry that may differ from its like in one word.
+const MAY_VARY: char = '*';
+
+/// Writes what an entry shares with its repeats. Gives false for an entry that is never taken for a repeat.
+fn write_key(class: Class, lines: &[Line<'_>], key: &mut String) -> bool {
+    let (head, is_trouble) = (lines[0], matches!(class, Class::Error | Class::Warning));
+    let is_foldable = head.marker.is_some() || (is_trouble && !head.is_stamped);
+    if !is_foldable || matches!(class, Class::Routine | Class::Totals) || lines.iter().any(|line| line.is_in_diff) {
+        return false;
+    }
+    // Errors that name different things are different errors, and so are warnings about different places.
+    let is_located = || lines.iter().any(|line| LOCATION.matches(line.text));
+    let is_exact = class == Class::Error || (class == Class::Warning && is_located());
+    // In a message of a word or two, the word is the event.
+    let is_sentence = head.message.split_ascii_whitespace().nth(2).is_some();
+    let may_vary =
+        is_sentence && class == Class::Plain && matches!(head.marker, Some(Marker::Level | Marker::SystemLog));
+    key.push(if may_vary { MAY_VARY } else { char::from(b'0' + class as u8) });
+    for line in lines.iter().filter(|line| line.class != Class::Blank) {
+        key.push(' ');
+        match head.marker {
+            None => key.push_str(line.text),
+            Some(_) if is_exact => key.push_str(&INCIDENTALS.blank_out(line.text)),
+            Some(_) => write_template(line.text, key),
+        }
+    }
+    true
+}
+
+/// The weaker the sign that an entry is an event, the more of its numbers count as data.
+fn data_in(lines: &[Line<'_>]) -> String {
+    let read = match lines[0].marker {
+        Some(Marker::Request) => return String::new(),
+        Some(Marker::Level) => figures,
+        Some(Marker::SystemLog | Marker::Status) | None => unexplained_numbers,
+    };
+    lines.iter().map(|line| read(line.message)).collect()
+}
+
+/// Times, durations and the ids of requests and processes, which differ each time that the same thing happens.
 static INCIDENTALS: Pattern = pattern!(
-    r"(?:\d{4}[-/]\d\d[-/]\d\d[T\x20])?\d\d:\d\d:\d\d(?:[.,]\d+)? | ^\[\x20*\d+\.\d+\] | \b\d+(?:\.\d+)?(?:ms|µs|us|s)\b
+    r"(?:\d{4}[-/]\d\d[-/]\d\d[T\x20]|(?:[A-Z][a-z]{2}\x20+){1,2}\d\d?\x20)?\d\d:\d\d:\d\d(?:[.,]\d+)? | ^\[\x20*\d+\.\d+\]
+    | \b\d+(?:\.\d+)?(?:ms|µs|us|s)\b | \[\d+\]:\x20 | \x20port\x20\d+\x20ssh
     | \b[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\b | (?i:req(?:uest)?|trace|span)(?:[_-]?id)?[=:-][\w-]{6,}"
 );
 
-/// Maps each template of a plain entry to the first that differs from it only in a variable.
+/// Maps each template that may vary to the first that differs from it only in a variable.
 fn merge_variables(templates: &Tally) -> Vec<usize> {
     const WORDS: Range<usize> = 4..40;
-    let plain = char::from(b'0' + Class::Plain as u8);
     // For each word, a hash of all the others.
     let contexts = |id: usize| {
-        let words = templates.text(id).strip_prefix(plain).unwrap_or_default().split_ascii_whitespace();
+        let words = templates.text(id).strip_prefix(MAY_VARY).unwrap_or_default().split_ascii_whitespace();
         let hashes: Vec<_> =
             words.take(WORDS.end).enumerate().map(|word| FixedState::default().hash_one(word)).collect();
         let (whole, is_suited) = (hashes.iter().fold(0, |all, hash| all ^ hash), WORDS.contains(&hashes.len()));

@@ -1,23 +1,36 @@
-//! Logs and test output: failures, distinct warnings and totals stay, and repeats are folded.
+//! Logs and test output: routine events that repeat are folded, and all else stays.
 
 mod entry;
 mod line;
+mod packages;
 mod ranking;
 mod recognise;
+mod stamp;
+mod wording;
 
 use self::line::{Class, Line};
 use self::ranking::{Fold, Ranking};
 use self::recognise::{Kind, recognise};
+use self::stamp::Marker;
+use self::wording::{Numbering, SharedWordings};
 use crate::Transform;
-use crate::document::Reading;
 use crate::page::{GAP, Page};
 use crate::rank::Rank;
+use crate::reading::Reading;
 
 pub struct Log<'a> {
     kind: Kind,
     lines: Vec<Line<'a>>,
     ranking: Ranking,
+    wordings: SharedWordings,
     had_colours: bool,
+}
+
+/// Whether a string is one line of a logger, at a level below that of errors.
+pub fn is_routine_log_line(text: &str) -> bool {
+    !text.contains("\\n")
+        && stamp::read(text)
+            .is_some_and(|stamp| stamp.marker == Some(Marker::Level) && stamp.level != Some(Class::Error))
 }
 
 impl<'a> Log<'a> {
@@ -25,7 +38,24 @@ impl<'a> Log<'a> {
         let had_colours = text.contains('\x1b');
         let text = if had_colours { reading.hold(anstream::adapter::strip_str(text).to_string()) } else { text };
         let (kind, lines) = recognise(text)?;
-        Some(Self { kind, ranking: ranking::rank(&lines, kind), lines, had_colours })
+        let ranking = ranking::rank(&lines, kind);
+        let kept = || (0..lines.len()).filter(|&at| ranking.ranks[at] < Rank::STANDARD_CUT);
+        // What tells of trouble is left as it was written, so that it can be searched for.
+        let is_report = |at: &usize| {
+            let is_own_entry = lines[*at].is_stamped || kind == Kind::Chatter;
+            is_own_entry && lines[*at].class == Class::Plain && !ranking.folds.contains_key(at)
+        };
+        let kept_bytes = kept().map(|at| lines[at].text.len()).sum();
+        let wordings = SharedWordings::find(&lines, kept().filter(is_report), kept_bytes);
+        Some(Self { kind, lines, ranking, wordings, had_colours })
+    }
+
+    /// Whether there is anything to gain without a budget.
+    pub fn can_shrink(&self) -> bool {
+        let mut ranked = self.lines.iter().zip(&self.ranking.ranks);
+        self.had_colours
+            || !self.wordings.is_empty()
+            || ranked.any(|(line, rank)| line.class != Class::Blank && *rank >= Rank::STANDARD_CUT)
     }
 
     pub fn errors(&self) -> usize {
@@ -38,7 +68,7 @@ impl<'a> Log<'a> {
 
     pub fn write(&self, page: &mut Page) {
         page.omitted.has_colours |= self.had_colours;
-        let mut gap = 0;
+        let (mut gap, mut numbering) = (0, Numbering::default());
         for (at, (line, &rank)) in self.lines.iter().zip(&self.ranking.ranks).enumerate() {
             let fold = || self.ranking.folds.get(&at);
             if line.class == Class::Blank {
@@ -48,7 +78,8 @@ impl<'a> Log<'a> {
             } else if page.keeps(rank) {
                 page.gap(std::mem::take(&mut gap), "line");
                 page.kept_items += 1;
-                page.push(line.text);
+                let text = self.wordings.shorten(at, line.text, &mut numbering, page);
+                page.push(&text);
                 page.push(&fold().map_or_else(String::new, |fold| mark(fold, line.class)));
                 page.push("\n");
             } else {

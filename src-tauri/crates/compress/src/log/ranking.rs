@@ -8,8 +8,8 @@ use crate::template::write_template;
 use crate::words::{Pattern, pattern, tells_of_error};
 use crate::{HashMap, HashSet};
 
-/// Within one failure, how often a line may recur, as in a recursion or a test's own prints.
-const MOST_ALIKE_DETAILS: usize = 10;
+/// Within one failure, how often the same frame may recur, as in a recursion.
+const MOST_EQUAL_FRAMES: usize = 10;
 
 pub struct Ranking {
     /// One for each line.
@@ -44,10 +44,13 @@ pub fn rank(lines: &[Line<'_>], kind: Kind) -> Ranking {
         if entry.class == Class::Totals {
             continue;
         }
-        let group = members.entry(groups[at]).or_default();
-        group.push(entry);
+        let is_repeat = groups[at].is_some_and(|group| {
+            let group = members.entry(group).or_default();
+            group.push(entry);
+            group.len() > 1
+        });
         match entry.class {
-            _ if group.len() > 1 => {}
+            _ if is_repeat => {}
             Class::Error => ranker.failure(entry, &entries[..at], kind),
             Class::Warning => ranker.keep(entry, Tier::Notable),
             _ => ranker.keep(entry, Tier::Ordinary),
@@ -95,14 +98,15 @@ impl Ranker<'_, '_> {
             r"^\s*(?:at\x20|from\x20|\#\x20|❯\x20|[\w.<>\x20]+\x20\(|/).*(?:node:[a-z_]|node_modules/|/gems/|/rustc/|/lib/ruby/)
             | ^\s+at\x20(?:java|jdk|sun|org\.junit)\. | ^\s+\d+:\x20(?:std::|core::|alloc::|__rust|<fn\(\))"
         );
+        static ANY_FRAME: Pattern = pattern!(r#"^\s*(?:at\x20|from\x20|File\x20").*\d | \.rb:\d+:in\x20"#);
         let (mut unplaced, mut is_placed, mut place_before) = (None, false, None::<usize>);
-        let mut recurrences: HashMap<String, usize> = HashMap::default();
+        let mut recurrences: HashMap<&str, usize> = HashMap::default();
         for at in entry.lines.clone() {
             let line = self.lines[at];
-            let mut template = String::new();
-            write_template(line.text, &mut template);
             let is_located = LOCATION.matches(line.text);
             self.ranks[at] = if line.is_error() {
+                let mut template = String::new();
+                write_template(line.text, &mut template);
                 let is_new = self.seen_errors.insert(template);
                 let rank = self.queue.next(if is_new { Tier::Error } else { Tier::FurtherError });
                 // Python names the place before the error.
@@ -112,6 +116,8 @@ impl Ranker<'_, '_> {
                 (unplaced, is_placed, recurrences) =
                     (Some(rank).filter(|_| !is_located), is_located, HashMap::default());
                 rank
+            } else if line.is_in_diff {
+                self.queue.next(Tier::Detail)
             } else if is_placed && LIBRARY_FRAME.matches(line.text) {
                 continue;
             } else if let Some(rank) = unplaced.filter(|_| is_located) {
@@ -120,9 +126,9 @@ impl Ranker<'_, '_> {
                 rank
             } else {
                 place_before = Some(at).filter(|_| is_located).or(place_before);
-                let recurrence = recurrences.entry(template).or_default();
-                *recurrence += 1;
-                if *recurrence > MOST_ALIKE_DETAILS {
+                let recurrence = recurrences.entry(line.text).or_default();
+                *recurrence += usize::from(ANY_FRAME.matches(line.text));
+                if *recurrence > MOST_EQUAL_FRAMES {
                     continue;
                 }
                 self.queue.next(Tier::Detail)

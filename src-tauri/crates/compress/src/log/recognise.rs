@@ -1,6 +1,8 @@
 //! Telling logs and test output from source code, search results and prose. In doubt, a text is none of them.
 
-use super::line::{Class, Line};
+use super::line::{Class, FRAME, Line, PASS, PROGRESS};
+use super::packages::mark_package_steps;
+use crate::figures::figures;
 use crate::template::{Tally, write_template};
 use crate::words::{Pattern, pattern};
 
@@ -9,6 +11,8 @@ const FEWEST_LINES: usize = 10;
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Kind {
     Tests,
+    /// A build or an installation, with a line for each step.
+    Progress,
     /// A logger's lines, each with a time or a level.
     Stamped,
     /// A program's bare reports, such as "Copied batch 12".
@@ -26,17 +30,26 @@ pub fn recognise(text: &str) -> Option<(Kind, Vec<Line<'_>>)> {
     }
     mark_rspec_listing(&mut lines);
     mark_tap_details(&mut lines);
+    unmark_checklist(&mut lines);
+    mark_package_steps(&mut lines);
+    mark_rails_rules(&mut lines);
+    mark_diffs(&mut lines);
+    forget_stray_markers(&mut lines);
     let written = || lines.iter().filter(|line| line.class != Class::Blank);
     let count = |class: Class| lines.iter().filter(|line| line.class == class).count();
     let (total, routine) = (written().count(), count(Class::Routine));
     let ends_in_totals = written().rev().take(12).any(|line| line.class == Class::Totals);
     let stamped = written().filter(|line| line.is_stamped).count();
     let is_mostly_routine = routine * if count(Class::Totals) > 0 { 4 } else { 2 } > total;
-    let kind = if is_mostly_routine || (ends_in_totals && (routine > 0 || stamped > 0 || count(Class::Error) > 0)) {
+    let passes = written().filter(|line| line.class == Class::Routine && PASS.matches(line.text)).count();
+    let is_of_tests = is_mostly_routine && (count(Class::Totals) > 0 || passes * 2 > routine);
+    let kind = if is_of_tests || (ends_in_totals && (routine > 0 || stamped > 0 || count(Class::Error) > 0)) {
         mark_headings(&mut lines);
         Kind::Tests
     } else if stamped * 5 >= total && stamped * 2 > written().filter(|line| line.indent() == 0).count() {
         Kind::Stamped
+    } else if is_mostly_routine || (routine - passes >= FEWEST_LINES && routine * 5 > total) {
+        Kind::Progress
     } else if is_chatter(&lines, total) {
         Kind::Chatter
     } else {
@@ -52,7 +65,9 @@ fn is_search_result(lines: &[Line<'_>]) -> bool {
     static HUNK: Pattern = pattern!(r"^@@\x20-\d");
     let quoted = lines.iter().filter(|line| !line.is_stamped && QUOTED.matches(line.text)).count();
     let has_totals = || lines.iter().any(|line| line.class == Class::Totals);
-    quoted * 10 >= lines.len() * 7 || (lines.iter().take(8).any(|line| HUNK.matches(line.text)) && !has_totals())
+    let is_patch = lines.iter().take(8).any(|line| HUNK.matches(line.text))
+        || lines.iter().any(|line| line.text.starts_with("diff --git "));
+    quoted * 10 >= lines.len() * 7 || (is_patch && !has_totals())
 }
 
 /// RSpec's documentation format has no mark for a pass: it is any indented line before the closing sections.
@@ -92,12 +107,63 @@ fn mark_tap_details(lines: &mut [Line<'_>]) {
     }
 }
 
+/// Without a runner's totals, "✓ node 20.1.0" is an item of a checklist and no passing test.
+fn unmark_checklist(lines: &mut [Line<'_>]) {
+    if lines.iter().any(|line| line.class == Class::Totals) {
+        return;
+    }
+    for line in lines.iter_mut().filter(|line| line.text.trim_ascii_start().starts_with(['✓', '✔', '√'])) {
+        if !figures(line.text).is_empty() {
+            line.class = Class::Plain;
+        }
+    }
+}
+
+/// Rails' test.log draws a rule above and below the name of each test.
+fn mark_rails_rules(lines: &mut [Line<'_>]) {
+    for at in 2..lines.len() {
+        let [above, name, below] = [2, 1, 0].map(|back| lines[at - back].text);
+        if above == below && name.contains(": test_") && !above.is_empty() && above.bytes().all(|byte| byte == b'-') {
+            (lines[at - 2].class, lines[at - 1].class, lines[at].class) =
+                (Class::Routine, Class::Plain, Class::Routine);
+        }
+    }
+}
+
+/// A failure's diff may quote passing tests, a log or a trace. None of that is noise there.
+fn mark_diffs(lines: &mut [Line<'_>]) {
+    static START: Pattern = pattern!(
+        r"^\s*(?: @@\x20-\d | Diff(?::$|\x20<) | [-+]{1,3}\x20(?i:expected|received|actual)\b ) | \(-\w+,?\x20\+\w+\):?$"
+    );
+    let mut margin = None;
+    for line in lines.iter_mut().filter(|line| line.class != Class::Blank) {
+        let first = line.text.trim_ascii_start();
+        let has_sign = first.starts_with(['+', '-', '@', '?', '\\', '<', '>']);
+        let is_after_diff = line.class == Class::Totals || FRAME.matches(line.text) || first.starts_with('❯');
+        margin = margin
+            .filter(|&margin| (line.indent() > margin && !is_after_diff) || (line.indent() == margin && has_sign));
+        if margin.is_some() {
+            *line = Line { class: Class::Plain, is_stamped: false, marker: None, is_in_diff: true, ..*line };
+        } else if START.matches(line.text) {
+            margin = Some(line.indent());
+        }
+    }
+}
+
+/// In a dated list, such as one of commits, a few lines may happen to say "DEBUG" or "done".
+fn forget_stray_markers(lines: &mut [Line<'_>]) {
+    let stamped = || lines.iter().filter(|line| line.is_stamped);
+    if stamped().filter(|line| line.marker.is_some()).count() * 3 < stamped().count() {
+        lines.iter_mut().filter(|line| line.is_stamped).for_each(|line| line.marker = None);
+    }
+}
+
 /// The name of a group, above its passing tests.
 fn mark_headings(lines: &mut [Line<'_>]) {
     for at in (1..lines.len()).rev() {
         let (below, line) = (lines[at], &mut lines[at - 1]);
-        let is_name = line.class == Class::Plain && !line.is_stamped && !line.text.contains(": ");
-        if is_name && below.class == Class::Routine && below.indent() > line.indent() {
+        let is_name = line.class == Class::Plain && !line.is_stamped && !line.is_in_diff && !line.text.contains(": ");
+        if is_name && below.class == Class::Routine && below.indent() > line.indent() && !PROGRESS.matches(below.text) {
             line.class = Class::Routine;
         }
     }

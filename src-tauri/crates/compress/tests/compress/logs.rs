@@ -71,7 +71,7 @@ fn each_runner_keeps_its_failure_with_file_and_line_and_its_totals() {
 fn a_log_folds_its_repeats_and_keeps_what_happened_once() {
     let mut lines = log_lines(1000);
     for row in (100..200).step_by(10) {
-        lines[row] = format!("{} WARN disk is {}% full", time(row), row / 10 + 70);
+        lines[row] = format!("{} WARN job {row} is slow", time(row));
         lines[row + 1] = format!("{} ERROR mail server gave up after {row}ms", time(row));
         lines[row + 2] = format!("{} ERROR order {row} was not charged", time(row));
         lines[row + 3] =
@@ -86,7 +86,7 @@ fn a_log_folds_its_repeats_and_keeps_what_happened_once() {
     );
     let text = lines.join("\n");
     let wanted = [
-        "disk is 80% full [×10 alike]",
+        "job 100 is slow [×10 alike]",
         "gave up after 100ms [×10 alike, last on line 192]",
         "order 150 was not charged",
         "signed in [×10 alike]",
@@ -126,6 +126,73 @@ fn access_logs_and_bare_reports_are_logs_too() {
     let report =
         |row| if row == 77 { "Batch 77 failed: no space\n".into() } else { format!("Copied batch {row} of 300\n") };
     standard(&(0..300).map(report).collect::<String>()).saves(90.0).keeps(&["Batch 77 failed"]);
+}
+
+#[test]
+fn loggers_are_known_by_their_many_stamps() {
+    let stamps = [
+        "03-02 10:MM:SS.120  1702  2395 D Sync: ",
+        "260302 10MMSS 148 INFO sync.Worker: ",
+        "- 177244MMSS 2026.03.02 R02-M1 RAS KERNEL INFO ",
+        "api.log.1 2026-03-02 10:MM:SS.008 2574 INFO sync ",
+        "2026-03-02 10:MM:SS, Info      CBS    ",
+        "2026-03-02T10:MM:SS.120Z info: ",
+        "[10:MM:SS INF] ",
+        "[Mon Mar 02 10:MM:SS 2026] [notice] ",
+        "Mar  2 10:MM:SS web-1 syncd[4MMSS]: ",
+        "2026-03-02T10:MM:SS+00:00 web-1 syncd[4MMSS]: ",
+    ];
+    for stamp in stamps {
+        let line = |row: usize| {
+            let stamp = stamp.replace("MM", &format!("{:02}", row / 60)).replace("SS", &format!("{:02}", row % 60));
+            let message =
+                if row == 77 { "took over the lease".into() } else { format!("spoke to 10.0.0.{}", row % 200) };
+            format!("{stamp}{message}\n")
+        };
+        standard(&(0..300).map(line).collect::<String>()).saves(95.0).keeps(&["took over the lease", "[×299 alike]"]);
+    }
+}
+
+#[test]
+fn a_build_after_an_installation_keeps_what_was_installed_and_what_went_wrong() {
+    let each = |line: &dyn Fn(usize) -> String| (0..60).map(line).collect::<String>();
+    let unpacking = each(&|n| {
+        format!(
+            "Selecting previously unselected package lib{n}.\r\n(Reading database ... \r(Reading database ... 5%\r\n\
+             Preparing to unpack .../lib{n}_1.{n}_amd64.deb ...\r\nUnpacking lib{n} (1.{n}) ...\r\n"
+        )
+    });
+    let installation = format!(
+        "{unpacking}Unpacking curl (8.1) over (7.9) ...\nUnpacking stuck (0.1) ...\n{}Created symlink /etc/x\n",
+        each(&|n| format!("Setting up lib{n} (1.{n}) ...\r\n"))
+    );
+    let build =
+        each(&|n| format!("   Compiling crate{n} v0.{n}.0\n")) + "error[E0308]: mismatched types\n --> src/a.rs:3:9\n";
+    for text in [installation.clone(), installation + &build] {
+        let result = standard(&text).saves(70.0).keeps(&["(8.1) over (7.9)", "Unpacking stuck", "Created symlink"]);
+        assert!((0..60).all(|n| result.text.contains(&format!("Setting up lib{n} (1.{n})"))));
+        assert_eq!((result.transform, result.text.contains("src/a.rs:3:9")), (Transform::Log, text.contains("E0308")));
+    }
+}
+
+#[test]
+fn a_rails_log_keeps_each_test_s_name_each_kind_of_query_and_the_exception() {
+    let test = |n: usize| {
+        let outcome = match n {
+            30 => {
+                "Completed 500 Internal Server Error in 9ms\nKeyError (key not found: :sku):\napp/models/star.rb:7:in `sku'"
+            }
+            _ => "Completed 201 Created in 3ms (Views: 0.5ms | ActiveRecord: 0.4ms | Allocations: 937)",
+        };
+        format!(
+            "  \x1b[1m\x1b[36mTRANSACTION (0.1ms)\x1b[0m  begin transaction\n-----\nStarsTest: test_case_{n}\n-----\n\
+             Started POST \"/stars\" for 127.0.0.1 at 2026-03-02 10:00:{n:02} +0000\nProcessing by StarsController#create as HTML\n  \
+             Star Load (0.{n}ms)  SELECT \"stars\".* FROM \"stars\" WHERE \"id\" = ?  [[\"id\", {n}]]\n{outcome}\n  \
+             TRANSACTION (0.1ms)  rollback transaction\n"
+        )
+    };
+    let wanted = ["test_case_30", "test_case_31", "Star Load", "Completed 500", "key not found: :sku", "star.rb:7"];
+    standard(&(0..60).map(test).collect::<String>()).saves(80.0).keeps(&wanted);
 }
 
 #[test]

@@ -1,5 +1,6 @@
 //! The pipeline and its store. One test binary, because each one costs a link.
 
+mod data;
 mod inputs;
 mod logs;
 mod properties;

@@ -1,4 +1,4 @@
-//! Reads lossless output back into JSON, by the format as docs/compress.md gives it and with none of the crate's code.
+//! Reads lossless output back, by the format as docs/compress.md gives it and with none of the crate's code.
 
 use serde_json::{Map, Value};
 
@@ -7,6 +7,26 @@ pub fn read_back(text: &str) -> Value {
     let value = reader.value();
     assert_eq!(reader.0, "", "left over in {text}");
     value
+}
+
+/// Writes out the lines of a log that share a wording.
+pub fn read_back_lines(text: &str) -> String {
+    let mut wordings = Vec::new();
+    let mut lines = String::new();
+    for line in text.lines().filter(|line| !line.starts_with("[A line that starts with §")) {
+        let Some(line) = line.strip_prefix('§') else {
+            lines += &format!("{line}\n");
+            continue;
+        };
+        if let Some((_, wording)) = line.split_once(" = ") {
+            wordings.push(wording);
+            continue;
+        }
+        let mut words = line.split(' ');
+        let wording = wordings[words.next().unwrap().parse::<usize>().unwrap() - 1];
+        lines += &words.fold(format!("{wording}\n"), |line, value| line.replacen("{}", value, 1));
+    }
+    lines
 }
 
 struct Reader<'a>(&'a str);

@@ -38,16 +38,16 @@ fn different_things_all_stay_until_a_budget_says_otherwise() {
 #[test]
 fn outliers_rare_values_rare_keys_and_change_points_stay() {
     let reading = |row: usize| {
-        let load = if row < 300 { 20 } else { 70 } + noise(row, 1) % 5;
-        json!({ "n": format!("r{row}"), "load": load, "zone": (["east", "west"][noise(row, 2) % 2]), "build": if row < 450 { "a" } else { "b" } })
+        let took = if row < 300 { 20 } else { 70 } + noise(row, 1) % 5;
+        json!({ "n": format!("r{row}"), "status": "ok", "took_ms": took, "zone": (["east", "west"][noise(row, 2) % 2]), "build": if row < 450 { "a" } else { "b" } })
     };
     let mut rows: Vec<_> = (0..600).map(reading).collect();
     // Within the range of the whole series, but far from its neighbours.
-    rows[100]["load"] = 60.into();
+    rows[100]["took_ms"] = 60.into();
     rows[150]["zone"] = "north".into();
     rows[200]["retried"] = true.into();
     rows[250].as_object_mut().unwrap().remove("zone");
-    rows[500]["load"] = Value::Null;
+    rows[500]["took_ms"] = Value::Null;
     let wanted = ["r100,", "r150,", "r200,", "r250,", "r299,", "r300,", "r449,", "r450,", "r500,"];
     standard(&pretty(rows)).saves(95.0).keeps(&wanted);
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::path::PathBuf;
 
-use merak_engine::StoredFile;
+use merak_base::StoredFile;
 use rmcp::schemars::{self, JsonSchema};
 use serde::{Deserialize, Serialize};
 

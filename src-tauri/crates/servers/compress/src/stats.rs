@@ -21,8 +21,14 @@ pub struct Stats {
 
 impl Stats {
     pub fn new() -> Self {
-        let (compressions, retrievals, input_tokens, output_tokens, events) = Default::default();
-        Self { started: Instant::now(), compressions, retrievals, input_tokens, output_tokens, events }
+        Self {
+            started: Instant::now(),
+            compressions: 0,
+            retrievals: 0,
+            input_tokens: 0,
+            output_tokens: 0,
+            events: VecDeque::new(),
+        }
     }
 
     pub fn compressed(&mut self, result: &Compressed<'_>) {

@@ -1,5 +1,6 @@
 //! The tools as a model reads them. Every word here is paid for in each of its conversations.
 
+use merak_operations::apps::render::Theme;
 use rmcp::model::{JsonObject, Tool, ToolAnnotations};
 use serde_json::{Value, json};
 
@@ -23,8 +24,9 @@ pub fn all(profiles_only: bool) -> Vec<Tool> {
         Tool::new(name, description, schema(names, profiles_only, own, required))
     };
     let listing = |name, description| reads(tool(name, description, Either, json!({}), &[]));
+    let timeout = json!({ "type": "number", "description": "Default 60" });
     let event_filters = json!({
-        "since": { "type": "integer", "description": "Epoch ms, exclusive" },
+        "since": { "type": "integer", "description": "Epoch ms, exclusive. Default: the last restart" },
         "until": { "type": "integer", "description": "Epoch ms, exclusive; pages back" },
         "types": { "type": "array", "items": { "type": "string", "enum": EventType::ALL } },
         "limit": { "type": "integer", "description": "Newest N; default 50" },
@@ -36,7 +38,7 @@ pub fn all(profiles_only: bool) -> Vec<Tool> {
              profile (saved in Merak). A failed start still returns a session_id to diagnose. Tools that take these \
              same parameters connect once if given no session_id.",
             Target,
-            json!({}),
+            json!({ "timeout_seconds": timeout }),
             &[],
         ),
         tool(
@@ -50,7 +52,11 @@ pub fn all(profiles_only: bool) -> Vec<Tool> {
             "insp_restart",
             "After editing a server's source, restart it in place. Returns what changed in its tools.",
             Session,
-            json!({}),
+            if profiles_only {
+                json!({})
+            } else {
+                json!({ "env": { "type": "object", "description": "Variables to add or change" } })
+            },
             &[],
         ),
         reads(tool(
@@ -80,23 +86,30 @@ pub fn all(profiles_only: bool) -> Vec<Tool> {
         listing("insp_prompts_list", "Browse a server's prompts and the arguments that each takes."),
         tool(
             "insp_tools_call",
-            "Run one of a server's tools and return its result.",
+            "Run one of a server's tools and return its result, with its stderr if it fails.",
             Either,
-            json!({ "tool_name": text, "tool_args": object }),
+            json!({ "tool_name": text, "tool_args": object, "timeout_seconds": timeout }),
+            &["tool_name"],
+        ),
+        tool(
+            "insp_render_app",
+            "See a tool's MCP App: calls the tool and returns a picture of its app, with findings and console.",
+            Either,
+            json!({ "tool_name": text, "tool_args": object, "theme": { "type": "string", "enum": Theme::ALL }, "width": number }),
             &["tool_name"],
         ),
         reads(tool(
             "insp_resources_read",
             "Fetch the contents of one resource by its URI.",
             Either,
-            json!({ "uri": text }),
+            json!({ "uri": text, "timeout_seconds": timeout }),
             &["uri"],
         )),
         reads(tool(
             "insp_prompts_get",
             "Render one prompt into its messages.",
             Either,
-            json!({ "prompt_name": text, "prompt_args": object }),
+            json!({ "prompt_name": text, "prompt_args": object, "timeout_seconds": timeout }),
             &["prompt_name"],
         )),
         listing("insp_check", "Before shipping, lint a server for protocol faults and host limits. Calls no tool."),

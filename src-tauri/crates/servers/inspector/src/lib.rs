@@ -1,9 +1,11 @@
 //! Merak as an MCP server: an agent connects to the server that it is writing, calls it, reads why it failed and
 //! restarts it, while its person watches and steers from the window.
 
+mod answer;
 mod definitions;
 mod events;
 mod long_replies;
+mod render;
 mod request;
 mod sessions;
 mod stdio;
@@ -11,13 +13,12 @@ mod tools;
 
 use std::sync::Arc;
 
-use merak_api::engine::home::Home;
-use merak_api::engine::process::asked_to_quit;
-use merak_api::engine::{Failure, FailureCode, Result};
-use merak_api::steering::{Steering, SteeringApi};
+use merak_base::process::asked_to_quit;
+use merak_base::{Failure, FailureCode, Home, Result};
+use merak_operations::steering::{Steering, SteeringApi};
 use rmcp::model::{
-    CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation, ListToolsResult,
-    PaginatedRequestParams, ServerCapabilities, ServerConfig,
+    CallToolRequestParams, CallToolResponse, Implementation, ListToolsResult, PaginatedRequestParams,
+    ServerCapabilities, ServerConfig,
 };
 use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
@@ -38,7 +39,7 @@ pub struct Options {
     steer_port: Option<u16>,
 }
 
-struct Inspector {
+struct AgentServer {
     home: Home,
     profiles_only: bool,
     sessions: Sessions,
@@ -50,7 +51,7 @@ struct Inspector {
 #[tokio::main(worker_threads = 2)]
 pub async fn serve(home: &Home, Options { profiles_only, steer_port }: Options) -> Result<()> {
     let (sessions, steering) = (Sessions::new(home, Arc::new(std::time::Instant::now)), Steering::new(home));
-    let inspector = Arc::new(Inspector {
+    let inspector = Arc::new(AgentServer {
         home: home.clone(),
         profiles_only,
         sessions,
@@ -58,7 +59,7 @@ pub async fn serve(home: &Home, Options { profiles_only, steer_port }: Options) 
         long_replies: LongReplies::default(),
     });
     let serving = async {
-        let running = Handler(inspector.clone()).serve((stdio::guarded_stdin(), tokio::io::stdout())).await;
+        let running = Box::pin(Handler(inspector.clone()).serve((stdio::guarded_stdin(), tokio::io::stdout()))).await;
         match running {
             Ok(running) => running.waiting().await.map(drop).map_err(|error| error.to_string()),
             Err(rmcp::service::ServerInitializeError::ConnectionClosed(_)) => Ok(()),
@@ -92,7 +93,7 @@ async fn take_steering(home: &Home, port: Option<u16>) {
     }
 }
 
-struct Handler(Arc<Inspector>);
+struct Handler(Arc<AgentServer>);
 
 impl ServerHandler for Handler {
     fn get_info(&self) -> ServerConfig {
@@ -114,8 +115,8 @@ impl ServerHandler for Handler {
         request: CallToolRequestParams,
         context: RequestContext<RoleServer>,
     ) -> std::result::Result<CallToolResponse, ErrorData> {
-        let control = Arc::new(merak_api::engine::Control::default());
         let arguments = stdio::unguard(request.arguments);
+        let control = Arc::new(tools::control_for(&arguments));
         let mut answering = std::pin::pin!(self.0.call(&request.name, &arguments, control.clone()));
         let answer = match context.ct.run_until_cancelled(&mut answering).await {
             Some(answer) => answer,
@@ -125,7 +126,6 @@ impl ServerHandler for Handler {
                 answering.await
             }
         };
-        let blocks = std::iter::once(answer.text).chain(answer.steering).map(ContentBlock::text).collect();
-        Ok(if answer.is_error { CallToolResult::error(blocks) } else { CallToolResult::success(blocks) }.into())
+        Ok(answer.into_result().into())
     }
 }

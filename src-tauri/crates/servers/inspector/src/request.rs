@@ -1,12 +1,16 @@
 //! Reading a tool call's arguments, with errors that tell a model what to change.
 
-use merak_api::Target;
-use merak_api::engine::catalog::arguments;
-use merak_api::engine::{Failure, Result};
-use merak_api::wire::Json;
-use merak_api::wire::json::{JsonBuf, JsonKind, Members};
+use std::time::Duration;
+
+use merak_base::{Failure, Result};
+use merak_client::catalog::arguments;
+use merak_flags::Target;
+use merak_wire::Json;
+use merak_wire::json::{JsonBuf, JsonKind, Members};
+use rmcp::model::Tool;
 
 const TARGET_PARAMETERS: [&str; 7] = ["command", "args", "env", "cwd", "url", "transport", "headers"];
+const LONGEST_TIMEOUT_SECONDS: f64 = 86_400.0;
 
 pub struct Request<'a>(Members<'a>);
 
@@ -43,18 +47,48 @@ impl<'a> Request<'a> {
         Ok(self.given(name, JsonKind::Object)?.unwrap_or(Json::EMPTY_OBJECT).to_buf())
     }
 
-    fn pairs(&self, name: &str) -> Result<Vec<(String, String)>> {
+    pub fn pairs(&self, name: &str) -> Result<Vec<(String, String)>> {
         Ok(self.object(name)?.json().members().0.into_iter().map(|(key, value)| (key, value.plain())).collect())
     }
 
-    pub fn target(&self, profiles_only: bool) -> Result<Target> {
-        let is_given =
-            |name: &&str| self.0.get(name).is_some_and(|value| !matches!(value.text(), "null" | "\"\"" | "[]" | "{}"));
-        if let Some(name) = TARGET_PARAMETERS.into_iter().find(is_given).filter(|_| profiles_only) {
-            return Err(Failure::usage(format!("{name} is not allowed: this inspector is limited to saved profiles"))
-                .fix("Pass profile. insp_list_sessions names the saved ones."));
+    pub fn time_limit(&self) -> Result<Option<Duration>> {
+        let seconds =
+            self.given("timeout_seconds", JsonKind::Number)?.and_then(Json::number).filter(|seconds| *seconds != 0.0);
+        let limit =
+            |seconds: f64| Duration::try_from_secs_f64(seconds).ok().filter(|_| seconds <= LONGEST_TIMEOUT_SECONDS);
+        let refusal =
+            || Failure::usage(format!("timeout_seconds must be above 0 and at most {LONGEST_TIMEOUT_SECONDS}"));
+        seconds.map(|seconds| limit(seconds).ok_or_else(refusal)).transpose()
+    }
+
+    fn filled(&self) -> impl Iterator<Item = (&str, Json<'a>)> {
+        let members = self.0.0.iter().map(|(name, value)| (name.as_str(), *value));
+        members.filter(|(_, value)| !matches!(value.compact().as_str(), "null" | "\"\"" | "[]" | "{}"))
+    }
+
+    /// A parameter that had no effect would let a model believe that it had.
+    pub fn refuse_unknown(&self, tool: &Tool, profiles_only: bool) -> Result<()> {
+        let known = tool.input_schema["properties"].as_object().into_iter().flatten().map(|(name, _)| name.as_str());
+        let known: Vec<_> = known.collect();
+        match self.filled().find(|(name, _)| !known.contains(name)) {
+            None => Ok(()),
+            Some((name, _)) if profiles_only && TARGET_PARAMETERS.contains(&name) => {
+                Err(Failure::usage(format!("{name} is not allowed: this inspector is limited to saved profiles"))
+                    .fix("Pass profile. insp_list_sessions names the saved ones."))
+            }
+            Some((name, _)) => Err(Failure::usage(format!("{} has no parameter {name}", tool.name))
+                .fix(format!("It takes: {}.", if known.is_empty() { "nothing".into() } else { known.join(", ") }))),
         }
-        if ["command", "url", "profile"].iter().filter(|name| is_given(name)).count() != 1 {
+    }
+
+    /// The parameters that name a server, each with its value.
+    pub fn target_parameters(&self) -> Vec<(String, String)> {
+        let of_target = self.filled().filter(|(name, _)| TARGET_PARAMETERS.contains(name) || *name == "profile");
+        of_target.map(|(name, value)| (name.into(), value.compact())).collect()
+    }
+
+    pub fn target(&self) -> Result<Target> {
+        if self.filled().filter(|(name, _)| ["command", "url", "profile"].contains(name)).count() != 1 {
             return Err(Failure::usage("Give a session_id, or exactly one of command, url and profile"));
         }
         let transport = self.text("transport")?.map(|name| name.parse().map_err(Failure::usage)).transpose()?;

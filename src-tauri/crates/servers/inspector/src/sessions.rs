@@ -4,11 +4,14 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use indexmap::IndexMap;
-use merak_api::engine::catalog::ItemKind;
-use merak_api::engine::home::Home;
-use merak_api::engine::{Event, Failure, Listener, Result};
-use merak_api::steering::Steering;
-use merak_api::{Target, Visit};
+use merak_base::{Failure, Home, Result};
+use merak_client::catalog::ItemKind;
+use merak_client::{Event, Listener};
+use merak_flags::Target;
+use merak_operations::sources::CodeAtStart;
+use merak_operations::steering::Steering;
+use merak_operations::{Visit, in_background, stderr};
+use merak_profiles::Profile;
 use parking_lot::Mutex;
 
 const IDLE_LIMIT: Duration = Duration::from_secs(30 * 60);
@@ -27,7 +30,19 @@ pub struct Session {
     pub visit: Visit,
     /// Milliseconds since the epoch.
     pub created_at: i64,
+    /// As `insp_connect` was given them.
+    pub target_parameters: Vec<(String, String)>,
+    /// For the next start. A restart may change its variables.
+    pub profile: Mutex<Profile>,
+    home: Home,
+    latest_start: Mutex<Start>,
     last_active: Mutex<Instant>,
+}
+
+#[derive(Default)]
+struct Start {
+    after_record: u64,
+    code: Option<Arc<CodeAtStart>>,
 }
 
 /// A session that cannot expire while this is held, and is idle from the moment it is let go.
@@ -56,12 +71,21 @@ impl Sessions {
     }
 
     /// Registers a session. Its server is not started yet.
-    pub fn create(&self, target: &Target) -> Result<InUse> {
+    pub fn create(&self, target: &Target, target_parameters: Vec<(String, String)>) -> Result<InUse> {
         let id = format!("sess_{:012x}", fastrand::u64(..1 << 48));
-        let visit = Visit::prepare_for_agent(&self.home, target, &id, listener())?;
+        let visit = Visit::prepare_for_agent(&self.home, target.resolve(&self.home)?, &id, listener())?;
         Steering::new(&self.home).register(&id, &visit).unwrap_or_else(|failure| eprintln!("No steering: {failure}"));
-        let (created_at, last_active) = (merak_api::capture::now() / 1000, Mutex::new((self.clock)()));
-        self.open.lock().insert(id.clone(), Arc::new(Session { id: id.clone(), visit, created_at, last_active }));
+        let session = Session {
+            id: id.clone(),
+            profile: Mutex::new(visit.server.profile.clone()),
+            visit,
+            created_at: merak_capture::now() / 1000,
+            target_parameters,
+            home: self.home.clone(),
+            latest_start: Mutex::default(),
+            last_active: Mutex::new((self.clock)()),
+        };
+        self.open.lock().insert(id.clone(), Arc::new(session));
         self.get(&id)
     }
 
@@ -103,11 +127,36 @@ impl Sessions {
 impl Session {
     /// Starts the server, ending the one that runs, and lists what it offers.
     pub async fn start(&self) -> Result<()> {
-        self.visit.connect().await?;
+        // Its last words belong to the run that ends.
+        self.visit.connection.disconnect().await;
+        let after_record = stderr::latest_record(&self.visit.connection).await?;
+        let (profile, home) = (self.profile.lock().clone(), self.home.clone());
+        let (code, profile) = in_background(move || Ok((CodeAtStart::read(&profile, &home.path("")), profile))).await?;
+        *self.latest_start.lock() = Start { after_record, code: Some(Arc::new(code)) };
+        self.visit.connection.connect(profile, async { None }).await?;
         self.visit.connection.load(ItemKind::ALL).await?;
         let connection = self.visit.connection.clone();
         tokio::spawn(async move { connection.follow().await });
         Ok(())
+    }
+
+    /// The last record before the latest start.
+    pub fn started_after(&self) -> u64 {
+        self.latest_start.lock().after_record
+    }
+
+    /// A sentence, if the server that runs is older than its code.
+    pub async fn source_notice(&self) -> Option<String> {
+        const NAMED_FILES: usize = 3;
+        let code = self.latest_start.lock().code.clone()?;
+        let changed = in_background(move || code.changed_files()).await.ok().filter(|files| !files.is_empty())?;
+        let names: Vec<_> = changed.iter().take(NAMED_FILES).filter_map(|file| file.file_name()?.to_str()).collect();
+        let more = if changed.len() > names.len() {
+            format!(" and {} more", changed.len() - names.len())
+        } else {
+            String::new()
+        };
+        Some(format!("{}{more} changed since the server started. insp_restart runs the new code.", names.join(", ")))
     }
 }
 
@@ -122,7 +171,7 @@ pub fn listener() -> Listener {
 
 #[cfg(test)]
 mod tests {
-    use merak_api::capture::Store;
+    use merak_capture::Store;
 
     use super::*;
 
@@ -138,8 +187,9 @@ mod tests {
             sessions.list().len() == 1
         };
         let server = concat!(env!("CARGO_MANIFEST_DIR"), "/../../../../tests/fixtures/load-server.mjs");
-        let session =
-            sessions.create(&Target { command: vec!["node".into(), server.into()], ..Target::default() }).unwrap();
+        let session = sessions
+            .create(&Target { command: vec!["node".into(), server.into()], ..Target::default() }, Vec::new())
+            .unwrap();
         session.start().await.unwrap();
         let (id, connection) = (session.id.clone(), session.visit.connection.clone());
         assert!(still_open_after(45).await, "a long call is not idleness");
@@ -151,7 +201,7 @@ mod tests {
 
         assert!(sessions.get(&id).is_err_and(|failure| failure.message.contains("Session not found")));
         assert!(!Store::is_live(connection.capture()));
-        let reader = merak_api::capture::Reader::open(connection.capture()).unwrap();
+        let reader = merak_capture::Reader::open(connection.capture()).unwrap();
         let last = reader.record(reader.count().unwrap()).unwrap().unwrap();
         assert!(String::from_utf8_lossy(&last.raw).contains(r#""event":"exit""#), "its server has ended");
     }

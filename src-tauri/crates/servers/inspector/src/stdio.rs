@@ -2,8 +2,8 @@
 
 use std::io::BufRead;
 
-use merak_api::wire::Json;
-use merak_api::wire::json::Object;
+use merak_wire::Json;
+use merak_wire::json::Object;
 use rmcp::model::JsonObject;
 use tokio::io::{AsyncRead, AsyncWriteExt};
 

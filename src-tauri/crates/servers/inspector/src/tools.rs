@@ -2,83 +2,66 @@
 
 use std::sync::Arc;
 
-use merak_api::Visit;
-use merak_api::analysis::cost::tool_cost;
-use merak_api::analysis::diff::diff;
-use merak_api::analysis::findings::Found;
-use merak_api::capture::Reader;
-use merak_api::engine::catalog::{Item, ItemKind};
-use merak_api::engine::profile::Profile;
-use merak_api::engine::{Connection, Control, Failure, Result};
-use merak_api::snapshots::snapshot_of;
-use merak_api::wire::Json;
-use merak_api::wire::json::{JsonBuf, Object};
+use merak_analysis::diff::diff;
+use merak_analysis::findings::Found;
+use merak_base::{Failure, Result};
+use merak_capture::Reader;
+use merak_client::catalog::ItemKind;
+use merak_client::{Connection, Control};
+use merak_flags::Target;
+use merak_operations::call::{Call, whole_list};
+use merak_operations::cost::{ToolCosts, tool_costs};
+use merak_operations::snapshot::snapshot_of;
+use merak_operations::{Visit, stderr};
+use merak_profiles::{Profile, Profiles};
+use merak_wire::Json;
+use merak_wire::json::{JsonBuf, Object};
 use serde_json::{Value, json};
 
+use crate::answer::Answer;
 use crate::events::{self, Selection};
+use crate::render::render_app;
 use crate::request::Request;
 use crate::sessions::{self, InUse, Session};
-use crate::{Inspector, long_replies};
+use crate::{AgentServer, definitions, long_replies};
 
 const DEFAULT_EVENTS: u64 = 50;
 const MOST_EVENTS: u64 = 1000;
 
-#[derive(Debug)]
-pub struct Answer {
-    /// Compact JSON.
-    pub text: String,
-    pub is_error: bool,
-    /// The messages that were waiting for this session.
-    pub steering: Option<String>,
+/// A bad time limit is reported when the call is run.
+pub fn control_for(arguments: &str) -> Control {
+    let limit = Request::parse(arguments).and_then(|request| request.time_limit());
+    limit.ok().flatten().map_or_else(Control::default, Control::with_time_limit)
 }
 
-impl Answer {
-    fn of(json: Json<'_>) -> Self {
-        Self { text: json.compact(), is_error: false, steering: None }
-    }
-
-    fn from(value: Value) -> Self {
-        Self::of(JsonBuf::from(value).json())
-    }
-
-    fn failed(failure: Failure, session: Option<&str>) -> Self {
-        let Failure { message, step, side, exit, detail, fix, .. } = failure;
-        let detail = Some(detail).filter(|detail| !detail.is_empty());
-        let mut told = json!({ "error": message, "session_id": session, "step": step, "at_fault": side, "exit": exit, "detail": detail, "fix": fix });
-        told.as_object_mut().into_iter().for_each(|members| members.retain(|_, value| !value.is_null()));
-        Self { is_error: true, ..Self::from(told) }
-    }
-
-    fn masked(self, connection: &Connection) -> Self {
-        Self { text: connection.mask(&self.text), ..self }
-    }
-}
-
-impl Inspector {
+impl AgentServer {
     /// Runs one tool. `arguments` is JSON text.
     pub async fn call(&self, tool: &str, arguments: &str, control: Arc<Control>) -> Answer {
         self.sessions.expire_idle().await;
-        let answer =
-            self.dispatch(tool, arguments, control).await.unwrap_or_else(|failure| Answer::failed(failure, None));
+        let answer = self.dispatch(tool, arguments, control).await;
+        let answer = answer.unwrap_or_else(|failure| Answer::failed(failure, None, None)).with_media_apart();
         if tool == "insp_read_more" { answer } else { Answer { text: self.long_replies.fit(answer.text), ..answer } }
     }
 
     async fn dispatch(&self, tool: &str, arguments: &str, control: Arc<Control>) -> Result<Answer> {
+        let definition = definitions::all(self.profiles_only).into_iter().find(|known| known.name == tool);
         let request = Request::parse(arguments)?;
+        request.refuse_unknown(&definition.ok_or_else(|| unknown(tool))?, self.profiles_only)?;
+        let timeout = request.time_limit()?.map(|limit| limit.as_secs_f64());
         match (tool, request.text("session_id")?) {
-            ("insp_connect", _) => Ok(self.connect(self.sessions.create(&request.target(self.profiles_only)?)?).await),
+            ("insp_connect", _) => {
+                let session =
+                    self.sessions.create(&Target { timeout, ..request.target()? }, request.target_parameters())?;
+                Ok(connect(&session).await.masked(&session.visit.connection))
+            }
             ("insp_list_sessions", _) => self.list_sessions(),
             ("insp_read_more", _) => self.read_more(&request),
             ("insp_inject_steering", named) => {
                 let message = request.required("message")?;
-                let latest = self
-                    .sessions
-                    .list()
-                    .into_iter()
-                    .min_by_key(|(_, idle)| *idle)
-                    .map(|(session, _)| session.id.clone());
-                let id = self.steering.push(named.or(latest).as_deref(), &message)?;
-                Ok(Answer::from(
+                let latest = self.sessions.list().into_iter().min_by_key(|(_, idle)| *idle);
+                let id =
+                    self.steering.push(named.or(latest.map(|(session, _)| session.id.clone())).as_deref(), &message)?;
+                Ok(Answer::of_value(
                     json!({ "success": true, "session_id": id, "message": "Queued for the session's next reply" }),
                 ))
             }
@@ -90,59 +73,47 @@ impl Inspector {
         }
     }
 
-    async fn connect(&self, session: InUse) -> Answer {
-        let answer = match session.start().await {
-            Ok(()) => {
-                let greeting = greeting(&session).with_string("message", "Connected");
-                Answer::of(greeting.build().json())
-            }
-            Err(failure) => Answer::failed(failure, Some(&session.id)),
-        };
-        answer.masked(&session.visit.connection)
-    }
-
     async fn in_session(&self, session: InUse, tool: &str, request: &Request<'_>, control: Arc<Control>) -> Answer {
         let connection = &session.visit.connection;
-        let outcome = match tool {
-            "insp_disconnect" => Ok(Answer::from(json!({ "success": true, "message": "Disconnected" }))),
-            "insp_restart" => restart(&session).await,
-            "insp_read_events" => read_events(&session, request).await,
-            _ => inspect(&session.visit, tool, request, control.clone()).await,
+        let other_target =
+            request.target_parameters().into_iter().find(|given| !session.target_parameters.contains(given));
+        let outcome = match (tool, other_target) {
+            ("insp_restart", _) => restart(&session, request).await,
+            (_, Some((name, _))) => Err(Failure::usage(format!("{name} cannot change in a running session"))
+                .fix("Leave it out, or leave out session_id. insp_restart takes env.")),
+            ("insp_disconnect", _) => Ok(Answer::of_value(json!({ "success": true, "message": "Disconnected" }))),
+            ("insp_read_events", _) => read_events(&session, request).await,
+            _ => inspect(&session.visit, Some(&session.id), tool, request, control.clone()).await,
         };
-        let answer = outcome.unwrap_or_else(|failure| Answer::failed(failure, Some(&session.id))).masked(connection);
+        let answer = outcome.unwrap_or_else(|failure| Answer::failed(failure, Some(&session.id), None));
+        let notice = if tool == "insp_disconnect" { None } else { session.source_notice().await };
         // Taken last, so that what was typed during a long call comes with its result. Nobody reads a cancelled one.
         let steering = if control.is_cancelled() { None } else { self.steering.deliver(&session.id, connection) };
+        let answer = Answer { steering, ..answer.led_by("source_changed", notice).masked(connection) };
         if tool == "insp_disconnect" {
             self.sessions.close(&session.id).await;
         }
-        Answer { steering, ..answer }
+        answer
     }
 
     async fn one_off(&self, tool: &str, request: &Request<'_>, control: Arc<Control>) -> Result<Answer> {
-        if !crate::definitions::all(true).iter().any(|known| known.name == tool) {
-            return Err(unknown(tool));
-        }
-        let visit = Visit::prepare(&self.home, &request.target(self.profiles_only)?, sessions::listener())?;
-        let outcome = async {
-            visit.connect().await?;
-            if tool == "insp_tools_call" {
-                // For the headers that its schema may ask for.
-                visit.connection.list(ItemKind::Tool).await?;
-            }
-            inspect(&visit, tool, request, control).await
+        let visit = Visit::prepare(&self.home, request.target()?.resolve(&self.home)?, None, sessions::listener())?;
+        let answer = match visit.connect().await {
+            Ok(()) => inspect(&visit, None, tool, request, control).await,
+            Err(failure) => Ok(Answer::failed(failure, None, stderr_after(&visit, Some(0)).await)),
         };
-        let answer = outcome.await.unwrap_or_else(|failure| Answer::failed(failure, None)).masked(&visit.connection);
+        let answer = answer.unwrap_or_else(|failure| Answer::failed(failure, None, None)).masked(&visit.connection);
         let _ = visit.close().await;
         Ok(answer)
     }
 
     fn list_sessions(&self) -> Result<Answer> {
-        let now = merak_api::capture::now() / 1000;
+        let now = merak_capture::now() / 1000;
         let describe = |(session, idle): (Arc<Session>, std::time::Duration)| {
             let status = session.visit.connection.status();
             json!({
                 "sessionId": session.id,
-                "config": config(&session.visit.profile),
+                "config": config(&session.visit.server.profile),
                 "createdAt": session.created_at,
                 "lastActive": now - idle.as_millis() as i64,
                 "idleSeconds": idle.as_secs(),
@@ -151,28 +122,39 @@ impl Inspector {
             })
         };
         let sessions: Vec<_> = self.sessions.list().into_iter().map(describe).collect();
-        let profiles: Vec<_> = self.home.profiles().list()?.into_keys().collect();
-        let answer = Answer::from(json!({ "count": sessions.len(), "sessions": sessions, "profiles": profiles }));
+        let profiles: Vec<_> = Profiles::new(&self.home).list()?.into_keys().collect();
+        let answer = Answer::of_value(json!({ "count": sessions.len(), "sessions": sessions, "profiles": profiles }));
         Ok(self.sessions.list().iter().fold(answer, |answer, (session, _)| answer.masked(&session.visit.connection)))
     }
 
-    /// A handle names a long reply, or an event as `SESSION#SEQ`.
+    /// A handle names a long reply, or an event as `SESSION#FIRST-LAST`, by its records.
     fn read_more(&self, request: &Request<'_>) -> Result<Answer> {
         let (handle, offset) = (request.required("handle")?, request.count("offset")?.unwrap_or(0));
-        let whole = match handle.split_once('#').and_then(|(id, seq)| Some((id, seq.parse().ok()?))) {
-            Some((id, seq)) => events::data_of(&Reader::open(self.sessions.get(id)?.visit.connection.capture())?, seq)?
-                .map(|data| data.json().text().into()),
+        let records = |range: &str| {
+            range.split_once('-').and_then(|(first, last)| Some(first.parse().ok()?..=last.parse().ok()?))
+        };
+        let whole = match handle.split_once('#').and_then(|(id, range)| Some((id, records(range)?))) {
+            Some((id, records)) => {
+                events::data_of(&Reader::open(self.sessions.get(id)?.visit.connection.capture())?, records)?
+                    .map(Into::into)
+            }
             None => self.long_replies.get(&handle),
         };
         let whole = whole.ok_or_else(|| {
             Failure::not_found(format!("The handle {handle} is unknown or too old")).fix("Repeat the call.")
         })?;
-        Ok(Answer { text: long_replies::page(&handle, &whole, offset as usize), is_error: false, steering: None })
+        Ok(Answer { text: long_replies::page(&handle, &whole, offset as usize), ..Answer::default() })
     }
 }
 
 /// The tools that work alike in a session and on a server visited once.
-async fn inspect(visit: &Visit, tool: &str, request: &Request<'_>, control: Arc<Control>) -> Result<Answer> {
+async fn inspect(
+    visit: &Visit,
+    session: Option<&str>,
+    tool: &str,
+    request: &Request<'_>,
+    control: Arc<Control>,
+) -> Result<Answer> {
     let connection = &visit.connection;
     let (kind, key, arguments) = match tool {
         "insp_tools_list" => return list(connection, ItemKind::Tool).await,
@@ -181,22 +163,31 @@ async fn inspect(visit: &Visit, tool: &str, request: &Request<'_>, control: Arc<
         "insp_prompts_list" => return list(connection, ItemKind::Prompt).await,
         "insp_check" => return check(visit).await,
         "insp_cost" => return cost(connection).await,
+        "insp_render_app" => return render_app(visit, request, control).await,
         "insp_tools_call" => (ItemKind::Tool, "tool_name", "tool_args"),
         "insp_prompts_get" => (ItemKind::Prompt, "prompt_name", "prompt_args"),
         "insp_resources_read" => (ItemKind::Resource, "uri", ""),
         _ => return Err(unknown(tool)),
     };
-    let reply = connection.invoke(kind, &request.required(key)?, request.object(arguments)?.json(), control).await?;
-    Ok(Answer { is_error: reply.is_tool_error(), ..Answer::of(reply.result()?) })
+    let call = Call::new(kind, &request.required(key)?, request.object(arguments)?.json());
+    let answer = call
+        .make(connection, control.clone())
+        .await
+        .and_then(|reply| Ok(Answer { is_error: reply.is_tool_error(), ..Answer::of(reply.result()?) }));
+    Ok(match answer {
+        Ok(answer) if !answer.is_error => answer,
+        Ok(answer) => answer.led_by("stderr", stderr_after(visit, control.seq()).await),
+        Err(failure) => Answer::failed(failure, session, stderr_after(visit, control.seq()).await),
+    })
+}
+
+/// A capture that cannot be read must not hide the failure that stderr would have explained.
+async fn stderr_after(visit: &Visit, seq: Option<u64>) -> Option<String> {
+    stderr::written_after(&visit.connection, seq?).await.ok()?
 }
 
 fn unknown(tool: &str) -> Failure {
     Failure::not_found(format!("Unknown tool: {tool}"))
-}
-
-async fn whole_list(connection: &Connection, kind: ItemKind) -> Result<Vec<Item>> {
-    let listing = connection.list(kind).await?;
-    listing.failure.clone().map_or_else(|| Ok(listing.items.clone()), Err)
 }
 
 async fn list(connection: &Connection, kind: ItemKind) -> Result<Answer> {
@@ -205,26 +196,23 @@ async fn list(connection: &Connection, kind: ItemKind) -> Result<Answer> {
 }
 
 async fn cost(connection: &Connection) -> Result<Answer> {
-    let tools = whole_list(connection, ItemKind::Tool).await?;
-    let mut costs: Vec<_> =
-        tools.iter().map(|tool| (&tool.summary.key, tool_cost(tool.raw.json().text()).tokens)).collect();
-    costs.sort_by_key(|(_, tokens)| std::cmp::Reverse(*tokens));
-    let total: usize = costs.iter().map(|(_, tokens)| tokens).sum();
-    let tools: Vec<_> = costs.iter().map(|(name, tokens)| json!({ "name": name, "tokens": tokens })).collect();
-    Ok(Answer::from(json!({ "total": total, "tools": tools })))
+    let ToolCosts { tools, total } = tool_costs(connection).await?;
+    let tools: Vec<_> = tools.iter().map(|(name, cost)| json!({ "name": name, "tokens": cost.tokens })).collect();
+    Ok(Answer::of_value(json!({ "total": total, "tools": tools })))
 }
 
 /// A finding without its citations, which a model has no use for.
 pub fn brief(found: &Found) -> Value {
-    let mut told = json!(found.finding);
-    (told["place"], told["count"]) = (json!(found.place), json!(found.count));
-    told
+    let mut fields = json!(found.finding);
+    (fields["place"], fields["count"]) = (json!(found.place), json!(found.count));
+    fields
 }
 
 async fn check(visit: &Visit) -> Result<Answer> {
-    let incomplete = visit.survey().await.err().map(|failure| failure.message);
-    let findings: Vec<_> = visit.findings(&[]).await?.findings.iter().map(brief).collect();
-    Ok(Answer::from(
+    let checked = visit.check_beside().await?;
+    let incomplete = checked.obstacle.map(|failure| failure.message);
+    let findings: Vec<_> = checked.report.findings.iter().map(brief).collect();
+    Ok(Answer::of_value(
         incomplete.map_or(json!({ "findings": findings }), |why| json!({ "findings": findings, "incomplete": why })),
     ))
 }
@@ -246,12 +234,30 @@ fn greeting(session: &Session) -> Object {
         .with_string("protocol", &said.revision)
 }
 
-async fn restart(session: &Session) -> Result<Answer> {
-    let offered = || snapshot_of(&session.visit.connection.catalog(), None);
-    let before = offered();
-    session.start().await?;
-    session.visit.connection.catalog().listing(ItemKind::Tool).failure.clone().map_or(Ok(()), Err)?;
-    let changes = JsonBuf::from(json!(diff(&before, &offered()).changes));
+async fn connect(session: &Session) -> Answer {
+    match session.start().await {
+        Ok(()) => Answer::of(greeting(session).with_string("message", "Connected").build().json()),
+        Err(failure) => failed_start(session, failure).await,
+    }
+}
+
+async fn failed_start(session: &Session, failure: Failure) -> Answer {
+    Answer::failed(failure, Some(&session.id), stderr_after(&session.visit, Some(session.started_after())).await)
+}
+
+async fn restart(session: &Session, request: &Request<'_>) -> Result<Answer> {
+    let variables = request.pairs("env")?;
+    if !variables.is_empty() && session.visit.server.profile.url.is_some() {
+        return Err(Failure::usage("env is for a command, and this server is a URL"));
+    }
+    session.profile.lock().env.extend(variables);
+    let snapshot = || snapshot_of(&session.visit.connection.catalog(), None);
+    let before = snapshot();
+    let listing_failure = || session.visit.connection.catalog().listing(ItemKind::Tool).failure.clone();
+    if let Some(failure) = session.start().await.err().or_else(listing_failure) {
+        return Ok(failed_start(session, failure).await);
+    }
+    let changes = JsonBuf::from(json!(diff(&before, &snapshot()).changes));
     Ok(Answer::of(greeting(session).with("changes", changes.json()).build().json()))
 }
 

@@ -24,7 +24,7 @@ const FULL_OUTPUT_BYTES: usize = 32 << 10;
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct SpecRun {
-    /// Files or folders under spec/ or test/, relative to the app. A file may end in :LINE.
+    /// Files or folders under spec/ or test/, relative to the app. A file may end in :LINE, a _test.rb also in :FIRST-LAST.
     #[schemars(length(min = 1, max = 100))]
     paths: Vec<String>,
     /// Runs only the tests whose name contains this.
@@ -59,7 +59,7 @@ pub enum IncludeStdout {
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct FlakyCheck {
-    /// Files or folders under spec/ or test/, relative to the app. A file may end in :LINE.
+    /// Files or folders under spec/ or test/, relative to the app. A file may end in :LINE, a _test.rb also in :FIRST-LAST.
     #[schemars(length(min = 1, max = 100))]
     paths: Vec<String>,
     /// Runs only the tests whose name contains this.
@@ -131,12 +131,12 @@ pub struct Controller {
 #[derive(Serialize)]
 pub struct Plan {
     #[serde(flatten)]
-    selection: Selection,
+    pub selection: Selection,
     example: Option<String>,
     pub seed: Option<u16>,
     fail_fast: bool,
     runner_output: bool,
-    output_bytes: usize,
+    pub output_bytes: usize,
     #[serde(skip)]
     pub timeout: Duration,
 }

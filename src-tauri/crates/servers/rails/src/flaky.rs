@@ -8,8 +8,9 @@ use crate::reply::{Fault, Result};
 use crate::report::{Example, Status, first_that_fit};
 use crate::sidecar::Sidecar;
 
+/// How one test fared over the rounds.
 #[derive(Default)]
-struct History {
+struct Tally {
     first_failure: Option<Example>,
     failing_seeds: Vec<u16>,
     passes: usize,
@@ -20,7 +21,8 @@ pub async fn check(sidecar: &Sidecar, mut plan: Plan, runs: u64) -> Result<Value
     while (seeds.len() as u64) < runs {
         seeds.insert(fastrand::u16(..));
     }
-    let (mut rounds, mut histories) = (Vec::new(), IndexMap::<String, History>::new());
+    let mut rounds = Vec::new();
+    let mut tallies = IndexMap::<String, Tally>::new();
     for seed in seeds {
         plan.seed = Some(seed);
         let in_round = |fault: Fault| fault.with("seed", seed).with("rounds", &rounds);
@@ -33,24 +35,27 @@ pub async fn check(sidecar: &Sidecar, mut plan: Plan, runs: u64) -> Result<Value
         if !run.errors.is_empty() {
             round["errors"] = json!(run.first_errors());
         }
+        if !run.notices.is_empty() {
+            round["notices"] = json!(run.notices);
+        }
         rounds.push(round);
         for example in run.examples {
-            let history = histories.entry(example.test.id.clone()).or_default();
+            let tally = tallies.entry(example.test.id.clone()).or_default();
             match example.status {
-                Status::Passed => history.passes += 1,
+                Status::Passed => tally.passes += 1,
                 Status::Pending => {}
                 Status::Failed => {
-                    history.failing_seeds.push(seed);
-                    history.first_failure.get_or_insert(example);
+                    tally.failing_seeds.push(seed);
+                    tally.first_failure.get_or_insert(example);
                 }
             }
         }
     }
-    let failed = histories.into_values().filter(|history| history.first_failure.is_some());
-    let (flaky, broken): (Vec<_>, Vec<_>) = failed.partition(|history| history.passes > 0);
+    let failed = tallies.into_values().filter(|tally| tally.first_failure.is_some());
+    let (flaky, broken): (Vec<_>, Vec<_>) = failed.partition(|tally| tally.passes > 0);
     let mut report = json!({ "rounds": rounds });
-    for (name, histories) in [("flaky_examples", flaky), ("consistently_failing", broken)] {
-        let (listed, omitted) = first_that_fit(histories.iter().map(History::describe));
+    for (name, tallies) in [("flaky_examples", flaky), ("consistently_failing", broken)] {
+        let (listed, omitted) = first_that_fit(tallies.iter().map(Tally::describe));
         report[name] = listed.into();
         if omitted > 0 {
             report[format!("{name}_omitted")] = omitted.into();
@@ -59,7 +64,7 @@ pub async fn check(sidecar: &Sidecar, mut plan: Plan, runs: u64) -> Result<Value
     Ok(report)
 }
 
-impl History {
+impl Tally {
     fn describe(&self) -> Value {
         let mut example = json!(self.first_failure);
         if self.passes > 0 {

@@ -1,16 +1,21 @@
 //! An MCP server that keeps a Rails app booted, and answers briefly about its tests, routes, models and controllers.
 //!
-//! The [`Sidecar`] supervises one Ruby worker (`worker/`), which forks for each run.
+//! The [`Sidecar`] keeps a Ruby worker (`worker/`) for each test helper in use, which forks for each run. Where a fork
+//! would not behave like the test runner, the run gets a new process.
 
 mod arguments;
+mod cold_run;
+mod events;
 mod flaky;
+mod helper;
+mod interpreter;
 mod locks;
 mod paths;
 mod reply;
 mod report;
 mod sidecar;
-mod sources;
 mod worker;
+mod workers;
 
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
@@ -37,7 +42,7 @@ pub struct Options {
     /// Boots a new process for each run, for apps whose gems do not survive a fork
     #[arg(long)]
     no_fork: bool,
-    /// How long the app may take to boot, or to load its code for a look-up
+    /// How long the app may take to boot, or to answer a look-up
     #[arg(long, value_name = "SECS", default_value_t = 120, value_parser = clap::value_parser!(u64).range(1..=3600))]
     boot_timeout: u64,
 }
@@ -90,7 +95,7 @@ impl Rails {
     /// Describes an Active Record model: its table, columns, associations, validators and enums.
     #[tool(input_schema = schema::<Model>(), annotations(read_only_hint = true))]
     async fn rails_model(&self, given: JsonObject, call: Call) -> CallToolResult {
-        self.answer(call, async { self.sidecar.model(parse(given)?).await }).await
+        self.answer(call, async { self.sidecar.look_up("model", parse::<Model>(given)?).await }).await
     }
 
     /// Describes a controller: actions with their routes, callbacks, concerns, and actions or routes that lack the other.

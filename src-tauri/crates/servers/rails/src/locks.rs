@@ -24,7 +24,9 @@ impl Turn {
         let failed =
             |error| Fault::new("lock_failed", format!("No lock could be taken in {}: {error}", folder.display()));
         fs::create_dir_all(folder).map_err(failed)?;
-        let (started, mut has_waited, mut locks) = (Instant::now(), false, Vec::new());
+        let started = Instant::now();
+        let mut has_waited = false;
+        let mut locks = Vec::new();
         for database in databases {
             let queue = format!("{:x}.queue", Sha256::digest(database));
             // Whoever waits holds the first lock, so a sidecar that runs back to back cannot take every turn.

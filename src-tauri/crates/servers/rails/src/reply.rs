@@ -32,6 +32,20 @@ impl Fault {
         self.details.insert(name.into(), json!(value));
         self
     }
+
+    pub fn with_output(self, output: &Stream) -> Self {
+        match output.text.trim() {
+            "" => self,
+            text => self.with("output", text),
+        }
+    }
+}
+
+/// The end of what a process has printed.
+#[derive(Deserialize)]
+pub struct Stream {
+    pub text: String,
+    pub truncated: bool,
 }
 
 /// One text block and no structured copy of it, which would double the cost.

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
 use crate::arguments::IncludeStdout;
-use crate::reply::{Fault, Result};
+use crate::reply::{Fault, Result, Stream};
 
 const LISTED_EXAMPLES: usize = 500;
 const LISTED_BYTES: usize = 256 << 10;
@@ -18,6 +18,10 @@ pub struct Run {
     mode: Mode,
     duration: Duration,
     pub waited: Option<Duration>,
+    /// Why the run needed a boot, other than being the first.
+    pub boot_reason: Option<String>,
+    /// What was left out of the run.
+    pub notices: Vec<String>,
     pub examples: Vec<Example>,
     /// Those outside any example, such as a file that does not load.
     pub errors: Vec<String>,
@@ -49,18 +53,13 @@ pub struct Ending {
 }
 
 #[derive(Deserialize)]
-pub struct Stream {
-    text: String,
-    truncated: bool,
-}
-
-#[derive(Deserialize)]
 #[serde(tag = "event", rename_all = "lowercase")]
 enum Event {
     Seed { seed: u64 },
     Started(Test),
     Finished(Example),
     Error { message: String },
+    Notice { message: String },
     Refused(Fault),
     Done,
 }
@@ -105,28 +104,45 @@ pub enum Status {
 
 impl Run {
     pub fn new(ending: Ending, events: &str, mode: Mode, duration: Duration) -> Self {
-        let (mut examples, mut errors) = (Vec::new(), Vec::new());
-        let (mut seed, mut running, mut refusal, mut is_done) = (None, None, None, false);
+        let mut run = Self {
+            ending,
+            mode,
+            duration,
+            waited: None,
+            boot_reason: None,
+            notices: Vec::new(),
+            examples: Vec::new(),
+            errors: Vec::new(),
+            seed: None,
+            running: None,
+            refusal: None,
+            is_done: false,
+        };
         // A kill can leave half a line.
         for event in events.lines().filter_map(|line| serde_json::from_str(line).ok()) {
             match event {
-                Event::Seed { seed: used } => seed = Some(used),
-                Event::Started(test) => running = Some(test),
+                Event::Seed { seed } => run.seed = Some(seed),
+                Event::Started(test) => run.running = Some(test),
                 Event::Finished(example) => {
-                    running = None;
-                    examples.push(example);
+                    run.running = None;
+                    run.examples.push(example);
                 }
-                Event::Error { message } => errors.push(message),
-                Event::Refused(fault) => refusal = Some(fault),
-                Event::Done => is_done = true,
+                Event::Error { message } => run.errors.push(message),
+                Event::Notice { message } => run.notices.push(message),
+                Event::Refused(fault) => run.refusal = Some(fault),
+                Event::Done => run.is_done = true,
             }
         }
-        Self { ending, mode, duration, waited: None, examples, errors, seed, running, refusal, is_done }
+        run
     }
 
-    pub fn crashed_in_fork(&self) -> bool {
+    pub fn crashed(&self) -> bool {
         let crashed = matches!(self.ending.signal.as_deref(), Some("ABRT" | "IOT" | "SEGV" | "BUS" | "ILL" | "TRAP"));
-        crashed && self.mode == Mode::Fork && !self.ending.timed_out
+        crashed && !self.ending.timed_out
+    }
+
+    pub fn got_past_the_boot(&self) -> bool {
+        !self.examples.is_empty() || self.running.is_some() || self.refusal.is_some()
     }
 
     /// A run that was cut short, or ran nothing, has no verdict to give.
@@ -145,7 +161,8 @@ impl Run {
         } else if self.errors.is_empty() && (!self.is_done || self.running.is_some()) {
             ("run_aborted", format!("The run called exit or abort, {place}."))
         } else if self.errors.is_empty() && self.examples.is_empty() {
-            return Err(Fault::new("no_examples", "No test matches these paths, lines and example."));
+            let message = format!("No test matches these paths, lines and example. {}", self.notices.join(" "));
+            return Err(Fault::new("no_examples", message.trim_end()));
         } else {
             return Ok(self);
         };
@@ -167,7 +184,9 @@ impl Run {
             "error_count": self.count(|example| example.raised) + self.errors.len(),
             "pending_count": self.count(|example| example.status == Status::Pending),
         });
-        if let Some(assertions) = self.examples.iter().filter_map(|example| example.assertions).reduce(|a, b| a + b) {
+        if let Some(assertions) =
+            self.examples.iter().filter_map(|example| example.assertions).reduce(u64::saturating_add)
+        {
             summary["assertion_count"] = assertions.into();
         }
         summary["duration"] = ((self.duration.as_secs_f64() * 100.0).round() / 100.0).into();
@@ -182,6 +201,12 @@ impl Run {
         add("status", json!(self.status()));
         add("exit_code", json!(self.ending.exit_code));
         add("execution_mode", json!(self.mode));
+        if let Some(reason) = &self.boot_reason {
+            add("boot_reason", json!(reason));
+        }
+        if !self.notices.is_empty() {
+            add("notices", json!(self.notices));
+        }
         if let Some(seed) = self.seed.filter(|_| has_failed) {
             add("seed", seed.into());
         }

@@ -1,47 +1,43 @@
-//! Keeps one worker that reflects the files as they are, and gives it one call at a time.
+//! Takes one call at a time, and chooses between a fork and a cold run.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use serde::Serialize;
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
-use tokio::sync::{Mutex, Notify};
-use tokio::time::timeout;
+use tokio::sync::{Mutex, MutexGuard, Notify};
 
-use crate::Options;
-use crate::arguments::{Model, Plan};
+use crate::arguments::Plan;
+use crate::helper::Entry;
 use crate::locks::Turn;
 use crate::reply::{Fault, Result};
-use crate::report::{Ending, Mode, Run};
-use crate::sources::{Changes, Sources};
-use crate::worker::{Greeting, Worker};
+use crate::report::{Mode, Run};
+use crate::workers::{Booted, Workers};
+use crate::{Options, cold_run};
 
-/// How long the worker gets to end a run.
-const STOPPING: Duration = Duration::from_secs(10);
+const BOOTING: &str = "Booting the app";
+const RUNNING: &str = "Running the tests";
 
 pub struct Sidecar {
     options: Options,
     locks: PathBuf,
-    app: Mutex<Option<App>>,
+    workers: Mutex<Workers>,
     restarts: Notify,
     activity: parking_lot::Mutex<String>,
 }
 
-struct App {
-    worker: Worker,
-    greeting: Greeting,
-    /// The app's folder, and those of its local gems elsewhere.
-    roots: Vec<PathBuf>,
-    sources: Sources,
-    boot_id: String,
-    boot_duration: Duration,
-    boot_reason: String,
+enum Fork {
+    Ran(Box<Run>),
+    /// With the reason.
+    Unfaithful(String),
 }
 
 impl Sidecar {
     pub fn new(options: Options, locks: PathBuf) -> Self {
-        Self { options, locks, app: Mutex::default(), restarts: Notify::new(), activity: Default::default() }
+        let workers = Workers::new(options.root.clone(), Duration::from_secs(options.boot_timeout)).into();
+        Self { options, locks, workers, restarts: Notify::new(), activity: Default::default() }
     }
 
     /// The app's folder. Any other folder is refused only now, so that the tools can be listed anywhere.
@@ -59,56 +55,98 @@ impl Sidecar {
     }
 
     pub async fn status(&self) -> Result<Value> {
-        self.alone(async |slot| Ok(self.describe(self.current(slot).await?))).await
+        let entry = Entry::for_look_ups(self.app()?);
+        self.alone(async |workers| self.describe(self.current(workers, &entry).await?)).await
     }
 
     pub async fn restart(&self) -> Result<Value> {
+        let entry = Entry::for_look_ups(self.app()?);
         self.restarts.notify_waiters();
-        let mut slot = self.app.lock().await;
-        *slot = None;
-        Ok(self.describe(slot.insert(self.boot("a restart was asked for".into()).await?)))
+        let mut workers = self.workers.lock().await;
+        self.set_activity(BOOTING);
+        self.describe(workers.restart(&entry).await?)
     }
 
-    pub async fn look_up(&self, command: &str, input: impl Serialize) -> Result<Box<RawValue>> {
-        self.alone(async |slot| self.current(slot).await?.worker.ask(command, input, self.patience()).await).await
-    }
-
-    /// Waits for a turn at the database only when the schema must be loaded into it.
-    pub async fn model(&self, model: Model) -> Result<Box<RawValue>> {
-        let mut input = json!(model);
-        input["has_lock"] = false.into();
-        match self.look_up("model", &input).await {
-            Err(fault) if fault.code == "schema_outdated" => input["has_lock"] = true.into(),
-            outcome => return outcome,
-        }
-        self.alone(async |slot| {
-            let (app, _turn) = self.take_turn(slot).await?;
-            self.doing("Loading the schema");
-            app.worker.ask("model", input, self.patience()).await
+    pub async fn look_up(&self, subject: &str, arguments: impl Serialize) -> Result<Box<RawValue>> {
+        let entry = Entry::for_look_ups(self.app()?);
+        let request = json!({ "subject": subject, "arguments": arguments, "fork": self.fork_ban().is_none() });
+        self.alone(async |workers| {
+            let booted = self.current(workers, &entry).await?;
+            self.set_activity("Loading the app's code");
+            booted.worker.ask("look_up", request, self.boot_limit()).await
         })
         .await
     }
 
     pub async fn run(&self, plan: &Plan) -> Result<Run> {
-        self.alone(async |slot| {
-            let (app, turn) = self.take_turn(slot).await?;
-            self.doing("Running the tests");
-            let mut run = run_once(&mut app.worker, plan, self.mode(&app.greeting)).await?;
-            // Some native libraries, above all on macOS, crash in any fork.
-            if run.crashed_in_fork() {
-                run = run_once(&mut app.worker, plan, Mode::SpawnAfterCrash).await?;
-            }
-            run.waited = turn.waited;
+        self.alone(async |workers| {
+            let mut run = match self.run_in_fork(workers, plan).await {
+                // Some native libraries, above all on macOS, crash in any fork.
+                Ok(Fork::Ran(run)) if run.crashed() => {
+                    self.run_cold(plan, Mode::SpawnAfterCrash, "the fork crashed in native code".into()).await?
+                }
+                Ok(Fork::Ran(run)) => *run,
+                Ok(Fork::Unfaithful(reason)) => self.run_cold(plan, Mode::Spawn, reason).await?,
+                // A worker's boot discards its writes to the database, which a later initializer may need.
+                Err(fault) if fault.details.get("cause").is_some_and(|cause| cause == "app_error") => {
+                    let run = self.run_cold(plan, Mode::Spawn, "the app boots only in a process of its own".into());
+                    run.await.ok().filter(Run::got_past_the_boot).ok_or(fault)?
+                }
+                Err(fault) => return Err(fault),
+            };
+            run.notices.extend(plan.selection.notice());
             run.completed(plan.timeout)
         })
         .await
     }
 
-    /// Runs `work` as the only user of the worker, unless a restart comes first.
-    async fn alone<T>(&self, work: impl AsyncFnOnce(&mut Option<App>) -> Result<T>) -> Result<T> {
+    async fn run_in_fork(&self, workers: &mut Workers, plan: &Plan) -> Result<Fork> {
+        let entry = match self.fork_ban().map_or_else(|| Entry::for_tests(&self.options.root, &plan.selection), Err) {
+            Ok(entry) => entry,
+            Err(reason) => return Ok(Fork::Unfaithful(reason)),
+        };
+        let asked = Instant::now();
+        let mut held: Option<(BTreeSet<String>, Turn)> = None;
+        loop {
+            let booted = self.current(workers, &entry).await?;
+            if let Some(obstacle) = &booted.greeting.fork_obstacle {
+                return Ok(Fork::Unfaithful(obstacle.clone()));
+            }
+            let databases = booted.greeting.app.as_ref().map(|app| app.databases.clone()).unwrap_or_default();
+            let turn = match held.take().filter(|(locked, _)| *locked == databases) {
+                Some((_, turn)) => turn,
+                None => match self.take_turn(&databases).await? {
+                    // Files may have changed during the wait, and with them the databases.
+                    turn if turn.waited.is_some() => {
+                        held = Some((databases, turn));
+                        continue;
+                    }
+                    turn => turn,
+                },
+            };
+            self.set_activity(RUNNING);
+            let mut run = booted.worker.run_in_fork(plan).await?;
+            run.waited = turn.waited;
+            run.boot_reason = booted.reason.clone().filter(|_| booted.started >= asked);
+            return Ok(Fork::Ran(run.into()));
+        }
+    }
+
+    async fn run_cold(&self, plan: &Plan, mode: Mode, reason: String) -> Result<Run> {
+        self.set_activity(BOOTING);
+        let take_turn = async |databases: &BTreeSet<String>| {
+            self.take_turn(databases).await.inspect(|_| self.set_activity(RUNNING))
+        };
+        let mut run = cold_run::run(&self.options.root, plan, mode, self.boot_limit(), take_turn).await?;
+        run.boot_reason = Some(reason);
+        Ok(run)
+    }
+
+    /// Runs `work` as the only user of the workers, unless a restart comes first.
+    async fn alone<T>(&self, work: impl AsyncFnOnce(&mut Workers) -> Result<T>) -> Result<T> {
         let locked = async {
-            let mut slot = Slot(self.app.lock().await);
-            work(&mut slot.0).await
+            let mut workers = WorkersInUse(self.workers.lock().await);
+            work(&mut workers.0).await
         };
         tokio::select! {
             biased;
@@ -117,123 +155,59 @@ impl Sidecar {
         }
     }
 
-    async fn take_turn<'a>(&self, slot: &'a mut Option<App>) -> Result<(&'a mut App, Turn)> {
-        let on_wait = |database: &str| self.doing(&format!("Waiting for another run to finish with {database}"));
-        let mut databases = self.current(slot).await?.greeting.databases.clone();
-        loop {
-            let turn = Turn::take(&self.locks, &databases, on_wait).await?;
-            // Files may have changed during the wait, and with them the databases.
-            if turn.waited.is_some() {
-                let now = &self.current(slot).await?.greeting.databases;
-                if *now != databases {
-                    databases = now.clone();
-                    continue;
-                }
-            }
-            return slot.as_mut().map(|app| (app, turn)).ok_or_else(|| Fault::internal("The worker is gone"));
-        }
+    async fn current<'w>(&self, workers: &'w mut Workers, entry: &Entry) -> Result<&'w mut Booted> {
+        workers.current(entry, || self.set_activity(BOOTING)).await
     }
 
-    async fn current<'a>(&self, slot: &'a mut Option<App>) -> Result<&'a mut App> {
-        let reason = match slot.take() {
-            Some(mut app) => match self.refresh(&mut app).await {
-                Ok(()) => return Ok(slot.insert(app)),
-                Err(reason) => reason,
-            },
-            None => "no worker was running".into(),
-        };
-        Ok(slot.insert(self.boot(reason).await?))
+    async fn take_turn(&self, databases: &BTreeSet<String>) -> Result<Turn> {
+        let on_wait = |database: &str| self.set_activity(&format!("Waiting for another run to finish with {database}"));
+        Turn::take(&self.locks, databases, on_wait).await
     }
 
-    /// Has the worker take in the edits since the last call, or says why it must be replaced.
-    async fn refresh(&self, app: &mut App) -> Result<(), String> {
-        self.doing("Loading the app's code");
-        let blame =
-            |path: &Path| format!("{} changed", path.strip_prefix(&self.options.root).unwrap_or(path).display());
-        let sources = Sources::scan(&app.roots);
-        let changed = match sources.changes_since(&app.sources) {
-            Changes::Boot(path) => return Err(blame(&path)),
-            Changes::Code(paths) => paths,
-        };
-        app.sources = sources;
-        let changed: Vec<_> = changed.iter().map(|path| path.to_string_lossy()).collect();
-        // Asked even when nothing has changed, which finds a worker that died between calls.
-        match app.worker.ask::<Option<PathBuf>>("refresh", json!({ "changed": changed }), self.patience()).await {
-            Ok(None) => Ok(()),
-            Ok(Some(path)) => Err(blame(&path)),
-            Err(fault) if fault.code == "worker_died" => Err("the last worker died".into()),
-            Err(_) => Err("reloading failed".into()),
-        }
-    }
-
-    async fn boot(&self, boot_reason: String) -> Result<App> {
-        self.doing("Booting the app");
-        let (root, started) = (self.app()?, Instant::now());
-        let mut roots = vec![root.to_owned()];
-        // Before the boot, so that an edit during it counts as a change.
-        let mut sources = Sources::scan(&roots);
-        let (worker, greeting) = Worker::boot(root, self.patience()).await?;
-        sources.accept_lock_file(root);
-        for folder in greeting.local_gems.iter().filter(|folder| !folder.starts_with(root)) {
-            sources.add(folder);
-            roots.push(folder.clone());
-        }
-        let boot_id = format!("{:08x}", fastrand::u32(..));
-        Ok(App { worker, greeting, roots, sources, boot_id, boot_duration: started.elapsed(), boot_reason })
-    }
-
-    fn describe(&self, app: &App) -> Value {
-        json!({
-            "pid": app.greeting.pid,
-            "boot_id": app.boot_id,
-            "ruby_version": app.greeting.ruby_version,
-            "rails_version": app.greeting.rails_version,
-            "boot_duration_ms": app.boot_duration.as_millis(),
-            "boot_reason": app.boot_reason,
-            "environment": app.greeting.environment,
+    fn describe(&self, booted: &Booted) -> Result<Value> {
+        let no_app = || Fault::new("boot_failed", "config/environment.rb does not initialize a Rails application.");
+        let app = booted.greeting.app.as_ref().ok_or_else(no_app)?;
+        let obstacle = self.fork_ban().or_else(|| booted.greeting.fork_obstacle.clone());
+        let mut status = json!({
+            "pid": booted.greeting.pid,
+            "boot_id": booted.id,
+            "ruby_version": app.ruby_version,
+            "rails_version": app.rails_version,
+            "boot_duration_ms": booted.duration.as_millis(),
+            "boot_reason": booted.reason.as_deref().unwrap_or("no worker was running"),
+            "environment": app.environment,
             "lifecycle_state": "ready",
-            "execution_mode": self.mode(&app.greeting),
+            "execution_mode": if obstacle.is_some() { Mode::Spawn } else { Mode::Fork },
             "project_root": self.options.root.to_string_lossy(),
-        })
+        });
+        if let Some(obstacle) = obstacle {
+            status["spawn_reason"] = obstacle.into();
+        }
+        Ok(status)
     }
 
-    fn mode(&self, greeting: &Greeting) -> Mode {
-        if greeting.can_fork && !self.options.no_fork { Mode::Fork } else { Mode::Spawn }
+    /// Why nothing is forked, whatever the app.
+    fn fork_ban(&self) -> Option<String> {
+        if cfg!(windows) {
+            return Some("Windows has no fork".into());
+        }
+        self.options.no_fork.then(|| "--no-fork was given".into())
     }
 
-    fn patience(&self) -> Duration {
+    fn boot_limit(&self) -> Duration {
         Duration::from_secs(self.options.boot_timeout)
     }
 
-    fn doing(&self, activity: &str) {
+    fn set_activity(&self, activity: &str) {
         activity.clone_into(&mut self.activity.lock());
     }
 }
 
-/// Ends a worker that a call leaves in the middle of a request: dead, hung or cancelled.
-struct Slot<'a>(tokio::sync::MutexGuard<'a, Option<App>>);
+/// Cleans up after a call, even one that is cancelled.
+struct WorkersInUse<'a>(MutexGuard<'a, Workers>);
 
-impl Drop for Slot<'_> {
+impl Drop for WorkersInUse<'_> {
     fn drop(&mut self) {
-        self.0.take_if(|app| !app.worker.is_ready());
+        self.0.end_busy_ones();
     }
-}
-
-async fn run_once(worker: &mut Worker, plan: &Plan, mode: Mode) -> Result<Run> {
-    let no_events = |error| Fault::internal(format!("The temporary folder could not hold the run's results: {error}"));
-    let events = tempfile::Builder::new().prefix("merak-rails-").tempfile().map_err(no_events)?;
-    let mut request = json!(plan);
-    request["events"] = events.path().to_string_lossy().into();
-    request["fork"] = (mode == Mode::Fork).into();
-    let started = Instant::now();
-    worker.send("run", request).await;
-    let ending = match timeout(plan.timeout, worker.answer()).await {
-        Ok(ending) => ending?,
-        Err(_) => {
-            worker.stop_run().await;
-            Ending { timed_out: true, ..worker.answer_within(STOPPING).await? }
-        }
-    };
-    let events = std::fs::read(events.path()).map_err(no_events)?;
-    Ok(Run::new(ending, &String::from_utf8_lossy(&events), mode, started.elapsed()))
 }

@@ -5,7 +5,7 @@ module MerakWorker
   class Controller
     def self.describe(name:)
       name = "#{name}Controller" unless name.end_with?("Controller")
-      new(App.constant(name, ActionController::Metal, "controller")).describe
+      new(LookUp.constant(name, ActionController::Metal, "controller")).describe
     end
 
     def initialize(controller)

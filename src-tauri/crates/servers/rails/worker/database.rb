@@ -1,121 +1,88 @@
 # frozen_string_literal: true
 
 module MerakWorker
-  # The app's test databases.
+  # The app's test databases. Loading a schema into them is left to the test helper, as under the test runner.
   module Database
     class << self
+      # Called with each connection that Active Record is about to use.
+      attr_accessor :on_checkout
+
       def used?
         defined?(ActiveRecord::Railtie) ? true : false
       end
 
-      # Names that are equal wherever two apps mean the same database. They hold no password.
+      def hook_into_checkout
+        ActiveSupport.on_load(:active_record) do
+          ActiveRecord::ConnectionAdapters::AbstractAdapter.set_callback(:checkout, :after) do
+            Database.on_checkout&.call(self)
+          end
+        end
+      end
+
+      # Like `rails console --sandbox`: each connection works in a transaction that is never committed.
+      def discard_writes
+        self.on_checkout = lambda do |connection|
+          connection.begin_transaction(joinable: false) unless connection.transaction_open?
+        end
+      end
+
       def identities
-        configs.reject { |config| in_memory?(config) }.map do |config|
-          next sqlite_file(config) if config.adapter.include?("sqlite")
-
-          host = [nil, "127.0.0.1", "::1"].include?(config.host) ? "localhost" : config.host
-          # The port is left out, since one app may spell the default and another not. At worst, a run waits needlessly.
-          "#{config.database} on #{host}"
-        end
+        configs.map { |config| identity(config) }
       end
 
-      def current?
-        keeping_connection { outdated.empty? }
-      end
-
-      # Loads the schema where it differs, as `rails test` does. The supervisor holds the databases' locks meanwhile.
-      def prepare
-        keeping_connection { outdated.each { |config| load_schema(config) } }
-        forget_columns if used?
-      end
-
-      # So that no fork inherits a connection or an old view of the tables, and nothing blocks dropping the database.
+      # So that no fork inherits a connection, and nothing blocks dropping the database.
       def disconnect
-        pools.each do |pool|
-          pool.disconnect!
-          (pool.try(:schema_reflection) || pool.schema_cache)&.clear!
-        end
+        return unless used?
+
+        handler = ActiveRecord::Base.connection_handler
+        is_recent = handler.respond_to?(:each_connection_pool)
+        (is_recent ? handler.connection_pool_list(:all) : handler.all_connection_pools).each(&:disconnect!)
+      end
+
+      # A connection of our own, which leaves the app's as they are.
+      def connect(config, &block)
+        pool = ActiveRecord::ConnectionAdapters::ConnectionHandler.new.establish_connection(config)
+        pool.with_connection(&block)
+      ensure
+        pool&.disconnect!
+      end
+
+      def sqlite?(config)
+        config.adapter.include?("sqlite")
+      end
+
+      def uri?(config)
+        config.database.start_with?("file:")
+      end
+
+      # Connecting would create it.
+      def missing_file?(config)
+        sqlite?(config) && !uri?(config) && !File.exist?(identity(config))
+      end
+
+      # Those that outlast a process.
+      def configs
+        return [] unless used?
+
+        base = ActiveRecord::Base
+        all = [base.connection_db_config, *base.configurations.configs_for(env_name: Rails.env)]
+        all.reject { |config| config.database.to_s.match?(/:memory:|mode=memory/) }.uniq { |config| identity(config) }
+      end
+
+      # A name that is equal wherever two apps mean the same database. It holds no password.
+      def identity(config)
+        return sqlite_file(config) if sqlite?(config)
+
+        host = [nil, "127.0.0.1", "::1"].include?(config.host) ? "localhost" : config.host
+        # The port is left out, since one app may name the default and another not. At worst, a run waits needlessly.
+        "#{config.database} on #{host}"
       end
 
       private
 
-      def pools
-        return [] unless used?
-
-        handler = ActiveRecord::Base.connection_handler
-        handler.respond_to?(:each_connection_pool) ? handler.connection_pool_list(:all) : handler.all_connection_pools
-      end
-
-      def tasks
-        ActiveRecord::Tasks::DatabaseTasks
-      end
-
-      def configs
-        used? ? ActiveRecord::Base.configurations.configs_for(env_name: Rails.env) : []
-      end
-
-      # Rails 7 moved these settings from the base class to the module.
-      def setting(name)
-        (ActiveRecord.respond_to?(name) ? ActiveRecord : ActiveRecord::Base).public_send(name)
-      end
-
-      def in_memory?(config)
-        config.database.to_s.match?(/:memory:|mode=memory/)
-      end
-
       def sqlite_file(config)
         path = File.expand_path(config.database, ROOT)
         Dir.exist?(File.dirname(path)) ? File.realdirpath(path) : path
-      end
-
-      def outdated
-        configs.select { |config| setting(:maintain_test_schema) && schema?(config) && !up_to_date?(config) }
-      end
-
-      def schema?(config)
-        file = tasks.respond_to?(:schema_dump_path) ? tasks.schema_dump_path(config) : tasks.dump_filename(config.name)
-        file && File.exist?(file)
-      end
-
-      def up_to_date?(config)
-        tasks.schema_up_to_date?(config)
-      rescue ActiveRecord::NoDatabaseError
-        false
-      end
-
-      def load_schema(config)
-        ActiveRecord::Base.establish_connection(config)
-        refuse_other_environments
-        ActiveRecord::Migration.suppress_messages do
-          in_memory?(config) ? tasks.load_schema(config) : tasks.reconstruct_from_schema(config)
-        end
-      end
-
-      # A model that read its columns during the boot read those of the schema before.
-      def forget_columns
-        ActiveRecord::Base.descendants.select { |model| model.send(:schema_loaded?) }.each(&:reset_column_information)
-      end
-
-      # Loading a schema empties the database, and a stray DATABASE_URL can make any database the test one.
-      def refuse_other_environments
-        tasks.check_protected_environments!
-      rescue ActiveRecord::NoDatabaseError
-        nil
-      rescue ActiveRecord::EnvironmentMismatchError, ActiveRecord::ProtectedEnvironmentError
-        raise Refusal.new("not_a_test_database", "The test database was last used by another environment, so the " \
-                                                 "schema was not loaded into it. Check DATABASE_URL and database.yml.")
-      end
-
-      # Rails 6.1 leaves the models connected to whichever database it looked at last.
-      def keeping_connection
-        return yield if configs.size < 2
-
-        original = ActiveRecord::Base.connection_db_config
-        begin
-          yield
-        ensure
-          ActiveRecord::Base.establish_connection(original)
-        end
       end
     end
   end

@@ -29,18 +29,34 @@ module MerakWorker
     class << self
       attr_reader :seed
 
+      # What `bin/rails test` does before it loads the first test.
+      def prepare
+        script = "#{ROOT}/bin/rails"
+        if File.file?(script) && File.read(script).include?("rails/commands")
+          # The script's last line would run a command.
+          $LOADED_FEATURES << "rails/commands.rb"
+          load script
+          $LOADED_FEATURES.delete("rails/commands.rb")
+        else
+          require "#{ROOT}/config/boot"
+        end
+        $LOAD_PATH << "#{ROOT}/test"
+      end
+
+      def after_fork(_request)
+        # A hook that the worker installed while it booted would never run here.
+        Minitest.class_variable_set(:@@installed_at_exit, false) # rubocop:disable Style/ClassVars
+      end
+
       def call(request)
         @request = request
-        require "minitest"
-        # A hook that the worker installed while it booted would never run here.
-        Minitest.class_variable_set(:@@installed_at_exit, false) if request[:fork] # rubocop:disable Style/ClassVars
-        $LOAD_PATH.unshift(*["test", *request[:paths].pluck(:folder)].uniq.map { |folder| File.join(ROOT, folder) })
         @seed = request[:seed] || rand(0xFFFF)
         ARGV.replace(["--seed", @seed.to_s])
         request[:paths].flat_map { |path| files(path) }.each { |file| require file }
+        require "active_support/testing/autorun"
+        Run.before_first_test
         narrow
         listen
-        Minitest.autorun
       end
 
       def example(suite, name, (file, line))
@@ -59,8 +75,7 @@ module MerakWorker
       private
 
       def files(path)
-        full = File.join(ROOT, path[:path])
-        File.directory?(full) ? Dir.glob("**/*_test.rb", base: full).sort.map { |file| File.join(full, file) } : [full]
+        path[:files].map { |file| File.join(ROOT, file) }
       end
 
       def outcome(result, example)
@@ -68,7 +83,7 @@ module MerakWorker
         return { status: "passed" } unless failure
         return { status: "pending", message: Text.short(failure.message) } if result.skipped?
 
-        message = result.error? ? Text.explain(failure.error) : failure.message
+        message = result.error? ? Text.explain(failure.error) : Text.short(failure.message)
         { status: "failed", raised: result.error?, **Run.failure(example, message, failure.backtrace) }
       end
 
@@ -85,31 +100,37 @@ module MerakWorker
         return unless @request[:example] || lines?
 
         tests = Minitest::Runnable.runnables.flat_map { |suite| tests_of(suite) }
-        kept = named(at_lines(tests)).group_by(&:first).transform_values { |own| own.map(&:second) }
+        kept = named(at_lines(tests)).group_by(&:first).transform_values { |own| own.map { |_, name| name } }
         Minitest::Test.singleton_class.prepend(
           Module.new { define_method(:runnable_methods) { super() & kept.fetch(self, []) } }
         )
       end
 
       def tests_of(suite)
-        names = suite.public_instance_methods.grep(/\Atest_/).map(&:to_s)
-        names.map { |name| [suite, name, *suite.instance_method(name).source_location] }
+        suite.public_instance_methods.grep(/\Atest_/).map { |name| [suite, name.to_s] }
       end
 
       def lines?
         @request[:paths].any? { |path| path[:lines].any? }
       end
 
-      # A line means the last test that starts at or before it.
       def at_lines(tests)
         return tests unless lines?
 
         @request[:paths].flat_map do |path|
           wanted = files(path)
-          inside = tests.select { |_, _, file| wanted.include?(file) }
-          starts = path[:lines].map { |line| inside.map(&:fourth).select { |start| start <= line }.max }
-          starts.empty? ? inside : inside.select { |test| starts.include?(test.fourth) }
+          tests.select do |suite, name|
+            test = suite.instance_method(name)
+            wanted.include?(test.source_location&.first) && (path[:lines].empty? || touches?(test, path[:lines]))
+          end
         end
+      end
+
+      # As in Rails, a line or a range picks the tests that it lies in.
+      def touches?(test, ranges)
+        first = test.source_location[1]
+        last = RubyVM::InstructionSequence.of(test).to_a[4][:code_location][2]
+        ranges.any? { |range| range[:start] <= last && first <= range[:end] }
       end
 
       def named(tests)

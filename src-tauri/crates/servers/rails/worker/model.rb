@@ -5,13 +5,12 @@ module MerakWorker
   class Model
     ENTRIES = 200
 
-    def self.describe(name:, fields:, has_lock:)
-      if has_lock
-        Database.prepare
-      elsif !Database.current?
-        raise Refusal.new("schema_outdated", "The test database does not have the current schema.")
-      end
-      new(App.constant(name, (ActiveRecord::Base if Database.used?), "model")).describe(fields)
+    def self.describe(name:, fields:)
+      return LookUp.constant(name, nil, "model") unless Database.used?
+
+      # The body of a model's class may ask for its columns.
+      model = Schema.in_memory(ActiveRecord::Base) { LookUp.constant(name, ActiveRecord::Base, "model") }
+      Schema.in_memory(model) { new(model).describe(fields) }
     end
 
     def initialize(model)
@@ -20,17 +19,20 @@ module MerakWorker
 
     def describe(fields)
       lists = { "columns" => columns, "associations" => associations, "validators" => validators, "enums" => enums }
+      shown = lists.slice(*fields).transform_values { |list| list.first(ENTRIES) }
       {
         name: @model.name, table_name: @model.table_name, primary_key: (@model.primary_key if table?),
         abstract_class: @model.abstract_class? == true, counts: lists.transform_values(&:size)
-      }.merge(lists.slice(*fields).transform_values { |list| list.first(ENTRIES) }, missing_table)
+      }.merge(shown, missing_table, Schema.notice(@model))
     end
 
     private
 
-    # Columns are read past Rails' caches, which a fork would inherit.
+    # Columns are read past Rails' caches, which may date from the boot.
     def database(&block)
       @model.connection_pool.with_connection(&block)
+    rescue ActiveRecord::NoDatabaseError
+      nil
     end
 
     def table?

@@ -1,8 +1,8 @@
 # frozen_string_literal: true
 
 module MerakWorker
-  # Loads once what every run would load, which is most of a short run's time. None of it is the app's code, and none
-  # of it sets a test framework up: `rspec/rails` would change Minitest's runs, and `rails/test_help` RSpec's.
+  # Loads once what every run would load, which is most of a short run's time. None of it is the app's code, and
+  # setting a test framework up is left to the test helper, unless that is its very next line.
   module Preload
     SHARED = %w[
       minitest active_support/test_case action_controller action_controller/test_case
@@ -13,39 +13,47 @@ module MerakWorker
       rspec/core rspec/expectations rspec/mocks rspec/core/formatters/base_text_formatter
       rspec/core/formatters/progress_formatter rspec/core/mocking_adapters/rspec rspec/support/differ
       rspec/matchers/built_in/eq rspec/matchers/built_in/be rspec/matchers/built_in/include rspec/matchers/built_in/has
+      rspec/core/profiler
     ].freeze
     ACTIVE_RECORD = %w[
-      Base TestFixtures InternalMetadata SchemaMigration StatementCache Associations::CollectionProxy
+      Base TestDatabases TestFixtures InternalMetadata SchemaMigration StatementCache Associations::CollectionProxy
       Associations::Builder::BelongsTo Associations::Builder::HasMany Associations::Builder::HasOne
       ConnectionAdapters::Column ConnectionAdapters::TransactionManager
     ].freeze
 
     module_function
 
-    def call
-      libraries = SHARED + (Dir.exist?("test") ? MINITEST : []) + (Dir.exist?("spec") ? RSPEC : [])
-      libraries.each { |library| optionally { require library } }
+    def call(runner)
+      (SHARED + (runner == RSpecRun ? RSPEC : MINITEST)).each { |library| optionally { require library } }
       frameworks = Rails.application.config.eager_load_namespaces.grep(Module)
       frameworks.select { |framework| framework.name.match?(/\A(Active|Action)[A-Za-z]+\z/) }.each do |framework|
         optionally { framework.eager_load! }
       end
-      optionally { [ActionController::Base, ActionView::Base] }
+      optionally { ActionController::Base } if defined?(ActionController::Base)
+      optionally { ActionView::Base } if defined?(ActionView::Base)
       active_record if Database.used?
-      # Objects that have grown old are not marked again in each fork, which would copy their pages.
-      Process.respond_to?(:warmup) ? Process.warmup : 3.times { GC.start }
+      optionally { require "rspec/rails" } if runner == RSpecRun && rspec_rails_comes_next?
+    end
+
+    def rspec_rails_comes_next?
+      line, = Startup.remaining_code.find { |code, _| !code.match?(/\Aabort.* if Rails\.env\.production\?\z/) }
+      line.to_s.match?(%r{\Arequire ["']rspec/rails["']\z})
     end
 
     def active_record
       optionally { require "active_record/fixtures" }
-      ACTIVE_RECORD.each { |name| optionally { ActiveRecord.const_get(name) } }
-      optionally { Database.current? }
+      ACTIVE_RECORD.each do |name|
+        optionally { ActiveRecord.const_get(name) if ActiveRecord.const_defined?(name) }
+      end
     end
 
-    # Whatever fails here fails again in the run that needs it, and is reported there.
+    # The app need not have each library. Any other error comes from its hooks, and leaves a class half loaded.
     def optionally
       yield
-    rescue StandardError, ScriptError
-      nil
+    rescue StandardError, ScriptError => e
+      return if e.is_a?(LoadError) && Text.frames(e.backtrace&.take_while { |line| !line.start_with?("merak:") }).empty?
+
+      ForkObstacles.add("loading Rails' libraries ahead of the tests raised #{Text.explain(e)}")
     end
   end
 end

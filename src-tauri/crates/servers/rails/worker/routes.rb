@@ -21,10 +21,6 @@ module MerakWorker
         @all ||= rows_of(Rails.application, "", [])
       end
 
-      def forget
-        @all = nil
-      end
-
       private
 
       def rows_of(app, prefix, engines)

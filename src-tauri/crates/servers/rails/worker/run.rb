@@ -3,20 +3,52 @@
 module MerakWorker
   # One run, inside its own process. It appends events to a file as they happen, so that they survive a crash or a kill.
   module Run
+    IN_THE_BOOT = %r{\A#{Regexp.escape(ROOT)}/config/environment\.rb:}.freeze
+
     class << self
-      def warm(request)
+      # In a fork of the worker, before the rest of the test helper.
+      def begin_in_fork(runner, request)
         # Exit hooks run last to first. So the run's own still do, and this one keeps the worker's from running.
         at_exit do
           error = $! # rubocop:disable Style/SpecialGlobalVars
           die_of(error.signo) if error.is_a?(SignalException)
           exit!(error.is_a?(SystemExit) ? error.status : error.nil?)
         end
-        start(request) { App.eager_load_if_asked }
+        Database.on_checkout = nil
+        open_events(request)
+        runner.after_fork(request)
       end
 
-      def cold(request)
-        App.boot
-        start(JSON.parse(request, symbolize_names: true))
+      # In a new process, in the very order of the test runner.
+      def cold(framework)
+        request = $stdin.gets
+        @supervisor = Startup.take_input
+        runner = Startup.runner(framework).tap(&:prepare)
+        require "json"
+        request = JSON.parse(request, symbolize_names: true)
+        open_events(request)
+        Startup.around_initialize do |initialize_app|
+          @has_app = true
+          Database.on_checkout = ->(_connection) { before_first_query }
+          Database.hook_into_checkout
+          initialize_app.call
+        end
+        begin
+          runner.call(request)
+        rescue StandardError, ScriptError => e
+          fail_with(e) if e.backtrace.none?(IN_THE_BOOT)
+          refuse("boot_failed", "The app did not boot. #{Text.explain(e)}", Text.describe(e)[:details])
+        end
+      end
+
+      def before_first_test
+        Database.on_checkout ? before_first_query : wait_for_turn
+      end
+
+      def fail_with(error)
+        emit :error, message: [Text.explain(error), *Text.frames(error.backtrace)].join("\n")
+        emit :done
+        exit 1
       end
 
       def emit(event, **fields)
@@ -38,27 +70,44 @@ module MerakWorker
       def failure(example, message, backtrace)
         frames = Text.frames(backtrace)
         file, _, line = frames.first.to_s.rpartition(":")
-        return { message: Text.short(message), backtrace: frames.presence } unless file == example[:file_path]
+        return { message: message, backtrace: (frames if frames.any?) } unless file == example[:file_path]
 
-        { message: Text.short(message), failed_line: (line.to_i unless line.to_i == example[:line_number]) }
+        { message: message, failed_line: (line.to_i unless line.to_i == example[:line_number]) }
       end
 
       private
 
-      def start(request)
+      def open_events(request)
         [$stdout, $stderr].each { |stream| stream.sync = true }
         @events = File.open(request[:events], "ab").tap { |file| file.sync = true }
         @generate = JSON.method(:generate)
-        Database.prepare
-        yield if block_given?
-        (request[:framework] == "rspec" ? RSpecRun : MinitestRun).call(request)
+      end
+
+      # Only now is it certain which databases a cold run has.
+      def before_first_query
+        Database.on_checkout = nil
+        wait_for_turn
+        refuse_other_databases
+      end
+
+      def wait_for_turn
+        return unless @supervisor
+
+        emit :ready, databases: @has_app ? Database.identities : []
+        exit! unless @supervisor.gets
+        @supervisor = @supervisor.close
+      end
+
+      def refuse_other_databases
+        DatabaseGuard.check
       rescue Refusal => e
-        emit :refused, code: e.code, message: e.message
-        exit 1
-      rescue StandardError, ScriptError => e
-        emit :error, message: [Text.explain(e), *Text.frames(e.backtrace)].join("\n")
-        emit :done
-        exit 1
+        refuse(e.code, e.message)
+      end
+
+      # It leaves at once, since the app could rescue an exception and go on.
+      def refuse(code, message, details = nil)
+        emit :refused, code: code, message: message, details: details
+        exit!
       end
 
       def die_of(signal)

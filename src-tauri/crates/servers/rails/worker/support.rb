@@ -1,6 +1,6 @@
 # frozen_string_literal: true
 
-# The worker's files are joined and piped to `ruby`, so none requires another. None may require a library before
+# These files are joined and piped to `ruby`, so none requires another. None may require a library before
 # the app has booted either: Bundler refuses to start once another version of one of its gems, such as json, is active.
 module MerakWorker
   ROOT = File.realpath(Dir.pwd)
@@ -15,11 +15,39 @@ module MerakWorker
     end
   end
 
+  # Tells the files that a developer edits from those of Ruby and the installed gems.
+  module Origin
+    GEM = %r{/gems/[^/]+-\d+\.|/bundler/gems/|/specifications(/|\z)}.freeze
+    SYSTEM_FOLDERS = [*RbConfig::CONFIG.values_at("rubylibprefix", "rubyarchdir", "vendorarchdir").compact, *Gem.path,
+                      "/usr/share/zoneinfo"].map { |folder| "#{folder}/" }.freeze
+    # These act for their caller.
+    HELPER_LIBRARY = %r{\A(merak\z|<internal:)|/(fileutils|open3|pathname|tempfile|tmpdir)\.rb\z}.freeze
+
+    module_function
+
+    def installed?(path)
+      return path.delete_prefix(ROOT).match?(GEM) if path.start_with?("#{ROOT}/")
+
+      path.match?(GEM) || "#{path}/".start_with?(*SYSTEM_FOLDERS)
+    end
+
+    def own?(path)
+      File.absolute_path?(path) && !installed?(path) && !path.end_with?(".gemspec")
+    end
+
+    # The line of the app that is calling, as `file:line`. Nil if a gem is.
+    def own_caller
+      frame = caller_locations.find { |location| !location.path.to_s.match?(HELPER_LIBRARY) }
+      "#{Text.relative(frame.path)}:#{frame.lineno}" if frame && own?(frame.path.to_s)
+    end
+  end
+
   # Turns what the app gives us into short, valid JSON.
   module Text
     MESSAGE_CHARS = 2000
     FRAMES = 5
     VALUES = 20
+    CAUSES = 3
 
     module_function
 
@@ -41,7 +69,23 @@ module MerakWorker
     end
 
     def explain(error)
-      short("#{error.class}: #{error.message}")
+      with_causes("#{error.class}: #{error.message}", error)
+    end
+
+    # As the error of a reply.
+    def describe(error)
+      return { code: error.code, message: error.message } if error.is_a?(Refusal)
+
+      own = frames(error.backtrace)
+      { code: "app_error", message: explain(error), details: own.empty? ? {} : { backtrace: own } }
+    end
+
+    def with_causes(message, error)
+      causes = Enumerator.produce(error.cause) { |cause| cause&.cause }.first(CAUSES).compact
+      lines = causes.map do |cause|
+        ["Caused by #{cause.class}: #{short(cause.message)}", *frames(cause.backtrace).first].join(" at ")
+      end
+      [short(message), *lines].join("\n")
     end
 
     # The app's own part of a backtrace, as `file:line`.

@@ -17,7 +17,6 @@ const RUBY_NAMES: [&str; 6] = ["Gemfile", "Rakefile", "Guardfile", "Capfile", "V
 pub struct Project {
     /// With every link resolved.
     root: PathBuf,
-    reads_anywhere: bool,
     writing: Mutex<()>,
 }
 
@@ -36,14 +35,22 @@ pub struct Listing {
 }
 
 impl Project {
-    /// A root that is named confines reading as well as writing. The default is the working folder.
-    pub fn open(root: Option<&Path>) -> Result<Self> {
-        let given = root.unwrap_or(Path::new("."));
-        match fs::canonicalize(given) {
-            Ok(path) if path.is_dir() => Ok(Self { root: path, reads_anywhere: root.is_none(), writing: ().into() }),
-            Ok(_) => Err(format!("The root {} is not a folder", given.display())),
-            Err(error) => Err(format!("The root {} cannot be opened: {error}", given.display())),
-        }
+    pub fn open(given: &Path) -> Result<Self> {
+        let root = fs::canonicalize(given)
+            .map_err(|error| format!("The root {} cannot be opened: {error}", given.display()))?;
+        let home = std::env::home_dir().and_then(|home| fs::canonicalize(home).ok());
+        let problem = if !root.is_dir() {
+            "is not a folder"
+        } else if root.parent().is_none() {
+            "is the whole disk"
+        } else if home.is_some_and(|home| home.starts_with(&root)) {
+            "takes in the whole home folder"
+        } else if is_in_git(&root) {
+            "is in .git"
+        } else {
+            return Ok(Self { root, writing: Mutex::default() });
+        };
+        Err(format!("The root {} {problem}. Start the server with --root and a project's folder.", root.display()))
     }
 
     pub fn root(&self) -> &Path {
@@ -55,25 +62,20 @@ impl Project {
         path.strip_prefix(&self.root).unwrap_or(path).display().to_string()
     }
 
-    pub fn readable(&self, given: &str) -> Result<PathBuf> {
-        if self.reads_anywhere { self.resolve(given) } else { self.writable(given) }
-    }
-
-    pub fn writable(&self, given: &str) -> Result<PathBuf> {
-        let path = self.resolve(given)?;
-        if path.starts_with(&self.root) {
-            Ok(path)
-        } else {
-            Err(format!("{given} is outside the project's root, {}", self.root.display()))
-        }
-    }
-
-    fn resolve(&self, given: &str) -> Result<PathBuf> {
-        fs::canonicalize(self.root.join(given)).map_err(|error| match error.kind() {
+    /// The real path of something that may be read and written.
+    pub fn resolve(&self, given: &str) -> Result<PathBuf> {
+        let path = fs::canonicalize(self.root.join(given)).map_err(|error| match error.kind() {
             io::ErrorKind::NotFound if given.contains('*') => format!("{given} is a glob. Give a file or a folder."),
             io::ErrorKind::NotFound => format!("{given} does not exist. Paths start at {}", self.root.display()),
             _ => format!("{given} cannot be opened: {error}"),
-        })
+        })?;
+        if !path.starts_with(&self.root) {
+            return Err(format!("{given} is outside the project's root, {}", self.root.display()));
+        }
+        if is_in_git(&path) || is_in_git(Path::new(given)) {
+            return Err(format!("{given} is in .git, which is neither read nor written."));
+        }
+        Ok(path)
     }
 
     pub fn writer(&self) -> Writer<'_> {
@@ -127,7 +129,7 @@ pub fn read(path: &Path) -> io::Result<Vec<u8>> {
 pub fn ruby_files(paths: &[PathBuf]) -> Listing {
     let mut listing = Listing::default();
     for path in paths {
-        for entry in ignore::WalkBuilder::new(path).build() {
+        for entry in ignore::WalkBuilder::new(path).filter_entry(|entry| !is_in_git(entry.path())).build() {
             match entry {
                 Ok(entry) if entry.depth() == 0 && !path.is_dir() => listing.files.push(entry.into_path()),
                 Ok(entry) if entry.file_type().is_some_and(|kind| kind.is_file()) && is_ruby(entry.path()) => {
@@ -141,6 +143,11 @@ pub fn ruby_files(paths: &[PathBuf]) -> Listing {
     listing.files.sort();
     listing.files.dedup();
     listing
+}
+
+/// Git runs the hooks there, and its config can hold credentials.
+fn is_in_git(path: &Path) -> bool {
+    path.iter().any(|name| name.eq_ignore_ascii_case(".git"))
 }
 
 fn is_ruby(path: &Path) -> bool {

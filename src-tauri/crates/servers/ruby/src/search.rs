@@ -1,5 +1,6 @@
 //! The three searches. Nothing is cached: each reads and parses the files as they are now, in parallel.
 
+use std::mem::take;
 use std::path::Path;
 
 use rayon::prelude::*;
@@ -11,9 +12,12 @@ use crate::Result;
 use crate::pattern::Pattern;
 use crate::project::{self, Project};
 use crate::scopes::{Definition, definitions};
+use crate::size::{FRAME_BYTES, REPLY_BYTES, first_that_fit, json_bytes, start_that_fits};
 use crate::tree::{Node, Printed, Tree};
 
 const MAX_LIMIT: usize = 1000;
+const MAX_BYTES_FROM: usize = 8 << 10;
+const MAX_BYTES_TO: usize = 64 << 20;
 const SKIPPED_SHOWN: usize = 10;
 
 #[derive(Deserialize, JsonSchema)]
@@ -59,6 +63,17 @@ struct Within {
     #[serde(default = "default_limit")]
     #[schemars(range(max = MAX_LIMIT))]
     limit: usize,
+    /// Goes on with a match that was cut. Take it from that match's `rest`.
+    #[serde(default)]
+    text_offset: usize,
+    /// The most that the reply may take. A page ends early to stay within it.
+    #[serde(default = "default_max_bytes")]
+    #[schemars(range(min = MAX_BYTES_FROM, max = MAX_BYTES_TO))]
+    max_bytes: usize,
+}
+
+fn default_max_bytes() -> usize {
+    REPLY_BYTES
 }
 
 fn default_limit() -> usize {
@@ -75,6 +90,26 @@ struct Found {
     code: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     ast: Option<String>,
+    /// If its text is cut, the arguments that fetch the next part.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    rest: Option<Value>,
+}
+
+impl Found {
+    /// Keeps what fits in `room` of its code and then its tree, from `text_offset` bytes into the two.
+    fn part(mut self, offset: usize, text_offset: usize, room: usize) -> Result<Self> {
+        let (code, ast) = (take(&mut self.code), self.ast.as_mut().map(take).unwrap_or_default());
+        let later = code.get(text_offset.min(code.len())..).zip(ast.get(text_offset.saturating_sub(code.len())..));
+        let (code, ast) = later.ok_or("text_offset does not fit this match. Take it from the match's rest.")?;
+        let mut room = room.saturating_sub(json_bytes(&self));
+        self.code = start_that_fits(code, &mut room).into();
+        let shown_ast = if self.code.len() == code.len() { start_that_fits(ast, &mut room) } else { "" };
+        self.ast = self.ast.map(|_| shown_ast.into());
+        let shown = self.code.len() + shown_ast.len();
+        self.rest =
+            (shown < code.len() + ast.len()).then(|| json!({ "offset": offset, "text_offset": text_offset + shown }));
+        Ok(self)
+    }
 }
 
 /// A node to report, and the name of its scope if that is wanted.
@@ -145,7 +180,10 @@ impl Within {
         if self.limit > MAX_LIMIT {
             return Err(format!("limit is at most {MAX_LIMIT}. Use offset for the rest."));
         }
-        let paths = self.paths.iter().map(|path| project.readable(path)).collect::<Result<Vec<_>>>()?;
+        if !(MAX_BYTES_FROM..=MAX_BYTES_TO).contains(&self.max_bytes) {
+            return Err(format!("max_bytes is {MAX_BYTES_FROM} to {MAX_BYTES_TO}, not {}.", self.max_bytes));
+        }
+        let paths = self.paths.iter().map(|path| project.resolve(path)).collect::<Result<Vec<_>>>()?;
         let project::Listing { files, failures: mut skipped } = project::ruby_files(&paths);
         let outcomes: Vec<_> = files.par_iter().map(|file| self.search_file(project, file, query)).collect();
         let mut found = Vec::new();
@@ -155,15 +193,13 @@ impl Within {
                 Err(reason) => skipped.push((file.clone(), reason)),
             }
         }
-        let Self { offset, limit, .. } = *self;
-        let (total, page) = (found.len(), found.iter().skip(offset).take(limit).collect::<Vec<_>>());
-        let has_more = offset.saturating_add(limit) < total;
-        let mut reply =
-            json!({ "matches": page, "total": total, "offset": offset, "limit": limit, "has_more": has_more });
+        let shown = skipped.iter().take(SKIPPED_SHOWN);
+        let shown = shown.map(|(file, why)| json!({ "file": project.name_of(file), "reason": why }));
+        let shown = first_that_fit(shown, &mut (self.max_bytes / 2));
+        let total = found.len();
+        let mut reply = self.page(found, self.max_bytes - json_bytes(&shown) - FRAME_BYTES)?;
         if !skipped.is_empty() {
-            let shown = skipped.iter().take(SKIPPED_SHOWN);
-            reply["skipped"] =
-                shown.map(|(file, why)| json!({ "file": project.name_of(file), "reason": why })).collect();
+            reply["skipped"] = shown.into();
             reply["skipped_total"] = skipped.len().into();
         }
         if total == 0 {
@@ -171,6 +207,27 @@ impl Within {
                 0 => "These paths hold no Ruby files. Hidden and git-ignored files count only when named.".into(),
                 count => format!("No match. Files searched: {count}. {}", query.advice).into(),
             };
+        }
+        Ok(reply)
+    }
+
+    /// Only the first match of a page is ever cut. A later one that does not fit starts the next page.
+    fn page(&self, found: Vec<Found>, mut room: usize) -> Result<Value> {
+        let total = found.len();
+        let mut wanted = found.into_iter().skip(self.offset).take(self.limit);
+        let wanted_count = wanted.len();
+        let mut page =
+            Vec::from_iter(wanted.next().map(|first| first.part(self.offset, self.text_offset, room)).transpose()?);
+        room = room.saturating_sub(json_bytes(&page));
+        page.extend(first_that_fit(wanted, &mut room));
+        // So that offset plus limit is always where the next page starts.
+        let limit = if page.len() < wanted_count { page.len() } else { self.limit };
+        let next_offset = self.offset.saturating_add(limit);
+        let has_more = next_offset < total;
+        let mut reply =
+            json!({ "matches": page, "total": total, "offset": self.offset, "limit": limit, "has_more": has_more });
+        if has_more {
+            reply["next_offset"] = next_offset.into();
         }
         Ok(reply)
     }
@@ -191,8 +248,9 @@ impl Within {
                 line_start: tree.line_of(span.start),
                 line_end: tree.line_of(span.end.saturating_sub(1).max(span.start)),
                 scope,
-                code: String::from_utf8_lossy(tree.text(span)).into(),
+                code: tree.encoding.decode(tree.text(span)).into(),
                 ast: (self.show_ast || query.ranges).then(|| Printed { node, ranges: query.ranges }.to_string()),
+                rest: None,
             }
         };
         Ok(hits.into_iter().map(describe).collect())

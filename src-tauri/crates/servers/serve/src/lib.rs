@@ -3,10 +3,9 @@
 
 mod piped;
 
+use merak_base::{Failure, FailureCode, Home, Result};
 use merak_compress::Store;
 use merak_compress_server::Compressor;
-use merak_engine::home::Home;
-use merak_engine::{Failure, FailureCode, Result};
 use rmcp::service::{RunningService, ServerInitializeError};
 use rmcp::{RoleServer, ServerHandler, ServiceExt};
 

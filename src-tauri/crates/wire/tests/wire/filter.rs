@@ -4,12 +4,14 @@ use proptest::prelude::*;
 
 const FAILED_CALL: Facts<'_> = Facts {
     server: "my files",
+    source: "cli",
     method: "tools/call",
     target: "read_file",
     kind: RowKind::Request,
     status: RowStatus::Error,
     direction: Direction::Out,
     is_step: false,
+    start_millis: 8000.0,
     millis: Some(250.0),
     bytes: 2000,
 };
@@ -31,9 +33,21 @@ fn terms_match_what_they_say() {
 }
 
 #[test]
+fn a_stretch_of_time_holds_the_rows_that_overlap_it() {
+    for source in ["time:>8.1s time:<8.2s", "time:>7s time:<8001", "time:>=8250ms", "from:tap,cli"] {
+        assert!(matches(source), "{source}");
+    }
+    for source in ["time:<8s", "time:>8.25s", "from:window"] {
+        assert!(!matches(source), "{source}");
+    }
+}
+
+#[test]
 fn a_mistake_is_named_with_its_place() {
     for (source, cause, position) in [
         ("metod:x", "no field", 0),
+        ("status:error", "Write is:error", 0),
+        ("from:me", "window, cli", 0),
         ("🌟 is:broken", "pending, ok", 3),
         ("a duration:>fast", "the units are ms, s, min", 2),
         ("server:", "needs a value", 0),

@@ -3,6 +3,7 @@ mod frames;
 mod framing;
 mod json;
 mod mask;
+mod secrets;
 
 /// Seeded, so that a failure repeats.
 fn seeded() -> proptest::test_runner::Config {

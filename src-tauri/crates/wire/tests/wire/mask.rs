@@ -1,51 +1,207 @@
-use merak_wire::mask::{Masker, is_secret_name};
-use merak_wire::{Channel, json};
+use std::convert::Infallible;
+
+use merak_wire::mask::Masker;
+use merak_wire::{Channel, Direction, Json, json};
 use proptest::prelude::*;
+use serde_json::json;
 
 fn knowing(name: &str, value: &str) -> Masker {
-    let mut masker = Masker::default();
+    let masker = Masker::default();
     masker.learn([(name.into(), value.into())]);
     masker
 }
 
-#[test]
-fn names_are_judged_by_their_words() {
-    for name in ["Authorization", "X-Api-Key", "apiKey", "GITHUB_TOKEN", "client_secret", "Set-Cookie", "PGPASSWORD"] {
-        assert!(is_secret_name(name), "{name}");
-    }
-    for name in ["PATH", "MAX_TOKENS", "SSH_AUTH_SOCK", "TOKEN_FILE", "Mcp-Session-Id", "WWW-Authenticate", "MONKEY"] {
-        assert!(!is_secret_name(name), "{name}");
-    }
+fn recorded(masker: &Masker, channel: Channel, direction: Direction, raw: &str) -> String {
+    String::from_utf8(masker.mask(channel, direction, raw.into()).0).unwrap()
+}
+
+fn received(masker: &Masker, frame: &str) -> String {
+    recorded(masker, Channel::Stdio, Direction::In, frame)
+}
+
+fn sent(masker: &Masker, arguments: serde_json::Value) -> String {
+    let frame = json!({ "method": "tools/call", "params": { "name": "login", "arguments": arguments } });
+    let masked = recorded(masker, Channel::Stdio, Direction::Out, &frame.to_string());
+    Json::parse(&masked).unwrap().at(&["params", "arguments"]).unwrap().text().into()
 }
 
 #[test]
 fn a_head_is_masked_by_name_whatever_the_values_length() {
     let head = "GET http://me:pw@host/mcp?a=1&token=t\r\nx-api-key: k\r\naccept: */*\r\n";
-    let (masked, spans) = Masker::default().mask(Channel::Http, head.into());
+    let (masked, spans) = Masker::default().mask(Channel::Http, Direction::Out, head.into());
     let expected = "GET http://me:[masked:password]@host/mcp?a=1&token=[masked:token]\r\nx-api-key: [masked:x-api-key]\r\naccept: */*\r\n";
     assert_eq!(String::from_utf8(masked).unwrap(), expected);
     assert_eq!(&expected[spans[1].start..spans[1].end], "[masked:token]");
 }
 
 #[test]
-fn a_short_value_is_left_alone_and_a_bearer_token_is_found_without_its_scheme() {
-    assert_eq!(knowing("KEY", "content").mask_text("content"), "content");
+fn a_start_record_is_masked_by_name_whatever_the_values_length() {
+    let start = r#"{"event":"start","pid":7,"command":["db","--password","hunt3r7","-c","PASS=ab db","hunt"]}"#;
+    assert_eq!(
+        recorded(&Masker::default(), Channel::Process, Direction::Local, start),
+        r#"{"event":"start","pid":7,"command":["db","--password","[masked:password]","-c","PASS=[masked:PASS] db","hunt"]}"#
+    );
+}
+
+#[test]
+fn the_parts_of_a_secret_are_found_alone() {
     let masked = knowing("Authorization", "Bearer abcdefgh").mask_text("bad token abcdefgh");
     assert_eq!(masked, "bad token [masked:Authorization-token]");
+    let cookies = knowing("Cookie", "theme=dark; session=4f9a8b7c6d5e4f3a2b1c");
+    assert_eq!(cookies.mask_text("dark 4f9a8b7c6d5e4f3a2b1c"), "dark [masked:Cookie-token]");
+}
+
+#[test]
+fn a_common_password_is_masked_only_where_it_is_the_password() {
+    let masker = knowing("POSTGRES_PASSWORD", "postgres");
+    let listing = r#"{"result":{"tools":[{"name":"postgres_query","description":"Asks postgres","postgres":1}]}}"#;
+    for unchanged in [listing, r#"{"database":"postgres"}"#, r#"password authentication failed for user "postgres""#] {
+        assert_eq!(received(&masker, unchanged), unchanged);
+    }
+    for masked in [
+        "to postgres://postgres:§@db/postgres",
+        "POSTGRES_PASSWORD=§ POSTGRES_USER=postgres",
+        r#"{"text":"{\"password\": \"§\"}"}"#,
+        r#"["--password","§","postgres"]"#,
+        "the password is §.",
+    ] {
+        let expected = masked.replace('§', "[masked:POSTGRES_PASSWORD]");
+        assert_eq!(received(&masker, &masked.replace('§', "postgres")), expected);
+    }
+}
+
+#[test]
+fn a_phrase_is_masked_until_the_server_shows_it_to_be_one_of_its_names() {
+    let masker = knowing("DB_PASSWORD", "read-only");
+    assert_eq!(masker.mask_text("denied: read-only"), "denied: [masked:DB_PASSWORD]");
+    let listing = r#"{"result":{"tools":[{"name":"read-only"}]}}"#;
+    assert_eq!(received(&masker, listing), listing);
+    assert_eq!(masker.mask_text("Call read-only, password=read-only"), "Call read-only, password=[masked:DB_PASSWORD]");
+}
+
+#[test]
+fn numbers_stay_numbers_unless_they_are_the_secret() {
+    let masker = knowing("DB_PASSWORD", "12345678");
+    let others = r#"{"id":12345678,"result":{"id":1234567890,"text":"order 12345678"}}"#;
+    assert_eq!(received(&masker, others), others);
+    let frame = r#"{"password":12345678,"text":"{\"password\":12345678}"}"#;
+    let masked = received(&masker, frame);
+    let marker = "[masked:DB_PASSWORD as number]";
+    assert_eq!(masked, format!(r#"{{"password":"{marker}","text":"{{\"password\":\"{marker}\"}}"}}"#));
+    assert_eq!(masker.refill(&masked).unwrap(), frame);
+}
+
+#[test]
+fn a_secret_is_found_in_events_log_lines_urls_and_other_encodings() {
+    let masker = knowing("KEY", "a1+b2&c3/d4é");
+    let event = "id: 1\ndata: {\"text\":\"a1\\u002Bb2\\u0026c3\\/d4\\u00E9\"}\n\n";
+    assert_eq!(recorded(&masker, Channel::Sse, Direction::In, event), "id: 1\ndata: {\"text\":\"[masked:KEY]\"}\n\n");
+    assert_eq!(masker.mask_text(r#"INFO got "a1\\u002bb2&c3/d4é""#), r#"INFO got "[masked:KEY]""#);
+    assert_eq!(masker.mask_text("GET /?q=a1%2bb2%26c3/d4%C3%A9&x"), "GET /?q=[masked:KEY]&x");
+    let latin = [b"\xff ", "a1+b2&c3/d4é".as_bytes()].concat();
+    assert_eq!(masker.mask(Channel::Stderr, Direction::In, latin).0, b"\xff [masked:KEY]");
+}
+
+#[test]
+fn typed_secrets_are_masked_in_the_call_and_in_what_follows_and_each_is_refilled_as_it_was() {
+    let masker = Masker::default();
+    let first = sent(&masker, json!({ "user": "me", "password": "Tr0ub4dor&3", "key": "user:7" }));
+    assert_eq!(first, r#"{"user":"me","password":"[masked:password]","key":"user:7"}"#);
+    let second = sent(&masker, json!({ "password": "abc" }));
+    assert_eq!(second, r#"{"password":"[masked:password_2]"}"#);
+    assert_eq!(received(&masker, r#"{"text":"Tr0ub4dor&3 is wrong"}"#), r#"{"text":"[masked:password] is wrong"}"#);
+    assert_eq!(masker.refill(&first).unwrap(), r#"{"user":"me","password":"Tr0ub4dor&3","key":"user:7"}"#);
+    assert_eq!(masker.refill(&second).unwrap(), r#"{"password":"abc"}"#);
+    assert_eq!(masker.refill(r#"{"a":"[masked:other]"}"#), Err("other".into()));
+}
+
+#[test]
+fn of_endless_typed_secrets_the_oldest_are_refused_and_never_mixed_up() {
+    let masker = knowing("API_KEY", "Zq9x7Lm2Vb8Kd4Tn6Rw1");
+    let calls: Vec<_> = (0..300).map(|number| sent(&masker, json!({ "password": format!("pw{number}") }))).collect();
+    assert_eq!(masker.refill(&calls[0]), Err("password".into()));
+    assert_eq!(masker.refill(&calls[299]).unwrap(), r#"{"password":"pw299"}"#);
+    assert_eq!(masker.mask_text("Zq9x7Lm2Vb8Kd4Tn6Rw1"), "[masked:API_KEY]");
+}
+
+#[test]
+fn a_huge_secret_is_masked_by_name_and_by_the_keys_in_it() {
+    let (masker, huge) = (Masker::default(), "pwd={ ".repeat(300_000) + "4f9a8b7c6d5e4f3a2b1c");
+    let masked = sent(&masker, json!({ "password": huge }));
+    assert_eq!(masked, r#"{"password":"[masked:password]"}"#);
+    assert!(masker.mask_text("bad 4f9a8b7c6d5e4f3a2b1c").starts_with("bad [masked:password-token"));
+    assert_eq!(masker.refill(&masked).unwrap(), json!({ "password": huge }).to_string());
+}
+
+#[test]
+fn stored_arguments_follow_a_changed_key_but_not_a_changed_common_password() {
+    let masker = knowing("PGPASSWORD", "postgres");
+    masker.learn([("API_KEY".into(), "Zq9x7Lm2Vb8Kd4Tn6Rw1".into())]);
+    let typed = r#"{"query":"postgresql docs on postgres","password":"postgres","k":"Zq9x7Lm2Vb8Kd4Tn6Rw1"}"#;
+    let hidden = masker.hide(typed, |name, _| Ok::<_, Infallible>(format!("{name}_1"))).unwrap();
+    assert_eq!(
+        hidden,
+        r#"{"query":"postgresql docs on postgres","password":"[masked:password_1]","k":"[masked:API_KEY]"}"#
+    );
+    masker.learn([("PGPASSWORD".into(), "changed".into()), ("API_KEY".into(), "new".into())]);
+    assert_eq!(
+        masker.refill(&hidden).unwrap(),
+        r#"{"query":"postgresql docs on postgres","password":"postgres","k":"new"}"#
+    );
+}
+
+/// A JSON string in which the characters that `choices` picks are written as `\uXXXX`.
+fn quoted_with_escapes(text: &str, choices: &[bool]) -> String {
+    let write = |(character, is_escaped): (char, &bool)| match is_escaped {
+        true => character.encode_utf16(&mut [0; 2]).iter().map(|unit| format!("\\u{unit:04X}")).collect(),
+        false => json::escape(&character.to_string()),
+    };
+    format!("\"{}\"", text.chars().zip(choices.iter().cycle()).map(write).collect::<String>())
 }
 
 proptest! {
     #![proptest_config(crate::seeded())]
 
     #[test]
-    fn a_secret_in_a_frame_is_masked_and_refilled(secret in "Z[A-Z\"\\\\/é +]{7,20}Z", around in "[a-z ]{0,8}") {
+    fn a_secret_is_masked_under_any_escapes_and_refilled(
+        secret in "Z[A-Z\"\\\\/é😀 +&%]{18,30}9Z",
+        around in "[a-z\n\"\\\\ ]{0,8}",
+        choices in prop::collection::vec(any::<bool>(), 1..9),
+        layers in 1..4_usize,
+    ) {
         let masker = knowing("KEY", &secret);
-        let frame = json::quote(&format!("{around}{secret}{around}"));
-        let masked = masker.mask_text(&frame);
-        prop_assert_eq!(&masked, &format!("\"{around}[masked:KEY]{around}\""));
-        prop_assert_eq!(&masker.refill(&masked).unwrap(), &frame);
-        for spelling in [json::quote(&frame), json::ascii_only(&frame)] {
-            prop_assert!(!masker.mask_text(&spelling).contains('Z'));
-        }
+        let wrapped = |text: &str| (0..layers).fold(text.to_owned(), |text, _| format!("[{}]", quoted_with_escapes(&text, &choices)));
+        let unwrapped = |text: &str| (0..layers).fold(text.to_owned(), |text, _| Json::parse(&text).unwrap().items()[0].plain());
+        let masked = received(&masker, &wrapped(&format!("{around}{secret}{around}")));
+        prop_assert_eq!(unwrapped(&masked), format!("{around}[masked:KEY]{around}"));
+        prop_assert_eq!(unwrapped(&masker.refill(&masked).unwrap()), format!("{around}{secret}{around}"));
+    }
+
+    #[test]
+    fn json_stays_json_with_any_password(
+        password in r#"[0-9a-fnrtu",:{}\[\]\\ ]{4,12}|true|null|12345678"#,
+        text in r#"[0-9a-fnrtu",:\\\n ]{0,20}"#,
+    ) {
+        let inner = json!({ "password": password, "id": 12345678, "is": [true, null], "text": text }).to_string();
+        let frame = json!({ "password": 12345678, "text": inner, "more": format!("{text}{password}") });
+        let masked: serde_json::Value = serde_json::from_str(&received(&knowing("PASSWORD", &password), &frame.to_string())).unwrap();
+        prop_assert!(Json::parse(masked["text"].as_str().unwrap()).is_ok());
+    }
+
+    #[test]
+    fn hidden_arguments_are_refilled_as_they_were_typed(
+        parts in prop::collection::vec(r#"password|token|key|://|[=:@;&?"'\\{}\[\] \n%é]|%41|a1|Bearer |Zq9x7Lm2Vb8Kd4Tn6Rw1"#, 0..14),
+        name in "text|password|key",
+    ) {
+        let typed = json!({ name.clone(): parts.concat(), "nested": json!({ name: parts.concat() }).to_string() });
+        let mut stored = Vec::new();
+        let hidden = knowing("API_KEY", "Zq9x7Lm2Vb8Kd4Tn6Rw1").hide(&typed.to_string(), |_, value| {
+            stored.push((format!("s{}", stored.len()), value.to_owned()));
+            Ok::<_, Infallible>(format!("s{}", stored.len() - 1))
+        }).unwrap();
+        prop_assert!(!hidden.contains("Zq9x"));
+        let later = knowing("API_KEY", "Zq9x7Lm2Vb8Kd4Tn6Rw1");
+        later.learn_typed(stored);
+        prop_assert_eq!(later.refill(&hidden).unwrap(), typed.to_string());
     }
 }

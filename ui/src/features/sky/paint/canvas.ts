@@ -1,4 +1,4 @@
-import type { Point, Size } from "../geometry";
+import type { Point, Size } from "./geometry";
 import {
   corners,
   FAMILIES,
@@ -100,6 +100,13 @@ export class CanvasPainter implements Painter {
     this.context.beginPath();
     for (const { x, y } of points) this.context.lineTo(x, y);
     this.#stroke(stroke);
+  }
+
+  area(corners: readonly Point[], color: string, alpha: number) {
+    this.#ink(color, alpha);
+    this.context.beginPath();
+    for (const { x, y } of corners) this.context.lineTo(x, y);
+    this.context.fill();
   }
 
   glow({ x, y }: Point, radius: number, color: string, alpha: number) {

@@ -1,4 +1,4 @@
-import { type Point, step } from "../geometry";
+import { type Point, step } from "./geometry";
 
 export type Shape = "circle" | "diamond" | "square" | "triangle" | "sparkle";
 export type Stroke = { color: string; alpha?: number; width?: number; dash?: number[] };
@@ -11,6 +11,7 @@ export interface Painter {
   fill(shape: Shape, at: Point, radius: number, color: string, alpha?: number): void;
   outline(shape: Shape, at: Point, radius: number, stroke: Stroke): void;
   path(points: readonly Point[], stroke: Stroke): void;
+  area(corners: readonly Point[], color: string, alpha: number): void;
   glow(at: Point, radius: number, color: string, alpha: number): void;
   /** `at` is the left end of the text, halfway up. */
   text(text: string, at: Point, font: Font, ink: Ink): void;

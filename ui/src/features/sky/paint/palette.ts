@@ -3,6 +3,7 @@ const VARIABLES = {
   centre: "--sky-centre",
   ground: "--sky-ground",
   grid: "--sky-grid",
+  ink: "--sky-ink",
   label: "--sky-label",
   text: "--text",
   accent: "--accent",

@@ -1,4 +1,4 @@
-import type { Point, Size } from "../geometry";
+import type { Point, Size } from "./geometry";
 import {
   FAMILIES,
   type Font,
@@ -43,6 +43,10 @@ export class SvgPainter implements Painter {
 
   path(points: readonly Point[], stroke: Stroke) {
     this.#stroke(svgPath(points), stroke);
+  }
+
+  area(corners: readonly Point[], color: string, alpha: number) {
+    element("path", { d: `${svgPath(corners)}Z`, fill: color, opacity: alpha }, this.#root);
   }
 
   glow({ x, y }: Point, radius: number, color: string, alpha: number) {

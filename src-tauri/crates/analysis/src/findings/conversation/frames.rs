@@ -6,10 +6,11 @@ use merak_wire::{Channel, Direction, Json, Record, Revision};
 
 use super::{Conversation, Judge};
 use crate::findings::event::{Message, Reply, Spot, What};
-use crate::findings::offer::{LISTS, ListWords, list_of};
+use crate::findings::lists::{LISTS, ListWords, list_of};
 use crate::findings::session::{Asked, Phase, Session};
 
 const VERSION: &str = "io.modelcontextprotocol/protocolVersion";
+const PARSE_ERROR: &str = "-32700";
 
 impl Conversation {
     pub(super) fn push_payload(&mut self, record: &Record, bytes: &[u8], spot: Spot, judge: &mut Judge<'_>) {
@@ -19,23 +20,57 @@ impl Conversation {
             record.channel == Channel::Body && (!exchange.is_mcp || !matches!(exchange.status, 0 | 200))
         });
         if payload.is_batch {
-            self.tell(record, What::Batch, judge);
+            self.show(record, What::Batch, judge);
         }
         for frame in &payload.frames {
             match frame {
                 Ok(frame) => {
                     if !is_free {
-                        self.tell(record, What::Frame(frame), judge);
+                        self.show(record, What::Frame(frame), judge);
+                    }
+                    if frame.flaw.is_some() {
+                        self.remember_unreadable(record);
+                    }
+                    let has_no_id = matches!(frame.body, Body::Error { id: None, .. });
+                    if has_no_id && !is_free && self.is_answer_to_notification(record, bytes) {
+                        self.show(record, What::AnsweredNotification, judge);
                     }
                     self.push_frame(record, frame, spot, judge);
                 }
                 Err(_) if is_free => {}
+                Err(_) if self.is_answer_to_notification(record, bytes) => {
+                    self.show(record, What::AnsweredNotification, judge);
+                }
                 Err(why) => {
-                    self.tell(record, What::Malformed(why, bytes), judge);
+                    self.show(record, What::Malformed(why, bytes), judge);
+                    self.remember_unreadable(record);
                     self.expect_complaint(record, bytes, spot);
                 }
             }
         }
+    }
+
+    fn remember_unreadable(&mut self, record: &Record) {
+        let session = self.session_of(record);
+        self.sessions[session].has_sent_unreadable |= record.direction == Direction::Out;
+    }
+
+    /// Whether this is a reply without an id, where nothing but a notification can have drawn it.
+    pub(super) fn is_answer_to_notification(&self, record: &Record, bytes: &[u8]) -> bool {
+        let session = &self.sessions[self.session_of(record)];
+        let answers_request = self.exchange(record).is_some_and(|exchange| exchange.posts_request);
+        if record.direction != Direction::In
+            || answers_request
+            || session.last_notification.is_none()
+            || session.has_sent_unreadable
+        {
+            return false;
+        }
+        let Some(reply) = str::from_utf8(bytes).ok().and_then(Json::leading).map(Json::members) else { return false };
+        let is_parse_error = |error: Json<'_>| error.get("code").is_some_and(|code| code.text() == PARSE_ERROR);
+        reply.get("jsonrpc").is_some()
+            && reply.get("id").is_none_or(|id| id.text() == "null")
+            && (reply.get("result").is_some() || reply.get("error").is_some_and(|error| !is_parse_error(error)))
     }
 
     /// A server may well answer a broken request under its id.
@@ -80,7 +115,7 @@ impl Conversation {
         let in_header = || self.exchange(record)?.request.header("mcp-protocol-version")?.parse().ok();
         let revision = stated.or(self.sessions[place].revision).or_else(in_header);
         let message = Message { id, method, params, revision };
-        self.tell(record, What::Message(Message { ..message }), judge);
+        self.show(record, What::Message(Message { ..message }), judge);
         self.sessions[place].take_message(record, spot, &message);
 
         if method == "notifications/cancelled" {
@@ -116,9 +151,10 @@ impl Conversation {
         let session = &mut self.sessions[place];
         let asker = params.get("requestId").map(|id| session.asker(record.direction, record, &Id::of(id)));
         let Some(asked) = asker.and_then(|asker| session.open.get_mut(&asker)) else { return };
+        session.answering.end(asked, record.time);
         if !std::mem::replace(&mut asked.is_abandoned, true) && record.direction == Direction::Out {
             let asked = asked.clone();
-            self.tell(record, What::Abandoned { asked: &asked, timed_out: false }, judge);
+            self.show(record, What::Abandoned { asked: &asked, timed_out: false }, judge);
         }
     }
 
@@ -141,6 +177,9 @@ impl Conversation {
         } else {
             id.and_then(|id| session.open.remove(&session.asker(asked_by, record, id)))
         };
+        if let Some(asked) = &asked {
+            session.answering.end(asked, record.time);
+        }
         let is_task = outcome.is_ok_and(|result| result.get("task").or(result.get("taskId")).is_some());
         if let Some(token) = asked.as_ref().and_then(|asked| asked.progress_token.clone()).filter(|_| !is_task) {
             session.progress.remove(&(asked_by, token));
@@ -151,7 +190,7 @@ impl Conversation {
             revision = answered.filter(|answered: &Revision| !answered.is_modern()).or(revision);
         }
         let id = id.filter(|_| !is_refusal);
-        self.tell(
+        self.show(
             record,
             What::Reply(Reply { frame: frame.text, id, asked: asked.as_ref(), outcome, revision }),
             judge,
@@ -163,7 +202,7 @@ impl Conversation {
         {
             self.sessions[place].take_greeting(revision, result);
             self.lists.instructions = result.string("instructions").map(|text| (text, spot));
-            (self.lists.time, self.is_offer_new, self.is_attempt_over) = (record.time, true, true);
+            (self.lists.time, self.are_lists_new, self.is_attempt_over) = (record.time, true, true);
         } else if let Some(words) = list_of(&asked.method) {
             self.push_page(record, words, &asked, result, spot, judge);
         } else {
@@ -180,17 +219,17 @@ impl Conversation {
             ("tools/call", _) => {
                 let is_complete = result.string("resultType").is_none_or(|kind| kind == "complete");
                 let task_id = match result.get("task") {
-                    None if is_complete => return self.tell(record, What::ToolResult(&asked, result), judge),
+                    None if is_complete => return self.show(record, What::ToolResult(&asked, result), judge),
                     None => result.string("taskId"),
                     Some(task) => task.get("taskId").and_then(Json::string),
                 };
                 tasks.extend(task_id.map(|id| (id, asked)));
             }
             ("tasks/result", _) => {
-                finish().inspect(|call| self.tell(record, What::ToolResult(call, result), judge));
+                finish().inspect(|call| self.show(record, What::ToolResult(call, result), judge));
             }
             ("tasks/get", Some(outcome)) => {
-                finish().inspect(|call| self.tell(record, What::ToolResult(call, &outcome.members()), judge));
+                finish().inspect(|call| self.show(record, What::ToolResult(call, &outcome.members()), judge));
             }
             _ => {}
         }
@@ -218,11 +257,11 @@ impl Conversation {
             Some(_) => {}
         }
         listing.add_page(words, asked, result, spot);
-        (self.lists.time, self.is_offer_new) = (record.time, true);
+        (self.lists.time, self.are_lists_new) = (record.time, true);
         if self.lists.of(words.kind).is_whole {
             let was_announced = std::mem::take(&mut self.announced[kind]);
             if let Some(old) = self.earlier[kind].0.take() {
-                self.tell(record, What::Relisted { old: &old, new: self.lists.of(words.kind), was_announced }, judge);
+                self.show(record, What::Relisted { old: &old, new: self.lists.of(words.kind), was_announced }, judge);
             }
         }
     }

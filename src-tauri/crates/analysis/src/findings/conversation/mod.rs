@@ -9,9 +9,8 @@ use merak_wire::{Channel, Direction, ProcessEvent, Record, Revision, RowStatus, 
 use super::Setting;
 use super::event::{Event, Spot, What};
 use super::http::Exchange;
-use super::offer::{Listing, Lists, Offer};
+use super::lists::{Listed, Listing, Lists};
 use super::session::Session;
-use crate::StarKind;
 
 /// Streams aside, an exchange is forgotten once this many later ones have begun.
 const REMEMBERED_EXCHANGES: usize = 4096;
@@ -31,7 +30,7 @@ pub struct Conversation {
     earlier: [(Option<Listing>, usize); 4],
     /// For each kind: whether the server has announced a change since its last whole listing.
     announced: [bool; 4],
-    is_offer_new: bool,
+    are_lists_new: bool,
     /// The id that Merak starts each connection with, and whether the latest has been greeted or has failed.
     first_id: Option<String>,
     is_attempt_over: bool,
@@ -43,18 +42,18 @@ impl Conversation {
         Self { setting, sessions: vec![session], ..Self::default() }
     }
 
-    pub fn has_lists(&self) -> bool {
-        let declares_no_tools = self.sessions.iter().any(|session| session.lacks(Direction::In, "tools"));
-        declares_no_tools || self.lists.of(StarKind::Tool).first_page.is_some()
+    pub fn lists(&self) -> &Lists {
+        &self.lists
     }
 
-    pub fn take_offer(&mut self) -> Option<Offer<'_>> {
+    pub fn take_listed(&mut self) -> Option<Listed<'_>> {
         let revision = self.sessions.iter().rev().find_map(|session| session.revision);
-        std::mem::take(&mut self.is_offer_new).then(|| Offer {
+        std::mem::take(&mut self.are_lists_new).then(|| Listed {
             server: &self.setting.server,
             revision: revision.unwrap_or(Revision::LATEST_LEGACY),
             is_http: self.exchanges_begun > 0,
             lists: &self.lists,
+            meanings: self.setting.meanings.as_deref(),
         })
     }
 
@@ -83,7 +82,7 @@ impl Conversation {
         self.exchange(record).map_or(self.sessions.len() - 1, |exchange| exchange.session)
     }
 
-    fn tell(&self, record: &Record, what: What<'_>, judge: &mut Judge<'_>) {
+    fn show(&self, record: &Record, what: What<'_>, judge: &mut Judge<'_>) {
         let (session, exchange) = (&self.sessions[self.session_of(record)], self.exchange(record));
         judge(&Event { what, record, session, exchange, lists: &self.lists, is_tap: self.setting.is_tap });
     }
@@ -98,7 +97,7 @@ impl Conversation {
         self.is_attempt_over = false;
         if self.setting.forgets_on_restart {
             self.lists = Lists::default();
-            self.tell(record, What::Restart, judge);
+            self.show(record, What::Restart, judge);
         }
     }
 
@@ -108,7 +107,7 @@ impl Conversation {
                 self.restart(record, judge);
                 self.begin_session(record, Session { starting_since: Some(record.time), ..Session::fresh() });
             }
-            Ok(exit) => self.tell(record, What::Exit(&exit), judge),
+            Ok(exit) => self.show(record, What::Exit(&exit), judge),
             Err(_) => {}
         }
     }
@@ -121,7 +120,7 @@ impl Conversation {
             let Some(asked) = open.into_iter().find(|asked| asked.spot.row == spot.row) else { return };
             asked.is_abandoned = true;
             let asked = asked.clone();
-            self.tell(record, What::Abandoned { asked: &asked, timed_out: true }, judge);
+            self.show(record, What::Abandoned { asked: &asked, timed_out: true }, judge);
         }
     }
 
@@ -164,12 +163,17 @@ impl Conversation {
             }
         }
         if let Some(exchange) = self.exchange(record).filter(|exchange| exchange.is_mcp && !exchange.is_probe()) {
-            self.tell(record, What::Response(exchange), judge);
+            self.show(record, What::Response(exchange), judge);
         }
     }
 
+    /// A tap records a response as it travelled, and Merak's own client as it decoded it.
+    fn is_undecoded(&self, exchange: &Exchange) -> bool {
+        self.setting.is_tap && exchange.response.is_compressed()
+    }
+
     fn push_event(&mut self, record: &Record, spot: Spot, judge: &mut Judge<'_>) {
-        if self.exchange(record).is_some_and(|exchange| exchange.response.is_compressed()) {
+        if self.exchange(record).is_some_and(|exchange| self.is_undecoded(exchange)) {
             return;
         }
         let event = sse::Event::parse(&record.raw);
@@ -183,6 +187,12 @@ impl Conversation {
 
     fn push_body(&mut self, record: &Record, spot: Spot, judge: &mut Judge<'_>) {
         let Some(exchange) = self.exchange(record) else { return };
+        if (200..300).contains(&exchange.status)
+            && !exchange.method.is_empty()
+            && self.is_answer_to_notification(record, &record.raw)
+        {
+            return self.show(record, What::AnsweredNotification, judge);
+        }
         let is_readable = if record.direction == Direction::Out {
             !exchange.request.is_compressed()
         } else {
@@ -190,7 +200,7 @@ impl Conversation {
             let is_json = exchange.response.media_type() == "application/json" || matches!(start, Some(b'{' | b'['));
             // Over HTTP+SSE the replies come on the stream.
             let is_reply = self.sessions[exchange.session].endpoint.is_none() || exchange.status >= 400;
-            exchange.is_mcp && exchange.posts_request && is_json && is_reply && !exchange.response.is_compressed()
+            exchange.is_mcp && exchange.posts_request && is_json && is_reply && !self.is_undecoded(exchange)
         };
         if is_readable {
             self.push_payload(record, &record.raw, spot, judge);

@@ -68,6 +68,8 @@ pub const INPUT_REQUIRED: Shape = Object(&[
     may("inputRequests", Map(&Object(&[must("method", Text), may("params", ANY_OBJECT)]))),
     may("requestState", Text),
 ]);
+pub const ANY_RESULT_TYPE: Shape = Object(&[must("resultType", Word(&["complete", "input_required", "task"]))]);
+pub const COMPLETE_RESULT_TYPE: Shape = Object(&[must("resultType", Word(&["complete"]))]);
 pub const CREATED_TASK: Shape = Object(&[must("task", TASK)]);
 
 const TTL: Field = ought("ttlMs", Count).since(V2026_07_28);

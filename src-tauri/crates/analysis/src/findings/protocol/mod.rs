@@ -8,13 +8,17 @@ use merak_wire::json::Members;
 use merak_wire::{Direction, Json, Revision};
 
 pub use self::methods::Method;
-use self::methods::{CLIENT_REQUEST, CREATED_TASK, INPUT_REQUIRED, METHODS, SERVER_RESULT};
+use self::methods::{
+    ANY_RESULT_TYPE, CLIENT_REQUEST, COMPLETE_RESULT_TYPE, CREATED_TASK, INPUT_REQUIRED, METHODS, SERVER_RESULT,
+};
 pub use self::parts::definition;
 pub use self::shape::Fault;
 use super::event::{Event, Message};
 use super::rule::Hits;
 use super::schemas::without_indexes;
 use super::session::Asked;
+
+const MAY_ASK_FOR_INPUT: [&str; 3] = ["tools/call", "prompts/get", "resources/read"];
 
 /// A method as `revision` has it. Where that is not known, the last revision with a handshake stands in.
 pub fn method(name: &str, revision: Option<Revision>) -> Option<&'static Method> {
@@ -72,8 +76,10 @@ pub fn report_result(event: &Event<'_>, hits: &mut Hits, is_ours: fn(&str) -> bo
     }
     let revision = reply.revision.unwrap_or(Revision::LATEST_LEGACY);
     let shape = match result.string("resultType").filter(|_| revision.is_modern()).as_deref() {
-        Some("input_required") => INPUT_REQUIRED,
-        Some(other) if other != "complete" => return,
+        Some("input_required") if MAY_ASK_FOR_INPUT.contains(&asked.method.as_str()) => INPUT_REQUIRED,
+        Some("task") if MAY_ASK_FOR_INPUT.contains(&asked.method.as_str()) => return,
+        Some(other) if other != "complete" && MAY_ASK_FOR_INPUT.contains(&asked.method.as_str()) => ANY_RESULT_TYPE,
+        Some(other) if other != "complete" => COMPLETE_RESULT_TYPE,
         _ if revision == Revision::V2025_11_25 && result.get("task").is_some() => CREATED_TASK,
         _ => own,
     };

@@ -7,11 +7,12 @@ pub const RULE: Rule = Rule {
     summary: "An argument name that a host refuses, such as `filter[id]`.",
     fix: "Rename the argument, and map it back inside the tool.",
     basis: Basis::HostLimits,
-    check: Check::Offer(check),
+    subject: Subject::Tools,
+    check: Check::Listed(check),
 };
 
-fn check(offer: &Offer<'_>, hits: &mut Hits) {
-    for tool in offer.tools().iter().filter(|tool| tool.is_for_model()) {
+fn check(listed: &Listed<'_>, hits: &mut Hits) {
+    for tool in listed.tools_for_model() {
         let properties = tool.get("inputSchema").and_then(|schema| schema.get("properties"));
         for (name, _) in properties.map(Json::members).unwrap_or_default().0 {
             let fits = |most| (1..=most).contains(&name.chars().count());

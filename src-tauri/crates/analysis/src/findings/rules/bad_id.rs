@@ -9,6 +9,7 @@ pub const RULE: Rule = Rule {
     summary: "A request whose id is null, or neither a string nor a whole number.",
     fix: "Give each request a string or a whole number as its id, and a notification none.",
     basis: Basis::Legacy("basic"),
+    subject: Subject::Messages,
     check: Check::Traffic(check),
 };
 

@@ -9,6 +9,7 @@ pub const RULE: Rule = Rule {
     summary: "Progress that does not grow, or whose token belongs to no open request.",
     fix: "Report progress only under the token of an open request, with a figure that grows each time.",
     basis: Basis::Legacy("basic/utilities/progress"),
+    subject: Subject::Progress,
     check: Check::Traffic(check),
 };
 

@@ -7,6 +7,7 @@ pub const RULE: Rule = Rule {
     summary: "A server asks for something that no client answers, or with params of the wrong shape.",
     fix: "Ask with elicitation/create, sampling/createMessage or roots/list, and all the params they require.",
     basis: Basis::Legacy("schema"),
+    subject: Subject::ServerRequests,
     check: Check::Traffic(check),
 };
 

@@ -7,6 +7,7 @@ pub const RULE: Rule = Rule {
     summary: "An `Mcp-Session-Id` with anything but visible ASCII.",
     fix: "Use only the characters from 0x21 to 0x7E, as a UUID does.",
     basis: Basis::Legacy("basic/transports"),
+    subject: Subject::Http,
     check: Check::Traffic(check),
 };
 

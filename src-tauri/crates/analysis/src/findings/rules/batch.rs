@@ -7,6 +7,7 @@ pub const RULE: Rule = Rule {
     summary: "A JSON-RPC batch in any revision but 2025-03-26.",
     fix: "Send each message on its own.",
     basis: Basis::Legacy("basic"),
+    subject: Subject::Messages,
     check: Check::Traffic(check),
 };
 

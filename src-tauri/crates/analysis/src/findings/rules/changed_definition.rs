@@ -10,6 +10,7 @@ pub const RULE: Rule = Rule {
     summary: "A tool or prompt that is defined differently than earlier in the same session.",
     fix: "Keep a definition fixed while a client is connected. A change empties the prompt's cache, and the user approved the old one.",
     basis: Basis::Own,
+    subject: Subject::SecondListing,
     check: Check::Traffic(check),
 };
 

@@ -7,6 +7,7 @@ pub const RULE: Rule = Rule {
     summary: "A reply whose id has another JSON type than the request's.",
     fix: "Return the id exactly as it came, in the same JSON type.",
     basis: Basis::Page("JSON-RPC 2.0", "https://www.jsonrpc.org/specification"),
+    subject: Subject::Messages,
     check: Check::Traffic(check),
 };
 

@@ -7,6 +7,7 @@ pub const RULE: Rule = Rule {
     summary: "A completion without its list of values, or with more than 100.",
     fix: "Return completion.values, even if it is empty, with at most 100 strings.",
     basis: Basis::Legacy("server/utilities/completion"),
+    subject: Subject::Completions,
     check: Check::Traffic(check),
 };
 

@@ -7,6 +7,7 @@ pub const RULE: Rule = Rule {
     summary: "A reply that is neither `application/json` nor `text/event-stream`, or a GET stream of another type.",
     fix: "Send it as application/json or text/event-stream; hosts refuse anything else. Is this URL the MCP endpoint?",
     basis: Basis::Legacy("basic/transports"),
+    subject: Subject::Http,
     check: Check::Traffic(check),
 };
 

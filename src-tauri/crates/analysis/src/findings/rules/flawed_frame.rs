@@ -7,6 +7,7 @@ pub const RULE: Rule = Rule {
     summary: "A message without `\"jsonrpc\":\"2.0\"`, with both a result and an error, or with a member of the wrong type.",
     fix: "Follow JSON-RPC 2.0; strict hosts drop it.",
     basis: Basis::Page("JSON-RPC 2.0", "https://www.jsonrpc.org/specification"),
+    subject: Subject::Messages,
     check: Check::Traffic(check),
 };
 

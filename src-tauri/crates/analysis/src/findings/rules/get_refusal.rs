@@ -7,6 +7,7 @@ pub const RULE: Rule = Rule {
     summary: "A GET for the standing stream is refused with 400 or 404, where the specification has 405.",
     fix: "Answer GET with an event stream, or with 405.",
     basis: Basis::Legacy("basic/transports"),
+    subject: Subject::GetStream,
     check: Check::Traffic(check),
 };
 

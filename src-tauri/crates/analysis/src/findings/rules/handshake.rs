@@ -7,6 +7,7 @@ pub const RULE: Rule = Rule {
     summary: "A result of `initialize` or `server/discover` that is incomplete, or names no known revision.",
     fix: "Answer with protocolVersion, capabilities and serverInfo, or to server/discover with supportedVersions and capabilities.",
     basis: Basis::Legacy("basic/lifecycle"),
+    subject: Subject::Handshake,
     check: Check::Traffic(check),
 };
 

@@ -9,6 +9,7 @@ pub const RULE: Rule = Rule {
     summary: "A client's POST without the `Accept`, version, session or `Mcp-*` headers that its revision requires.",
     fix: "Send the headers that the transport requires. Strict servers answer 400 or 406.",
     basis: Basis::Legacy("basic/transports"),
+    subject: Subject::Http,
     check: Check::Traffic(check),
 };
 

@@ -7,6 +7,7 @@ pub const RULE: Rule = Rule {
     summary: "A 5xx, a 202 for a request, or anything but 202 for an accepted notification or reply.",
     fix: "Answer a request with 200 and its reply, and a notification or a reply with 202 and no body.",
     basis: Basis::Legacy("basic/transports"),
+    subject: Subject::Http,
     check: Check::Traffic(check),
 };
 

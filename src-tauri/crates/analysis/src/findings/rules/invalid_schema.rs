@@ -10,18 +10,19 @@ pub const RULE: Rule = Rule {
     summary: "An `inputSchema` or `outputSchema` that breaks its dialect, or has a `$ref` that leads nowhere.",
     fix: "Mend the schema. Hosts and model APIs refuse the tool, and often the whole request.",
     basis: Basis::Page("JSON Schema 2020-12", "https://json-schema.org/draft/2020-12"),
-    check: Check::Offer(check),
+    subject: Subject::Tools,
+    check: Check::Listed(check),
 };
 
-fn check(offer: &Offer<'_>, hits: &mut Hits) {
-    for (tool, member) in offer.tools().iter().flat_map(|tool| [(tool, "inputSchema"), (tool, "outputSchema")]) {
+fn check(listed: &Listed<'_>, hits: &mut Hits) {
+    for (tool, member) in listed.tools().iter().flat_map(|tool| [(tool, "inputSchema"), (tool, "outputSchema")]) {
         let Some(schema) = tool.get(member).filter(|schema| schema.is_object()) else { continue };
         // What the protocol itself demands of a schema is another rule's.
         let is_reported = |path: &str| {
-            let faults = protocol::definition(tool.kind).faults(tool.raw.json(), "", offer.revision);
+            let faults = protocol::definition(tool.kind).faults(tool.raw.json(), "", listed.revision);
             faults.iter().any(|fault| path.starts_with(&fault.path) && fault.path.starts_with(member))
         };
-        match dialect_fault(schema, member, offer.revision) {
+        match dialect_fault(schema, member, listed.revision) {
             Some((path, ..)) if is_reported(&path) => {}
             Some((path, problem, severity)) => {
                 hits.on(tool, &path, format_args!("has an invalid schema at {path}: {problem}")).only(severity);
@@ -75,13 +76,6 @@ fn check_meaning(tool: &Definition, member: &str, root: Json<'_>, hits: &mut Hit
                     format!("requires {:?} at {path} and does not allow it, so nothing is valid", clip(&name, 80));
                 hits.on(tool, &format!("{path}.required"), problem);
             }
-        }
-        if let Some(pattern) = members.string("pattern")
-            && jsonschema::validator_for(&serde_json::json!({ "pattern": pattern })).is_err()
-        {
-            let problem = format!("has the pattern {:?} at {path}, which does not compile", clip(&pattern, 80));
-            // Engines differ in what they take.
-            hits.on(tool, &format!("{path}.pattern"), problem).only(Severity::Warning);
         }
     });
 }

@@ -11,18 +11,19 @@ pub const RULE: Rule = Rule {
     summary: "Characters in a definition or the instructions that a model reads and a person cannot see.",
     fix: "Remove them. They can hide instructions from whoever approves the tool.",
     basis: Basis::Own,
-    check: Check::Offer(check),
+    subject: Subject::Lists,
+    check: Check::Listed(check),
 };
 
 const TAGS: RangeInclusive<char> = '\u{e0000}'..='\u{e007f}';
 /// The flags of England, Scotland and Wales are this and up to seven tags.
 const FLAG: char = '\u{1f3f4}';
 
-fn check(offer: &Offer<'_>, hits: &mut Hits) {
-    if let Some(found) = invisible(offer.instructions()) {
-        offer.on_instructions(hits, format_args!("holds {found}"));
+fn check(listed: &Listed<'_>, hits: &mut Hits) {
+    if let Some(found) = invisible(listed.instructions()) {
+        listed.on_instructions(hits, format_args!("holds {found}"));
     }
-    for definition in offer.definitions() {
+    for definition in listed.definitions() {
         let text = definition.raw.json().text();
         if text.is_ascii() && ![r"\u", r"\b", r"\f"].iter().any(|escape| text.contains(escape)) {
             continue;

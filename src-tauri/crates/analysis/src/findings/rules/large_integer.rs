@@ -7,6 +7,7 @@ pub const RULE: Rule = Rule {
     summary: "An integer past 2^53 in a call's arguments or its `structuredContent`.",
     fix: "Pass such a number as a string.",
     basis: Basis::HostLimits,
+    subject: Subject::ToolResults,
     check: Check::Traffic(check),
 };
 

@@ -11,6 +11,7 @@ pub const RULE: Rule = Rule {
     summary: "A tool result of more than 10,000 tokens, or one that a host cuts.",
     fix: "Return less at once: add paging or a filter, drop unused fields, or return a resource link.",
     basis: Basis::Own,
+    subject: Subject::ToolResults,
     check: Check::Traffic(check),
 };
 

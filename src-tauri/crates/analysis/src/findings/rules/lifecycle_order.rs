@@ -7,6 +7,7 @@ pub const RULE: Rule = Rule {
     summary: "A request before the handshake is over, a second `initialize`, or no `notifications/initialized`.",
     fix: "Send initialize, wait for its result, then send notifications/initialized. Until then only pings and logs are in order.",
     basis: Basis::Legacy("basic/lifecycle"),
+    subject: Subject::Handshake,
     check: Check::Traffic(check),
 };
 

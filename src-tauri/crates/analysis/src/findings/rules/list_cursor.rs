@@ -6,9 +6,10 @@ pub const RULE: Rule = Rule {
     id: "list-cursor",
     group: RuleGroup::Protocol,
     severity: Severity::Error,
-    summary: "A cursor that comes twice, is empty, or is refused by the server that gave it.",
+    summary: "A cursor that leads in a circle, is empty, or is refused by the server that gave it.",
     fix: "Leave nextCursor out of the last page.",
     basis: Basis::Legacy("server/utilities/pagination"),
+    subject: Subject::Lists,
     check: Check::Traffic(check),
 };
 
@@ -28,8 +29,13 @@ fn check(event: &Event<'_>, hits: &mut Hits) {
     let Some(next) = reply.outcome.ok().and_then(|result| result.string("nextCursor")) else { return };
     let place = format!("{method}: result.nextCursor");
     // Two listings at once are given the same cursors, so a repeat counts only within one chain of pages.
-    if followed.is_some_and(|followed| listing.leads_back(followed, &next)) {
-        hits.add(format!("{method} gave the cursor {:?} twice, so its pages never end", clip(&next, 80))).at(place);
+    let page = reply.outcome.ok().and_then(|result| result.get(words.member));
+    if followed.zip(page).is_some_and(|(followed, page)| listing.loops(followed, page, &next)) {
+        hits.add(format!(
+            "{method} gave the same page and the cursor {:?} twice, so its pages never end",
+            clip(&next, 80)
+        ))
+        .at(place);
     } else if next.is_empty() {
         let message = format!("{method} gave an empty cursor, which some clients follow and others take for the end");
         hits.add(message).at(place).only(Severity::Warning);

@@ -1,4 +1,4 @@
-use crate::findings::offer::ListWords;
+use crate::findings::lists::ListWords;
 
 use super::prelude::*;
 
@@ -9,6 +9,7 @@ pub const RULE: Rule = Rule {
     summary: "A page of a list without its array, or with a bad cursor or cache hint.",
     fix: "Return the items in their array, even when there are none, and leave out members that have no value.",
     basis: Basis::Legacy("schema"),
+    subject: Subject::Lists,
     check: Check::Traffic(check),
 };
 

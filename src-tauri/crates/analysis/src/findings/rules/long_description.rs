@@ -7,18 +7,19 @@ pub const RULE: Rule = Rule {
     summary: "A tool description or server instructions that a host cuts.",
     fix: "Shorten it, and put what matters most first.",
     basis: Basis::HostLimits,
-    check: Check::Offer(check),
+    subject: Subject::Tools,
+    check: Check::Listed(check),
 };
 
-fn check(offer: &Offer<'_>, hits: &mut Hits) {
+fn check(listed: &Listed<'_>, hits: &mut Hits) {
     let too_long = |text: &str| {
         let length = text.chars().count();
         Some((hosts::past(Aspect::DescriptionLength, length)?, hosts::grouped(length)))
     };
-    if let Some((limits, length)) = too_long(offer.instructions()) {
-        offer.on_instructions(hits, format_args!("has {length} characters")).limit(limits);
+    if let Some((limits, length)) = too_long(listed.instructions()) {
+        listed.on_instructions(hits, format_args!("has {length} characters")).limit(limits);
     }
-    for tool in offer.tools().iter().filter(|tool| tool.is_for_model()) {
+    for tool in listed.tools_for_model() {
         if let Some((limits, length)) = tool.string("description").as_deref().and_then(too_long) {
             hits.on(tool, "description", format_args!("has a description of {length} characters")).limit(limits);
         }

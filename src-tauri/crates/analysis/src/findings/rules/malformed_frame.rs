@@ -1,4 +1,4 @@
-use super::stdout_noise::{is_noise, quoted};
+use super::stdout_noise::explain;
 
 use super::prelude::*;
 
@@ -9,14 +9,19 @@ pub const RULE: Rule = Rule {
     summary: "A line, body or event that is broken JSON, or JSON that is no message.",
     fix: "Send one whole JSON-RPC message a line, body or event, and nothing else there.",
     basis: Basis::Page("JSON-RPC 2.0", "https://www.jsonrpc.org/specification"),
+    subject: Subject::Messages,
     check: Check::Traffic(check),
 };
 
 fn check(event: &Event<'_>, hits: &mut Hits) {
-    if let What::Malformed(why, bytes) = event.what
-        && !is_noise(event, why)
+    if let Some(exchange) = event.response().filter(|exchange| event.is_tap && exchange.response.is_compressed()) {
+        let hit = hits.not_checked("A compressed response passed the tap, and was not read".into());
+        hit.at(format!("{}: response", exchange.label())).fold("compressed");
+    }
+    if let (What::Malformed(why, _), Some((stray, described))) = (&event.what, explain(event))
+        && !stray.is_noise
     {
-        let hit = hits.add(format!("A message {why}{}", quoted(bytes))).at(place_of(event));
-        hit.by(event.sender()).fold(format!("{:?}", std::mem::discriminant(why)));
+        let hit = hits.add(format!("A message {described}")).at(place_of(event)).fix(stray.fix);
+        hit.by(event.sender()).fold(format!("{:?} {}", std::mem::discriminant(*why), stray.fix));
     }
 }

@@ -7,11 +7,12 @@ pub const RULE: Rule = Rule {
     summary: "Tools past the first page, which some hosts never ask for.",
     fix: "Return all tools in one page.",
     basis: Basis::HostLimits,
-    check: Check::Offer(check),
+    subject: Subject::Tools,
+    check: Check::Listed(check),
 };
 
-fn check(offer: &Offer<'_>, hits: &mut Hits) {
-    let listing = offer.lists.of(StarKind::Tool);
+fn check(listed: &Listed<'_>, hits: &mut Hits) {
+    let listing = listed.lists.of(StarKind::Tool);
     let Some((first, spot)) = listing.first_page else { return };
     let message = match listing.items.len() - first {
         0 if listing.is_whole => return,

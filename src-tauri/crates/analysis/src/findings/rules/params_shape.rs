@@ -7,6 +7,7 @@ pub const RULE: Rule = Rule {
     summary: "The params of a request or notification break the negotiated revision.",
     fix: "Send the members that the method requires, each in its type.",
     basis: Basis::Legacy("schema"),
+    subject: Subject::Messages,
     check: Check::Traffic(check),
 };
 

@@ -7,6 +7,7 @@ pub const RULE: Rule = Rule {
     summary: "The MCP endpoint redirects.",
     fix: "Use the final address. Some hosts lose their credentials on the way.",
     basis: Basis::HostLimits,
+    subject: Subject::Http,
     check: Check::Traffic(check),
 };
 

@@ -9,6 +9,7 @@ pub const RULE: Rule = Rule {
     summary: "A list is refused although its capability is declared.",
     fix: "Answer the list, if only with no items, or do not declare the capability.",
     basis: Basis::Legacy("basic/lifecycle"),
+    subject: Subject::Lists,
     check: Check::Traffic(check),
 };
 

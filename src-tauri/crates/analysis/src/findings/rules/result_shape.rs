@@ -9,6 +9,7 @@ pub const RULE: Rule = Rule {
     summary: "A result breaks the negotiated revision, for example in a content block.",
     fix: "Return the members that the method requires, each in its type, and leave out those that have no value. Hosts refuse the whole result.",
     basis: Basis::Legacy("schema"),
+    subject: Subject::ToolResults,
     check: Check::Traffic(check),
 };
 

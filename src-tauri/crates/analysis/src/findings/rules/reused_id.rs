@@ -7,6 +7,7 @@ pub const RULE: Rule = Rule {
     summary: "A request under an id that is still open or, before 2026-07-28, was used earlier in the session.",
     fix: "Number the requests of a session so that no id comes twice.",
     basis: Basis::Legacy("basic"),
+    subject: Subject::Messages,
     check: Check::Traffic(check),
 };
 

@@ -1,4 +1,4 @@
-use merak_wire::ProcessEvent;
+use merak_wire::{MissingCode, ProcessEvent, Side};
 
 use super::prelude::*;
 
@@ -9,6 +9,7 @@ pub const RULE: Rule = Rule {
     summary: "The server's process ends with a failure that nobody asked for.",
     fix: "Read its last lines on stderr. Answer a failed request with an error, and keep running.",
     basis: Basis::Own,
+    subject: Subject::Stdio,
     check: Check::Traffic(check),
 };
 
@@ -32,6 +33,9 @@ fn check(event: &Event<'_>, hits: &mut Hits) {
     let hit =
         hits.add(format!("The server ended with {}{during}{said}", ProcessEvent::ending(*code, signal.as_deref())));
     hit.at("exit");
+    if let Some(missing) = last_stderr.as_deref().and_then(MissingCode::named_by) {
+        hit.blaming(Side::Setup).fix(missing.fix());
+    }
     if let Some(asked) = asked {
         asked.claim(hit);
     }

@@ -7,6 +7,7 @@ pub const RULE: Rule = Rule {
     summary: "A request from a server in 2026-07-28, which has none.",
     fix: "Return input_required, and put it into inputRequests.",
     basis: Basis::Modern("basic/patterns/mrtr"),
+    subject: Subject::Messages,
     check: Check::Traffic(check),
 };
 

@@ -7,6 +7,7 @@ pub const RULE: Rule = Rule {
     summary: "The server answers 404 to a session that it gave out.",
     fix: "Nothing, if the server restarted. What the session held is gone.",
     basis: Basis::Legacy("basic/transports"),
+    subject: Subject::Http,
     check: Check::Traffic(check),
 };
 

@@ -6,9 +6,10 @@ pub const RULE: Rule = Rule {
     id: "slow-answer",
     group: RuleGroup::Hosts,
     severity: Severity::Warning,
-    summary: "A start or a tool call that takes longer than a host waits.",
+    summary: "A start or a tool call that takes longer than a host waits, without the time that a person or a model takes to answer.",
     fix: "Answer sooner: load lazily at the start, and run long work as a task.",
     basis: Basis::HostLimits,
+    subject: Subject::Handshake,
     check: Check::Traffic(check),
 };
 
@@ -27,7 +28,8 @@ fn check(event: &Event<'_>, hits: &mut Hits) {
         }
         _ => return,
     };
-    let seconds = (event.record.time - since) as f64 / 1e6;
+    let answering = event.session.answering.until(event.record.time) - asked.answering_before;
+    let seconds = (event.record.time - since - answering) as f64 / 1e6;
     if let Some(limits) = hosts::those(aspect, |limit| seconds > limit.most as f64) {
         let ending = if event.reply().is_some() { "" } else { ", and was then cancelled" };
         let hit = hits.add(format!("{what} took {seconds:.0} s{ending}"));

@@ -7,6 +7,7 @@ pub const RULE: Rule = Rule {
     summary: "A task without its id, status or times.",
     fix: "Give a task all the members that the revision requires.",
     basis: Basis::Legacy("basic/utilities/tasks"),
+    subject: Subject::Tasks,
     check: Check::Traffic(check),
 };
 

@@ -7,6 +7,7 @@ pub const RULE: Rule = Rule {
     summary: "A result whose text says something that its `structuredContent` does not.",
     fix: "Put all that the model needs into structuredContent as well.",
     basis: Basis::HostLimits,
+    subject: Subject::ToolResults,
     check: Check::Traffic(check),
 };
 

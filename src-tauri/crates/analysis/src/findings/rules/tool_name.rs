@@ -9,16 +9,17 @@ pub const RULE: Rule = Rule {
     summary: "A tool name that is too long for a host, with the prefix that it adds, or has characters that it refuses.",
     fix: "Use a short name of letters, digits and underscores, and a short name for the server.",
     basis: Basis::HostLimits,
-    check: Check::Offer(check),
+    subject: Subject::Tools,
+    check: Check::Listed(check),
 };
 
-fn check(offer: &Offer<'_>, hits: &mut Hits) {
-    for tool in offer.tools().iter().filter(|tool| tool.is_for_model()) {
+fn check(listed: &Listed<'_>, hits: &mut Hits) {
+    for tool in listed.tools_for_model() {
         let Some(name) = tool.string("name") else { continue };
         let length = name.chars().count();
-        let prefixed = |limit: &Limit| length + limit.prefix.replace("{server}", offer.server).chars().count();
+        let prefixed = |limit: &Limit| length + limit.prefix.replace("{server}", listed.server).chars().count();
         if let Some(limits) = hosts::those(Aspect::NameLength, |limit| prefixed(limit) > limit.most) {
-            let problem = format!("has a name of {length} characters, on a server named {:?}", clip(offer.server, 80));
+            let problem = format!("has a name of {length} characters, on a server named {:?}", clip(listed.server, 80));
             hits.on(tool, "name", problem).limit(limits);
         }
         if let Some(limits) = hosts::those(Aspect::NameCharacters, |limit| limit.refuses_characters(&name)) {

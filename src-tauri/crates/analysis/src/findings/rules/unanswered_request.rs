@@ -9,6 +9,7 @@ pub const RULE: Rule = Rule {
     summary: "A request that got no reply before Merak's time for it ran out, or before the server exited.",
     fix: "Answer every request, with an error if need be, and report progress on long work.",
     basis: Basis::Page("JSON-RPC 2.0", "https://www.jsonrpc.org/specification"),
+    subject: Subject::Messages,
     check: Check::Traffic(check),
 };
 

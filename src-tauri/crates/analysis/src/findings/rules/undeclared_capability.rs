@@ -7,6 +7,7 @@ pub const RULE: Rule = Rule {
     summary: "One side uses or serves a feature whose capability was not declared.",
     fix: "Check the client's capabilities first, and do without what it lacks.",
     basis: Basis::Legacy("basic/lifecycle"),
+    subject: Subject::Messages,
     check: Check::Traffic(check),
 };
 

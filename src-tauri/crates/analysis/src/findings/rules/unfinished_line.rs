@@ -7,6 +7,7 @@ pub const RULE: Rule = Rule {
     summary: "Output on stdout with no line end after it.",
     fix: "End each message with a newline, and flush.",
     basis: Basis::Legacy("basic/transports"),
+    subject: Subject::Stdio,
     check: Check::Traffic(check),
 };
 

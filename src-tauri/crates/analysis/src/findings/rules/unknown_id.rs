@@ -7,6 +7,7 @@ pub const RULE: Rule = Rule {
     summary: "A reply that answers no open request, or answers one twice.",
     fix: "Answer each request once, under its own id.",
     basis: Basis::Page("JSON-RPC 2.0", "https://www.jsonrpc.org/specification"),
+    subject: Subject::Messages,
     check: Check::Traffic(check),
 };
 

@@ -7,6 +7,7 @@ pub const RULE: Rule = Rule {
     summary: "The same tools in another order than in the last listing, which empties the prompt's cache.",
     fix: "List the tools in a fixed order, for example by name.",
     basis: Basis::Own,
+    subject: Subject::SecondListing,
     check: Check::Traffic(check),
 };
 

@@ -10,7 +10,8 @@ pub const RULE: Rule = Rule {
     summary: "A description that is a placeholder or adds nothing to the name, or an argument such as `data` with none.",
     fix: "Say what the name does not: when to use it, what it takes and what it returns.",
     basis: Basis::Own,
-    check: Check::Offer(check),
+    subject: Subject::Tools,
+    check: Check::Listed(check),
 };
 
 /// Words that say nothing about a tool.
@@ -45,9 +46,9 @@ const FILLERS: [&str; 26] = [
 const VAGUE_NAMES: [&str; 10] =
     ["data", "input", "value", "arg", "args", "param", "params", "payload", "options", "kwargs"];
 
-fn check(offer: &Offer<'_>, hits: &mut Hits) {
+fn check(listed: &Listed<'_>, hits: &mut Hits) {
     let stemmer = Stemmer::create(Algorithm::English);
-    for tool in offer.tools().iter().filter(|tool| tool.is_for_model()) {
+    for tool in listed.tools_for_model() {
         let description = tool.string("description").unwrap_or_default();
         // Only a short text can be this empty, and only in English can that be told.
         if !description.trim().is_empty() && description.len() < 200 && description.is_ascii() {

@@ -12,7 +12,8 @@ pub const RULE: Rule = Rule {
     summary: "A timestamp or an id in a tool or the instructions. It changes the prompt, and so empties its cache.",
     fix: "Keep definitions the same from one connection to the next. Return such values from a tool.",
     basis: Basis::Own,
-    check: Check::Offer(check),
+    subject: Subject::Tools,
+    check: Check::Listed(check),
 };
 
 const NEAR_SECONDS: i64 = 36 * 3600;
@@ -27,12 +28,12 @@ static EXAMPLE: LazyLock<Regex> = LazyLock::new(|| {
         .expect("the pattern is fixed")
 });
 
-fn check(offer: &Offer<'_>, hits: &mut Hits) {
-    let now = offer.lists.time / 1_000_000;
-    if let Some((problem, severity)) = volatile(offer.instructions(), "", now) {
-        offer.on_instructions(hits, problem).only(severity);
+fn check(listed: &Listed<'_>, hits: &mut Hits) {
+    let now = listed.lists.time / 1_000_000;
+    if let Some((problem, severity)) = volatile(listed.instructions(), "", now) {
+        listed.on_instructions(hits, problem).only(severity);
     }
-    for tool in offer.tools().iter().filter(|tool| VOLATILE.is_match(tool.raw.json().text())) {
+    for tool in listed.tools().iter().filter(|tool| VOLATILE.is_match(tool.raw.json().text())) {
         let mut found = None;
         // Hosts give a model no other member.
         for (member, value) in

@@ -9,6 +9,7 @@ pub const RULE: Rule = Rule {
     summary: "A method from another revision or from the other side, a request without an id, or a misspelt notification.",
     fix: "Send only what the negotiated revision has, spelled as it is there.",
     basis: Basis::Legacy("schema"),
+    subject: Subject::Messages,
     check: Check::Traffic(check),
 };
 

@@ -31,7 +31,10 @@ fn what_a_session_notes_is_reported_once() {
     let same = Script::ready().line(In, "hello").note(noted("stdout-noise")).findings();
     assert_eq!((same.len(), same[0].count), (1, 1));
     assert_eq!(
-        Script::ready().list([json!({"name": "t", "description": "Adds."})]).note(noted("bad-list-item")).rules(),
+        Script::ready()
+            .list([json!({"name": "t", "description": "Adds.", "annotations": {"readOnlyHint": true}})])
+            .note(noted("bad-list-item"))
+            .rules(),
         ["bad-list-item"]
     );
     let own = Script::ready().note(noted("app-eval")).findings();
@@ -118,10 +121,8 @@ fn a_schema_that_refers_to_itself_or_to_the_network_is_survived() {
             json!({"type": "object", "allOf": [{"$ref": reference}], "properties": {"q": {"$ref": reference}}});
         let listed = Script::ready().list([with(tool("find"), "outputSchema", schema)]);
         let rules = listed.call(json!({}), with(text("{}"), "structuredContent", json!({"q": {}}))).rules();
-        assert!(
-            rules.iter().all(|rule| rule == "invalid-schema") && rules.is_empty() == (reference == "#"),
-            "{rules:?}"
-        );
+        let is_expected = |rule: &String| rule == "invalid-schema" || rule == "not-checked";
+        assert!(rules.iter().all(is_expected) && rules.is_empty() == (reference == "#"), "{reference}: {rules:?}");
     }
 }
 

@@ -1,4 +1,5 @@
 mod checker;
+mod coverage;
 mod official_schemas;
 mod rules;
 mod script;

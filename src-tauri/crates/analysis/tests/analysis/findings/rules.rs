@@ -84,6 +84,33 @@ fn pinged() -> Script {
     Script::ready().request("ping", json!({}))
 }
 
+/// The second page again and again under one cursor, or a new page each time.
+fn scrolling(repeats: bool) -> Script {
+    let third = json!({"prompts": [{"name": pick(repeats, "b", "c")}], "nextCursor": "2"});
+    paged(json!("2")).ask("prompts/list", json!({"cursor": "2"}), third)
+}
+
+fn giving(schema: Value) -> Script {
+    listing(with(tool("find"), "outputSchema", schema))
+}
+
+fn with_root(member: &str, value: Value) -> Value {
+    with(tool("find"), "inputSchema", json!({"type": "object", "properties": {}, member: value}))
+}
+
+fn hinted(name: &str, annotations: Value) -> Script {
+    listing(with(tool(name), "annotations", annotations))
+}
+
+/// A call that waits 63 s, for a person's answer or for nobody.
+fn waiting(for_person: bool) -> Script {
+    let called = Script::ready().request("tools/call", json!({"name": "find"}));
+    let asked = json!({"id": "q", "method": "elicitation/create", "params": question(json!({"type": "string"}))});
+    let answer = json!({"id": "q", "result": {"action": "decline"}});
+    let [before, during] = pick(for_person, [0, 63], [63, 0]);
+    called.wait(before).send(In, asked).wait(during).send(Out, answer).reply("result", text(""))
+}
+
 fn paged(next: Value) -> Script {
     let first = json!({"prompts": [{"name": "a"}], "nextCursor": "2"});
     let second = json!({"prompts": [{"name": "b"}]});
@@ -188,7 +215,43 @@ cases! {
         Server "result.content[0].text is an object" |bad| Script::ready().call(json!({}), json!({"content": [{"type": "text", "text": pick(bad, json!({}), json!("{}"))}]})),
         Server "must be base64" |bad| Script::ready().call(json!({}), json!({"content": [{"type": "image", "mimeType": "image/png", "data": pick(bad, "data:image/png;base64,AA==", "AA==")}]})),
         Server "came with 2025-06-18" |bad| Script::speaking(pick(bad, "2025-03-26", "2025-06-18")).call(json!({}), json!({"content": [{"type": "resource_link", "uri": "a:b", "name": "b"}]})),
+        Server "resultType is \"inputRequired\"" |bad| Script::speaking(MODERN).call(json!({}), json!({"resultType": pick(bad, "inputRequired", "input_required"), "requestState": "s"})),
         Server "structuredContent is an array" |bad| Script::speaking(pick(bad, LEGACY, MODERN)).call(json!({}), structured(json!([1]))),
+    ]
+    answered_notification: [
+        Server "After notifications/initialized" |bad| Script::ready().send(In, json!({"id": null, "error": {"code": pick(bad, -32601, -32700), "message": "No"}})),
+        Server "answered a notification" |bad| pick(bad, Script::ready().send(In, json!({"result": {}})), Script::ready()),
+        Server "answered a notification" |bad| Script::over_http().http("POST", IN_SESSION, &frame(json!({"method": "notifications/acme"})), "202 Accepted", &pick(bad, frame(json!({"result": {}})), "Accepted".into())),
+    ]
+    refused_ping: [
+        Server "refused ping: -32601" |bad| pinged().reply(pick(bad, "error", "result"), refusal()),
+    ]
+    invalid_pattern: [
+        Server "does not compile" |bad| listing(taking("q", json!({"pattern": pick(bad, "(a", "(a)")}))),
+        Server "TypeScript SDK clients lose" |bad| giving(json!({"type": "object", "properties": {"q": {"pattern": pick(bad, "(?P<a>b)", "(?<a>b)")}}})),
+        Server "TypeScript SDK clients lose" |bad| giving(json!({"type": "object", "patternProperties": {pick(bad, r"a\_", r"a\."): {}}})),
+    ]
+    rust_sdk_models: [
+        Server "rmcp cannot read the result of resources/list" |bad| Script::ready().ask("resources/list", json!({}), json!({"resources": [{"uri": "a:b", "name": "b", "size": pick(bad, -1, 1)}]})),
+    ]
+    lone_surrogate: [
+        Server r"result.content[1].text holds \ud83d" |bad| Script::ready().request("tools/call", json!({"name": "find"})).line(In, &format!(r#"{{"jsonrpc":"2.0","id":2,"result":{{"content":[{{"type":"text","text":"\\ud83d"}},{{"type":"text","text":"a\ud83d{}"}}]}}}}"#, pick(bad, "", r"\ude00"))),
+        Server r"params.data holds \uDE00" |bad| Script::ready().line(In, &format!(r#"{{"jsonrpc":"2.0","method":"notifications/message","params":{{"level":"info","data":"{}\uDE00"}}}}"#, pick(bad, "", r"\uD83D"))),
+    ]
+    unsatisfiable_schema: [
+        Server "its type is array, and no value of its enum is" |bad| listing(taking("q", json!({"type": pick(bad, "array", "string"), "items": {}, "enum": ["s", "m"]}))),
+        Server "its const is not" |bad| listing(taking("q", json!({"type": ["integer", "null"], "const": pick(bad, 1.5, 2.0)}))),
+        Server "minLength is above its maxLength" |bad| listing(taking("q", json!({"type": "string", "minLength": pick(bad, 3, 2), "maxLength": 2}))),
+    ]
+    unused_definitions: [
+        Server "tokens would be" |bad| listing(with_root(pick(bad, "$defs", "default"), json!({"Order": {"type": "string"}}))),
+    ]
+    misleading_annotation: [
+        Server "claims to be read-only, and its name says \"delete\"" |bad| hinted(pick(bad, "shop_deleteOrder", "preview_delete"), json!({"readOnlyHint": true})),
+        Server "claims to destroy nothing" |bad| hinted(pick(bad, "remove_order", "create_order"), json!({"destructiveHint": false})),
+    ]
+    missing_annotations: [
+        Server "like 1 other, does not say whether it writes" |bad| Script::speaking(pick(bad, LEGACY, "2024-11-05")).list([tool("find"), weather()].map(|tool| with(tool, "annotations", json!({})))),
     ]
     completion_shape: [
         Server "101 values" |bad| Script::ready().ask("completion/complete", json!({"ref": {"type": "ref/prompt", "name": "p"}, "argument": {"name": "a", "value": ""}}), json!({"completion": {"values": vec!["v"; pick(bad, 101, 100)]}})),
@@ -201,7 +264,7 @@ cases! {
         Server "ttlMs is -1" |bad| Script::speaking(MODERN).ask("tools/list", json!({}), json!({"tools": [], "ttlMs": pick(bad, -1, 0)})),
     ]
     list_cursor: [
-        Server "never end" |bad| paged(json!(pick(bad, "2", "3"))),
+        Server "never end" |bad| scrolling(bad),
         Server "empty cursor" |bad| paged(pick(bad, json!(""), Value::Null)),
         Server "refused its own cursor" |bad| paged(json!("3")).request("prompts/list", json!({"cursor": pick(bad, "3", "made up")})).reply("error", refusal()),
     ]
@@ -209,7 +272,7 @@ cases! {
         Server "declares resources" |bad| Script::ready().request(pick(bad, "resources/list", "resources/templates/list"), json!({})).reply("error", refusal()),
     ]
     bad_list_item: [
-        Server "inputSchema.type is missing" |bad| listing(with(tool("find"), "inputSchema", json!({pick(bad, "title", "type"): "object"}))),
+        Server "inputSchema.type is missing" |bad| listing(with(tool("find"), "inputSchema", json!({pick(bad, "title", "type"): "object", "properties": {}}))),
         Server "more than once" |bad| Script::ready().list([tool("find"), pick(bad, tool("find"), weather())]),
         Server "lose the whole tool list" |bad| listing(with(tool("find"), "outputSchema", json!({"type": pick(bad, "array", "object")}))),
         Server "bad URI template" |bad| Script::ready().ask("resources/templates/list", json!({}), json!({"resourceTemplates": [{"name": "t", "uriTemplate": pick(bad, "a://{id", "a://{id}")}]})),
@@ -219,7 +282,6 @@ cases! {
         Server "inputSchema.properties.q.required" |bad| listing(taking("q", json!({"required": pick(bad, json!(true), json!([]))}))),
         Server "points to nothing" |bad| listing(with(tool("find"), "outputSchema", json!({"type": "object", "properties": {"q": {"$ref": "#/$defs/Q"}}, "$defs": {pick(bad, "P", "Q"): {}}}))),
         Server "valid draft-07" |bad| Script::speaking(pick(bad, LEGACY, "2025-06-18")).list([taking("q", json!({"items": [{}]}))]),
-        Server "does not compile" |bad| listing(taking("q", json!({"pattern": pick(bad, "(a", "(a)")}))),
     ]
     output_schema: [
         Server "structuredContent.count" |bad| promising_a_count().call(json!({}), structured(json!({"count": pick(bad, json!("3"), json!(3))}))),
@@ -240,6 +302,7 @@ cases! {
     ]
     server_crash: [
         Server "exit 1: KeyError" |bad| Script::ready().exit(pick(bad, 1, 143)),
+        Setup "No module named" |bad| Script::started().process(json!({"event": "exit", "code": pick(bad, 1, 0), "stoppedByMerak": false, "lastStderr": "ModuleNotFoundError: No module named 'mcp'"})),
     ]
     http_status: [
         Server "HTTP 502" |bad| Script::over_http().ping(IN_SESSION, pick(bad, "502 Bad Gateway", "401 Unauthorized")),
@@ -270,6 +333,7 @@ cases! {
     ]
     tool_count: [
         Server "Cursor warns above 80" |bad| Script::ready().list(many(pick(bad, 81, 80))),
+        Server "ChatGPT was seen to refuse" |bad| Script::ready().list(many(pick(bad, 20, 10)).into_iter().map(|tool| with(tool, "inputSchema", json!({"type": "object", "properties": {}, "title": " a".repeat(1000)}))).collect::<Vec<_>>()),
     ]
     paged_tools: [
         Server "1 of the 2 tools" |bad| Script::ready().ask("tools/list", json!({}), json!({"tools": pick(bad, vec![tool("find")], vec![tool("find"), weather()]), "nextCursor": "2"})).ask("tools/list", json!({"cursor": "2"}), json!({"tools": pick(bad, vec![weather()], vec![])})),
@@ -280,6 +344,12 @@ cases! {
     ]
     schema_feature: [
         Server "anyOf at the root" |bad| listing(pick(bad, with(tool("find"), "inputSchema", json!({"type": "object", "anyOf": [{}]})), taking("q", json!({"anyOf": [{}]})))),
+        Server "OpenAI API refuses an input schema that has no properties" |bad| listing(with(tool("find"), "inputSchema", json!({"type": "object", pick(bad, "default", "properties"): {}}))),
+        Server "has a condition" |bad| listing(with_root(pick(bad, "if", "default"), json!({}))),
+        Server "Gemini API refuses a required name" |bad| listing(with_root("required", pick(bad, json!(["q"]), json!([])))),
+        Server "Copilot CLI gets HTTP 400" |bad| listing(taking("q", json!({"type": "array", "items": {"type": [pick(bad, "object", "string"), "null"]}}))),
+        Server "DeepSeek API fails" |bad| listing(taking("q", json!({"pattern": pick(bad, r"^[a[\]]+$", r"^[a\[\]][b]$")}))),
+        Server "Claude Desktop refused" |bad| giving(json!({"type": "object", "$schema": pick(bad, "http://json-schema.org/draft-07/schema#", "https://json-schema.org/draft/2020-12/schema")})),
         Server "VS Code rejects" |bad| listing(taking("q", json!({"type": "array", pick(bad, "contains", "items"): {}}))),
         Server "lookaround" |bad| listing(taking("q", json!({"pattern": pick(bad, "^(?!a)", r"^\(?!a")}))),
         Server "not strings" |bad| listing(taking("q", json!({"enum": pick(bad, json!([1]), json!(["1", null]))}))),
@@ -294,6 +364,7 @@ cases! {
     ]
     slow_answer: [
         Server "tools/call find took 61 s" |bad| Script::ready().request("tools/call", json!({"name": "find"})).wait(pick(bad, 61, 59)).reply("result", text("")),
+        Server "took 63 s" |bad| waiting(!bad),
         Server "start took 11 s" |bad| Script::started().wait(pick(bad, 11, 9)).greet(json!({}), json!({})),
     ]
     get_refusal: [
@@ -311,7 +382,8 @@ cases! {
         Server "argument \"data\"" |bad| listing(taking("data", json!({pick(bad, "title", "description"): "An order"}))),
     ]
     look_alike_tools: [
-        Server "could confuse" |bad| Script::ready().list([tool("find_order"), pick(bad, tool("find_orders"), weather())]),
+        Server "could confuse" |bad| Script::ready().list([tool("find_order"), pick(bad, tool("order_find"), weather())]),
+        Server "by words" |bad| Script::ready().list([tool("find_order"), tool(pick(bad, "findOrder", "find_orders"))]),
     ]
     large_result: [
         Server "at least 12,00" |bad| Script::ready().call(json!({}), text(&" a".repeat(pick(bad, 12_000, 9000)))),

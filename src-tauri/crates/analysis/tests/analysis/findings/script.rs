@@ -1,6 +1,6 @@
 //! A conversation written out record by record.
 
-use merak_analysis::findings::{Checker, Found, Setting};
+use merak_analysis::findings::{Checker, Found, Report, Setting};
 use merak_wire::Channel::{Body, Http, Process, Stdio};
 use merak_wire::Direction::{In, Local, Out};
 use merak_wire::{Channel, Direction, Pairing, Record};
@@ -24,7 +24,12 @@ pub struct Script {
 }
 
 pub fn tool(name: &str) -> Value {
-    json!({"name": name, "description": "Looks up a customer's orders.", "inputSchema": {"type": "object"}})
+    json!({
+        "name": name,
+        "description": "Looks up a customer's orders.",
+        "inputSchema": {"type": "object", "properties": {}},
+        "annotations": {"readOnlyHint": true},
+    })
 }
 
 pub fn with(mut object: Value, member: &str, value: Value) -> Value {
@@ -108,7 +113,16 @@ impl Script {
         raw: impl Into<Vec<u8>>,
     ) -> Self {
         let (seq, time) = (self.seq() + 1, self.time);
-        self.records.push(Record { seq, time, channel, direction, parent, raw: raw.into(), masked: Vec::new() });
+        self.records.push(Record {
+            seq,
+            time,
+            channel,
+            direction,
+            parent,
+            client: None,
+            raw: raw.into(),
+            masked: Vec::new(),
+        });
         self
     }
 
@@ -206,8 +220,17 @@ impl Script {
         checker
     }
 
+    pub fn report(&self) -> Report {
+        self.checker().report(&[])
+    }
+
+    /// The Rust SDK refuses much that another rule reports too, so its finding counts only where it is alone.
     pub fn findings(&self) -> Vec<Found> {
-        self.checker().report(&[]).findings
+        let mut findings = self.report().findings;
+        if findings.len() > 1 {
+            findings.retain(|found| found.finding.rule != "rust-sdk-models");
+        }
+        findings
     }
 
     pub fn rules(&self) -> Vec<String> {

@@ -77,6 +77,14 @@ fn the_common_forms_of_edit_are_understood() {
 }
 
 #[test]
+fn an_edit_that_would_lose_something_is_rejected_although_the_policy_would_pass() {
+    let project = Project::with(&[("spec/a.rb", "create(:a)\ncreate(:b, :admin)\ncreate( # why\n:c)\n")]);
+    let report = project.call(TOOL, experiment("test -f {file}", json!({ "edit": r"replace(node, 'build(\1)')" })));
+    assert_eq!(column(&report["results"][0]["rejected"], "line"), json!([2, 3]));
+    assert_eq!(project.read("spec/a.rb"), "build(:a)\ncreate(:b, :admin)\ncreate( # why\n:c)\n");
+}
+
+#[test]
 fn a_bad_experiment_is_refused_before_any_policy_runs() {
     let project = Project::with(&[("spec/a.rb", "create 1"), ("many.rb", &"create 1\n".repeat(1001))]);
     for (changes, cause) in [

@@ -1,11 +1,14 @@
-//! The bundled Ruby server, driven through Merak's own engine.
+//! The bundled Ruby server, driven through Merak's own client.
 
 #[cfg(unix)]
 mod experiments;
+mod losses;
 mod patterns;
 mod piped;
 mod rewrites;
+mod roots;
 mod searches;
+mod sizes;
 
 use std::fs;
 use std::io::Write;

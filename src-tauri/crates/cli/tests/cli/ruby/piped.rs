@@ -37,5 +37,5 @@ fn experiments_exist_only_when_allowed_in_either_era() {
     project
         .merak
         .run(&["send", &request(9, "run_fast_experiment", arguments), "--protocol", "2025-11-25"], &plain)
-        .prints("tool not found");
+        .prints("started with --allow-experiments");
 }

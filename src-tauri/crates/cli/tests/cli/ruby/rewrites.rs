@@ -28,12 +28,12 @@ fn replacements_use_captures_and_keep_the_rest_as_written() {
         ("f(user:, id:)", "(send nil :user)", "current.user", "f(user: current.user, id:)"),
         ("f(user:, id:)", "(sym :user)", "owner", "f(owner: user, id:)"),
         // A heredoc's body goes, stays or moves with its opener.
-        ("f(<<~A)\n  body\nA\ng\n", "(send nil :f)", "h", "h\ng\n"),
+        ("f(<<~A)\n  body\nA\ng\n", "(send nil :f ...)", "h", "h\ng\n"),
         ("f(<<~A)\n  #{f(1)}\nA\ng\n", "(send nil :f $_)", r"h(\1)", "h(<<~A)\n  #{h(1)}\nA\ng\n"),
         ("f(<<A, <<B)\na\nA\nb\nB", "(send nil :f $_ $_)", r"f(\2, \1)", "f(<<B, <<A)\nb\nB\na\nA\n"),
         ("f(<<A, 1)\na\nA\n", "(send nil :f $_ $_)", "g(\\1)\nh(\\2)", "g(<<A)\na\nA\nh(1)\n"),
         ("f(<<A,\na\nA\n  1)\n", "(send nil :f $_ $_)", r"g(\1, \2)", "g(<<A, 1)\na\nA\n"),
-        ("f(<<A, 1 +\na\nA\n  2)\n", "(send _ :+)", "3", "f(<<A, 3)\na\nA\n"),
+        ("f(<<A, 1 +\na\nA\n  2)\n", "(send _ :+ _)", "3", "f(<<A, 3)\na\nA\n"),
         ("<<A\n#{<<B}\n#{1}\nB\n#{1}\nA\n", "int", "2", "<<A\n#{<<B}\n#{2}\nB\n#{2}\nA\n"),
     ];
     let calls = cases.iter().map(|case| json!({ "source": case.0, "pattern": case.1, "replacement": case.2 }));

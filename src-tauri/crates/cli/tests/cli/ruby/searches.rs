@@ -87,7 +87,7 @@ fn files_are_read_as_editors_save_them_and_a_heredoc_comes_with_its_body() {
     let project = Project::with(&[("bom.rb", "\u{feff}run 'é'\r\nrun <<~SQL\r\n  select 1\r\nSQL\r\ndone\r\n")]);
     project.write("latin.rb", b"# encoding: iso-8859-1\nrun '\xe9'");
     let found = project.call("search_ruby_ast", json!({ "pattern": "(send nil :run)", "paths": ["."] }));
-    let code = ["run 'é'", "run <<~SQL\r\n  select 1\r\nSQL", "run '\u{fffd}'"];
+    let code = ["run 'é'", "run <<~SQL\r\n  select 1\r\nSQL", "run 'é'"];
     assert_eq!(column(&found["matches"], "code"), json!(code));
     assert_eq!(column(&found["matches"], "line_end"), json!([1, 4, 2]));
 }

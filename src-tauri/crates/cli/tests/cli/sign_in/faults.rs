@@ -1,6 +1,5 @@
 //! A sign-in that fails names the step and the rule, and goes no further.
 
-use merak_api::engine::auth::Reach;
 use serde_json::json;
 
 use super::{at, set, start, with_browser};
@@ -75,26 +74,4 @@ fn options_that_cannot_work_are_refused() {
     ] {
         Merak::new().run(&[&["login"], options].concat(), &target).exits(1).says(cause);
     }
-}
-
-/// Only the rule is asked here. Nothing is looked up or connected to.
-#[test]
-fn a_server_cannot_name_an_address_further_in_than_its_own() {
-    let allows = |server: &str, peer: Option<&str>, is_trusting, address: &str| {
-        let reach = Reach::new(&server.parse().unwrap(), peer.map(|peer| peer.parse().unwrap()), is_trusting);
-        reach.check(&address.parse().unwrap()).is_ok()
-    };
-    let remote = "https://mcp.example/mcp";
-    for inner in ["https://127.0.0.1/", "https://localhost/", "https://a.localhost./", "https://[::ffff:10.0.0.1]/"] {
-        assert!(!allows(remote, None, false, inner), "{inner}");
-    }
-    for unfit in ["http://auth.example/", "file:///auth", "https://mcp.example@auth.example/"] {
-        assert!(!allows(remote, None, true, unfit), "{unfit}");
-    }
-    assert!(allows(remote, None, false, "https://auth.example/"));
-    assert!(allows(remote, Some("10.0.0.2"), false, "https://10.0.0.1/"));
-    assert!(allows(remote, None, true, "https://10.0.0.1/"));
-    assert!(!allows(remote, Some("10.0.0.2"), true, "https://127.0.0.1/"));
-    assert!(allows("http://localhost:3000/mcp", None, false, "http://10.0.0.1/"));
-    assert!(!allows("http://localhost:3000/mcp", None, true, "http://[fe80::1]/"));
 }

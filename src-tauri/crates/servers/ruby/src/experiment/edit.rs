@@ -3,7 +3,7 @@
 use crate::Result;
 use crate::pattern::{Match, Value};
 use crate::rewrite::{Edit, Piece, Template, piece_of};
-use crate::tree::{Child, Node, Span, Tree};
+use crate::tree::{Child, Node, SourceEncoding, Span, Tree};
 
 const FORMS: &str = "An edit is replace(RANGE, TEXT), remove(RANGE), insert_before(RANGE, TEXT), \
     insert_after(RANGE, TEXT) or wrap(RANGE, TEXT, TEXT). RANGE is node.loc.expression or node.loc.selector. \
@@ -50,21 +50,22 @@ impl Script {
         Ok(Self(steps))
     }
 
-    pub fn edits(&self, found: &Match) -> Result<Vec<Edit>> {
+    pub fn edits(&self, found: &Match, encoding: &SourceEncoding) -> Result<Vec<Edit>> {
         let edit = |step: &Step| {
             let (kind, span) = step.range.locate(found)?;
             let kept = Vec::from_iter(step.keeps_original.then_some(Piece::Source(span)));
-            Ok(Edit { kind, span, pieces: [fill(&step.before, found)?, kept, fill(&step.after, found)?].concat() })
+            let pieces = [fill(&step.before, found, encoding)?, kept, fill(&step.after, found, encoding)?];
+            Ok(Edit::new(kind, span, pieces.concat()))
         };
         self.0.iter().map(edit).collect()
     }
 }
 
-fn fill(texts: &[Text], found: &Match) -> Result<Vec<Piece>> {
+fn fill(texts: &[Text], found: &Match, encoding: &SourceEncoding) -> Result<Vec<Piece>> {
     let pieces = texts.iter().map(|text| match text {
-        Text::Literal(template) => Ok(template.fill(found)),
+        Text::Literal(template) => template.fill(found, encoding),
         Text::Of(place) if place.is_selector => Ok(vec![Piece::Source(place.locate(found)?.1)]),
-        Text::Of(place) => Ok(piece_of(place.value(found))),
+        Text::Of(place) => piece_of(place.value(found)),
     });
     Ok(pieces.collect::<Result<Vec<_>>>()?.concat())
 }

@@ -22,8 +22,10 @@ use self::policy::{PLACEHOLDER, Policy};
 use self::trials::{Outcome, Trials};
 use crate::Result;
 use crate::project::Project;
-use crate::rewrite::changed_lines;
-use crate::workers::Workers;
+use crate::rewrite::{add_diff, changed_lines};
+use crate::size::{FRAME_BYTES, REPLY_BYTES, first_that_fit, json_bytes};
+use crate::threads::ParserThreads;
+use crate::tree::SourceEncoding;
 
 const MAX_TIMEOUT_SECONDS: u64 = 3600;
 
@@ -73,14 +75,14 @@ impl Experiment {
     pub async fn run(
         &self,
         project: &Project,
-        workers: &Workers,
+        threads: &ParserThreads,
         request: &RequestContext<RoleServer>,
     ) -> Result<Value> {
         let policy = self.policy(project)?;
-        let (lookup, search, edit) = (project.writable(&self.lookup)?, self.search.clone(), self.edit.clone());
-        let plan = workers.run(move || Plan::new(lookup, &search, &edit)).await?;
+        let (lookup, search, edit) = (project.resolve(&self.lookup)?, self.search.clone(), self.edit.clone());
+        let plan = threads.run(move || Plan::new(lookup, &search, &edit)).await?;
 
-        let mut trials = Trials { policy, strategy: self.strategy, workers, request, runs: 0 };
+        let mut trials = Trials { policy, strategy: self.strategy, threads, request, runs: 0 };
         let mut tried = Vec::new();
         for file in plan.files.into_iter().map(Arc::new) {
             tried.push((trials.run(&file, &project.name_of(&file.path)).await?, file));
@@ -95,7 +97,17 @@ impl Experiment {
         results.extend(
             skipped.map(|(path, why)| json!({ "file": project.name_of(path), "status": "skipped", "reason": why })),
         );
-        Ok(json!({ "experiment": self.name, "log": log, "results": results }))
+        let total = results.len();
+        let mut room = REPLY_BYTES - FRAME_BYTES;
+        let mut results = first_that_fit(results, &mut room);
+        for (result, (outcome, file)) in results.iter_mut().zip(&tried) {
+            add_details(result, file, outcome, &mut room);
+        }
+        let mut reply = json!({ "experiment": self.name, "log": log, "results": results });
+        if results.len() < total {
+            reply["results_omitted"] = (total - results.len()).into();
+        }
+        Ok(reply)
     }
 
     fn policy(&self, project: &Project) -> Result<Policy> {
@@ -107,12 +119,12 @@ impl Experiment {
         if !(1..=MAX_TIMEOUT_SECONDS).contains(&self.timeout_seconds) {
             return Err(format!("timeout_seconds is 1 to {MAX_TIMEOUT_SECONDS}, not {}.", self.timeout_seconds));
         }
-        let folder = self.cwd.as_deref().map_or(Ok(project.root().into()), |cwd| project.writable(cwd))?;
+        let folder = self.cwd.as_deref().map_or(Ok(project.root().into()), |cwd| project.resolve(cwd))?;
         if !folder.is_dir() {
             return Err(format!("cwd is not a folder: {}", project.name_of(&folder)));
         }
-        let patience = Duration::from_secs(self.timeout_seconds);
-        Ok(Policy { command: self.policy.clone(), folder, env: self.env.clone(), patience })
+        let time_limit = Duration::from_secs(self.timeout_seconds);
+        Ok(Policy { command: self.policy.clone(), folder, env: self.env.clone(), time_limit })
     }
 
     /// Writes the edits that passed, and reports on the file.
@@ -122,22 +134,30 @@ impl Experiment {
             Some(content) => project.writer().replace(&file.path, &file.source, content).map(|()| "applied"),
             None => Ok("no_changes"),
         };
-        let rejected =
-            outcome.rejected.iter().map(|(site, why)| json!({ "line": file.sites[*site].line, "reason": why }));
         let mut result = json!({
             "file": project.name_of(&file.path),
             "status": status.as_deref().unwrap_or("skipped"),
             "matches": file.sites.len(),
             "passed": outcome.kept.len(),
-            "diff": outcome.content.as_ref().map(|content| changed_lines(&file.source, content)).unwrap_or_default(),
-            "rejected": rejected.collect::<Vec<_>>(),
+            "diff": [],
+            "rejected": [],
         });
         if let Err(reason) = status {
             result["reason"] = reason.into();
         }
-        if !outcome.last_output.is_empty() {
-            result["last_failure_output"] = outcome.last_output.as_str().into();
-        }
         result
+    }
+}
+
+/// These get the room that is left once every file has its status.
+fn add_details(result: &mut Value, file: &Candidate, outcome: &Outcome, room: &mut usize) {
+    let rejected = outcome.rejected.iter().map(|(site, why)| json!({ "line": file.sites[*site].line, "reason": why }));
+    result["rejected"] = first_that_fit(rejected, room).into();
+    if let Some(content) = &outcome.content {
+        add_diff(result, &changed_lines(&file.source, content, &SourceEncoding::of(&file.source)), room);
+    }
+    if let Some(left) = room.checked_sub(json_bytes(&outcome.last_output)).filter(|_| !outcome.last_output.is_empty()) {
+        *room = left;
+        result["last_failure_output"] = outcome.last_output.as_str().into();
     }
 }

@@ -8,7 +8,7 @@ use super::edit::Script;
 use crate::Result;
 use crate::pattern::Pattern;
 use crate::project;
-use crate::rewrite::{self, Edit};
+use crate::rewrite::{self, Edit, Guard};
 use crate::tree::Tree;
 
 /// Each match costs a run of the policy.
@@ -59,8 +59,11 @@ impl Candidate {
         let source = project::read(path).map_err(|error| error.to_string())?;
         let tree = Tree::parse(&source)?;
         let matches = pattern.all(&tree);
-        let sites =
-            matches.iter().map(|found| Site { line: tree.line_of(found.node.span.start), edits: script.edits(found) });
+        let guard = Guard::new(&tree);
+        let sites = matches.iter().map(|found| Site {
+            line: tree.line_of(found.node.span.start),
+            edits: script.edits(found, &tree.encoding).and_then(|edits| guard.admit(found, edits)),
+        });
         let sites: Vec<_> = sites.collect();
         Ok((!sites.is_empty()).then(|| Self { path: path.into(), source, sites }))
     }

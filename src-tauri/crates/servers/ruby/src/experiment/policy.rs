@@ -3,12 +3,11 @@
 use std::collections::BTreeMap;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
-use std::process::Stdio;
 use std::time::Duration;
 
+use merak_base::process::{Pipes, Process, Program};
 use parking_lot::Mutex;
 use tokio::io::{AsyncRead, AsyncReadExt};
-use tokio::process::{Child, Command};
 use tokio::time::timeout;
 
 use crate::project::TRIAL_PREFIX;
@@ -24,7 +23,7 @@ pub struct Policy {
     pub command: String,
     pub folder: PathBuf,
     pub env: BTreeMap<String, String>,
-    pub patience: Duration,
+    pub time_limit: Duration,
 }
 
 pub enum Verdict {
@@ -42,16 +41,19 @@ impl Policy {
         copy.as_file().set_permissions(original.metadata()?.permissions())?;
         let copy = copy.into_temp_path();
 
-        let (mut command, reaper) = shell(&self.command, &copy)?;
-        command.current_dir(&self.folder).envs(&self.env).env(FILE_VARIABLE, &copy).kill_on_drop(true);
-        let mut child = command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
-        let (stdout, stderr, tail) = (child.stdout.take(), child.stderr.take(), Mutex::default());
+        let mut shell = Program::shell(&with_file_variable(&self.command));
+        shell.cwd = Some(self.folder.display().to_string());
+        shell.env.extend(self.env.clone());
+        shell.env.insert(FILE_VARIABLE.into(), copy.display().to_string());
+        shell.remove_at_end = Some(copy.to_path_buf());
+        let (mut process, Pipes { stdin, stdout, stderr }) =
+            Process::spawn(&shell).map_err(|failure| io::Error::other(failure.message))?;
+        drop(stdin);
+        let tail = Mutex::default();
         let mut reading = std::pin::pin!(async { tokio::join!(keep_tail(stdout, &tail), keep_tail(stderr, &tail)) });
         let mut ending = std::pin::pin!(async {
-            let status = timeout(self.patience, child.wait()).await;
-            if let Some(mut reaper) = reaper {
-                let _ = reaper.wait().await;
-            }
+            let status = timeout(self.time_limit, process.exited()).await;
+            process.kill().await;
             status
         });
         let status = tokio::select! {
@@ -62,17 +64,18 @@ impl Policy {
             }
         };
         let reason = match status {
-            Ok(Ok(status)) if status.success() => return Ok(Verdict::Passed),
-            Ok(status) => format!("the policy failed ({})", status?),
-            Err(_) => format!("the policy was stopped after {} s", self.patience.as_secs()),
+            Ok(Some(status)) if status.success() => return Ok(Verdict::Passed),
+            Ok(Some(status)) => format!("the policy failed ({status})"),
+            Ok(None) => return Err(io::Error::other("its exit status was lost")),
+            Err(_) => format!("the policy was stopped after {} s", self.time_limit.as_secs()),
         };
         let output = String::from_utf8_lossy(&tail.lock()).trim().into();
         Ok(Verdict::Failed { reason, output })
     }
 }
 
-async fn keep_tail(stream: Option<impl AsyncRead + Unpin>, tail: &Mutex<Vec<u8>>) {
-    let (Some(mut stream), mut chunk) = (stream, vec![0; 16 << 10]) else { return };
+async fn keep_tail(mut stream: impl AsyncRead + Unpin, tail: &Mutex<Vec<u8>>) {
+    let mut chunk = vec![0; 16 << 10];
     while let Ok(length @ 1..) = stream.read(&mut chunk).await {
         let mut tail = tail.lock();
         tail.extend(&chunk[..length]);
@@ -81,33 +84,18 @@ async fn keep_tail(stream: Option<impl AsyncRead + Unpin>, tail: &Mutex<Vec<u8>>
     }
 }
 
-/// The policy's command, in the process group of a reaper. That one wakes when its stdin closes: when it is waited for
-/// or dropped, or when this server dies in any way. It removes the copy and ends the group.
-#[cfg(unix)]
-fn shell(policy: &str, copy: &Path) -> io::Result<(Command, Option<Child>)> {
-    let mut reaper = Command::new("/bin/sh");
-    reaper.args(["-c", r#"read -r _; command -p rm -f -- "$0"; kill -s KILL 0"#]).arg(copy).process_group(0);
-    // A host that ends whatever inherited the server's environment must not end this before its work is done.
-    let reaper = reaper.env_clear().stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()).spawn()?;
-    let group = reaper.id().ok_or_else(|| io::Error::other("/bin/sh ended at once"))?;
-    let mut command = Command::new("/bin/sh");
-    command.arg("-c").arg(with_file_variable(policy)).process_group(group.cast_signed());
-    Ok((command, Some(reaper)))
-}
-
 #[cfg(windows)]
-fn shell(policy: &str, _: &Path) -> io::Result<(Command, Option<Child>)> {
+fn with_file_variable(policy: &str) -> String {
     let quoted = format!("\"%{FILE_VARIABLE}%\"");
-    let policy = policy.replace(&format!("\"{PLACEHOLDER}\""), PLACEHOLDER).replace(PLACEHOLDER, &quoted);
-    let mut command = Command::new("cmd");
-    command.raw_arg(format!("/S /C \"{policy}\""));
-    Ok((command, None))
+    policy.replace(&format!("\"{PLACEHOLDER}\""), PLACEHOLDER).replace(PLACEHOLDER, &quoted)
 }
 
 /// The path comes out as one word whether the placeholder is bare or in either kind of quotes.
 #[cfg(unix)]
 fn with_file_variable(policy: &str) -> String {
-    let (mut script, mut quote, mut is_escaped) = (String::new(), None, false);
+    let mut script = String::new();
+    let mut quote = None;
+    let mut is_escaped = false;
     for (index, part) in policy.split(PLACEHOLDER).enumerate() {
         if index > 0 {
             let reopened = quote.map(String::from).unwrap_or_default();

@@ -11,7 +11,7 @@ use super::Strategy;
 use super::plan::Candidate;
 use super::policy::{Policy, Verdict};
 use crate::Result;
-use crate::workers::Workers;
+use crate::threads::ParserThreads;
 
 /// Up to this many survivors every set of them is tried, which takes at most 26 runs.
 const EXHAUSTIVE: usize = 5;
@@ -19,7 +19,7 @@ const EXHAUSTIVE: usize = 5;
 pub struct Trials<'e> {
     pub policy: Policy,
     pub strategy: Strategy,
-    pub workers: &'e Workers,
+    pub threads: &'e ParserThreads,
     pub request: &'e RequestContext<RoleServer>,
     pub runs: u32,
 }
@@ -38,7 +38,8 @@ pub struct Outcome {
 
 impl Trials<'_> {
     pub async fn run(&mut self, file: &Arc<Candidate>, name: &str) -> Result<Outcome> {
-        let (mut outcome, mut survivors) = (Outcome::default(), Vec::new());
+        let mut outcome = Outcome::default();
+        let mut survivors = Vec::new();
         for site in 0..file.sites.len() {
             match self.attempt(file, name, &[site], &mut outcome).await? {
                 None => survivors.push(site),
@@ -100,7 +101,7 @@ impl Trials<'_> {
         outcome: &mut Outcome,
     ) -> Result<Option<String>> {
         let (shared, chosen) = (file.clone(), sites.to_vec());
-        let content = match self.workers.run(move || shared.edited(&chosen)).await {
+        let content = match self.threads.run(move || shared.edited(&chosen)).await {
             Ok(content) if content == file.source => return Ok(Some("the edit changes nothing here".into())),
             Ok(content) => content,
             Err(reason) => return Ok(Some(reason)),

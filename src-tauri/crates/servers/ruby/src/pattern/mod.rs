@@ -3,10 +3,12 @@
 mod parse;
 mod words;
 
+use std::ops::Range;
+use std::ptr;
+
 use regex::bytes::Regex;
 
 use self::words::Predicate;
-pub use self::words::is_name;
 use crate::tree::{Child, Node, Tree};
 
 pub struct Pattern {
@@ -55,6 +57,15 @@ pub enum Value<'t> {
 pub struct Match<'t> {
     pub node: &'t Node,
     pub captures: Vec<Value<'t>>,
+    /// The children that a list passed over, since it ends before them.
+    pub unnamed: Vec<&'t Node>,
+}
+
+/// What the terms that matched have done on the way.
+enum Step<'t> {
+    Captured(usize, Value<'t>),
+    /// A term stood for these children of the node.
+    Named(&'t Node, Range<usize>),
 }
 
 impl Pattern {
@@ -69,14 +80,13 @@ impl Pattern {
     }
 
     fn find<'t>(&self, tree: &'t Tree, descend: bool) -> Vec<Match<'t>> {
-        let (mut found, mut taken) = (Vec::new(), Vec::new());
-        let Some(root) = &tree.root else { return found };
-        root.walk(&mut |node| {
-            let is_match = self.root.matches(Value::Node(node), &mut taken);
+        let mut found = Vec::new();
+        let mut steps = Vec::new();
+        tree.walk(&mut |node| {
+            let is_match = self.root.matches(Value::Node(node), &mut steps);
             if is_match {
-                let mut captures = vec![Value::Absent; self.captures];
-                taken.drain(..).for_each(|(slot, value)| captures[slot] = value);
-                found.push(Match { node, captures });
+                found.push(Match::new(node, self.captures, &steps));
+                steps.clear();
             }
             descend || !is_match
         });
@@ -84,10 +94,32 @@ impl Pattern {
     }
 }
 
+impl<'t> Match<'t> {
+    fn new(node: &'t Node, capture_count: usize, steps: &[Step<'t>]) -> Self {
+        let is_named = |parent: &Node, index: usize| {
+            steps
+                .iter()
+                .any(|step| matches!(step, Step::Named(of, range) if ptr::eq(*of, parent) && range.contains(&index)))
+        };
+        let holds_code = |child: &&Node| !child.children.is_empty() || !matches!(child.kind, "args" | "regopt");
+        let mut found = Self { node, captures: vec![Value::Absent; capture_count], unnamed: Vec::new() };
+        for step in steps {
+            match *step {
+                Step::Captured(slot, value) => found.captures[slot] = value,
+                Step::Named(parent, _) => {
+                    let others = parent.children.iter().enumerate().filter(|(index, _)| !is_named(parent, *index));
+                    found.unnamed.extend(others.filter_map(|(_, child)| child.node()).filter(holds_code));
+                }
+            }
+        }
+        found
+    }
+}
+
 impl Term {
-    /// A term that fails leaves `taken` as it found it.
-    fn matches<'t>(&self, value: Value<'t>, taken: &mut Vec<(usize, Value<'t>)>) -> bool {
-        let before = taken.len();
+    /// A term that fails leaves `steps` as it found it.
+    fn matches<'t>(&self, value: Value<'t>, steps: &mut Vec<Step<'t>>) -> bool {
+        let before = steps.len();
         let is_match = match self {
             Self::Present => !matches!(value, Value::Absent),
             Self::Absent => matches!(value, Value::Absent),
@@ -99,26 +131,41 @@ impl Term {
             Self::HasChildren => value.node().is_some_and(|node| !node.children.is_empty()),
             Self::Rest => true,
             Self::List(head, terms) => value.node().is_some_and(|node| {
-                head.matches(Value::TypeOf(node), taken)
-                    && terms.iter().enumerate().all(|(index, term)| term.matches(term.part_of(node, index), taken))
+                let named = if terms.last().is_some_and(Self::is_rest) { node.children.len() } else { terms.len() };
+                steps.push(Step::Named(node, 0..named));
+                head.matches(Value::TypeOf(node), steps)
+                    && terms.iter().enumerate().all(|(index, term)| term.matches(term.part_of(node, index), steps))
             }),
-            Self::Any(terms) => terms.iter().any(|term| term.matches(value, taken)),
-            Self::All(terms) => terms.iter().all(|term| term.matches(value, taken)),
-            Self::Not(term) => !term.matches(value, taken),
-            Self::Maybe(term) => matches!(value, Value::Absent) || term.matches(value, taken),
-            Self::Parent(term) => {
-                value.node().is_some_and(|node| node.nodes().any(|child| term.matches(Value::Node(child), taken)))
-            }
+            Self::Any(terms) => terms.iter().any(|term| term.matches(value, steps)),
+            Self::All(terms) => terms.iter().all(|term| term.matches(value, steps)),
+            Self::Not(term) => !term.matches(value, steps),
+            Self::Maybe(term) => matches!(value, Value::Absent) || term.matches(value, steps),
+            Self::Parent(term) => value.node().is_some_and(|node| {
+                let is_wanted =
+                    |child: &'t Child| child.node().is_some_and(|child| term.matches(Value::Node(child), steps));
+                let index = node.children.iter().position(is_wanted);
+                steps.extend(index.map(|index| Step::Named(node, index..index + 1)));
+                index.is_some()
+            }),
             Self::Capture(slot, term) => {
-                taken.push((*slot, value));
-                term.matches(value, taken)
+                steps.push(Step::Captured(*slot, value));
+                term.matches(value, steps)
             }
-            Self::SameAs(slot) => taken.iter().any(|(taken, earlier)| taken == slot && earlier.equals(value)),
+            Self::SameAs(slot) => steps
+                .iter()
+                .any(|step| matches!(step, Step::Captured(number, earlier) if number == slot && earlier.equals(value))),
         };
         if !is_match {
-            taken.truncate(before);
+            steps.truncate(before);
         }
         is_match
+    }
+
+    fn is_rest(&self) -> bool {
+        match self {
+            Self::Capture(_, term) => term.is_rest(),
+            term => matches!(term, Self::Rest),
+        }
     }
 
     fn part_of<'t>(&self, node: &'t Node, index: usize) -> Value<'t> {

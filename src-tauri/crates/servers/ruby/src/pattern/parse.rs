@@ -4,6 +4,7 @@ use regex::bytes::RegexBuilder;
 
 use super::words::{self, Predicate};
 use super::{Pattern, Term};
+use crate::symbols::{is_name, is_operator};
 
 const MAX_NESTING: usize = 128;
 const MAX_BYTES: usize = 64 << 10;
@@ -52,7 +53,7 @@ impl<'p> Reader<'p> {
             _ if self.nesting > MAX_NESTING => self.fail(self.at, format!("it is nested over {MAX_NESTING} deep")),
             None => self.fail(self.at, "it ends where a term should stand"),
             Some(closer @ (')' | '}' | ']')) => self.fail(self.at, format!("a term should stand before this {closer}")),
-            Some(_) if words::is_operator(self.word()) => self.atom(place),
+            Some(_) if is_operator(self.word()) => self.atom(place),
             Some(first) => self.term_starting(first, place),
         };
         self.nesting -= 1;
@@ -153,7 +154,7 @@ impl<'p> Reader<'p> {
             _ if word == "nil" => Ok(Term::Absent),
             _ => match words::number(word) {
                 Some(number) => Ok(Term::Number(number)),
-                None if words::is_name(name) => Ok(Term::Word(name.as_bytes().into())),
+                None if is_name(name) => Ok(Term::Word(name.as_bytes().into())),
                 None if word.contains("::") => Err("A::B is written (const (const nil :A) :B)".into()),
                 None if word.contains(',') => Err("terms are parted by spaces, not commas".into()),
                 None => words::node_type(name)
@@ -233,7 +234,8 @@ impl<'p> Reader<'p> {
 
 /// In a pattern, `#{` is plain text.
 fn without_interpolation(literal: &[u8]) -> Vec<u8> {
-    let (mut safe, mut is_escaped) = (Vec::new(), false);
+    let mut safe = Vec::new();
+    let mut is_escaped = false;
     for &byte in literal {
         if byte == b'#' && !is_escaped {
             safe.push(b'\\');

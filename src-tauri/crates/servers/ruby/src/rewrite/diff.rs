@@ -3,7 +3,11 @@
 use std::time::Duration;
 
 use serde::Serialize;
+use serde_json::{Value, json};
 use similar::{DiffTag, TextDiff};
+
+use crate::size::first_that_fit;
+use crate::tree::SourceEncoding;
 
 #[derive(Serialize)]
 pub struct Change {
@@ -13,9 +17,18 @@ pub struct Change {
     pub after: String,
 }
 
+/// Adds as much of the diff as fits in `room`, and says from which line of the original the rest is left out.
+pub fn add_diff(reply: &mut Value, changes: &[Change], room: &mut usize) {
+    let shown = first_that_fit(changes, room);
+    reply["diff"] = json!(shown);
+    if let Some(next) = changes.get(shown.len()) {
+        reply["diff_omitted"] = json!({ "changes": changes.len() - shown.len(), "from_line": next.line });
+    }
+}
+
 /// One change a line, or one for a run of lines that grew or shrank.
-pub fn changed_lines(original: &[u8], rewritten: &[u8]) -> Vec<Change> {
-    let [original, rewritten] = [original, rewritten].map(String::from_utf8_lossy);
+pub fn changed_lines(original: &[u8], rewritten: &[u8], encoding: &SourceEncoding) -> Vec<Change> {
+    let [original, rewritten] = [original, rewritten].map(|bytes| encoding.decode(bytes));
     let [old, new] = [&original, &rewritten].map(|text| text.lines().collect::<Vec<_>>());
     // Past the time limit the diff is still right, only coarser.
     let diff = TextDiff::configure().timeout(Duration::from_secs(1)).diff_slices(&old, &new);

@@ -5,21 +5,9 @@
 
 use std::cmp::Reverse;
 
+use super::{Edit, Piece};
 use crate::Result;
 use crate::tree::{self, Heredoc, MAX_SOURCE_BYTES, Span, Tree};
-
-pub struct Edit {
-    /// The type of the node that is edited.
-    pub kind: &'static str,
-    pub span: Span,
-    pub pieces: Vec<Piece>,
-}
-
-#[derive(Clone)]
-pub enum Piece {
-    Text(Box<[u8]>),
-    Source(Span),
-}
 
 struct Splicer<'a> {
     tree: &'a Tree<'a>,

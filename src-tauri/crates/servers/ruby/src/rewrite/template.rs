@@ -7,7 +7,7 @@ use regex::Regex;
 use super::Piece;
 use crate::Result;
 use crate::pattern::{Match, Value};
-use crate::tree::Child;
+use crate::tree::{Child, SourceEncoding};
 
 /// A reference, with the backslash that makes it plain text if there is one.
 static REFERENCE: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"(\\?)([\\$])([0-9]+)").expect("a valid regex"));
@@ -23,7 +23,8 @@ enum Part {
 impl Template {
     /// `captures` is how many the pattern has. Ruby's own `$2` and `"\033"` stay as they are where they name none.
     pub fn parse(text: &str, captures: usize) -> Result<Self> {
-        let (mut parts, mut done) = (Vec::new(), 0);
+        let mut parts = Vec::new();
+        let mut done = 0;
         for reference in REFERENCE.captures_iter(text) {
             let (written, [escape, mark, digits]) = reference.extract();
             let capture = digits.parse().ok().filter(|n| (1..=captures).contains(n) && !digits.starts_with('0'));
@@ -47,30 +48,37 @@ impl Template {
         Ok(Self(parts))
     }
 
-    pub fn fill(&self, found: &Match) -> Vec<Piece> {
-        let pieces = self.0.iter().flat_map(|part| match part {
-            Part::Text(text) => vec![Piece::Text(text.as_bytes().into())],
-            Part::Whole => vec![Piece::Source(found.node.span)],
+    pub fn fill(&self, found: &Match, encoding: &SourceEncoding) -> Result<Vec<Piece>> {
+        let pieces = self.0.iter().map(|part| match part {
+            Part::Text(text) => Ok(vec![Piece::Text(encoding.encode(text)?)]),
+            Part::Whole => Ok(vec![Piece::Source(found.node.span)]),
             Part::Capture(slot) => piece_of(found.captures[*slot]),
         });
-        pieces.collect()
+        Ok(pieces.collect::<Result<Vec<_>>>()?.concat())
     }
 }
 
 /// A value as it is written in the source. A symbol is its bare name.
-pub fn piece_of(value: Value) -> Vec<Piece> {
-    match value {
+pub fn piece_of(value: Value) -> Result<Vec<Piece>> {
+    Ok(match value {
         Value::Node(node) => vec![Piece::Source(node.span)],
         Value::TypeOf(node) => vec![Piece::Text(node.kind.as_bytes().into())],
         Value::Atom(Child::Symbol(name)) => vec![Piece::Text(name.clone())],
         Value::Atom(Child::Text(_, written) | Child::Number(_, written)) => vec![Piece::Source(*written)],
         Value::Rest(children) => {
             let spans = children.iter().filter_map(Child::node).map(|node| node.span).filter(|span| !span.is_empty());
+            let mut written = children.iter().filter(|child| !matches!(child, Child::Absent));
+            let ends_in_name =
+                [written.next(), written.next_back()].iter().any(|end| matches!(end, Some(Child::Symbol(_))));
             match (spans.clone().min_by_key(|span| span.start), spans.max_by_key(|span| span.end)) {
+                // Its span would leave out a name that comes before the first node or after the last.
+                (Some(_), _) if ends_in_name => {
+                    return Err("$... would drop the name beside the nodes that it holds; give the name a $_".into());
+                }
                 (Some(first), Some(last)) => vec![Piece::Source(first.to(last))],
-                _ => children.last().map(|only| piece_of(only.into())).unwrap_or_default(),
+                _ => return children.last().map_or(Ok(Vec::new()), |only| piece_of(only.into())),
             }
         }
         Value::Absent | Value::Atom(_) => Vec::new(),
-    }
+    })
 }

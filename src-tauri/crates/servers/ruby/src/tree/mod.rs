@@ -1,5 +1,6 @@
 //! Ruby's syntax tree in the shape that the parser gem gives it, which is the shape that patterns are written for.
 
+mod encoding;
 mod print;
 mod translate;
 
@@ -7,12 +8,14 @@ use std::ops::Range;
 
 use ruby_prism::{Location, Options};
 
+pub use self::encoding::SourceEncoding;
 pub use self::print::Printed;
 use crate::Result;
 
-/// Every walk over a tree recurses, so this and the size of the workers' stacks belong together.
+/// Every walk over a tree recurses, so this and the size of the parser threads' stacks belong together.
 pub const MAX_DEPTH: usize = 2000;
 pub const MAX_SOURCE_BYTES: usize = 4 << 20;
+const EXCERPT_CHARACTERS: usize = 60;
 
 const KINDS: &str = "__ENCODING__ __FILE__ __LINE__ alias and and_asgn arg args array array_pattern \
     array_pattern_with_tail back_ref begin block block_pass blockarg blocknilarg break case case_match casgn cbase \
@@ -35,6 +38,8 @@ pub struct Tree<'s> {
     pub root: Option<Node>,
     /// In the order of their openers.
     pub heredocs: Vec<Heredoc>,
+    pub encoding: SourceEncoding,
+    comments: Vec<Span>,
     line_starts: Vec<u32>,
 }
 
@@ -58,7 +63,7 @@ pub enum Child {
 }
 
 /// A range of bytes in the source.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Span {
     pub start: usize,
     pub end: usize,
@@ -81,7 +86,32 @@ impl<'s> Tree<'s> {
         let parsed = ruby_prism::parse_with_options(source, &options);
         first_error(&parsed)?;
         let (root, heredocs) = translate::program(source, &parsed.node())?;
-        Ok(Self { source, root, heredocs, line_starts: parsed.line_offsets().to_vec() })
+        let mut comments: Vec<Span> = parsed.comments().map(|comment| comment.location().into()).collect();
+        comments.sort_by_key(|comment| comment.start);
+        let line_starts = parsed.line_offsets().to_vec();
+        Ok(Self { source, root, heredocs, encoding: SourceEncoding::of(source), comments, line_starts })
+    }
+
+    /// Visits the root, and each node's children wherever `visit` returns true.
+    pub fn walk<'t>(&'t self, visit: &mut impl FnMut(&'t Node) -> bool) {
+        self.root.iter().for_each(|root| root.walk(visit));
+    }
+
+    /// In characters, counted from 1.
+    pub fn column_of(&self, offset: usize) -> usize {
+        let start = self.line_starts[self.line_of(offset) - 1] as usize;
+        self.encoding.decode(&self.source[start..offset]).chars().count() + 1
+    }
+
+    /// The start of a span's first line, for a message.
+    pub fn excerpt(&self, span: Span) -> String {
+        let start = self.text(Span { end: span.end.min(span.start + 4 * EXCERPT_CHARACTERS), ..span });
+        self.encoding.decode(start).lines().next().unwrap_or_default().chars().take(EXCERPT_CHARACTERS).collect()
+    }
+
+    pub fn comments_in(&self, span: Span) -> &[Span] {
+        let before = |offset| self.comments.partition_point(|comment| comment.start < offset);
+        &self.comments[before(span.start)..before(span.end)]
     }
 
     /// Counted from 1.
@@ -137,8 +167,7 @@ impl Node {
         }
     }
 
-    /// Visits this node, and its descendants wherever `visit` returns true.
-    pub fn walk<'t>(&'t self, visit: &mut impl FnMut(&'t Node) -> bool) {
+    fn walk<'t>(&'t self, visit: &mut impl FnMut(&'t Node) -> bool) {
         if visit(self) {
             self.nodes().for_each(|node| node.walk(visit));
         }
@@ -184,6 +213,10 @@ impl Span {
 
     pub fn range(self) -> Range<usize> {
         self.start..self.end
+    }
+
+    pub fn contains(self, other: Self) -> bool {
+        self.start <= other.start && other.end <= self.end
     }
 
     pub fn is_empty(self) -> bool {

@@ -3,7 +3,7 @@
 use std::fmt::{self, Display, Formatter, Write};
 
 use super::{Child, Node};
-use crate::pattern::is_name;
+use crate::symbols::is_name;
 
 pub struct Printed<'t> {
     pub node: &'t Node,

@@ -11,7 +11,10 @@ fn edits_to_the_apps_code_show_at_once_without_a_boot() {
     let app = App::new();
     let rails = app.serve();
     let star = || rails.data("rails_model", json!({ "name": "Star", "fields": ["validators"] }));
+    // A file that is saved unchanged, and an editor's own files, are no edits.
     let boot = rails.status()["boot_id"].clone();
+    app.write("config/routes.rb", &app.read("config/routes.rb"));
+    app.write("app/models/.star.rb.swp", "");
 
     // The same size and the same time, as after putting a copy back. Rails' own reloader misses that.
     assert_eq!(star()["validators"][1]["options"]["maximum"], 40);
@@ -31,20 +34,6 @@ fn edits_to_the_apps_code_show_at_once_without_a_boot() {
     app.edit(STAR, "maximum: 04", "maximum: 40");
     rails.passes(paths("test"));
 
-    app.write("app/models/comet.rb", "class Comet < ApplicationRecord; end");
-    assert_eq!(rails.data("rails_model", json!({ "name": "Comet" }))["table_exists"], false);
-    fs::remove_file(app.root.join("app/models/comet.rb")).unwrap();
-    rails.error("rails_model", json!({ "name": "Comet" }), "model_not_found", "Comet");
-
-    let twinkles =
-        || rails.data("rails_routes", json!({ "query": "twinkle", "engines": "include" }))["matched"].clone();
-    assert_eq!(twinkles(), 0);
-    app.edit("config/routes.rb", "get :chart", "get :twinkle, on: :member\n get :chart");
-    assert_eq!(twinkles(), 1);
-    app.edit("engines/almanac/config/routes.rb", "resources :eclipses", "resources :twinkles");
-    assert_eq!(twinkles(), 2);
-    assert_eq!(rails.data("rails_controller", json!({ "name": "Stars" }))["unroutable_actions"], json!([]));
-
     app.edit("app/views/stars/chart.html.erb", "stars", "suns");
     assert!(rails.run(paths("test/integration")).to_string().contains("1 suns"));
     assert_eq!(rails.status()["boot_id"], boot);
@@ -53,10 +42,7 @@ fn edits_to_the_apps_code_show_at_once_without_a_boot() {
 #[test]
 fn edits_to_what_is_read_at_boot_bring_a_new_boot() {
     let app = App::new();
-    app.write(
-        "config/initializers/copy.rb",
-        "Rails.configuration.after_initialize { $colours = Star::COLOURS; Star.table_exists? && Star.new }",
-    );
+    app.write("config/initializers/copy.rb", "Rails.configuration.after_initialize { $colours = Star::COLOURS }");
     let rails = app.serve();
     let holds = |claim: &str| rails.passes(app.minitest(&format!("test('it') {{ assert({claim}) }}")));
     holds("Star.new(magnitude: 5).visible?");
@@ -83,4 +69,17 @@ fn edits_to_what_is_read_at_boot_bring_a_new_boot() {
     holds("$colours[:red] == 3");
     app.write("app/lenses/barlow.rb", "class Barlow; end");
     holds("Barlow");
+
+    app.write("app/models/comet.rb", "class Comet < ApplicationRecord; end");
+    assert_eq!(rails.data("rails_model", json!({ "name": "Comet" }))["table_exists"], false);
+    fs::remove_file(app.root.join("app/models/comet.rb")).unwrap();
+    rails.error("rails_model", json!({ "name": "Comet" }), "model_not_found", "Comet");
+
+    let twinkles =
+        || rails.data("rails_routes", json!({ "query": "twinkle", "engines": "include" }))["matched"].clone();
+    app.edit("config/routes.rb", "get :chart", "get :twinkle, on: :member\n get :chart");
+    assert_eq!(twinkles(), 1);
+    app.edit("engines/almanac/config/routes.rb", "resources :eclipses", "resources :twinkles");
+    assert_eq!(twinkles(), 2);
+    assert_eq!(rails.data("rails_controller", json!({ "name": "Stars" }))["unroutable_actions"], json!([]));
 }

@@ -2,7 +2,7 @@ use std::process::Command;
 use std::sync::Arc;
 use std::thread;
 
-use merak_api::engine::Control;
+use merak_client::Control;
 use serde_json::{Value, json};
 
 use super::{App, MINITEST, ends, paths, with};
@@ -41,8 +41,11 @@ fn a_test_that_hangs_floods_or_dies_costs_only_its_own_run() {
     ends(&app.pid_in("stray"));
     assert_eq!(rails.status()["boot_id"], boot);
 
-    // Only the worker, and so its forks, has reloading turned on.
-    let crashes = "test('native') { trap('ABRT', 'SYSTEM_DEFAULT'); Process.kill('ABRT', $$) unless Rails.configuration.cache_classes }";
+    // Only a fork has the worker for its parent.
+    let worker = &rails.status()["pid"];
+    let crashes = &format!(
+        "test('native') {{ trap('ABRT', 'SYSTEM_DEFAULT'); Process.kill('ABRT', $$) if Process.ppid == {worker} }}"
+    );
     assert_eq!(rails.passes(app.minitest(crashes))["execution_mode"], "spawn_after_crash");
 }
 

@@ -1,21 +1,24 @@
-//! `merak serve rails` on copies of a real Rails app, driven by Merak's engine. A boot takes seconds, so a test
+//! `merak serve rails` on copies of a real Rails app, driven by Merak's client. A boot takes seconds, so a test
 //! makes several checks on one.
 
+mod databases;
 mod edits;
 mod faults;
 mod look_ups;
 mod runs;
 mod turns;
+mod verdicts;
 
 use std::fs;
 use std::path::PathBuf;
 use std::process::Command;
 use std::sync::Arc;
 
-use merak_api::engine::Control;
-use merak_api::engine::catalog::{ItemKind, arguments};
-use merak_api::engine::home::Home;
-use merak_api::{Target, Visit};
+use merak_base::Home;
+use merak_client::Control;
+use merak_client::catalog::{ItemKind, arguments};
+use merak_flags::Target;
+use merak_operations::Visit;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 use tokio::runtime::Runtime;
@@ -27,6 +30,8 @@ const RSPEC: &str = "spec/models/star_spec.rb";
 
 struct App {
     root: PathBuf,
+    /// For the sidecar and for Rails.
+    variables: Vec<(String, String)>,
     _folder: TempDir,
 }
 
@@ -37,7 +42,7 @@ impl App {
         assert!(
             Command::new("cp").arg("-R").arg(in_tests("fixtures/rails-app")).arg(&root).status().unwrap().success()
         );
-        Self { root, _folder: folder }
+        Self { root, variables: Vec::new(), _folder: folder }
     }
 
     fn write(&self, path: &str, text: &str) {
@@ -54,6 +59,15 @@ impl App {
     fn edit(&self, path: &str, from: &str, to: &str) {
         assert!(self.read(path).contains(from), "{from:?} is not in {path}");
         self.write(path, &self.read(path).replacen(from, to, 1));
+    }
+
+    /// Runs statements on an SQLite file, and returns the values that the last one gives.
+    fn sql(&self, path: &str, statements: &str) -> String {
+        let script = "db = SQLite3::Database.new(ARGV[0]); print ARGV[1].split(';').map { db.execute(_1) }.last.join";
+        let mut ruby = Command::new("ruby");
+        let output = ruby.args(["-rsqlite3", "-e", script, path, statements]).current_dir(&self.root).output().unwrap();
+        assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+        String::from_utf8(output.stdout).unwrap()
     }
 
     /// Writes a Minitest file whose `body` starts on line 3, and returns the arguments that run it.
@@ -89,11 +103,12 @@ impl App {
         let command = [env!("CARGO_BIN_EXE_merak"), "serve", "rails", "--root", self.root.to_str().unwrap()];
         let target = Target {
             command: command.iter().chain(flags).map(|word| word.to_string()).collect(),
-            env: vec![("MERAK_HOME".into(), home.display().to_string())],
+            env: [&self.variables[..], &[("MERAK_HOME".into(), home.display().to_string())]].concat(),
             ..Target::default()
         };
         let runtime = Runtime::new().unwrap();
-        let visit = Visit::prepare(&Home::at(home), &target, Arc::new(|_| {})).unwrap();
+        let home = Home::at(home);
+        let visit = Visit::prepare(&home, target.resolve(&home).unwrap(), None, Arc::new(|_| {})).unwrap();
         runtime.block_on(visit.connect()).unwrap();
         Sidecar { visit, runtime }
     }

@@ -84,6 +84,17 @@ fn without_fork_each_run_is_a_new_process() {
     assert_eq!(rails.passes(paths(RSPEC))["execution_mode"], "spawn");
     let run = rails.run(app.minitest("test('wrong') { flunk 'overcast' }"));
     assert_eq!((&run["execution_mode"], &run["examples"][0]["message"]), (&json!("spawn"), &json!("overcast")));
+    assert_eq!(run["boot_reason"], "--no-fork was given");
+    let hangs = with(app.minitest("test('hangs') { sleep }"), "timeout_seconds", 1);
+    super::ends(&rails.error("rails_spec_run", hangs, "timeout", "after 1 s")["details"]["pid"]);
+
+    // A look-up now loads code into the worker itself.
+    let validators = || rails.data("rails_model", json!({ "name": "Star" }))["counts"]["validators"].clone();
+    assert_eq!(validators(), 2);
+    app.edit("app/models/star.rb", "presence: true, ", "");
+    assert_eq!(validators(), 1);
+    app.write("config/initializers/dome.rb", "raise 'the dome is stuck'");
+    rails.error("rails_spec_run", paths(MINITEST), "boot_failed", "config/initializers/dome.rb:1");
 }
 
 #[test]
@@ -103,6 +114,8 @@ fn bad_arguments_are_refused_before_any_boot() {
         ("test/test_helper.rb", "is not a folder, a _spec.rb or a _test.rb"),
         ("spec/missing_spec.rb", "does not exist"),
         ("spec/models:3", "has no lines"),
+        ("spec/models/star_spec.rb:2-4", "RSpec does not take"),
+        ("test/models/star_test.rb:9-4", "ends before it starts"),
     ] {
         rails.error("rails_spec_run", paths(path), "invalid_spec_path", cause);
     }

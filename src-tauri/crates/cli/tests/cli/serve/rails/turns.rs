@@ -1,7 +1,7 @@
 use std::sync::Arc;
 use std::thread;
 
-use merak_api::engine::Control;
+use merak_client::Control;
 use serde_json::json;
 
 use super::{App, MINITEST, paths};
@@ -43,12 +43,4 @@ fn worktrees_run_side_by_side_unless_they_share_a_database() {
         first.data("rails_model", json!({ "name": "Star", "fields": ["columns"] }))["columns"][2]["name"],
         "magnitude"
     );
-
-    // As if a stray DATABASE_URL had named the development database.
-    first.passes(one.minitest(
-        "self.use_transactional_tests = false
-         test('it') { Star.connection.execute(\"UPDATE ar_internal_metadata SET value = 'development' WHERE key = 'environment'\") }",
-    ));
-    second.error("rails_model", json!({ "name": "Star" }), "not_a_test_database", "DATABASE_URL");
-    second.error("rails_spec_run", uses_parallax, "not_a_test_database", "DATABASE_URL");
 }

@@ -130,7 +130,8 @@ fn escapes(opening: Option<Location>) -> Escapes {
 fn lines_of(mut value: &[u8], written: Location, escapes: Escapes) -> Vec<Node> {
     let (source, written) = (written.as_slice(), span(written));
     let mut lines = Vec::new();
-    let (mut line, mut newlines) = (Span::empty_at(written.start), 0);
+    let mut line = Span::empty_at(written.start);
+    let mut newlines = 0;
     for text in source.split_inclusive(|&byte| byte == b'\n') {
         line.end += text.len();
         let (escaped_newlines, is_joined) = if escapes == Escapes::Kept { (0, false) } else { read_escapes(text) };

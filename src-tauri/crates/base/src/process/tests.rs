@@ -1,0 +1,50 @@
+use tokio::io::{AsyncBufReadExt, AsyncReadExt, BufReader};
+
+use super::*;
+
+/// Starts a child that ignores SIGTERM and one that leaves the process group, and says so once both run.
+const FAMILY: &str = "trap '' TERM; sleep 600 & setsid sh -c 'echo ready; exec sleep 600' & wait";
+
+async fn family(remove_at_end: Option<&Path>) -> (Process, BufReader<ChildStdout>) {
+    let program = Program { remove_at_end: remove_at_end.map(Into::into), ..Program::shell(FAMILY) };
+    let (process, pipes) = Process::spawn(&program).unwrap();
+    let (mut stdout, mut line) = (BufReader::new(pipes.stdout), String::new());
+    stdout.read_line(&mut line).await.unwrap();
+    assert_eq!(line, "ready\n");
+    (process, stdout)
+}
+
+/// Every descendant holds the pipe, so it ends only when all are gone.
+async fn all_are_gone(mut stdout: BufReader<ChildStdout>) -> bool {
+    timeout(Duration::from_secs(60), stdout.read_to_end(&mut Vec::new())).await.is_ok()
+}
+
+#[tokio::test]
+async fn dropping_a_process_ends_its_descendants() {
+    let (process, stdout) = family(None).await;
+    drop(process);
+    assert!(all_are_gone(stdout).await);
+}
+
+#[tokio::test]
+async fn a_process_that_will_not_leave_is_killed_and_its_file_removed() {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    let (process, stdout) = family(Some(file.path())).await;
+    assert_eq!(process.end().await.and_then(signal_name).as_deref(), Some("SIGKILL"));
+    assert!(!file.path().exists());
+    assert!(all_are_gone(stdout).await);
+}
+
+#[tokio::test]
+async fn a_withheld_variable_is_not_inherited_unless_the_program_sets_it() {
+    let seen = async |program: Program| {
+        let ((_process, mut pipes), mut text) = (Process::spawn(&program).unwrap(), String::new());
+        pipes.stdout.read_to_string(&mut text).await.unwrap();
+        text
+    };
+    let plain = Program::shell("printf %s \"$CARGO_MANIFEST_DIR\"");
+    assert_eq!(seen(plain.clone()).await, std::env::var("CARGO_MANIFEST_DIR").unwrap());
+    let withheld = Program { withheld_variables: vec!["CARGO_MANIFEST_DIR".into()], ..plain };
+    assert_eq!(seen(withheld.clone()).await, "");
+    assert_eq!(seen(Program { env: [("CARGO_MANIFEST_DIR".into(), "own".into())].into(), ..withheld }).await, "own");
+}

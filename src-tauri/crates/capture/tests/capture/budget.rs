@@ -1,0 +1,125 @@
+use std::path::PathBuf;
+use std::sync::mpsc;
+use std::time::{Duration, SystemTime};
+
+use merak_capture::{Budget, Progress, Query, Reader, Recorder, Store, Timeline, portable};
+use merak_wire::{GapCause, RowKind};
+
+use crate::{log, meta, recorder, texts};
+
+const KB: u64 = 1000;
+
+fn capture_of(store: &Store, bytes: u64) -> PathBuf {
+    let path = store.new_path().unwrap();
+    log(&recorder(&path, "a"), &"x".repeat(bytes as usize));
+    path
+}
+
+fn bytes_in(store: &Store) -> u64 {
+    std::fs::read_dir(store.folder()).unwrap().filter_map(|file| Some(file.ok()?.metadata().ok()?.len())).sum()
+}
+
+fn remaining<const N: usize>(paths: &[PathBuf; N]) -> [bool; N] {
+    paths.each_ref().map(|path| path.exists())
+}
+
+#[test]
+fn pruning_takes_the_oldest_and_spares_live_pinned_and_unreadable_captures() {
+    let folder = tempfile::tempdir().unwrap();
+    let store = Store::new(folder.path().into());
+    let paths = [(); 6].map(|()| capture_of(&store, 1000 * KB));
+    let _live = recorder(&paths[0], "live");
+    Store::pin(&paths[1], true).unwrap();
+    std::fs::write(&paths[2], "not a capture").unwrap();
+
+    store.prune(4500 * KB);
+    assert_eq!(remaining(&paths), [true, true, true, false, true, true]);
+    store.prune(0);
+    assert_eq!(remaining(&paths), [true, true, true, false, false, true]);
+}
+
+#[test]
+fn small_captures_do_not_go_for_the_sake_of_one_that_must_go_itself() {
+    for (large, newest) in [(2500 * KB, KB), (1200 * KB, 1200 * KB)] {
+        let folder = tempfile::tempdir().unwrap();
+        let store = Store::new(folder.path().into());
+        let [first, second, large] = [KB, KB, large].map(|bytes| capture_of(&store, bytes));
+        store.prune(2000 * KB);
+        let paths = [first, second, large, capture_of(&store, newest)];
+        assert_eq!(remaining(&paths), [true; 4]);
+        store.prune(2000 * KB);
+        assert_eq!(remaining(&paths), [true, true, false, true]);
+    }
+}
+
+#[test]
+fn an_import_is_as_old_as_its_arrival() {
+    let folder = tempfile::tempdir().unwrap();
+    let store = Store::new(folder.path().join("captures"));
+    let own = capture_of(&store, 500 * KB);
+    let mut imports = [1, 2].map(|number| {
+        let (capture, export) = (folder.path().join(format!("{number}.merak")), folder.path().join("export.jsonl"));
+        log(&recorder(&capture, "a"), &number.to_string().repeat(500_000));
+        portable::export_to(&Reader::open(&capture).unwrap(), &export).unwrap();
+        store.find(export.to_str().unwrap()).unwrap()
+    });
+    imports.sort();
+    let [recent, old] = imports;
+    let (now, hour) = (SystemTime::now(), Duration::from_secs(3600));
+    for (import, time) in [(&old, now - hour), (&recent, now + hour)] {
+        std::fs::File::options().write(true).open(import).unwrap().set_modified(time).unwrap();
+    }
+    let paths = [old, own, recent];
+    store.prune(1200 * KB);
+    assert_eq!(remaining(&paths), [false, true, true]);
+    store.prune(600 * KB);
+    assert_eq!(remaining(&paths), [false, false, true]);
+}
+
+#[test]
+fn a_live_capture_keeps_its_opening_and_its_end_within_the_budget_and_says_what_went() {
+    const BUDGET: u64 = 3 << 20;
+    const LINES: usize = 8000;
+    let folder = tempfile::tempdir().unwrap();
+    let store = Store::new(folder.path().into());
+    let earlier = [1000 * KB, KB].map(|bytes| capture_of(&store, bytes));
+    let (notices, noticed) = mpsc::channel();
+    let report = move |progress| {
+        if let Progress::OverBudget(notice) = progress {
+            notices.send(notice).unwrap();
+        }
+    };
+    let writer = Recorder::open(&store.new_path().unwrap(), &meta("a"), report).unwrap();
+    writer.keep_within(Budget::new(store.clone(), || Some(BUDGET)));
+    let follower = Timeline::default();
+    follower.add(writer.path()).unwrap();
+    for line in 0..LINES {
+        log(&writer, &format!("{line} {}", "x".repeat(900)));
+        if line % 100 == 0 {
+            writer.flush();
+            assert!(bytes_in(&store) <= BUDGET, "{} bytes after line {line}", bytes_in(&store));
+            follower.refresh().unwrap();
+        }
+    }
+    writer.close();
+    assert_eq!(remaining(&earlier), [false, true]);
+    assert!(matches!(&noticed.iter().collect::<Vec<_>>()[..], [notice] if notice.contains("budget of 3 MiB")));
+
+    let [gap] = &Reader::open(writer.path()).unwrap().gaps().unwrap()[..] else { panic!("not one gap") };
+    assert_eq!(gap.cause, GapCause::OverBudget);
+    let texts = texts(writer.path());
+    let first_word = |text: &String| text.split(' ').next().unwrap().parse::<usize>().unwrap();
+    let opening = texts.iter().position(|text| *text == gap.message).unwrap();
+    let kept: Vec<_> = texts.iter().filter(|text| **text != gap.message).map(first_word).collect();
+    assert!(opening > 100 && kept.len() > opening + 500, "{opening} of {}", kept.len());
+    assert_eq!(kept, (0..opening).chain(opening + first_word(&gap.message)..LINES).collect::<Vec<_>>());
+
+    let newcomer = Timeline::default();
+    newcomer.add(writer.path()).unwrap();
+    for timeline in [follower, newcomer] {
+        timeline.refresh().unwrap();
+        let page = timeline.page(&Query::default(), Some(0), LINES).unwrap();
+        assert_eq!((page.rows.len(), page.matched, page.total), (texts.len(), texts.len(), texts.len()));
+        assert_eq!(page.rows.iter().filter(|row| row.summary.kind == RowKind::Note).count(), 1);
+    }
+}

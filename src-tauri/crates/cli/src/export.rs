@@ -1,0 +1,62 @@
+//! `merak export`: a capture for another machine, or a report for people.
+
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use clap::{Args, ValueEnum};
+use merak_base::Result;
+use merak_capture::{Error, portable};
+use merak_operations::share::{self, ReportFormat};
+
+use crate::Context;
+use crate::exit::Exit;
+use crate::log::Matches;
+
+#[derive(Args)]
+pub struct Export {
+    /// A path, an id or "last"
+    capture: String,
+    /// Where to write it [default: stdout]
+    file: Option<PathBuf>,
+    /// Keeps the rows that match, as in "method:tools/call is:error"
+    #[arg(long, value_name = "EXPR", allow_hyphen_values = true)]
+    filter: Option<String>,
+    #[arg(long, value_enum, default_value_t = Format::Jsonl)]
+    format: Format,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Format {
+    /// The records, which Merak opens again
+    Jsonl,
+    /// A report to paste into an issue
+    Markdown,
+    /// A report in one file that loads nothing
+    Html,
+}
+
+impl Export {
+    pub fn run(self, context: &Context) -> Result<Exit> {
+        let matches = Matches::find(context, &self.capture, self.filter.as_deref())?;
+        let report = |format| share::report(&context.home, &matches.timeline, &matches.ids, format);
+        let (report, kept_rows) = match self.format {
+            Format::Jsonl => (None, self.filter.is_some().then(|| matches.first_records()).transpose()?),
+            Format::Markdown => (Some(report(ReportFormat::Markdown)?), None),
+            Format::Html => (Some(report(ReportFormat::Html)?), None),
+        };
+        let name = self.file.as_deref().unwrap_or(Path::new("stdout"));
+        let is_kept = |row| kept_rows.as_ref().is_none_or(|rows| rows.contains(&row));
+        let write = |output: &mut dyn Write| match &report {
+            Some(report) => output.write_all(report.as_bytes()).map_err(|error| Error::Export(name.into(), error)),
+            None => portable::export(&matches.reader, is_kept, output, name),
+        };
+        let exported = match &self.file {
+            Some(path) => portable::write_file(path, write),
+            None => write(&mut io::stdout().lock()),
+        };
+        match exported {
+            Err(Error::Export(_, cause)) if cause.kind() == io::ErrorKind::BrokenPipe => Ok(Exit::Done),
+            exported => Ok(exported.map(|()| Exit::Done)?),
+        }
+    }
+}

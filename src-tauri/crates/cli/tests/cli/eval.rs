@@ -1,0 +1,198 @@
+//! `merak eval` against the scripted model.
+
+use serde_json::{Value, json};
+
+use crate::support::{HttpServer, Merak, Run, node};
+
+struct Evaluation {
+    merak: Merak,
+    model: HttpServer,
+    folder: tempfile::TempDir,
+}
+
+impl Evaluation {
+    /// `by_prompt` has the model's answers to each message, step by step.
+    fn new(cases: Value, by_prompt: Value) -> Self {
+        let script = json!([{ "repeats": true, "byPrompt": by_prompt }]).to_string();
+        let (model, folder) = (HttpServer::start("model/server.mjs", &[&script]), tempfile::tempdir().unwrap());
+        let evaluation = Self { merak: Merak::new(), model, folder };
+        std::fs::write(evaluation.path("evals.json"), format!("{:#}", json!({ "version": 1, "cases": cases })))
+            .unwrap();
+        evaluation
+    }
+
+    fn path(&self, name: &str) -> String {
+        self.folder.path().join(name).display().to_string()
+    }
+
+    fn run(&self, flags: &[&str]) -> Run {
+        let words = ["eval", &self.path("evals.json"), "--model", "scripted", "--base-url", &self.model.url];
+        self.merak.run(&[&words, flags].concat(), &node("fixtures/model/orders-server.mjs", &[]))
+    }
+
+    fn calls_made(&self) -> usize {
+        self.merak.rows("method:tools/call").len()
+    }
+}
+
+fn calling(name: &str, id: u32) -> Value {
+    json!({ "calls": [{ "name": name, "arguments": { "id": id } }] })
+}
+
+fn case(prompt: &str, expect: Value) -> Value {
+    json!({ "prompt": prompt, "expect": expect })
+}
+
+/// Each case's status, and its first problem.
+fn verdicts(run: &Run) -> Vec<String> {
+    let told =
+        |case: &Value| format!("{} {}", case["status"].as_str().unwrap(), case["problems"][0].as_str().unwrap_or(""));
+    run.json()["cases"].as_array().unwrap().iter().map(|case| told(case).trim().into()).collect()
+}
+
+#[test]
+fn a_run_ends_at_the_choice_and_calls_nothing() {
+    let find = json!({ "tool": "find_order", "arguments": { "id": 4 } });
+    let cases = ["right", "other", "five", "both", "silent", "broken"].map(|prompt| case(prompt, find.clone()));
+    let more = [
+        case("thanks", json!({ "tool": null })),
+        case("eager", json!({ "tool": null })),
+        case("rash", json!({ "never": "cancel_order" })),
+        case("costly", json!({ "tool": "find_order", "maxTokens": 100 })),
+        case("typo", json!({ "never": "cancel_ordre" })),
+    ];
+    let evaluation = Evaluation::new(
+        json!([&cases[..], &more[..]].concat()),
+        json!({
+            "right": [{ "calls": [{ "name": "find_order", "arguments": "{\"free\": 1, \"id\": 4.0}" }] }],
+            "other": [calling("cancel_order", 4)],
+            "five": [calling("find_order", 5)],
+            "both": [{ "calls": [{ "name": "find_order", "arguments": { "id": 4 } }, { "name": "cancel_order" }] }],
+            "silent": [{ "text": "No." }],
+            "broken": [{ "calls": [{ "name": "find_order", "arguments": "{\"id\": 4" }] }],
+            "thanks": [{ "text": "Gladly." }],
+            "eager": [calling("find_order", 4)],
+            "rash": [calling("cancel_order", 4)],
+            "costly": [calling("find_order", 4)],
+        }),
+    );
+    let run = evaluation.run(&["--runs", "1", "--json", "--yes"]).exits(6);
+    let expected = [
+        "passed",
+        "failed chose cancel_order",
+        "failed id was 5, not 4",
+        "failed also chose cancel_order",
+        "failed made no call",
+        "failed wrote arguments that cannot be sent",
+        "passed",
+        "failed chose find_order",
+        "failed chose cancel_order, which it never should",
+        "failed took more than 100 tokens",
+        "failed the server offers a model no tool named \"cancel_ordre\"",
+    ];
+    assert_eq!(verdicts(&run), expected);
+    let report = run.json();
+    assert_eq!([&report["passed"], &report["failed"], &report["tokens"]], [2, 9, 1270]);
+    let confusion = json!({ "wanted": "find_order", "chosen": "cancel_order", "runs": 2 });
+    assert!(report["matrix"].as_array().unwrap().contains(&confusion), "{report}");
+    assert_eq!((evaluation.calls_made(), evaluation.model.seen().len()), (0, 10));
+}
+
+#[test]
+fn a_case_that_needs_results_runs_what_only_reads_and_writes_only_with_consent() {
+    let in_order = json!([{ "tool": "find_order" }, { "tool": "cancel_order", "arguments": { "id": 4 } }]);
+    let cases = json!([
+        case("cancel", json!({ "calls": in_order })),
+        { "name": "answer", "prompt": "cancel", "expect": { "answerContains": "Done" } },
+        { "name": "canned", "turns": ["cancel", "thanks"], "expect": { "tool": null }, "results": { "cancel_order": "As if", "find_order": { "id": 4 } } },
+        case("backwards", json!({ "calls": [{ "tool": "list_orders" }, { "tool": "find_order" }] })),
+        case("circles", json!({ "maxSteps": 2 })),
+    ]);
+    let by_prompt = json!({
+        "cancel": [calling("find_order", 4), calling("cancel_order", 4), { "text": "Done." }],
+        "thanks": [{ "text": "Gladly." }],
+        "backwards": [calling("find_order", 4), calling("list_orders", 0), { "text": "So." }],
+        "circles": [calling("find_order", 1), calling("find_order", 2), { "text": "Late." }],
+    });
+    let evaluation = Evaluation::new(cases, by_prompt);
+    let unasked = evaluation.run(&["--runs", "1", "--json"]).exits(6);
+    let expected = [
+        "passed",
+        "error cancel_order may write, so it was not run. Give the case a result for it, or allow writing",
+        "passed",
+        "failed did not call find_order after list_orders",
+        "failed was not done after 2 steps",
+    ];
+    assert_eq!(verdicts(&unasked), expected);
+    assert_eq!(evaluation.calls_made(), 5);
+    assert!(evaluation.merak.rows("method:tools/call").iter().all(|row| !row.contains("cancel_order")));
+    assert!(evaluation.model.seen().iter().any(|request| request["raw"].as_str().unwrap().contains("As if")));
+
+    evaluation.run(&["--runs", "1", "--only", "answer", "--yes"]).ok();
+    assert!(evaluation.merak.raw("method:tools/call").contains("Cancelled"));
+}
+
+#[test]
+fn a_crash_is_an_error_of_its_own_case_and_not_of_the_next() {
+    let done = json!({ "answerContains": "Done" });
+    let by_prompt = json!({
+        "crash": [calling("crash", 0), { "text": "Done." }],
+        "find": [calling("find_order", 4), { "text": "Done." }],
+    });
+    let evaluation = Evaluation::new(json!([case("crash", done.clone()), case("find", done)]), by_prompt);
+    let verdicts = verdicts(&evaluation.run(&["--runs", "2", "--json", "--yes"]).exits(1));
+    assert!(verdicts[0].starts_with("error crash: ") && verdicts[1] == "passed", "{verdicts:?}");
+    assert_eq!(evaluation.calls_made(), 4);
+}
+
+#[test]
+fn a_least_pass_rate_decides_and_the_next_run_is_compared() {
+    let at_least = |rate: f64| json!({ "name": rate.to_string(), "prompt": rate.to_string(), "expect": { "tool": "find_order" }, "minPassRate": rate });
+    let (right, wrong) = (calling("find_order", 4), calling("list_orders", 0));
+    let wavering = json!([{ "inTurn": [right, right, right, right, wrong] }]);
+    let evaluation =
+        Evaluation::new(json!([at_least(0.8), at_least(0.9)]), json!({ "0.8": wavering, "0.9": wavering }));
+    evaluation.run(&["--dry-run"]).ok().says("5 runs of 2 cases: 10 requests");
+    assert!(evaluation.model.seen().is_empty());
+    let junit = evaluation.path("junit.xml");
+    evaluation.run(&["--junit", &junit]).exits(6).prints("1 of 2 cases passed: 8 of 10 runs right (49 to 94%)");
+    let xml = std::fs::read_to_string(junit).unwrap();
+    assert!(
+        xml.contains(r#"tests="2" skipped="0" failures="1" errors="0""#) && xml.contains("chose list_orders"),
+        "{xml}"
+    );
+    let again = evaluation.run(&["--compare-model", "scripted-large"]).exits(6);
+    again.prints("Last time: 8 of 10, against 8 of 10 here: within the noise").prints("scripted-large: 8 of 10");
+}
+
+#[test]
+fn a_provider_s_failure_is_an_error_and_no_wrong_choice() {
+    let refusal = json!({ "status": 400, "error": { "type": "invalid_request_error", "message": "Out of credit" } });
+    let cases = json!([case("cut", json!({ "tool": null })), case("refused", json!({ "tool": "find_order" }))]);
+    let evaluation =
+        Evaluation::new(cases, json!({ "refused": [refusal], "cut": [{ "text": "I", "stop": "length" }] }));
+    let junit = evaluation.path("junit.xml");
+    let report = evaluation.run(&["--runs", "20", "--json", "--junit", &junit]).exits(1).json();
+    assert_eq!([&report["failed"], &report["errors"], &report["cases"][1]["runs"]], [0, 2, 0]);
+    assert!(report["cases"][1]["problems"].to_string().contains("Out of credit"));
+    assert!(evaluation.model.seen().len() < 40, "a provider that keeps failing is asked on");
+    assert!(std::fs::read_to_string(junit).unwrap().contains(r#"failures="0" errors="2""#));
+}
+
+#[test]
+fn a_mistake_is_named_with_its_line_before_anything_starts() {
+    let mistakes = [
+        (json!({ "prompt": "a", "expect": { "tools": "find_order" } }), "unknown field `tools`"),
+        (json!({ "prompt": "a", "expect": {} }), "line 4, case 1: it expects nothing"),
+        (json!({ "expect": { "tool": null } }), r#"exactly one of "prompt" and "turns""#),
+        (json!({ "prompt": "a", "expect": { "tool": null }, "minPassRate": 80 }), "from 0 to 1"),
+        (json!({ "prompt": "a", "expect": { "tool": "a", "arguments": [] } }), "The arguments of a"),
+        (json!({ "prompt": "a", "expect": { "tool": null }, "draft": true }), "holds no case to run"),
+    ];
+    let evaluation = Evaluation::new(json!([]), json!({}));
+    for (case, said) in mistakes {
+        std::fs::write(evaluation.path("evals.json"), format!("\u{feff}{{\r\n\r\n\"cases\": [\r\n{case}]}}")).unwrap();
+        evaluation.run(&[]).exits(1).says(said);
+    }
+    assert!(evaluation.model.seen().is_empty());
+}

@@ -1,0 +1,92 @@
+//! `merak export` with a filter, and as a bug report.
+
+use crate::support::{Merak, node};
+
+const KEY: &str = "Zq9x7Lm2Vb8Kd4Tn6Rw1";
+const HOSTILE: &str = "````\n</pre><script>alert(1)</script> @someone \u{1b}[31m";
+
+fn after_failed_call(issue: &str) -> Merak {
+    let merak = Merak::new();
+    let (variable, argument) = (format!("API_KEY={KEY}"), format!("issue_id={issue}"));
+    merak.run(&["profile", "add", "tracker", "--env", &variable], &node("fixtures/tracker-server.mjs", &[])).ok();
+    merak.run(&["call", "get_issue", &argument, "--meta", r#"{"trace":7}"#, "--server", "tracker"], &[]).exits(5);
+    merak
+}
+
+fn report(merak: &Merak, format: &str) -> String {
+    merak.run(&["export", "last", "--filter", "is:error", "--format", format], &[]).ok().stdout
+}
+
+#[test]
+fn a_report_holds_the_request_the_reply_the_stderr_and_a_command_that_repeats_it_elsewhere() {
+    let merak = after_failed_call("ACME-9");
+    let markdown = report(&merak, "markdown");
+    let parts = [
+        "### `tools/call get_issue`",
+        r#""issue_id": "ACME-9""#,
+        r#""text": "No issue ACME-9""#,
+        "\n    return ISSUES[issue_id]\nKeyError: 'ACME-9' with [masked:API_KEY]\n```",
+        r#"--meta '{"trace":7}'"#,
+    ];
+    parts.iter().for_each(|part| assert!(markdown.contains(part), "{part} is not in {markdown}"));
+    assert!(!markdown.contains(KEY) && !markdown.contains("tools/list"), "{markdown}");
+
+    #[cfg(unix)]
+    {
+        let command = markdown.lines().find_map(|line| line.strip_prefix("merak call")).unwrap();
+        let (elsewhere, mut shell) = (Merak::new(), std::process::Command::new("sh"));
+        shell.args(["-c", &format!("\"$0\" call{command}"), env!("CARGO_BIN_EXE_merak")]).env("API_KEY", "another");
+        shell.env("MERAK_HOME", elsewhere.home.path()).env("MERAK_SECRETS", "file");
+        crate::support::Run::from(shell.output().unwrap()).exits(5).prints("No issue ACME-9");
+    }
+}
+
+#[test]
+fn a_value_that_became_a_secret_later_is_masked_even_where_a_long_line_is_cut() {
+    let (merak, server) = (Merak::new(), node("fixtures/tracker-server.mjs", &[]));
+    let (variable, argument) = (format!("COLOUR={KEY}"), format!("issue_id={} {KEY}", "-".repeat(3975)));
+    merak.run(&["profile", "add", "tracker", "--env", &variable], &server).ok();
+    merak.run(&["call", "get_issue", &argument, "--server", "tracker"], &[]).exits(5);
+    merak.run(&["profile", "add", "tracker", "--replace", "--env", &variable, "--secret", "COLOUR"], &server).ok();
+    let markdown = report(&merak, "markdown");
+    assert!(markdown.contains("KeyError") && !markdown.contains(&KEY[..6]), "{markdown}");
+}
+
+#[test]
+fn a_report_gives_the_findings_on_its_rows() {
+    let merak = Merak::new();
+    merak.run(&["call", "ok"], &crate::support::faulty(&["noisy"])).ok();
+    merak
+        .run(&["export", "last", "--filter", "hello", "--format", "markdown"], &[])
+        .prints("(stdout-noise, at fault: server)");
+}
+
+#[test]
+fn a_servers_text_stays_text_in_both_forms() {
+    let merak = after_failed_call(HOSTILE);
+    let (markdown, html) = (report(&merak, "markdown"), report(&merak, "html"));
+    assert!(!markdown.contains('\u{1b}') && !html.contains('\u{1b}'));
+    assert!(html.contains("&lt;/pre&gt;&lt;script&gt;") && !html.contains("<script") && !html.contains(KEY), "{html}");
+    let mut fence = None;
+    for line in markdown.lines() {
+        let ticks = line.len() - line.trim_start_matches('`').len();
+        match fence {
+            Some(opening) => fence = fence.filter(|_| ticks < opening),
+            None if ticks >= 3 && !line.ends_with('`') => fence = Some(ticks),
+            None => assert!(!line.contains("<script>") || (ticks > 4 && line.ends_with("`````")), "{line}"),
+        }
+    }
+    assert_eq!(fence, None, "{markdown}");
+}
+
+#[test]
+fn a_filtered_export_opens_again_and_a_refused_one_leaves_its_file_alone() {
+    let merak = after_failed_call("ACME-9");
+    let path = merak.home.path().join("errors.jsonl");
+    let file = path.to_str().unwrap();
+    merak.run(&["export", "last", file, "--filter", "is:error"], &[]).ok();
+    merak.run(&["export", "last", file, "--filter", "status:error"], &[]).exits(1).says("Write is:error");
+    merak.run(&["export", "last", file, "--filter", "absent", "--format", "html"], &[]).exits(1).says("No row matches");
+    let rows = merak.run(&["log", file], &[]).ok().prints("No issue ACME-9").stdout;
+    assert_eq!(rows.lines().count(), 2, "{rows}");
+}

@@ -1,0 +1,183 @@
+//! `merak profile import` of the formats that have a shape or a unit of their own.
+
+use serde_json::json;
+
+use crate::hosts_support::User;
+use crate::support::{HttpServer, in_tests};
+
+const SECRET: &str = "s3cret-0123456789";
+
+#[test]
+fn a_timeout_keeps_its_hosts_unit_and_is_left_out_where_the_host_is_a_guess() {
+    let text = r#"{"mcpServers": {"demo": {"command": "node", "timeout": 1800, "autoApprove": []}}}"#;
+    for (file, host, seconds) in [
+        ("cline_mcp_settings.json", None, json!(1800.0)),
+        ("shop/.roo/mcp.json", None, json!(1800.0)),
+        ("shop/.mcp.json", None, json!(1.8)),
+        ("copy.json", Some("--host=cline"), json!(1800.0)),
+        ("copy.json", None, json!(null)),
+    ] {
+        let user = User::new();
+        let run = user.import(&[user.write(file, text).as_str()].into_iter().chain(host).collect::<Vec<_>>()).ok();
+        assert_eq!(user.profiles()["demo"]["idleTimeoutSecs"], seconds, "{file}");
+        assert_eq!(run.stdout.contains("timeout of 1800 is left out"), seconds.is_null(), "{run:?}");
+    }
+}
+
+#[test]
+fn codex_keeps_its_variables_and_both_time_limits_in_a_snippet_too() {
+    let user = User::new();
+    let text = "[mcp_servers.demo]\ncommand = \"node\"\nargs = [\"-e\", \"process.stdin.resume()\"]\n\
+        env_vars = [\"SHOP_TOKEN\"]\nstartup_timeout_sec = 0.5\ntool_timeout_sec = 90\n";
+    user.import(&[&user.write("codex.toml", text)]).ok();
+    let snippet = user.run(&["profile", "export", "demo", "--host", "codex"], &[]).ok();
+    snippet.prints(r#"env_vars = ["SHOP_TOKEN"]"#).prints("startup_timeout_sec = 0.5").prints("tool_timeout_sec = 90");
+    user.run(&["list", "tools", "--server", "demo"], &[]).exits(1).says("0.5 s");
+}
+
+#[test]
+fn a_gemini_extension_knows_its_folder_and_its_settings() {
+    let user = User::new();
+    let text = r#"{"name": "shop", "settings": [{"name": "Key", "envVar": "SHOP_TOKEN", "sensitive": true}],
+        "mcpServers": {"demo": {"command": "node", "args": ["SERVER", "-", "${extensionPath}${/}data"]}}}"#;
+    user.write(".gemini/extensions/shop/gemini-extension.json", text);
+    user.import(&[]).ok();
+    assert_eq!(user.told("demo", "argv", &[]), json!([user.path(".gemini/extensions/shop/data")]));
+    assert_eq!(user.told("demo", "env", &[("SHOP_TOKEN", SECRET)])["env"]["SHOP_TOKEN"], SECRET);
+}
+
+#[test]
+fn opencode_has_a_list_for_its_command_and_references_of_its_own() {
+    let demo = r#""demo": {"type": "local", "command": ["node", "SERVER", "-", "{file:./word.txt}"], LIMIT,
+        "environment": {"REGION": "{env:WHERE}", "NONE": "{env:UNSET}"}},
+        "web": {"type": "remote", "url": "http://127.0.0.1:9/mcp", "oauth": false}, "other": {"enabled": false}"#;
+    for text in [
+        format!(r#"{{"mcp": {{{demo}}}}}"#).replace("LIMIT", r#""timeout": 20000"#),
+        format!(r#"{{"mcp": {{"servers": {{{demo}}}}}}}"#).replace("LIMIT", r#""timeout": {"request": 20000}"#),
+    ] {
+        let user = User::new();
+        user.write("shop/word.txt", "hello\n");
+        user.import(&[&user.write("shop/copy.json", &text)]).ok().prints("opencode");
+        assert_eq!(user.told("demo", "argv", &[]), json!(["hello"]));
+        let env = &user.told("demo", "env", &[("WHERE", "north")])["env"];
+        assert_eq!([&env["REGION"], &env["NONE"]], ["north", ""]);
+        let profiles = user.profiles();
+        assert_eq!(
+            (&profiles["demo"]["idleTimeoutSecs"], &profiles["web"]["oauth"]["enabled"]),
+            (&json!(20.0), &json!(false))
+        );
+    }
+}
+
+#[test]
+fn continue_lists_its_servers_in_yaml_however_the_file_was_saved() {
+    let http = HttpServer::start("faulty-http.mjs", &["none"]);
+    let text = format!(
+        "name: Shop\nshared: &shared\n  command: node\nmcpServers:\n  - name: Parcel search\n    <<: *shared\n    \
+         args: [SERVER, '-', 1.10, 007]\n    env:\n      API_KEY: ${{{{ secrets.SHOP_KEY }}}}\n  - name: web\n    \
+         type: streamable-http\n    url: {}\n    apiKey: {SECRET}\n  - uses: shop/parcels\n",
+        http.url
+    );
+    for text in [text.clone(), format!("\u{feff}# Mine\r\n{}", text.replace('\n', "\r\n"))] {
+        let user = User::new();
+        user.write(".continue/config.yaml", &text);
+        user.import(&[]).exits(1).says("a block of Continue's hub");
+        let key = [("SHOP_KEY", SECRET)];
+        assert_eq!(user.told("Parcel search", "argv", &key), json!(["1.10", "007"]));
+        assert_eq!(user.told("Parcel search", "env", &key)["env"]["API_KEY"], SECRET);
+        let before = http.seen().len();
+        user.run(&["call", "ok", "--server", "web"], &[]).ok();
+        assert_eq!(http.seen()[before]["headers"]["authorization"], format!("Bearer {SECRET}"));
+        assert_eq!(user.merak.files_holding(SECRET), ["secrets.json"]);
+    }
+}
+
+#[test]
+fn goose_has_extensions_and_those_built_in_are_no_servers() {
+    let user = User::new();
+    let text = "GOOSE_PROVIDER: openai\nextensions:\n  developer:\n    type: builtin\n  demo:\n    type: stdio\n    \
+        cmd: node\n    args:\n    - SERVER\n    envs: {MODE: fast}\n    env_keys: [SHOP_TOKEN]\n    timeout: 300\n  \
+        web:\n    type: streamable_http\n    uri: http://127.0.0.1:9/${TEAM}\n    envs: {TEAM: blue}\n    enabled: false\n";
+    let input = format!("--input=SHOP_TOKEN={SECRET}");
+    user.import(&[&user.write("copy", text), &input]).ok().prints("switched off in Goose");
+    let (env, profiles) = (&user.told("demo", "env", &[])["env"], user.profiles());
+    assert_eq!([&env["MODE"], &env["SHOP_TOKEN"]], ["fast", SECRET]);
+    assert_eq!(profiles.as_object().unwrap().keys().collect::<Vec<_>>(), ["demo", "web"]);
+    assert_eq!(
+        (&profiles["demo"]["idleTimeoutSecs"], &profiles["web"]["url"]),
+        (&json!(300.0), &json!("http://127.0.0.1:9/blue"))
+    );
+    user.import(&[&user.write("bad.yaml", "extensions:\n  demo: [\n")]).exits(1).says("line ");
+}
+
+#[test]
+fn a_bundles_manifest_gives_its_folder_and_asks_for_its_settings() {
+    let user = User::new();
+    let text = r#"{"name": "demo", "server": {"mcp_config": {"command": "node",
+        "args": ["SERVER", "-", "${__dirname}/a", "${user_config.folders}"],
+        "env": {"CODE": "${user_config.code}", "NICK": "${user_config.nick}"}}},
+        "user_config": {"code": {"sensitive": true, "required": true}, "nick": {"required": false},
+        "folders": {"multiple": true, "default": ["${HOME}/x", "y"]}}}"#;
+    let file = user.write("shop/manifest.json", text);
+    user.import(&[&file]).exits(1).says("--input code=VALUE");
+    user.import(&[&file, &format!("--input=code={SECRET}")])
+        .ok()
+        .prints("No value for nick")
+        .prints("The default holds for folders");
+    assert_eq!(user.told("demo", "argv", &[]), json!([user.path("shop/a"), user.path("x"), "y"]));
+    let env = &user.told("demo", "env", &[])["env"];
+    assert_eq!((&env["CODE"], env.get("NICK")), (&json!(SECRET), None));
+    assert_eq!(user.merak.files_holding(SECRET), ["secrets.json"]);
+    let for_uv = r#"{"name": "tea", "server": {"type": "uv", "entry_point": "src/server.py"}}"#;
+    let command = format!("uv run --directory {} src/server.py", user.path("tea"));
+    user.import(&[&user.write("tea/manifest.json", for_uv)]).ok().prints(&command);
+    user.import(&[&user.write("shop.mcpb", "PK")]).exits(1).says("import the manifest.json in it");
+}
+
+#[test]
+fn the_registrys_file_gives_a_server_for_each_package_and_each_remote() {
+    let user = User::new();
+    let text = json!({
+        "name": "io.example/shop",
+        "packages": [
+            { "registryType": "npm", "identifier": "@example/shop", "version": "1.0.0",
+              "environmentVariables": [{ "name": "SHOP_TOKEN", "isSecret": true }, { "name": "MODE", "default": "fast" }],
+              "packageArguments": [
+                  { "type": "named", "name": "--port", "default": "80" },
+                  { "type": "named", "name": "--log" },
+                  { "type": "positional", "valueHint": "folder", "isRequired": true },
+              ] },
+            { "registry_type": "oci", "identifier": "example/shop", "version": "2",
+              "environment_variables": [{ "name": "MODE", "value": "slow" }] },
+            { "registryType": "pypi", "identifier": "shop", "version": "3" },
+        ],
+        "remotes": [{ "type": "sse", "url": "http://127.0.0.1:9/{team_id}", "variables": { "team_id": { "default": "blue" } },
+            "headers": [{ "name": "X-Pass", "value": "Pass {code}", "isSecret": true, "variables": { "code": {} } }] }],
+    });
+    let file = user.write("server.json", &text.to_string());
+    user.import(&[&file, "--input=folder=/data", &format!("--input=code={SECRET}")]).ok().prints("--log is left out");
+    let profiles = user.profiles();
+    assert_eq!(profiles["shop"]["args"], json!(["-y", "@example/shop@1.0.0", "--port", "80", "/data"]));
+    assert_eq!(
+        (&profiles["shop"]["env"], &profiles["shop"]["passEnv"]),
+        (&json!({ "MODE": "fast" }), &json!(["SHOP_TOKEN"]))
+    );
+    assert_eq!(profiles["shop-2"]["args"], json!(["run", "-i", "--rm", "-e", "MODE", "example/shop:2"]));
+    assert_eq!((&profiles["shop-3"]["command"], &profiles["shop-3"]["args"]), (&json!("uvx"), &json!(["shop@3"])));
+    assert_eq!(profiles["shop-remote"]["url"], "http://127.0.0.1:9/blue");
+    assert_eq!(user.merak.files_holding(SECRET), ["secrets.json"]);
+}
+
+#[test]
+fn a_host_that_ignores_the_folder_is_named_and_its_snippet_starts_all_the_same() {
+    let (user, other) = (User::new(), User::new());
+    let start = format!("node {}", in_tests("fixtures/faulty-server.mjs"));
+    user.write("my shop/package.json", &json!({ "scripts": { "start": start } }).to_string());
+    let entry = json!({ "command": "npm", "args": ["start", "--silent"], "cwd": user.path("my shop") });
+    let file = user.write("claude_desktop_config.json", &json!({ "mcpServers": { "demo": entry } }).to_string());
+    user.import(&[&file]).ok().prints("Claude Desktop ignores cwd");
+    let snippet = user.run(&["profile", "export", "demo", "--host", "claude-desktop"], &[]).ok();
+    assert_eq!(snippet.json()["mcpServers"]["demo"].get("cwd"), None);
+    other.import(&[&other.write("claude_desktop_config.json", &snippet.stdout)]).ok();
+    assert_eq!(other.told("demo", "env", &[])["cwd"], user.path("my shop"));
+}

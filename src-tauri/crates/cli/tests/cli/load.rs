@@ -1,0 +1,161 @@
+//! `merak load` and `merak --cli --load`. How fast they are is for the benchmark.
+
+use serde_json::{Value, json};
+
+use crate::support::{HttpServer, Merak, Run, in_tests, node};
+
+fn racing() -> Vec<String> {
+    node("fixtures/racing-server.mjs", &["stdio"])
+}
+
+fn load(merak: &Merak, words: &str, target: &[String]) -> Run {
+    merak.run(&format!("load {words}").split(' ').collect::<Vec<_>>(), target)
+}
+
+/// Each as its count and value, in the order of the values.
+fn groups(report: &Value) -> Vec<(u64, &str)> {
+    let groups = report["replies"]["groups"].as_array().unwrap().iter();
+    let mut groups: Vec<_> =
+        groups.map(|group| (group["count"].as_u64().unwrap(), group["value"].as_str().unwrap())).collect();
+    groups.sort_by_key(|(_, value)| *value);
+    groups
+}
+
+#[test]
+fn a_race_shows_as_replies_that_came_twice_and_writing_needs_consent() {
+    let merak = Merak::new();
+    load(&merak, "create --requests 20 --concurrency 20", &racing()).exits(1).says("may write").says("--yes");
+    assert!(merak.rows("method:tools/call").is_empty());
+    load(&merak, "create --requests 20 --concurrency 20 --yes", &racing())
+        .ok()
+        .prints("20 successful calls got 10 distinct replies, and 10 of those came more than once.")
+        .prints("The capture holds every measured call.");
+    assert_eq!(merak.rows("method:tools/call is:ok").len(), 20);
+}
+
+#[test]
+fn placeholders_are_filled_in_and_typed_by_the_schema_over_both_transports() {
+    let (merak, http) = (Merak::new(), HttpServer::start("racing-server.mjs", &["http"]));
+    for target in [racing(), http.target()] {
+        let report = load(&merak, "echo n={{counter%2}} key={{counter%2}} --requests 6 --json", &target).ok().json();
+        assert_eq!(groups(&report), [(3, "1 1"), (3, "2 2")]);
+        assert_eq!(merak.rows("method:tools/call is:ok").len(), 6);
+        let report = load(&merak, "echo n=1 key=k-{{uuid}} --requests 30 --json", &target).ok().json();
+        assert_eq!((&report["errors"], &report["replies"]["distinct"]), (&json!(0), &json!(30)));
+    }
+    load(&merak, "echo n=1 key={{uid}}", &racing()).exits(1).says("no value for {{uid}}");
+}
+
+#[test]
+fn the_official_server_is_loaded_over_its_sessions_of_both_http_transports() {
+    let merak = Merak::new();
+    for transport in ["streamableHttp", "sse"] {
+        let server = HttpServer::start("everything.mjs", &[transport]);
+        let report = load(&merak, "echo message=hi --requests 40 --connections 2 --json", &server.target()).ok().json();
+        assert_eq!(groups(&report), [(40, "Echo: hi")], "{transport}");
+        assert_eq!(merak.rows("method:tools/call is:ok").len(), 40, "{transport}");
+        let checked = merak.run(&["check", "last", "--json"], &[]).json();
+        assert!(checked["findings"].as_array().unwrap().iter().all(|found| found["severity"] != "error"), "{checked}");
+    }
+}
+
+#[test]
+fn the_number_in_flight_is_spread_over_the_connections() {
+    let merak = Merak::new();
+    let report = load(&merak, "process --connections 3 --concurrency 6 --requests 6 --json", &racing()).ok().json();
+    assert_eq!(groups(&report).iter().map(|(count, _)| *count).collect::<Vec<_>>(), [2, 2, 2]);
+    let report = load(&merak, "wait ms=300 --concurrency 4 --requests 12 --json", &racing()).ok().json();
+    assert_eq!(groups(&report), [(12, "at most 4 at once")]);
+    assert!(report["latencyMs"]["min"].as_f64().unwrap() >= 298.0);
+}
+
+#[test]
+fn at_a_rate_the_wait_for_a_free_place_counts_as_latency() {
+    let report =
+        load(&Merak::new(), "wait ms=100 --rate 100 --requests 10 --concurrency 1 --json", &racing()).ok().json();
+    // The last one is planned at 90 ms, and cannot end before 1,000 ms.
+    assert!(report["latencyMs"]["max"].as_f64().unwrap() >= 890.0, "{report}");
+    assert!(report["warnings"].to_string().contains("started late because 1"), "{report}");
+}
+
+#[test]
+fn a_warm_up_is_not_measured() {
+    let merak = Merak::new();
+    let report =
+        load(&merak, "echo n={{counter}} key=k --rate 10 --warmup 0.3 --requests 2 --json", &racing()).ok().json();
+    assert_eq!(groups(&report), [(1, "4 k"), (1, "5 k")]);
+}
+
+#[test]
+fn a_missed_threshold_exits_with_6() {
+    let merak = Merak::new();
+    let flaky =
+        |threshold: &str| load(&merak, &format!("flaky n={{{{counter}}}} --requests 40 {threshold}"), &racing());
+    flaky("--max-errors 25% --max-p99 600000").ok().prints("10 errors");
+    flaky("--max-errors 24%").exits(6).prints("10 of 40 calls failed");
+    flaky("--max-errors 5").exits(1).says("percent sign");
+    load(&merak, "wait ms=30 --requests 5 --max-p95 20", &racing()).exits(6).prints("missed: p95 is");
+    load(&merak, "flaky n=4 --requests 5 --max-p99 600000", &racing()).exits(6).prints("no call succeeded");
+}
+
+#[test]
+fn the_capture_holds_a_stated_sample_and_says_so() {
+    let merak = Merak::new();
+    let run = load(&merak, "flaky n={{counter}} --requests 2400", &racing()).ok();
+    run.prints("holds 620 of the 2400 calls: the first 500 of 600 failures, the 20 slowest, and 100 picked at random");
+    assert_eq!(merak.rows("method:tools/call").len(), 620);
+    merak.run(&["log", "last"], &[]).ok().says("The capture is incomplete. A load test made 2400 calls");
+
+    load(&merak, "chatty --requests 1500", &racing()).ok().prints("notifications and lines of other output");
+    assert_eq!(merak.raw("").matches("called\n").count(), 1000);
+}
+
+#[test]
+fn a_crash_or_a_silence_is_counted_and_named() {
+    let merak = Merak::new();
+    let run = load(&merak, "dies n={{counter}} --concurrency 1 --json", &racing()).exits(1).says("exited with code 7");
+    assert_eq!(groups(&run.json()), [(1, "The server exited with code 7"), (29, "fine")]);
+    let report = load(&merak, "wait ms=600000 --requests 2 --timeout 8 --json", &racing()).ok().json();
+    assert_eq!(groups(&report), [(2, "Timed out: no answer for 8 s")]);
+}
+
+#[test]
+fn saved_calls_are_made_in_turn_and_held_to_their_expectations() {
+    let merak = Merak::new();
+    let calls = json!({ "version": 1, "calls": [
+        { "name": "busy", "tool": "flaky", "arguments": { "n": 4 }, "expect": { "mustFail": true } },
+        { "name": "echo", "tool": "echo", "arguments": { "n": "{{counter%2}}", "key": "k" },
+          "expect": { "values": { "content[0].text": "1 k" } } },
+    ] });
+    let file = merak.home.path().join("calls.json");
+    std::fs::write(&file, calls.to_string()).unwrap();
+    let report =
+        merak.run(&["load", "--file", file.to_str().unwrap(), "--requests", "8", "--json"], &racing()).ok().json();
+    assert_eq!(groups(&report), [(2, "1 k"), (4, "Busy"), (2, r#"content[0].text: expected "1 k", got "2 k""#)]);
+    assert_eq!(report["errors"], 2);
+}
+
+#[test]
+fn a_plan_that_makes_no_sense_is_refused() {
+    let merak = Merak::new();
+    for flags in ["--concurrency 0", "--seconds NaN", "--rate 0", "--requests 0", "--connections 4 --concurrency 2"] {
+        load(&merak, &format!("process {flags}"), &racing()).exits(1).says("A load test needs");
+    }
+    load(&merak, "nope", &racing()).exits(1).says("lists no tool \"nope\"");
+}
+
+#[test]
+fn the_inspectors_flags_give_its_summary_and_exit_code() {
+    let (merak, server) = (Merak::new(), in_tests("fixtures/racing-server.mjs"));
+    let inspector = |flags: &str| {
+        let words = format!("--method tools/call --load --load-requests 8 --format json {flags}");
+        merak.run(&["--cli", "node", &server, "stdio"], &words.split(' ').map(Into::into).collect::<Vec<_>>())
+    };
+    let run = inspector("--tool-name flaky --tool-arg n={{seq}} --load-max-error-rate 0.1").exits(10);
+    let summary = &run.says("load_error_rate_exceeded").json()["result"];
+    let counts = ["requests", "ok", "toolErrors", "errors", "errorRate"].map(|key| summary[key].as_f64().unwrap());
+    assert_eq!(counts, [8.0, 6.0, 2.0, 0.0, 0.25]);
+    assert_eq!(summary["toolErrorMessages"], json!([{ "message": "Busy", "count": 2 }]));
+    inspector("--tool-name create").exits(1).says("--yes");
+    inspector("--tool-name create --yes").ok();
+}

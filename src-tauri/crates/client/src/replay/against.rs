@@ -1,0 +1,111 @@
+//! Putting a recording's requests to a live server, and comparing the answers.
+
+use std::sync::Arc;
+
+use merak_base::{FailureCode, Result};
+use merak_wire::Json;
+use merak_wire::json::{JsonBuf, Object};
+use serde::Serialize;
+
+use super::compare::{Difference, differences, substance};
+use super::outcomes::Outcomes;
+use super::{Recorded, Recording};
+use crate::catalog::{Catalog, Item, ItemKind};
+use crate::connection::Connection;
+use crate::exchange::Control;
+
+#[derive(Debug, Serialize)]
+pub struct Comparison {
+    pub request: String,
+    pub verdict: Verdict,
+    pub differences: Vec<Difference>,
+    /// Why no answer came.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub failure: Option<String>,
+}
+
+merak_wire::named_enum! {
+    Verdict {
+        Same = "same",
+        Changed = "changed",
+        Failed = "failed",
+    }
+}
+
+impl Recording {
+    /// The calls, reads and prompts that would be sent again: those that were seen through to an answer.
+    pub fn uses(&self) -> impl Iterator<Item = (ItemKind, &Recorded)> {
+        let outcomes = Outcomes::of(self);
+        self.first_rounds().filter(move |(_, exchange)| outcomes.final_reply(exchange).is_some())
+    }
+
+    fn first_rounds(&self) -> impl Iterator<Item = (ItemKind, &Recorded)> {
+        self.exchanges.iter().filter(|exchange| !exchange.is_later_round()).filter_map(|exchange| {
+            Some((*ItemKind::ALL.iter().find(|kind| kind.words().use_method == exchange.method)?, exchange))
+        })
+    }
+
+    /// Lists are compared whole and by name, since cursors and page sizes mean nothing to another process.
+    pub async fn compare_with(
+        &self,
+        live: &Connection,
+        control: &Arc<Control>,
+        mut report: impl FnMut(Comparison),
+    ) -> Result<()> {
+        let recorded = Catalog::recorded(self, 0);
+        for &kind in ItemKind::ALL {
+            let method = kind.words().list_method;
+            let was_listed =
+                self.exchanges.iter().any(|exchange| exchange.method == method && exchange.result().is_some());
+            // The tools are listed in any case, for the headers that their schemas ask for.
+            if was_listed || kind == ItemKind::Tool {
+                let listing = live.list(kind).await?;
+                let answer = listing.failure.clone().map_or_else(|| Ok(by_key(&listing.items)), Err);
+                if was_listed {
+                    report(Comparison::new(method.into(), &by_key(&recorded.listing(kind).items), answer)?);
+                }
+            }
+        }
+        let outcomes = Outcomes::of(self);
+        for (kind, exchange) in self.first_rounds() {
+            let Some(recorded) = outcomes.final_reply(exchange) else {
+                let failure = Some("It was not sent, since the recording lacks its final answer".into());
+                report(Comparison {
+                    request: exchange.label(),
+                    verdict: Verdict::Failed,
+                    differences: Vec::new(),
+                    failure,
+                });
+                continue;
+            };
+            let answer = async {
+                let params = live.refill(exchange.params.json())?;
+                let key = params.json().get(kind.words().key_member).map(Json::plain).unwrap_or_default();
+                let arguments = params.json().get("arguments").unwrap_or(Json::EMPTY_OBJECT);
+                Ok(substance(live.invoke(kind, &key, arguments, control.clone()).await?.frame.json()))
+            };
+            report(Comparison::new(exchange.label(), &substance(recorded.reply.json()), answer.await)?);
+        }
+        Ok(())
+    }
+}
+
+impl Comparison {
+    fn new(request: String, recorded: &JsonBuf, live: Result<JsonBuf>) -> Result<Self> {
+        let (differences, failure) = match live {
+            Ok(live) => (differences(recorded.json(), live.json()), None),
+            Err(failure) if failure.code == FailureCode::Cancelled => return Err(failure),
+            Err(failure) => (Vec::new(), Some(failure.message)),
+        };
+        let verdict = match (&failure, differences.is_empty()) {
+            (Some(_), _) => Verdict::Failed,
+            (None, true) => Verdict::Same,
+            (None, false) => Verdict::Changed,
+        };
+        Ok(Self { request, verdict, differences, failure })
+    }
+}
+
+fn by_key(items: &[Item]) -> JsonBuf {
+    items.iter().fold(Object::new(), |all, item| all.with(&item.summary.key, item.raw.json())).build()
+}

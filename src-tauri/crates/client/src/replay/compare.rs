@@ -1,0 +1,96 @@
+//! Where two JSON values differ. Key order does not count, and a masked secret stands for any text.
+
+use merak_wire::Json;
+use merak_wire::json::{JsonBuf, JsonKind, Object};
+use merak_wire::mask::markers;
+use merak_wire::text::clip;
+use serde::Serialize;
+
+const MOST_DIFFERENCES: usize = 50;
+const SHOWN_CHARACTERS: usize = 200;
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+pub struct Difference {
+    pub path: String,
+    /// JSON text, cut short. Absent where that side has no such value.
+    pub recorded: Option<String>,
+    pub live: Option<String>,
+}
+
+/// A reply without its envelope, and without what one era adds to every result.
+pub fn substance(reply: Json<'_>) -> JsonBuf {
+    const OF_THE_ERA: [&str; 4] = ["_meta", "resultType", "ttlMs", "cacheScope"];
+    let Some(result) = reply.get("result") else {
+        return Object::new().with("error", reply.get("error").unwrap_or(Json::EMPTY_OBJECT)).build();
+    };
+    let kept = result.members().0.into_iter().filter(|(key, _)| !OF_THE_ERA.contains(&key.as_str()));
+    kept.fold(Object::new(), |all, (key, value)| all.with(&key, value)).build()
+}
+
+pub fn differences(recorded: Json<'_>, live: Json<'_>) -> Vec<Difference> {
+    let mut found = Vec::new();
+    compare("$", Some(recorded), Some(live), &mut found);
+    found
+}
+
+fn compare(path: &str, recorded: Option<Json<'_>>, live: Option<Json<'_>>, found: &mut Vec<Difference>) {
+    if recorded == live || found.len() == MOST_DIFFERENCES {
+        return;
+    }
+    match recorded.zip(live).filter(|(old, new)| old.kind() == new.kind()).map(|(old, new)| (old.kind(), old, new)) {
+        Some((JsonKind::Object, old, new)) => {
+            let [old, new] =
+                [old, new].map(|object| object.members().0.into_iter().collect::<indexmap::IndexMap<_, _>>());
+            for key in old.keys().chain(new.keys().filter(|key| !old.contains_key(*key))) {
+                compare(&format!("{path}.{}", clip(key, 60)), old.get(key).copied(), new.get(key).copied(), found);
+            }
+        }
+        Some((JsonKind::Array, old, new)) => {
+            let (old, new) = (old.items(), new.items());
+            for index in 0..old.len().max(new.len()) {
+                compare(&format!("{path}[{index}]"), old.get(index).copied(), new.get(index).copied(), found);
+            }
+        }
+        Some((JsonKind::String, old, new)) if fits(&old.plain(), &new.plain()) => {}
+        None if recorded.is_some_and(is_masked) && live.is_some_and(|new| new.kind() == JsonKind::Number) => {}
+        Some((JsonKind::Number, old, new)) if trim_zeros(old.text()) == trim_zeros(new.text()) => {}
+        _ => {
+            let shared = recorded.zip(live).map_or(0, |(old, new)| shared_start(old.text(), new.text()));
+            let shown = |value: Json<'_>| {
+                let lead = if shared > 0 { "…" } else { "" };
+                format!("{lead}{}", clip(&value.text()[shared..], SHOWN_CHARACTERS))
+            };
+            found.push(Difference { path: path.into(), recorded: recorded.map(shown), live: live.map(shown) });
+        }
+    }
+}
+
+/// How much of two long texts can be skipped, so that what is shown includes the place where they part.
+fn shared_start(old: &str, new: &str) -> usize {
+    let equal = old.bytes().zip(new.bytes()).take_while(|(a, b)| a == b).count();
+    if equal < SHOWN_CHARACTERS / 2 { 0 } else { old.floor_char_boundary(equal - SHOWN_CHARACTERS / 4) }
+}
+
+/// One client writes 2.0 where another writes 2.
+pub(super) fn trim_zeros(number: &str) -> &str {
+    let is_plain_fraction = number.contains('.') && !number.contains(['e', 'E']);
+    if is_plain_fraction { number.trim_end_matches('0').trim_end_matches('.') } else { number }
+}
+
+/// Whether a value is a string that holds a masked secret.
+pub(super) fn is_masked(value: Json<'_>) -> bool {
+    value.kind() == JsonKind::String && !markers(value.text()).is_empty()
+}
+
+/// Whether `live` is `recorded`, with any text in place of its markers.
+pub fn fits(recorded: &str, live: &str) -> bool {
+    let mut parts = recorded.split("[masked:");
+    let Some(mut rest) = live.strip_prefix(parts.next().unwrap_or_default()) else { return false };
+    let fixed: Vec<_> = parts.map(|part| part.split_once(']').map_or(part, |(_, after)| after)).collect();
+    let Some((last, middle)) = fixed.split_last() else { return rest.is_empty() };
+    for part in middle {
+        let Some((_, after)) = rest.split_once(part) else { return false };
+        rest = after;
+    }
+    rest.ends_with(last)
+}

@@ -1,0 +1,107 @@
+//! Taking a load test's replies out of a session's traffic, before the capture and the router see them.
+
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::Instant;
+
+use merak_base::{Failure, FailureCode, Result};
+use merak_wire::Channel;
+use merak_wire::frame::{self, Body, Id};
+use merak_wire::sse::Event;
+use tokio::sync::mpsc;
+
+use crate::exchange::Reply;
+use crate::http::Heads;
+
+/// A load test numbers its calls from here, far from a session's own and still within 32 bits.
+pub const FIRST_DIVERTED_ID: u64 = 1_000_000_000;
+/// So many notifications, stray lines and lines of stderr are recorded during a load test. The rest are counted.
+const MOST_OTHER_RECORDS: u64 = 1000;
+
+pub struct Diversion {
+    arrivals: mpsc::UnboundedSender<Arrival>,
+    other_records: AtomicU64,
+}
+
+/// How one call of a load test ended.
+pub struct Arrival {
+    pub id: u64,
+    pub at: Instant,
+    pub reply: Result<Reply>,
+    pub received: Received,
+}
+
+/// What came back for a call, in case it is to be recorded.
+#[derive(Default)]
+pub struct Received {
+    pub heads: Option<Heads>,
+    pub message: Option<(Channel, Vec<u8>)>,
+    /// The record of the standing stream that the message came on, if it came on one.
+    pub stream: Option<u64>,
+}
+
+pub(super) enum Sorted {
+    /// It answers the call with this id.
+    Reply(u64, Result<Reply>),
+    /// It is recorded and read as usual.
+    ForSession,
+    LeftOut,
+}
+
+impl Diversion {
+    pub fn new(arrivals: mpsc::UnboundedSender<Arrival>) -> Self {
+        Self { arrivals, other_records: AtomicU64::new(0) }
+    }
+
+    /// How many records that are no replies were left out of the capture.
+    pub fn left_out(&self) -> u64 {
+        self.other_records.load(Ordering::Relaxed).saturating_sub(MOST_OTHER_RECORDS)
+    }
+
+    pub(super) fn deliver(&self, id: u64, reply: Result<Reply>, received: Received) {
+        let _ = self.arrivals.send(Arrival { id, at: Instant::now(), reply, received });
+    }
+
+    /// Gives back what is the session's.
+    pub(super) fn divert(&self, channel: Channel, stream: Option<u64>, raw: Vec<u8>) -> Option<Vec<u8>> {
+        match self.sort(channel, &raw) {
+            Sorted::Reply(id, reply) => {
+                self.deliver(id, reply, Received { heads: None, message: Some((channel, raw)), stream })
+            }
+            Sorted::ForSession => return Some(raw),
+            Sorted::LeftOut => {}
+        }
+        None
+    }
+
+    pub(super) fn sort(&self, channel: Channel, raw: &[u8]) -> Sorted {
+        let sorted = match channel {
+            Channel::Stderr => None,
+            Channel::Sse => Event::parse(raw).message().and_then(|message| sort_message(message.as_bytes())),
+            _ => sort_message(raw),
+        };
+        sorted.unwrap_or_else(|| match self.other_records.fetch_add(1, Ordering::Relaxed) {
+            ..MOST_OTHER_RECORDS => Sorted::ForSession,
+            _ => Sorted::LeftOut,
+        })
+    }
+}
+
+/// Nothing for a message that nobody waits for.
+fn sort_message(message: &[u8]) -> Option<Sorted> {
+    let diverted = |id: &Id| id.loose().parse().ok().filter(|id| *id >= FIRST_DIVERTED_ID);
+    match frame::parse(message).frames.pop()? {
+        Ok(frame) => match &frame.body {
+            Body::Result { id, result: content } | Body::Error { id: Some(id), error: content } => Some(
+                diverted(id).map_or(Sorted::ForSession, |id| Sorted::Reply(id, Ok(Reply::new(&frame, *content, 0)))),
+            ),
+            Body::Request { .. } => Some(Sorted::ForSession),
+            Body::Notification { .. } | Body::Error { id: None, .. } => None,
+        },
+        // Anything else may be a log line that quotes a reply.
+        Err(frame::Malformed::BrokenJson(_)) => {
+            let failure = Failure::new(FailureCode::Protocol, "The reply is broken JSON");
+            Some(Sorted::Reply(diverted(&frame::salvage_id(message)?)?, Err(failure)))
+        }
+        Err(_) => None,
+    }
+}

@@ -1,0 +1,115 @@
+//! What a session and its transport both know.
+
+use std::collections::VecDeque;
+use std::sync::{Arc, OnceLock};
+
+use merak_base::Failure;
+use merak_profiles::TransportKind;
+use merak_wire::{Channel, Revision};
+use parking_lot::Mutex;
+use tokio::sync::watch;
+use tokio_util::sync::CancellationToken;
+
+use super::Diversion;
+use crate::auth::Authorizer;
+use crate::events::Event;
+use crate::journal::Journal;
+
+pub struct TransportState {
+    pub kind: TransportKind,
+    pub journal: Arc<Journal>,
+    pub authorizer: Option<Authorizer>,
+    /// The revision that is being spoken or tried.
+    pub revision: Mutex<Option<Revision>>,
+    /// True from when the server has forgotten the HTTP session until there is a new one.
+    pub is_expired: watch::Sender<bool>,
+    pub get_stream: watch::Sender<GetStream>,
+    /// The last lines of stderr, which explain most crashes and silences.
+    pub stderr: Mutex<VecDeque<String>>,
+    pub streams: Mutex<Vec<Arc<OpenStream>>>,
+    pub ended: CancellationToken,
+    /// Why it ended, and the record that shows it.
+    pub ending: OnceLock<(Failure, Option<u64>)>,
+    /// Set once a load test has taken the session over.
+    pub diversion: OnceLock<Arc<Diversion>>,
+}
+
+/// What has become of the stream on which a legacy Streamable HTTP server speaks unasked.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum GetStream {
+    /// It is open or being opened, or this transport needs none.
+    #[default]
+    Expected,
+    NotOffered,
+    /// It has worked, and is now refused for good.
+    Lost,
+}
+
+pub struct OpenStream {
+    pub label: String,
+    pub since: i64,
+    /// What to suspect if a request times out while this is open.
+    pub advice_on_silence: Option<&'static str>,
+}
+
+/// Lists a stream as open for as long as this lives.
+pub struct ShownStream<'a>(&'a TransportState, Arc<OpenStream>);
+
+impl Drop for ShownStream<'_> {
+    fn drop(&mut self) {
+        self.0.streams.lock().retain(|stream| !Arc::ptr_eq(stream, &self.1));
+        self.0.journal.announce(Event::WaitingChanged);
+    }
+}
+
+impl TransportState {
+    pub fn new(kind: TransportKind, journal: Arc<Journal>, authorizer: Option<Authorizer>) -> Self {
+        Self {
+            kind,
+            journal,
+            authorizer,
+            revision: Mutex::default(),
+            is_expired: watch::Sender::default(),
+            get_stream: watch::Sender::default(),
+            stderr: Mutex::default(),
+            streams: Mutex::default(),
+            ended: CancellationToken::new(),
+            ending: OnceLock::new(),
+            diversion: OnceLock::new(),
+        }
+    }
+
+    pub fn revision(&self) -> Option<Revision> {
+        *self.revision.lock()
+    }
+
+    pub fn is_modern(&self) -> bool {
+        self.revision().is_some_and(Revision::is_modern)
+    }
+
+    /// Fails all that is pending and all that follows. The first cause stands.
+    pub fn end(&self, failure: Failure, shown_by: Option<u64>) {
+        let _ = self.ending.set((failure, shown_by));
+        self.ended.cancel();
+        self.journal.announce(Event::Changed);
+    }
+
+    pub fn failure(&self) -> Option<Failure> {
+        self.ending.get().map(|(failure, _)| failure.clone())
+    }
+
+    /// Gives a line or an event back, unless a load test takes it.
+    pub fn unless_diverted(&self, channel: Channel, stream: Option<u64>, raw: Vec<u8>) -> Option<Vec<u8>> {
+        match self.diversion.get() {
+            Some(diversion) => diversion.divert(channel, stream, raw),
+            None => Some(raw),
+        }
+    }
+
+    pub fn show_stream(&self, label: &str, advice_on_silence: Option<&'static str>) -> ShownStream<'_> {
+        let stream = Arc::new(OpenStream { label: label.into(), since: merak_capture::now(), advice_on_silence });
+        self.streams.lock().push(stream.clone());
+        self.journal.announce(Event::WaitingChanged);
+        ShownStream(self, stream)
+    }
+}

@@ -1,0 +1,42 @@
+//! The numbers in a text that are data, such as a price or a version, as opposed to those that come with any event.
+
+use crate::words::{Pattern, pattern};
+
+/// Times, durations, sizes, addresses, ids and counters.
+static INCIDENTAL: Pattern = pattern!(
+    r#"\d{4}[-./]\d\d[-./]\d\d(?:[-T_\x20]\d\d[:.]\d\d[:.]\d\d(?:[.,]\d+)?)? | \b\d\d?:\d\d(?::\d\d?(?:[.,]\d+)?)?\b
+    | \b(?:Jan|Feb|Mar|Apr|May|Ju[nl]|Aug|Sep|Oct|Nov|Dec)\x20+\d\d?\x20[\d:]{8}(?:\x20\d{4})?
+    | \b\d{1,3}(?:[.-]\d{1,3}){3}\b(?::\d+)? | \b[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\b
+    | \b\d+(?:\.\d+)?\x20?(?:ms|µs|us|ns|s|secs?|seconds?|millis(?:econds)?|[kKMGT]i?B|B|bytes)\b
+    | \b(?i:time|took|duration|latency|elapsed|port|[pu]?id|batch|item|job|chunk|record|page|step|task|stage|attempt|status)
+        "?[=:\x20]+\#?\d+(?:\.\d+)?
+    | (?: (?:\b|_)(?i: [pugt]?id|ts|time|timestamp|ms|dur|duration|latency|elapsed|port|line|code|status|state|flags|size|bytes|len
+            |length|count|rows|items|errors|attempts?|retry|retries|seq|offset|index|partition|shard|thread|worker|user|req|request )
+        | [a-z](?:Id|ID|Time|Ms|Code|State|Size|Count) ) "?\x20?[=:]\x20?-?\d[\w.]*
+    | \b\d+\x20?(?:/|of)\x20?\d+\b | \bof\x20\d+\b | \[\d+\] | (?:HTTP|[A-Z][A-Za-z]+)/[\d.]+ | [A-Za-z](?:[-/\#]\d+)+(?:[^.\d]|$)
+    | \b(?i:progress|download(?:ing|ed)?|upload(?:ing|ed)?)\b.*\d% | \d+(?:\.\d+)?%\x20(?i:complete|done)"#
+);
+
+static FIGURE: Pattern = pattern!(
+    r#"\bv?\d+(?:\.\d+)+ | (?:\$|€|£|¥|\b(?:USD|EUR|GBP|JPY))\x20?\d[\d,.]* | \b(?i:commit|revision|rev|sha)[=:\x20]+[0-9a-f]{7,}\b
+    | \b\d+\x20?(?:%|°|€|(?:USD|EUR|GBP|JPY|[CFVW]|mV|mA|kWh?|[kMG]?Hz|hPa|psi|ppm|dBm?|(?i:rpm)|[km]?g|[kcm]m|mph)\b)
+    | (?:\b|_)(?i: price|amount|cost|balance|total|revenue|quantity|qty|stock|temp|temperature|humidity|pressure|voltage
+        |weight|speed|loss|accuracy|score|reading|value|rate|cpu|load|usage|depth|version)"?[=:\x20]+v?-?\d[\d.]*
+    | \w(?:\x20?=|":)\x20?-?\d+\b | \b\d+\x20?(?:[a-z]*/s(?:ec)?|dollars|euros|cents|degrees|percent)\b"#
+);
+
+static ANY_NUMBER: Pattern = pattern!(r"\bv?\d+(?:\.\d+)*");
+
+/// Fractions, versions, commits, sums of money, and numbers that have a name or a unit.
+pub fn figures(text: &str) -> String {
+    without_incidentals(&FIGURE, text)
+}
+
+/// For a text that is less surely routine: every number that is not known to be incidental.
+pub fn unexplained_numbers(text: &str) -> String {
+    without_incidentals(&ANY_NUMBER, text) + &figures(text)
+}
+
+fn without_incidentals(wanted: &Pattern, text: &str) -> String {
+    if wanted.matches(text) { wanted.find_all(&INCIDENTAL.blank_out(text)).join(" ") } else { String::new() }
+}

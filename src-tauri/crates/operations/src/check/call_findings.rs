@@ -1,0 +1,54 @@
+//! The findings that each call on a connection draws.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use merak_base::Result;
+use merak_capture::Reader;
+use merak_client::{Connection, Control, Reply};
+use merak_wire::{Direction, Finding};
+use parking_lot::Mutex;
+
+use super::{Examination, Span};
+use crate::in_background;
+
+pub struct CallFindings {
+    connection: Arc<Connection>,
+    muted_rules: Vec<String>,
+    /// Kept from call to call, so that the capture is read once.
+    examination: Arc<Mutex<Option<Examination>>>,
+}
+
+impl CallFindings {
+    pub fn new(connection: Arc<Connection>, muted_rules: Vec<String>) -> Self {
+        Self { connection, muted_rules, examination: Arc::default() }
+    }
+
+    /// Those on the call, on its steps, and on whatever the server sent by itself meanwhile.
+    pub async fn of(&self, control: &Control, reply: &Reply) -> Result<Vec<Finding>> {
+        self.connection.flush().await;
+        let (capture, muted, kept) =
+            (self.connection.capture().to_owned(), self.muted_rules.clone(), self.examination.clone());
+        let (first, last) = (control.seq().unwrap_or(reply.seq), reply.seq);
+        in_background(move || {
+            let rows = rows_of_call(&Reader::open(&capture)?, first, last)?;
+            let mut kept = kept.lock();
+            let examination = kept.take().map_or_else(|| Examination::open(&capture, Span::Whole, None), Ok)?;
+            let checker = kept.insert(examination).catch_up()?;
+            Ok(rows.into_iter().flat_map(|row| checker.on_row(row, &muted)).collect())
+        })
+        .await
+    }
+}
+
+fn rows_of_call(reader: &Reader, first: u64, last: u64) -> Result<BTreeSet<u64>> {
+    let call = reader.row_of(first)?.unwrap_or(first);
+    let mut rows: BTreeSet<_> = reader.steps_of(call, u32::MAX as usize)?.into_iter().chain([call]).collect();
+    reader.each_record_after(first, |row, record| {
+        if row == record.seq && record.direction == Direction::In && record.seq <= last {
+            rows.insert(row);
+        }
+        record.seq < last
+    })?;
+    Ok(rows)
+}

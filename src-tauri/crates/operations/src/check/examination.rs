@@ -1,0 +1,100 @@
+//! Running the rules over a capture, whether it is finished or still growing.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use merak_analysis::findings::{Checker, Report, Setting};
+use merak_base::{Home, Result};
+use merak_capture::{Meta, Reader, Source};
+use merak_embeddings::Embedder;
+use merak_wire::Finding;
+
+use crate::muting::muted_rules;
+use crate::{Visit, in_background};
+
+/// What a command that makes one call adds to the findings that the session has announced.
+const RULES_OF_A_CALL: &[&str] = &["result-shape", "output-schema", "bad-arguments", "lone-surrogate", "not-checked"];
+
+/// Which findings count where a server was restarted within one capture.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Span {
+    Whole,
+    SinceRestart,
+}
+
+pub struct Examination {
+    reader: Reader,
+    checker: Checker,
+    last_seq: u64,
+}
+
+impl Examination {
+    /// With an embedder whose model is installed, tools are compared by meaning.
+    pub fn open(capture: &Path, span: Span, embedder: Option<Arc<Embedder>>) -> Result<Self> {
+        let reader = Reader::open(capture)?;
+        let meanings = embedder.map(|embedder| embedder as _);
+        let checker = Checker::new(Setting { meanings, ..setting(reader.meta(), span) });
+        Ok(Self { reader, checker, last_seq: 0 })
+    }
+
+    /// Reads only what has been recorded since the last call. It blocks, so call it off the async threads.
+    pub fn catch_up(&mut self) -> Result<&Checker> {
+        self.reader.each_record_after(self.last_seq, |row, record| {
+            self.checker.push(&record, row);
+            self.last_seq = record.seq;
+            true
+        })?;
+        self.checker.settle();
+        Ok(&self.checker)
+    }
+
+    /// The findings as of the last [`Self::catch_up`], unless the capture has grown since.
+    pub fn current(&self) -> Result<Option<&Checker>> {
+        Ok((self.reader.count()? == self.last_seq).then_some(&self.checker))
+    }
+}
+
+/// The report on a capture, which a path, an id or "last" names. The rules muted for its server are left out too.
+pub fn check_capture(home: &Home, name: &str, muted: &[String]) -> Result<Report> {
+    let mut examination =
+        Examination::open(&home.captures().find(name)?, Span::Whole, Some(Embedder::new(home, || {})))?;
+    let stored = muted_rules(home, &examination.reader.meta().server_id)?;
+    Ok(examination.catch_up()?.report(&[&stored[..], muted].concat()))
+}
+
+fn setting(meta: &Meta, span: Span) -> Setting {
+    let (is_tap, forgets_on_restart) = (meta.source == Source::Tap, span == Span::SinceRestart);
+    Setting { server: meta.server_name.clone(), is_tap, forgets_on_restart, ..Setting::default() }
+}
+
+impl Visit {
+    /// The report since the server was last started, together with that of a further capture of it.
+    pub(super) async fn report_with(&self, further: Option<PathBuf>, muted: &[String]) -> Result<Report> {
+        self.connection.flush().await;
+        let captures: Vec<_> = [self.connection.capture().to_owned()].into_iter().chain(further).collect();
+        let muted = [&self.server.profile.muted_rules[..], &muted_rules(self.home(), &self.server.id)?, muted].concat();
+        let embedder = Embedder::new(self.home(), || {});
+        in_background(move || {
+            let opened =
+                captures.iter().map(|capture| Examination::open(capture, Span::SinceRestart, Some(embedder.clone())));
+            let mut examinations = opened.collect::<Result<Vec<_>>>()?;
+            let checkers = examinations.iter_mut().map(Examination::catch_up).collect::<Result<Vec<_>>>()?;
+            Ok(Report::of(&checkers, &muted))
+        })
+        .await
+    }
+
+    /// What is wrong with the arguments and the result of the call that has just been made.
+    pub async fn findings_of_call(&self) -> Result<Vec<Finding>> {
+        self.connection.flush().await;
+        let reader = Reader::open(self.connection.capture())?;
+        let mut checker =
+            Checker::new(Setting { only: Some(RULES_OF_A_CALL), ..setting(reader.meta(), Span::SinceRestart) });
+        reader.each_record(|row, record| {
+            checker.push(&record, row);
+            true
+        })?;
+        let findings = checker.report(&self.server.profile.muted_rules).findings.into_iter().map(|found| found.finding);
+        Ok(findings.filter(|finding| RULES_OF_A_CALL.contains(&finding.rule.as_str())).collect())
+    }
+}

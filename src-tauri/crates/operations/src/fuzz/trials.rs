@@ -1,0 +1,181 @@
+//! Making one call and judging it, on a server that is started again whenever a call has ended it.
+
+use std::ffi::OsString;
+use std::sync::Arc;
+use std::time::Duration;
+
+use merak_analysis::validation::Mismatch;
+use merak_base::{Failure, FailureCode, Result};
+use merak_client::catalog::ItemKind;
+use merak_client::{Connection, Control, Reply};
+use merak_wire::{Json, Revision, Severity, Side};
+use serde_json::Value;
+use tokio_util::sync::CancellationToken;
+
+use super::faults::{self, Fault};
+use crate::Visit;
+use crate::call::until_stopped;
+use crate::check::CallFindings;
+
+/// A server that throws after it has answered is gone within this time.
+const AFTERMATH: Duration = Duration::from_millis(100);
+const PING_TIME: Duration = Duration::from_secs(1);
+/// Each request of a task has its own time limit, so the whole task gets this much more before it is given up.
+const TASK_GRACE: Duration = Duration::from_millis(500);
+/// The rules for all traffic whose errors the arguments of a call can bring about.
+const RULES_OF_A_REPLY: [&str; 5] =
+    ["output-schema", "result-shape", "stdout-noise", "malformed-frame", "flawed-frame"];
+
+pub struct Trials<'a> {
+    pub visit: &'a Visit,
+    path: Option<OsString>,
+    stop: CancellationToken,
+    muted: Vec<String>,
+    findings: CallFindings,
+    needs_start: bool,
+    starts: u32,
+}
+
+#[derive(Default)]
+pub struct Trial {
+    pub reply: Option<Reply>,
+    pub faults: Vec<Fault>,
+    /// Why it says nothing about the tool.
+    pub unjudged: Option<String>,
+    pub timed_out: bool,
+    pub seq: u64,
+}
+
+impl<'a> Trials<'a> {
+    pub fn new(visit: &'a Visit, path: Option<OsString>, stop: CancellationToken, muted: Vec<String>) -> Self {
+        let findings = CallFindings::new(visit.connection.clone(), muted.clone());
+        Self { visit, path, stop, muted, findings, needs_start: true, starts: 0 }
+    }
+
+    pub fn connection(&self) -> &'a Connection {
+        &self.visit.connection
+    }
+
+    pub fn restarts(&self) -> u32 {
+        self.starts.saturating_sub(1)
+    }
+
+    pub fn is_muted(&self, fault: &Fault) -> bool {
+        self.muted.contains(&fault.finding.rule)
+    }
+
+    pub fn restart_before_the_next(&mut self) {
+        self.needs_start = true;
+    }
+
+    pub async fn revive(&mut self) -> Result<()> {
+        let (connection, path) = (self.connection(), self.path.clone());
+        let start = async {
+            if self.needs_start {
+                connection.connect(self.visit.server.profile.clone(), async { path }).await?;
+            }
+            // The rules hold a result to the definitions of its own session.
+            if self.needs_start && self.starts > 0 {
+                connection.list(ItemKind::Tool).await?;
+            }
+            Result::Ok(())
+        };
+        self.stop.run_until_cancelled(start).await.ok_or_else(stopped)??;
+        self.starts += u32::from(std::mem::take(&mut self.needs_start));
+        Ok(())
+    }
+
+    /// Awaits a request that `control` holds, and cancels it when the run is stopped.
+    pub async fn unless_stopped<T>(&self, request: impl Future<Output = T>, control: &Control) -> Result<T> {
+        let outcome = until_stopped(request, control, &self.stop).await;
+        if self.stop.is_cancelled() { Err(stopped()) } else { Ok(outcome) }
+    }
+
+    /// Waits a moment, and gives the failure of a server that has ended since its last answer.
+    pub async fn late_ending(&mut self) -> Option<Failure> {
+        if self.needs_start {
+            return None;
+        }
+        tokio::time::sleep(AFTERMATH).await;
+        // On a busy machine a moment is not enough. A request is answered only after what the server had to do first.
+        let revision = self.connection().status().handshake.and_then(|handshake| handshake.revision.parse().ok());
+        let method = if revision.is_some_and(Revision::is_modern) { "server/discover" } else { "ping" };
+        let control = Arc::new(Control::with_time_limit(PING_TIME));
+        let asking = self.connection().request(method, Json::EMPTY_OBJECT, control.clone());
+        let failure = until_stopped(asking, &control, &self.stop).await.err().filter(is_ending);
+        failure.inspect(|_| self.needs_start = true)
+    }
+
+    /// An error means that no further call can be made.
+    pub async fn call(
+        &mut self,
+        tool: &str,
+        arguments: &Value,
+        mismatch: Option<&Mismatch>,
+        limit: Duration,
+    ) -> Result<Trial> {
+        self.revive().await?;
+        let (connection, control, text) =
+            (self.connection(), Arc::new(Control::with_time_limit(limit)), arguments.to_string());
+        let call =
+            connection.invoke(ItemKind::Tool, tool, Json::parse(&text).map_err(Failure::internal)?, control.clone());
+        let outcome = self.unless_stopped(tokio::time::timeout(limit + TASK_GRACE, call), &control).await?;
+        let mut trial = Trial { seq: control.seq().unwrap_or(0), ..Trial::default() };
+        match outcome.unwrap_or_else(|_| Err(Failure::new(FailureCode::TimedOut, "Timed out"))) {
+            Ok(reply) => {
+                trial.faults.extend(faults::in_reply(tool, &text, &reply, mismatch, |text| connection.mask(text)));
+                for finding in self.findings.of(&control, &reply).await? {
+                    let is_error = (finding.severity, finding.side) == (Severity::Error, Side::Server);
+                    if finding.rule == "not-checked" {
+                        trial.unjudged = Some(finding.message);
+                    } else if is_error && RULES_OF_A_REPLY.contains(&finding.rule.as_str()) {
+                        trial.faults.push(Fault::of_rule(finding));
+                    }
+                }
+                trial.reply = Some(reply);
+            }
+            Err(failure) => {
+                let failure = Failure { message: connection.mask(&failure.message), ..failure };
+                self.take_failure(tool, failure, &control, limit, &mut trial)?;
+            }
+        }
+        Ok(trial)
+    }
+
+    fn take_failure(
+        &mut self,
+        tool: &str,
+        failure: Failure,
+        control: &Control,
+        limit: Duration,
+        trial: &mut Trial,
+    ) -> Result<()> {
+        match (failure.code, failure.http_status) {
+            (FailureCode::TimedOut, _) => {
+                // What it still works on would weigh on the calls that follow.
+                (self.needs_start, trial.timed_out) = (true, true);
+                if control.progress().is_some() || control.task().is_some() {
+                    trial.unjudged = Some(format!("It was still making progress after {:.1} s", limit.as_secs_f64()));
+                } else {
+                    trial.faults.push(Fault::hang(tool, limit));
+                }
+            }
+            _ if is_ending(&failure) => {
+                self.needs_start = true;
+                trial.faults.push(Fault::crash(tool, &failure));
+            }
+            (FailureCode::Cancelled | FailureCode::AuthRequired, _) | (_, Some(404 | 429)) => return Err(failure),
+            (FailureCode::Http | FailureCode::Protocol, _) => trial.faults.push(Fault::no_reply(tool, &failure)),
+            _ => trial.unjudged = Some(failure.message),
+        }
+        Ok(())
+    }
+}
+
+fn is_ending(failure: &Failure) -> bool {
+    matches!(failure.code, FailureCode::Crashed | FailureCode::Closed | FailureCode::Unreachable)
+}
+
+fn stopped() -> Failure {
+    Failure::new(FailureCode::Cancelled, "Fuzzing was stopped")
+}

@@ -1,0 +1,89 @@
+//! One of the calls that a load test makes in turn, and what counts as its failure.
+
+use std::time::Duration;
+
+use merak_base::{Failure, Result};
+use merak_client::catalog::{Item, ItemKind};
+use merak_client::{Connection, Reply};
+use merak_wire::json::JsonBuf;
+use merak_wire::text::clip;
+
+use super::replies::ReplyKind;
+use super::template::Template;
+use crate::call::{may_write, whole_list};
+use crate::saved::placeholders::names_in;
+use crate::saved::{Expectations, SavedCall};
+
+pub struct Step {
+    pub name: String,
+    pub item: Item,
+    pub template: Template,
+    pub meta: Option<JsonBuf>,
+    /// Only where more is expected than that there is no error.
+    expect: Option<Expectations>,
+}
+
+impl Step {
+    pub async fn prepare_all(connection: &Connection, calls: &[SavedCall], has_consent: bool) -> Result<Vec<Self>> {
+        if calls.is_empty() {
+            return Err(Failure::usage("A load test needs at least one call"));
+        }
+        let mut steps = Vec::new();
+        for call in calls {
+            if !connection.catalog().listing(call.kind).is_fetched {
+                whole_list(connection, call.kind).await?;
+            }
+            steps.push(Self::prepare(connection, call)?);
+        }
+        match steps.iter().find(|step| may_write(&step.item) && !has_consent) {
+            Some(step) => Err(Failure::usage(format!(
+                "{} may write, since it does not declare readOnlyHint or is destructive, so it was not called",
+                clip(&step.item.summary.key, 80)
+            ))
+            .fix("A load test calls it many times. Agree to that with --yes.")),
+            None => Ok(steps),
+        }
+    }
+
+    fn prepare(connection: &Connection, call: &SavedCall) -> Result<Self> {
+        let key = call.call().filled_key(connection)?;
+        let item = connection.catalog().find(call.kind, &key).cloned();
+        let unlisted = || Failure::not_found(format!("The server lists no {} {:?}", call.kind, call.key));
+        let item = item.or_else(|| Item::unlisted_resource(call.kind, &key)).ok_or_else(unlisted)?;
+        if item.task_support().as_deref() == Some("required") {
+            return Err(Failure::usage(format!("{} runs only as a task, which a load test does not follow", call.key)));
+        }
+        let (given, options) = call.call().filled(connection)?;
+        let schema = item.input_schema();
+        let template = Template::new(given.json(), schema.as_ref().map(JsonBuf::json))?;
+        // Counting tokens would make Merak the limit, and a value with a placeholder differs from call to call.
+        let mut expect = Expectations { max_tokens: None, ..call.expect.clone() };
+        expect.values.retain(|expected| names_in(&expected.value).next().is_none());
+        let expects_more = expect.must_fail || expect.max_ms.is_some() || !expect.values.is_empty();
+        Ok(Self { name: call.name.clone(), item, template, meta: options.meta, expect: expects_more.then_some(expect) })
+    }
+
+    /// With the reason, where the reply itself does not give it.
+    pub fn judge(&self, reply: &Reply, time: Duration, connection: &Connection) -> (ReplyKind, Option<String>) {
+        let is_unfinished = |text: &str| text.contains("\"input_required\"") || text.contains("\"task\"");
+        if is_unfinished(reply.content().text())
+            && reply.content().get("resultType").and_then(|kind| kind.string()).is_some_and(|kind| kind != "complete")
+        {
+            let why = "The call asked for input or became a task, which a load test does not follow";
+            return (ReplyKind::Failure, Some(why.into()));
+        }
+        let miss = self.expect.as_ref().and_then(|expect| {
+            // The time is left out of the sentence, so that all slow calls are one group.
+            let too_slow = expect.max_ms.filter(|&most| time > Duration::from_millis(most.into()));
+            let first = expect.misses(reply, Duration::ZERO, |text| connection.mask(text)).into_iter().next();
+            first.or(too_slow.map(|most| format!("Expected a reply within {most} ms")))
+        });
+        match miss {
+            Some(miss) => (ReplyKind::Failure, Some(miss)),
+            None if self.expect.as_ref().is_some_and(|expect| expect.must_fail) => (ReplyKind::Ok, None),
+            None if reply.is_error => (ReplyKind::Failure, None),
+            None if self.item.summary.kind == ItemKind::Tool && reply.is_tool_error() => (ReplyKind::ToolError, None),
+            None => (ReplyKind::Ok, None),
+        }
+    }
+}

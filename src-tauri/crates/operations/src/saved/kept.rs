@@ -1,0 +1,89 @@
+//! The values that calls keep from their results, for later calls to use.
+
+use std::collections::HashMap;
+
+use merak_base::{Failure, Result};
+use merak_client::Reply;
+use merak_client::replay::substance;
+use merak_wire::Json;
+use merak_wire::json::JsonBuf;
+use parking_lot::Mutex;
+
+use super::placeholders::{fill_json, fill_text, names_in};
+use super::{SavedCall, value_at};
+
+#[derive(Default)]
+pub struct KeptValues {
+    /// By the value's name, that of the call which keeps it.
+    keepers: Mutex<HashMap<String, String>>,
+    values: Mutex<HashMap<String, JsonBuf>>,
+}
+
+impl KeptValues {
+    /// Says which calls there are. While none of them keeps a value, braces are text like any other.
+    pub fn declare(&self, calls: &[SavedCall]) {
+        let kept_by =
+            |call: &SavedCall| call.keep.keys().map(|name| (name.clone(), call.name.clone())).collect::<Vec<_>>();
+        *self.keepers.lock() = calls.iter().flat_map(kept_by).collect();
+    }
+
+    /// The call as it will be made.
+    pub fn fill(&self, saved: &SavedCall) -> Result<SavedCall> {
+        let (keepers, values, mut filled) = (self.keepers.lock(), self.values.lock(), saved.clone());
+        if keepers.is_empty() {
+            return Ok(filled);
+        }
+        if let Some(name) = saved.used_names().find(|name| !values.contains_key(*name)) {
+            return Err(Failure::usage(match keepers.get(name) {
+                Some(keeper) => format!("It needs {{{{{name}}}}} from {keeper:?}, which has not given it"),
+                None => unknown_name(name),
+            }));
+        }
+        filled.key = fill_text(&saved.key, |name| Some(values.get(name)?.json().plain()));
+        let expected = filled.expect.values.iter_mut().map(|expected| &mut expected.value);
+        for text in expected.chain(&mut filled.meta).chain([&mut filled.arguments]) {
+            *text =
+                Json::leading(text).map(|json| fill_json(json, |name| values.get(name).cloned())).unwrap_or_default();
+        }
+        Ok(filled)
+    }
+
+    /// Drops what a call kept last time, so that no later call builds on it if this one fails.
+    pub(super) fn forget(&self, saved: &SavedCall) {
+        self.values.lock().retain(|name, _| !saved.keep.contains_key(name));
+    }
+
+    /// Gives a sentence for each value that the reply lacks.
+    pub(super) fn keep(&self, saved: &SavedCall, reply: &Reply) -> Vec<String> {
+        let (answer, mut lacking) = (substance(reply.frame.json()), Vec::new());
+        for (name, path) in &saved.keep {
+            match value_at(answer.json(), path).ok().flatten() {
+                Some(value) => _ = self.values.lock().insert(name.clone(), value),
+                None => lacking.push(format!("{path}: expected a value to keep as {name}, got nothing")),
+            }
+        }
+        lacking
+    }
+}
+
+impl SavedCall {
+    fn used_names(&self) -> impl Iterator<Item = &str> {
+        let expected = self.expect.values.iter().map(|expected| &expected.value);
+        [&self.key, &self.arguments].into_iter().chain(&self.meta).chain(expected).flat_map(|text| names_in(text))
+    }
+}
+
+/// The first call that uses a value which no call before it keeps, by its index.
+pub(super) fn first_unknown_use(calls: &[SavedCall]) -> Option<(usize, Failure)> {
+    calls.iter().find(|call| !call.keep.is_empty())?;
+    let mut kept = std::collections::HashSet::new();
+    calls.iter().enumerate().find_map(|(index, call)| {
+        let unknown = call.used_names().find(|name| !kept.contains(name));
+        kept.extend(call.keep.keys().map(String::as_str));
+        Some((index, Failure::usage(unknown_name(unknown?)).fix("Write {{{{ for two braces that are meant as text.")))
+    })
+}
+
+fn unknown_name(name: &str) -> String {
+    format!("It uses {{{{{name}}}}}, which no earlier call keeps")
+}

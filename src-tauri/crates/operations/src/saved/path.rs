@@ -1,0 +1,51 @@
+//! Paths into a result, such as `content[0].text` or `structuredContent["a.b"]`.
+
+use merak_base::{Failure, Result};
+use merak_wire::Json;
+use merak_wire::json::JsonBuf;
+
+pub(super) enum Step {
+    Key(String),
+    Index(usize),
+}
+
+/// The value that `path` leads to. A path goes on into a string that holds JSON, as many tools' text does.
+pub fn value_at(root: Json<'_>, path: &str) -> Result<Option<JsonBuf>> {
+    Ok(follow(root, &parse(path)?))
+}
+
+fn follow(value: Json<'_>, steps: &[Step]) -> Option<JsonBuf> {
+    let Some((step, rest)) = steps.split_first() else { return Some(value.to_buf()) };
+    if let Some(text) = value.string() {
+        return follow(Json::parse(&text).ok()?, steps);
+    }
+    match step {
+        Step::Key(key) => follow(value.get(key)?, rest),
+        Step::Index(index) => follow(*value.items().get(*index)?, rest),
+    }
+}
+
+pub(super) fn parse(path: &str) -> Result<Vec<Step>> {
+    let bad =
+        || Failure::usage(format!("{path:?} is not a path")).fix(r#"Write it like content[0].text or headers["x.y"]."#);
+    let mut rest = path.trim();
+    if rest.is_empty() {
+        return Err(bad());
+    }
+    rest = rest.strip_prefix('$').filter(|rest| rest.is_empty() || rest.starts_with(['.', '['])).unwrap_or(rest);
+    let mut steps = Vec::new();
+    while !rest.is_empty() {
+        if let Some(inside) = rest.strip_prefix('[') {
+            let value = Json::leading(inside).filter(|value| inside.starts_with(value.text())).ok_or_else(bad)?;
+            let step = value.string().map(Step::Key).or_else(|| value.text().parse().ok().map(Step::Index));
+            steps.push(step.ok_or_else(bad)?);
+            rest = inside[value.text().len()..].strip_prefix(']').ok_or_else(bad)?;
+        } else {
+            let named = rest.strip_prefix('.').or(steps.is_empty().then_some(rest)).ok_or_else(bad)?;
+            let (key, after) = named.split_at(named.find(['.', '[']).unwrap_or(named.len()));
+            steps.push(Some(key).filter(|key| !key.is_empty()).map(|key| Step::Key(key.into())).ok_or_else(bad)?);
+            rest = after;
+        }
+    }
+    Ok(steps)
+}

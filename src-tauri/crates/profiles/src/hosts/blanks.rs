@@ -1,0 +1,60 @@
+//! A profile that is fit to leave Merak: a named blank stands for each secret.
+
+use indexmap::IndexMap;
+use merak_base::Result;
+
+use super::Host;
+use super::variables::{self, Reference, is_name};
+use crate::profile::{Profile, Vault};
+
+#[derive(Debug, Clone, Copy)]
+pub(super) enum Piece<'a> {
+    Text(&'a str),
+    /// A secret that was taken out, by the name of a variable that could hold it.
+    Blank(&'a str),
+    Variable {
+        name: &'a str,
+        fallback: Option<&'a str>,
+    },
+    File(&'a str),
+}
+
+impl Profile {
+    pub fn with_blanks(&self, server: &str, vault: &Vault) -> Result<Self> {
+        let mut names: IndexMap<String, usize> = IndexMap::new();
+        self.without_secrets(Some(vault), |field, value| {
+            let is_authorization = field.to_lowercase().ends_with("authorization");
+            // The scheme is no secret, and whoever fills the blank has only the token.
+            let scheme = ["Bearer ", "Basic "].into_iter().find(|scheme| value.starts_with(scheme)).unwrap_or_default();
+            let name = match field {
+                _ if self.env.contains_key(field) && is_name(field) => field.into(),
+                _ if is_authorization => variable_name(&format!("{server}_token")),
+                "" | "url" => variable_name(&format!("{server}_secret")),
+                _ => variable_name(&format!("{server}_{field}")),
+            };
+            let count = *names.entry(name.clone()).and_modify(|count| *count += 1).or_insert(1);
+            format!("{scheme}${{blank:{name}{}}}", if count > 1 { format!("_{count}") } else { String::new() })
+        })
+    }
+
+    pub(super) fn pieces<'a>(&self, text: &'a str) -> Vec<Piece<'a>> {
+        pieces(text, self.inherited.variables)
+    }
+}
+
+/// Cuts `text` at its blanks, and at what are references to `host`.
+pub(super) fn pieces(text: &str, host: Option<Host>) -> Vec<Piece<'_>> {
+    let piece = |(part, reference)| match reference {
+        Some(Reference::Variable { name, fallback }) => Piece::Variable { name, fallback },
+        Some(Reference::File(path)) => Piece::File(path),
+        Some(Reference::Other(inner)) => inner.strip_prefix("blank:").map_or(Piece::Text(part), Piece::Blank),
+        None => Piece::Text(part),
+    };
+    variables::split(text, host).into_iter().map(piece).collect()
+}
+
+pub fn variable_name(text: &str) -> String {
+    let words = text.split(|character: char| !character.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
+    let name = words.collect::<Vec<_>>().join("_").to_uppercase();
+    if is_name(&name) { name } else { format!("MCP_{name}") }
+}

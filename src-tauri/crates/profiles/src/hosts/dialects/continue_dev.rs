@@ -1,0 +1,37 @@
+//! Continue's `config.yaml` and its blocks, which hold a list of servers, and its earlier `config.json`.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use super::Rewritten;
+use crate::hosts::tree::{Node, Value};
+
+/// Continue looks a secret up in `.env` files and in its environment.
+static REFERENCE: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"\$\{\{\s*(?:secrets|inputs|env)\.([^{}\s]+)\s*\}\}").expect("the pattern is fixed"));
+
+/// Nothing for a table of servers, which Continue takes as other hosts write it.
+pub fn servers(root: &Node) -> Option<Vec<Rewritten>> {
+    let list = root.get("mcpServers").or(root.at(&["experimental", "modelContextProtocolServers"])).unwrap_or(root);
+    let listed = |node: &Node| match node.text_of("uses") {
+        Some(block) => Rewritten {
+            node: Err(node.fault("it is a block of Continue's hub, so its command is not in this file")),
+            ..Rewritten::of(Some(block), node.clone())
+        },
+        None => Rewritten::of(node.text_of("name"), server(node.clone())),
+    };
+    (!list.is_table()).then(|| list.items().iter().map(listed).collect())
+}
+
+fn server(mut node: Node) -> Node {
+    node.rewrite_texts(&mut |text| REFERENCE.replace_all(text, "$${env:$1}").into_owned());
+    node.lift("requestOptions");
+    node.rename("connectionTimeout", "startup_timeout_ms");
+    if let Some(key) = node.remove("apiKey") {
+        let mut headers = node.remove("headers").unwrap_or_else(|| node.beside(Value::Table(Vec::new())));
+        headers.set("Authorization", Value::Text(format!("Bearer {}", key.text().unwrap_or_default())));
+        node.set("headers", headers.value);
+    }
+    node
+}

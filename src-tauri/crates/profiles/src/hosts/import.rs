@@ -1,0 +1,138 @@
+//! Saving a host's entries as profiles.
+
+use std::collections::{BTreeMap, HashMap};
+
+use merak_base::{Failure, Home, Result};
+use merak_wire::ServerId;
+
+use super::tree::at_line;
+use super::{Answers, Entry, inputs};
+use crate::profile::{Profile, Profiles, Saved, Server, Vault, new_id, reference_to};
+
+#[derive(Debug)]
+pub struct Imported {
+    /// The entry's own name, or that with a number if another server has it.
+    pub name: String,
+    /// Otherwise this very profile was saved before.
+    pub is_new: bool,
+}
+
+impl Entry {
+    /// The profile with the answers in it, secret or not.
+    pub fn answered(&self, answers: &Answers) -> Result<Profile> {
+        let profile = inputs::answer(self.profile.clone()?, &self.inputs, answers, Ok);
+        profile.and_then(|profile| profile.validate().map(|()| profile)).map_err(|failure| self.locate(failure))
+    }
+
+    /// What the entry would run or reach, without its secrets, or why it cannot be imported whatever the answers.
+    pub fn describe(&self) -> Result<String> {
+        let profile = self.profile.clone()?;
+        if !profile.url.as_deref().is_some_and(inputs::is_unanswered) {
+            profile.validate().map_err(|failure| self.locate(failure))?;
+        }
+        Ok(profile.without_secrets(None, |_, _| "•••".into())?.describe())
+    }
+
+    fn locate(&self, failure: Failure) -> Failure {
+        Failure { message: at_line(self.line, &failure).message, ..failure }
+    }
+}
+
+/// Takes any number of entries, and then saves them in one write.
+pub struct Importer {
+    profiles: Profiles,
+    vault: Vault,
+    /// The saved servers and those that will be, by name.
+    servers: HashMap<String, Server>,
+    /// The names that end in a number, by what comes before it: `files-2` under `files`.
+    numbered: HashMap<String, Vec<String>>,
+    known_secrets: BTreeMap<String, String>,
+    new_servers: Vec<Server>,
+    new_secrets: Vec<(String, String)>,
+}
+
+impl Importer {
+    pub fn new(home: &Home) -> Result<Self> {
+        let (profiles, vault) = (Profiles::new(home), Vault::new(home));
+        let saved = profiles.servers()?;
+        let mut importer = Self {
+            // A damaged file is reported when a secret is needed from it or written to it.
+            known_secrets: vault.all_in_file().unwrap_or_default(),
+            profiles,
+            vault,
+            servers: HashMap::new(),
+            numbered: HashMap::new(),
+            new_servers: Vec::new(),
+            new_secrets: Vec::new(),
+        };
+        saved.into_iter().for_each(|server| importer.remember(server));
+        Ok(importer)
+    }
+
+    fn remember(&mut self, server: Server) {
+        if let Some((stem, _)) = server.name.rsplit_once('-').filter(|(_, number)| number.parse::<u32>().is_ok()) {
+            self.numbered.entry(stem.into()).or_default().push(server.name.clone());
+        }
+        self.servers.insert(server.name.clone(), server);
+    }
+
+    pub fn id_of(&self, name: &str) -> Option<ServerId> {
+        self.servers.get(name).map(|server| server.id.clone())
+    }
+
+    /// The name under which this very server is saved already.
+    pub fn saved_as(&self, entry: &Entry, answers: &Answers) -> Result<Option<String>> {
+        let profile = entry.answered(answers)?;
+        let secret = |id: &str| match self.known_secrets.get(id) {
+            Some(value) => Result::Ok(value.clone()),
+            None => Ok(self.vault.get(id)?.unwrap_or_default()),
+        };
+        let is_same = |saved: &&Server| {
+            let mut saved = saved.profile.clone();
+            // What the user has chosen in Merak since does not make it another server.
+            saved.watch_folder.clone_from(&profile.watch_folder);
+            saved.repeat_on_save.clone_from(&profile.repeat_on_save);
+            saved.muted_rules.clone_from(&profile.muted_rules);
+            saved.log_level.clone_from(&profile.log_level);
+            saved.client.clone_from(&profile.client);
+            saved.fill_secrets(|_, id| secret(id)).is_ok() && saved == profile
+        };
+        let names = std::iter::once(&entry.name).chain(self.numbered.get(&entry.name).into_iter().flatten());
+        Ok(names.filter_map(|name| self.servers.get(name)).find(is_same).map(|saved| saved.name.clone()))
+    }
+
+    /// With `replace`, another server of the same name gives way.
+    pub fn add(&mut self, entry: &Entry, answers: &Answers, replace: bool) -> Result<Imported> {
+        if let Some(name) = self.saved_as(entry, answers)?.filter(|name| !replace || *name == entry.name) {
+            return Ok(Imported { name, is_new: false });
+        }
+        let numbered = (2..).map(|number| format!("{}-{number}", entry.name));
+        let mut names = std::iter::once(entry.name.clone()).chain(numbered);
+        let name = names.find(|name| replace || !self.servers.contains_key(name)).unwrap_or_default();
+        let id = self.id_of(&name).unwrap_or_else(ServerId::random);
+        let mut secrets = Vec::new();
+        let hide = |value: String| {
+            let id = new_id();
+            secrets.push((id.clone(), value));
+            Ok(reference_to(&id))
+        };
+        let server = inputs::answer(entry.profile.clone()?, &entry.inputs, answers, hide).map(|profile| Server {
+            id,
+            name: name.clone(),
+            profile,
+        });
+        let mut server =
+            server.and_then(|server| server.validate().map(|()| server)).map_err(|failure| entry.locate(failure))?;
+        secrets.extend(server.profile.extract_secrets(&[]));
+        self.known_secrets.extend(secrets.iter().cloned());
+        self.new_secrets.append(&mut secrets);
+        self.new_servers.push(server.clone());
+        self.remember(server);
+        Ok(Imported { name, is_new: true })
+    }
+
+    /// Saves all that was added, or none of it.
+    pub fn finish(self) -> Result<Saved> {
+        if self.new_servers.is_empty() { Ok(None) } else { self.profiles.save_all(self.new_servers, &self.new_secrets) }
+    }
+}

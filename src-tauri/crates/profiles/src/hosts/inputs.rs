@@ -1,0 +1,246 @@
+//! What is settled once, at import: a project's folder, and the values that a host keeps outside its file.
+
+use std::collections::BTreeMap;
+use std::path::{MAIN_SEPARATOR_STR, Path, PathBuf};
+
+use indexmap::IndexMap;
+use merak_base::{Failure, Result};
+use merak_wire::secrets::is_secret_name;
+use serde::Serialize;
+use ts_rs::TS;
+
+use super::tree::Node;
+use super::variables::{self, Reference, rewrite, split};
+use super::{Host, places};
+use crate::profile::Profile;
+
+const WORKSPACE: &str = "workspaceFolder";
+
+/// By the id of their input.
+pub type Answers = BTreeMap<String, String>;
+
+#[derive(Debug, Clone, Default, Serialize, TS)]
+#[serde(rename = "HostInput")]
+pub struct Input {
+    pub id: String,
+    pub description: String,
+    pub secret: bool,
+    /// What holds without an answer.
+    pub default: Option<String>,
+    pub options: Vec<String>,
+    /// Otherwise it may be left to the environment, or be left out.
+    pub required: bool,
+}
+
+/// Where an entry was found.
+#[derive(Clone)]
+pub(super) struct Scope<'a> {
+    pub host: Host,
+    pub is_host_sure: bool,
+    pub root: &'a Node,
+    pub file: Option<&'a Path>,
+    pub project: Option<PathBuf>,
+    /// What a config with a shape of its own says of its `${input:ID}`.
+    pub declared_inputs: Vec<Input>,
+}
+
+impl Scope<'_> {
+    /// Fills in what the entry's place decides, and returns what only the user can say.
+    pub fn settle(&self, profile: &mut Profile, notes: &mut Vec<String>) -> Result<Vec<Input>> {
+        // VS Code reads the portable format too, and there it follows Claude Code's rules.
+        let is_portable = self.host == Host::VsCode && self.file.is_some_and(|file| file.ends_with("mcp-config.json"));
+        let host = if is_portable { Host::ClaudeCode } else { self.host };
+        let mut inputs = IndexMap::new();
+        if host == Host::Inspector {
+            for (name, value) in profile.env.iter_mut().filter(|(_, value)| value.is_empty()) {
+                *value = format!("${{input:{name}}}");
+                let description = "The Inspector keeps this value outside its file".into();
+                inputs.insert(name.clone(), Input { description, default: Some(String::new()), ..Input::named(name) });
+            }
+        }
+        // A Gemini extension's settings reach its servers as variables.
+        if host == Host::Gemini && profile.command.is_some() {
+            let settings = self.root.items_of("settings").iter().filter_map(|setting| setting.text_of("envVar"));
+            profile.inherited.pass_env.extend(settings.map(Into::into));
+        }
+        for (text, _) in profile.texts() {
+            *text = rewrite(text, Some(host), |reference| self.fill(reference, host, &mut inputs, notes))?;
+        }
+        profile.inherited.variables = Some(host);
+        self.anchor(profile);
+        Ok(inputs.into_values().collect())
+    }
+
+    fn fill(
+        &self,
+        reference: Reference<'_>,
+        host: Host,
+        inputs: &mut IndexMap<String, Input>,
+        notes: &mut Vec<String>,
+    ) -> Result<Option<String>> {
+        let mut ask = |input: Input| {
+            let marker = input.marker();
+            inputs.insert(input.id.clone(), input);
+            marker
+        };
+        let project = self.project.as_deref();
+        let folder = || {
+            let default = self.file.and_then(Path::parent).filter(|_| !self.is_global()).map(display);
+            Input { description: "The project's folder".into(), default, ..Input::named(WORKSPACE) }
+        };
+        Ok(match reference {
+            Reference::Variable { name: "CLAUDE_PROJECT_DIR", .. } if project.is_some() => project.map(display),
+            Reference::Variable { name: "CLAUDE_PLUGIN_ROOT", .. } if project.is_some() => project.map(display),
+            Reference::Variable { name: "extensionPath", .. } if host == Host::Gemini => {
+                let unknown =
+                    || Input { description: "The extension's folder".into(), ..Input::named("extensionPath") };
+                Some(self.file.and_then(Path::parent).map_or_else(|| ask(unknown()), display))
+            }
+            Reference::Variable { name: "workspacePath", .. } if host == Host::Gemini => {
+                Some(project.map_or_else(|| ask(folder()), display))
+            }
+            Reference::Variable { name: "pathSeparator", .. } | Reference::Other("/") if host == Host::Gemini => {
+                Some(MAIN_SEPARATOR_STR.into())
+            }
+            Reference::Variable { name, fallback: None } if variables::variable(name).is_none() => {
+                let description = "Not set here. Left empty, it is looked up at each start".into();
+                ask(Input { description, required: false, ..Input::named(name) });
+                None
+            }
+            Reference::Variable { .. } => None,
+            Reference::File(path) => {
+                notes.push(format!("Connecting reads {path} and gives its content to the server."));
+                None
+            }
+            Reference::Other(inner) if host == Host::ClaudeCode => {
+                inner.strip_prefix("user_config.").map(|key| ask(Input::named(key)))
+            }
+            Reference::Other(inner) if matches!(host, Host::Cursor | Host::VsCode | Host::Cline) => match inner {
+                "userHome" => Some(display(&places::home())),
+                "/" | "pathSeparator" => Some(MAIN_SEPARATOR_STR.into()),
+                WORKSPACE | "workspaceRoot" => Some(project.map_or_else(|| ask(folder()), display)),
+                "workspaceFolderBasename" => {
+                    let name = project.and_then(Path::file_name).map(|name| display(name.as_ref()));
+                    Some(name.unwrap_or_else(|| ask(Input::named(inner))))
+                }
+                _ if host != Host::VsCode => None,
+                _ => match inner.split_once(':') {
+                    Some(("input", id)) => Some(ask(self.declared_input(id))),
+                    Some(("config" | "command" | WORKSPACE, _)) => {
+                        Some(ask(Input { description: "Only VS Code knows this".into(), ..Input::named(inner) }))
+                    }
+                    _ => None,
+                },
+            },
+            Reference::Other(inner) => {
+                inner.strip_prefix("input:").filter(|_| !self.declared_inputs.is_empty()).map(|id| {
+                    let declared = self.declared_inputs.iter().find(|input| input.id == id);
+                    ask(declared.cloned().unwrap_or_else(|| Input::named(id)))
+                })
+            }
+        })
+    }
+
+    fn is_global(&self) -> bool {
+        self.file.is_some_and(|file| Host::of_path(file).is_some()) && self.project.is_none()
+    }
+
+    fn declared_input(&self, id: &str) -> Input {
+        let lists = [&["inputs"][..], &["mcp", "inputs"], &["settings", "mcp", "inputs"]];
+        let mut declared = lists.into_iter().filter_map(|path| self.root.at(path)).flat_map(Node::items);
+        let Some(input) = declared.find(|input| input.text_of("id") == Some(id)) else { return Input::named(id) };
+        let options = input.get("options").map(Node::items).unwrap_or_default().iter();
+        Input {
+            description: input.text_of("description").unwrap_or_default().into(),
+            secret: input.text_of("password") == Some("true") || is_secret_name(id),
+            default: input.text_of("default").map(Into::into),
+            options: options.filter_map(|option| option.text().or(option.text_of("value")).map(Into::into)).collect(),
+            ..Input::named(id)
+        }
+    }
+
+    /// Makes the server start where its host would start it, wherever Merak runs.
+    fn anchor(&self, profile: &mut Profile) {
+        let beside = self.file.and_then(Path::parent).filter(|_| !self.is_global());
+        let Some(base) = self.project.as_deref().or(beside).filter(|_| profile.command.is_some()) else { return };
+        for path in [&mut profile.cwd, &mut profile.inherited.env_file].into_iter().flatten() {
+            if !path.starts_with(['$', '~', '%']) {
+                *path = display(&base.join(&*path).components().collect::<PathBuf>());
+            }
+        }
+        let is_local = |word: &String| !word.is_empty() && Path::new(word).is_relative() && base.join(word).exists();
+        if profile.cwd.is_none()
+            && (self.project.is_some() || profile.command.iter().chain(&profile.args).any(is_local))
+        {
+            profile.cwd = Some(display(base));
+        }
+    }
+}
+
+fn display(path: &Path) -> String {
+    path.display().to_string()
+}
+
+impl Input {
+    pub(super) fn named(id: &str) -> Self {
+        Self { id: id.into(), secret: is_secret_name(id), required: true, ..Self::default() }
+    }
+
+    pub(super) fn marker(&self) -> String {
+        format!("${{input:{}}}", self.id)
+    }
+
+    fn value(&self, answers: &Answers) -> Result<Option<String>> {
+        let value = answers.get(&self.id).filter(|answer| !answer.is_empty()).or(self.default.as_ref());
+        if value.is_none() && self.required {
+            return Err(Failure::usage(format!("it needs a value for {}", self.id)));
+        }
+        Ok(value.cloned())
+    }
+}
+
+/// Puts the answers in place. `hide` gives what is to stand for a secret one.
+pub(super) fn answer(
+    mut profile: Profile,
+    inputs: &[Input],
+    answers: &Answers,
+    mut hide: impl FnMut(String) -> Result<String>,
+) -> Result<Profile> {
+    let (host, mut is_open) = (profile.inherited.variables, false);
+    // The vault is not asked about these.
+    let plain =
+        [&profile.command, &profile.cwd, &profile.inherited.env_file, &profile.oauth.client_id].map(Clone::clone);
+    for (text, _) in profile.texts() {
+        let may_hide = !plain.iter().flatten().any(|plain| plain == text);
+        *text = rewrite(text, host, |reference| {
+            let id = match reference {
+                Reference::Variable { name, fallback: None } => Some(name),
+                Reference::Other(inner) => inner.strip_prefix("input:"),
+                _ => None,
+            };
+            let input = inputs.iter().find(|input| Some(input.id.as_str()) == id);
+            let value = input.map(|input| input.value(answers)).transpose()?.flatten();
+            is_open |= value.is_none() && !matches!(reference, Reference::Other(_));
+            match value {
+                Some(value) if may_hide && !value.is_empty() && input.is_some_and(|input| input.secret) => {
+                    hide(value).map(Some)
+                }
+                value => Ok(value),
+            }
+        })?;
+    }
+    // What waits for an optional input that got no answer is left out.
+    for marker in inputs.iter().map(Input::marker) {
+        profile.env.retain(|_, value| !value.contains(&marker));
+        profile.headers.retain(|_, value| !value.contains(&marker));
+        profile.args.iter_mut().for_each(|arg| *arg = arg.replace(&marker, ""));
+    }
+    profile.inherited.variables = host.filter(|_| is_open);
+    Ok(profile)
+}
+
+/// Whether a text waits for an input.
+pub(super) fn is_unanswered(text: &str) -> bool {
+    let is_input = |reference| matches!(reference, Some(Reference::Other(inner)) if inner.starts_with("input:"));
+    split(text, None).into_iter().any(|(_, reference)| is_input(reference))
+}

@@ -1,0 +1,24 @@
+//! Other programs that start MCP servers: reading their configs, and writing configs and commands for them.
+
+mod blanks;
+mod config;
+mod dialects;
+mod entry;
+mod guess;
+mod import;
+mod inputs;
+mod places;
+pub mod shell_words;
+mod snippet;
+mod tapped;
+mod tree;
+mod variables;
+
+pub use self::blanks::variable_name;
+pub use self::config::{Config, Entry};
+pub use self::import::{Imported, Importer};
+pub use self::inputs::{Answers, Input};
+pub use self::places::usual_configs;
+pub use self::snippet::Snippet;
+pub use self::tapped::{Tapping, command_line_path};
+pub use crate::host::Host;

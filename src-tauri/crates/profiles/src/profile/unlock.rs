@@ -1,0 +1,49 @@
+//! Making a saved profile ready to use.
+
+use indexmap::IndexMap;
+use merak_base::{Failure, Result};
+use merak_wire::mask::Masker;
+
+use super::{Profile, Vault};
+
+impl Profile {
+    /// Fills in the secrets and the references to the environment, and returns by name all that its server could give away.
+    pub fn unlock(&mut self, vault: &Vault) -> Result<Vec<(String, String)>> {
+        let fetch = |name: &str, id: &str| {
+            vault.get(id)?.ok_or_else(|| {
+                Failure::not_found(format!("The secret for {name} is not stored on this machine"))
+                    .fix("Edit the server and enter it again.")
+            })
+        };
+        let mut secrets = self.fill_secrets(fetch)?;
+        // Once its references are filled in, the profile no longer names their variables.
+        self.inherited.pass_env = self.passed_variables();
+        secrets.extend(self.inherit()?);
+        // What has just been filled in may stand under a secret's name.
+        secrets.extend(self.fill_secrets(fetch)?);
+        secrets.extend(self.inherited_secrets());
+        Ok(with_distinct_names(secrets))
+    }
+
+    /// Knows the secrets that a connection would, as far as they can be had without one.
+    pub fn masker(&self, vault: &Vault) -> Result<Masker> {
+        let mut profile = self.clone();
+        let mut secrets = profile.fill_secrets(|_, id| Ok(vault.get(id)?.unwrap_or_default()))?;
+        // A variable that is not set, or a file that is gone, holds no secret to hide.
+        secrets = profile.unlock(vault).map_or(secrets.clone(), |all| [secrets, all].concat());
+        let masker = Masker::default();
+        masker.learn(with_distinct_names(secrets));
+        Ok(masker)
+    }
+}
+
+/// A marker must stand for one value, so the second `password` becomes `password_2`.
+fn with_distinct_names(secrets: Vec<(String, String)>) -> Vec<(String, String)> {
+    let mut named = IndexMap::new();
+    for (name, value) in secrets.into_iter().filter(|(_, value)| !value.is_empty()) {
+        let mut names = std::iter::once(name.clone()).chain((2..).map(|number| format!("{name}_{number}")));
+        let free = names.find(|name| named.get(name).is_none_or(|taken| *taken == value));
+        named.insert(free.unwrap_or_default(), value);
+    }
+    named.into_iter().collect()
+}

@@ -1,0 +1,97 @@
+//! Refusing the edits at a match that would lose, or change the meaning of, what the pattern did not name.
+
+use std::collections::HashMap;
+
+use super::literals::LiteralParts;
+use super::{Edit, Piece};
+use crate::Result;
+use crate::pattern::Match;
+use crate::tree::{Node, Span, Tree};
+
+pub struct Guard<'t> {
+    tree: &'t Tree<'t>,
+    literal_parts: LiteralParts<'t>,
+    /// The literal block of each call that has one, by the call's span.
+    blocks: HashMap<Span, &'t Node>,
+}
+
+impl<'t> Guard<'t> {
+    pub fn new(tree: &'t Tree<'t>) -> Self {
+        let mut blocks = HashMap::new();
+        tree.walk(&mut |node| {
+            blocks.extend(node.node_at(0).filter(|_| is_block(node)).map(|call| (call.span, node)));
+            true
+        });
+        Self { tree, literal_parts: LiteralParts::of(tree), blocks }
+    }
+
+    /// `edits` are all those of one match. The error says why they are not made.
+    pub fn admit(&self, found: &Match, mut edits: Vec<Edit>) -> Result<Vec<Edit>> {
+        let kept: Vec<_> = edits.iter().flat_map(Edit::quoted).collect();
+        for edit in edits.iter_mut().filter(|edit| !edit.changes_nothing()) {
+            let is_dropped = |span: Span| edit.span.contains(span) && !kept.iter().any(|kept| kept.contains(span));
+            if let Some(node) = found.unnamed.iter().find(|node| node.span != edit.span && is_dropped(node.span)) {
+                return Err(format!(
+                    "it would drop `{}`, which the pattern does not name; end the list in $... to keep it, or ... to drop it",
+                    self.tree.excerpt(node.span)
+                ));
+            }
+            let comments = self.tree.comments_in(edit.span).iter();
+            if let Some(comment) = comments.copied().find(|span| is_dropped(*span) && !self.repeats(edit, *span)) {
+                return Err(format!("it would drop the comment `{}`", self.tree.excerpt(comment)));
+            }
+            self.literal_parts.check_moved(self.tree, edit)?;
+            self.literal_parts.fit(self.tree, edit)?;
+            self.check_block(edit)?;
+            self.check_rest_of_line(edit)?;
+        }
+        Ok(edits)
+    }
+
+    fn repeats(&self, edit: &Edit, comment: Span) -> bool {
+        edit.written().any(|text| memchr::memmem::find(text, self.tree.text(comment).trim_ascii_end()).is_some())
+    }
+
+    /// A block is no part of its call's node, so it stays behind whatever takes the call's place.
+    fn check_block(&self, edit: &Edit) -> Result<()> {
+        let Some(block) = self.blocks.get(&edit.span) else { return Ok(()) };
+        let is_whole_call = |piece: &Piece| matches!(piece, Piece::Source(span) if *span == edit.span);
+        let after_call = edit.pieces.iter().position(is_whole_call).map(|index| &edit.pieces[index + 1..]);
+        let stays_with_call = match after_call.and_then(<[Piece]>::first) {
+            // Text may lengthen the name or add arguments.
+            Some(Piece::Text(text)) => text[0].is_ascii_alphanumeric() || b"_!?(".contains(&text[0]),
+            Some(Piece::Source(_)) => false,
+            None => true,
+        };
+        let call = edit.text(self.tree);
+        let empty_block: &[u8] = if self.tree.text(block.span).ends_with(b"}") { b" {}" } else { b" do end" };
+        let with_block = [&call[..], empty_block].concat();
+        let takes_block = match Tree::parse(&with_block) {
+            Ok(parsed) => after_call.is_some() || parsed.root.is_some_and(|root| is_block(&root)),
+            // Without its body a heredoc does not parse.
+            Err(_) => !self.tree.heredocs_opened_in(edit.span).is_empty(),
+        };
+        if stays_with_call && takes_block {
+            return Ok(());
+        }
+        Err("the call would lose its block; match (block CALL ...) to rewrite both".into())
+    }
+
+    fn check_rest_of_line(&self, edit: &Edit) -> Result<()> {
+        if !edit.written().any(|text| text.contains(&b'#')) {
+            return Ok(());
+        }
+        let next = self.tree.source[edit.span.end..].iter().find(|byte| !b" \t\r".contains(byte));
+        let text = edit.text(self.tree);
+        let whole = Span { start: 0, end: text.len() };
+        let ends_in_comment = |parsed: Tree| parsed.comments_in(whole).last().is_some_and(|last| last.end == whole.end);
+        if next.is_some_and(|byte| !b"\n#".contains(byte)) && Tree::parse(&text).is_ok_and(ends_in_comment) {
+            return Err("the replacement's comment would swallow the rest of the line".into());
+        }
+        Ok(())
+    }
+}
+
+fn is_block(node: &Node) -> bool {
+    matches!(node.kind, "block" | "numblock" | "itblock")
+}

@@ -1,0 +1,270 @@
+//! The secrets whose values are known, and where a text holds them.
+
+use std::borrow::Cow;
+use std::collections::{HashMap, HashSet, VecDeque};
+use std::ops::{Range, RangeInclusive};
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use aho_corasick::{AhoCorasick, AhoCorasickKind, Input, MatchKind};
+use indexmap::IndexMap;
+
+use super::layers::{Escaping, MOST_LAYERS, Piece, PieceKind};
+use super::marker::safe_name;
+use crate::secrets::{self, Distinctness, Found, Suspicion, distinctness, last_word, suspicion};
+
+/// In bytes. Other values are masked by name only, and a longer one also by its parts.
+const SEARCHED_LENGTHS: RangeInclusive<usize> = 4..=16 << 10;
+const MOST_PARTS: usize = 100;
+/// The quickest searcher takes more than linear time to build, so it is for few and short values.
+const MOST_BYTES_FOR_DFA: usize = 1000;
+/// A fuzzer may send any number of passwords. Only the latest are looked for in replies.
+const MOST_TYPED: usize = 200;
+/// Follows a secret's name in the names of its parts.
+const PART: &str = "-token";
+const LONGEST_LABEL: usize = 64;
+/// The members in which the protocol and a server's definitions have their own words.
+const DEFINING_MEMBERS: [&str; 15] = [
+    "$ref",
+    "const",
+    "description",
+    "enum",
+    "instructions",
+    "method",
+    "mimeType",
+    "name",
+    "protocolVersion",
+    "required",
+    "supportedVersions",
+    "title",
+    "type",
+    "uri",
+    "uriTemplate",
+];
+
+#[derive(Default)]
+pub(super) struct KnownSecrets {
+    /// What each name stands for now.
+    values: HashMap<String, String>,
+    /// The names of those that came in a call's arguments, oldest first.
+    typed: VecDeque<String>,
+    /// How many typed secrets have been named after each member.
+    namesakes: HashMap<String, usize>,
+    /// Every text to look for, in the order of the searcher's patterns. A replaced secret stays here.
+    sought: IndexMap<String, Sought>,
+    searcher: Option<AhoCorasick>,
+    /// Whether any of them has a character that JSON writes with a short escape, or a URL with any.
+    has_json_specials: bool,
+    has_url_specials: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Origin {
+    /// The server's profile, environment or sign-in.
+    Setting,
+    /// A call's arguments.
+    Typed,
+}
+
+struct Sought {
+    name: String,
+    origin: Origin,
+    distinctness: Distinctness,
+    /// The names that it is known to travel under.
+    labels: Vec<String>,
+    is_servers_word: AtomicBool,
+}
+
+impl KnownSecrets {
+    pub fn value(&self, name: &str) -> Option<&str> {
+        self.values.get(name).map(String::as_str)
+    }
+
+    pub fn name_of(&self, value: &str) -> Option<&str> {
+        let name = self.sought.get(value).map(|sought| sought.name.as_str());
+        name.filter(|name| self.value(name) == Some(value))
+    }
+
+    /// The name of a secret from the server's settings, if no other text could be taken for it.
+    pub fn name_of_unique_setting(&self, value: &str) -> Option<&str> {
+        let is_fit = |sought: &Sought| sought.origin == Origin::Setting && sought.distinctness == Distinctness::Unique;
+        self.name_of(value).filter(|_| self.sought.get(value).is_some_and(is_fit))
+    }
+
+    /// [`Self::rebuild`] must follow.
+    pub fn add(&mut self, name: &str, value: &str, origin: Origin) {
+        let parts = parts(value).into_iter().enumerate().map(|(index, part)| match index {
+            0 => (format!("{name}{PART}"), part),
+            _ => (format!("{name}{PART}{}", index + 1), part),
+        });
+        for (index, (name, value)) in [(name.to_owned(), value)].into_iter().chain(parts).enumerate() {
+            // What was typed leaves a setting its name, and a part leaves it to a secret in its own right.
+            let takes_over = self.name_of(value).is_none() || (origin == Origin::Setting && index == 0);
+            self.values.insert(name.clone(), value.into());
+            self.seek(value, &name, origin, takes_over);
+            // A setting may hold its secret escaped, and the server has it plain. A form writes a space as "+".
+            for other in [Escaping::Json.resolve(value), Escaping::Url.resolve(value), value.replace(' ', "+").into()] {
+                self.seek(&other, &name, origin, false);
+            }
+        }
+        if origin == Origin::Typed {
+            self.typed.push_back(name.into());
+            self.forget_oldest_typed();
+        }
+    }
+
+    fn seek(&mut self, text: &str, name: &str, origin: Origin, takes_over: bool) {
+        let sought = self.sought.entry(text.into()).or_insert_with(|| Sought {
+            name: name.into(),
+            origin,
+            distinctness: distinctness(text),
+            labels: Vec::new(),
+            is_servers_word: AtomicBool::new(false),
+        });
+        if takes_over {
+            (sought.name, sought.origin) = (name.into(), origin);
+        }
+        self.add_label(text, name);
+    }
+
+    fn forget_oldest_typed(&mut self) {
+        let Some(oldest) = (self.typed.len() > MOST_TYPED).then(|| self.typed.pop_front()).flatten() else { return };
+        let is_its =
+            |name: &str| name.strip_prefix(&oldest).is_some_and(|rest| rest.is_empty() || rest.starts_with(PART));
+        self.values.retain(|name, _| !is_its(name));
+        self.sought.retain(|_, sought| sought.origin == Origin::Setting || !is_its(&sought.name));
+    }
+
+    pub fn add_label(&mut self, value: &str, label: &str) {
+        if let Some(sought) = self.sought.get_mut(value).filter(|sought| !sought.labels.iter().any(|own| own == label))
+        {
+            sought.labels.push(label.into());
+        }
+    }
+
+    /// A name that has stood for no other value: `password`, then `password_2`.
+    pub fn unused_name(&mut self, member: &str) -> String {
+        let member = safe_name(member);
+        let count = self.namesakes.entry(member.clone()).or_default();
+        loop {
+            *count += 1;
+            let name = if *count == 1 { member.clone() } else { format!("{member}_{count}") };
+            if !self.values.contains_key(&name) {
+                return name;
+            }
+        }
+    }
+
+    pub fn rebuild(&mut self) {
+        // The searcher numbers its patterns, so those that it leaves out go last.
+        self.sought.sort_by_cached_key(|text, _| !SEARCHED_LENGTHS.contains(&text.len()));
+        let patterns: Vec<_> = self.sought.keys().filter(|text| SEARCHED_LENGTHS.contains(&text.len())).collect();
+        let any_character = |is_special: fn(char) -> bool| patterns.iter().any(|text| text.contains(is_special));
+        self.has_json_specials = any_character(|character| character.is_control() || "\"'\\/".contains(character));
+        self.has_url_specials =
+            any_character(|character| !character.is_ascii_alphanumeric() && !"-_.".contains(character));
+        let is_small = patterns.iter().map(|text| text.len()).sum::<usize>() <= MOST_BYTES_FOR_DFA;
+        let kind = if is_small { AhoCorasickKind::DFA } else { AhoCorasickKind::ContiguousNFA };
+        let searcher = AhoCorasick::builder().kind(Some(kind)).match_kind(MatchKind::LeftmostLongest).build(&patterns);
+        self.searcher = searcher.ok().filter(|_| !patterns.is_empty());
+    }
+
+    /// A quick look that spares most traffic the search through its JSON.
+    pub fn may_be_in(&self, text: &str) -> bool {
+        let Some(searcher) = &self.searcher else { return false };
+        let mut text = Cow::Borrowed(text);
+        for _ in 0..=MOST_LAYERS {
+            let has_url_escapes = self.has_url_specials && text.contains('%');
+            if searcher.is_match(&*text) || (has_url_escapes && searcher.is_match(&*Escaping::Url.resolve(&text))) {
+                return true;
+            }
+            if !self.has_json_specials && memchr::memmem::find(text.as_bytes(), b"\\u").is_none() {
+                return false;
+            }
+            match Escaping::Json.resolve(&text) {
+                Cow::Owned(resolved) => text = resolved.into(),
+                Cow::Borrowed(_) => return false,
+            }
+        }
+        false
+    }
+
+    /// `is_frame` says that the piece is from an MCP message, which tells what the server's own words are.
+    pub fn find(&self, piece: Piece<'_>, is_frame: bool) -> Vec<Found> {
+        let Some(searcher) = &self.searcher else { return Vec::new() };
+        let (mut found, mut searched) = (Vec::new(), 0);
+        while let Some(hit) = searcher.find(Input::new(piece.text).range(searched..)) {
+            let sought = &self.sought[hit.pattern().as_usize()];
+            let is_secret = sought.is_secret_at(piece, hit.range(), is_frame && is_definition(piece));
+            searched = if is_secret { hit.end() } else { hit.start() + 1 };
+            found.extend(is_secret.then(|| Found { range: hit.range(), name: sought.name.clone() }));
+        }
+        found
+    }
+}
+
+fn is_definition(piece: Piece<'_>) -> bool {
+    let is_given = piece.members.first().is_some_and(|member| member == "params") && piece.is_under(&["arguments"]);
+    let is_data = piece.depth > 1 || is_given || piece.is_under(&["structuredContent"]);
+    !is_data && (piece.kind == PieceKind::Key || DEFINING_MEMBERS.contains(&piece.member()))
+}
+
+impl Sought {
+    fn is_secret_at(&self, piece: Piece<'_>, range: Range<usize>, is_definition: bool) -> bool {
+        let (before, after) = (&piece.text[..range.start], &piece.text[range.end..]);
+        let is_whole = before.is_empty() && after.is_empty();
+        if self.distinctness == Distinctness::Unique {
+            return is_whole || matches!(piece.kind, PieceKind::Text | PieceKind::Key);
+        }
+        let continues_word = |character: char| character.is_alphanumeric() || character == '_';
+        let stands_alone = !before.ends_with(continues_word) && !after.starts_with(continues_word);
+        let is_labelled = match piece.kind {
+            PieceKind::Key => false,
+            _ if is_whole => self.goes_by(secrets::flag_name(piece.previous).unwrap_or(piece.member())),
+            PieceKind::Text if before.ends_with(':') && after.starts_with('@') => true,
+            PieceKind::Text => {
+                // "Checks the secret password" is prose, unless it is a complaint about this very password.
+                let may_be_prose = !is_definition && suspicion(&piece.text[range]) == Suspicion::None;
+                stands_alone && label_at_end(before, may_be_prose).is_some_and(|label| self.goes_by(label))
+            }
+            PieceKind::Number | PieceKind::Json => false,
+        };
+        if is_definition && !is_labelled {
+            self.is_servers_word.store(true, Ordering::Relaxed);
+        }
+        let is_telling = self.distinctness == Distinctness::Phrase && !self.is_servers_word.load(Ordering::Relaxed);
+        is_labelled || (is_telling && stands_alone && piece.kind == PieceKind::Text)
+    }
+
+    fn goes_by(&self, label: &str) -> bool {
+        let is_own = |own: &String| {
+            own.eq_ignore_ascii_case(label) || (secrets::is_secret_name(label) && last_word(own) == last_word(label))
+        };
+        suspicion(label) == Suspicion::Certain || self.labels.iter().any(is_own)
+    }
+}
+
+/// The name in a text that ends with `name=` or `"name": "`, and if prose counts with `name ` or `name is `.
+fn label_at_end(text: &str, may_be_prose: bool) -> Option<&str> {
+    let text = &text[text.ceil_char_boundary(text.len().saturating_sub(LONGEST_LABEL))..];
+    let named = text.trim_end_matches([' ', '=', ':', '"', '\'', '\\']);
+    let is_assigned = text[named.len()..].contains(['=', ':']);
+    let named = named.strip_suffix(" is").unwrap_or(named);
+    let label =
+        named.rsplit(|character: char| !character.is_ascii_alphanumeric() && !"-_".contains(character)).next()?;
+    (named.len() < text.len() && (is_assigned || may_be_prose || label.starts_with("--"))).then_some(label)
+}
+
+/// What a server may quote of a secret: a token without its "Bearer", one cookie, a line of a private key.
+fn parts(value: &str) -> Vec<&str> {
+    let after_scheme = value.split_once(' ').filter(|(scheme, _)| {
+        ["basic", "bearer", "bot", "token", "apikey"].iter().any(|known| known.eq_ignore_ascii_case(scheme))
+    });
+    let inner = secrets::in_setting("", value).into_iter().map(|found| &value[found.range]);
+    let words = secrets::runs(value, |character| !character.is_whitespace() && !";,:=\"'\\".contains(character));
+    let keys = words.map(|(_, word)| word).filter(|word| secrets::is_key_like(&word.replace(['/', '.'], "")));
+    let mut parts: Vec<_> = after_scheme.map(|(_, token)| token.trim()).into_iter().chain(inner).chain(keys).collect();
+    let mut seen = HashSet::from([value]);
+    parts.retain(|part| seen.insert(*part));
+    parts.truncate(MOST_PARTS);
+    parts
+}

@@ -1,0 +1,4 @@
+//! Other hosts: importing their servers, and copying servers and calls out.
+
+pub mod copying;
+pub mod importing;

@@ -1,0 +1,282 @@
+//! Each server's saved calls, and the verdicts on them in the server's present run.
+
+use std::collections::{HashMap, VecDeque};
+use std::path::Path;
+use std::sync::Arc;
+
+use indexmap::IndexMap;
+use merak_base::{Failure, FailureCode, Result};
+use merak_capture::Reader;
+use merak_operations::muting::muted_rules;
+use merak_operations::saved::{KeptValues, Runner, SavedCall, SavedCallStore, file, from_rows};
+use merak_operations::servers::{add_saved_calls, forget_unused_secrets};
+use merak_wire::{RowSummary, ServerId};
+use parking_lot::Mutex;
+use serde::Serialize;
+use ts_rs::TS;
+
+use crate::calls::Calls;
+use crate::changes::Topic;
+use crate::linked_files::LinkedFiles;
+use crate::servers::{Connections, ServerEvent, Servers};
+use crate::shared::Shared;
+
+pub struct SavedCalls {
+    shared: Shared,
+    connections: Arc<Connections>,
+    servers: Arc<Servers>,
+    calls: Arc<Calls>,
+    store: SavedCallStore,
+    linked_files: LinkedFiles,
+    progress: Mutex<HashMap<ServerId, Progress>>,
+}
+
+#[derive(Default)]
+struct Progress {
+    /// By the call's name.
+    verdicts: HashMap<String, SavedVerdict>,
+    /// What each verdict is on, since a linked file may be edited meanwhile.
+    judged: HashMap<String, SavedCall>,
+    kept: Arc<KeptValues>,
+    queue: VecDeque<SavedCall>,
+    is_working: bool,
+}
+
+#[derive(Debug, Serialize, TS)]
+#[serde(rename_all = "camelCase")]
+pub struct SavedView {
+    server: ServerId,
+    former_name: Option<String>,
+    call: SavedCall,
+    verdict: Option<SavedVerdict>,
+}
+
+#[derive(Debug, Clone, Serialize, TS)]
+pub struct SavedVerdict {
+    state: SavedState,
+    /// The id of the call, once it is made.
+    call: Option<u32>,
+    problems: Vec<String>,
+}
+
+merak_wire::named_enum! {
+    SavedState {
+        Queued = "queued",
+        Running = "running",
+        Passed = "passed",
+        Failed = "failed",
+    }
+}
+
+#[derive(Debug, Serialize, TS)]
+pub struct SavedLink {
+    server: ServerId,
+    path: String,
+    /// Why its calls cannot be read.
+    failure: Option<Failure>,
+}
+
+impl SavedVerdict {
+    fn new(state: SavedState, call: Option<u32>) -> Self {
+        Self { state, call, problems: Vec::new() }
+    }
+}
+
+impl SavedCalls {
+    pub fn new(
+        shared: &Shared,
+        connections: &Arc<Connections>,
+        servers: &Arc<Servers>,
+        calls: &Arc<Calls>,
+    ) -> Arc<Self> {
+        let saved = Arc::new(Self {
+            shared: shared.clone(),
+            connections: connections.clone(),
+            servers: servers.clone(),
+            calls: calls.clone(),
+            store: SavedCallStore::new(&shared.home),
+            linked_files: LinkedFiles::new(&shared.changes, Topic::Calls),
+            progress: Mutex::default(),
+        });
+        connections.subscribe(&saved, |saved, event| match event {
+            // The verdicts were on the run before. A restart in the midst of the calls is part of their run.
+            ServerEvent::Starting(server) => {
+                saved.edit_progress(&server.id, |progress| {
+                    if !progress.is_working {
+                        *progress = Progress::default();
+                    }
+                });
+            }
+            ServerEvent::Closed(server) => _ = saved.stop(server),
+            _ => {}
+        });
+        saved
+    }
+
+    pub fn list(&self) -> Result<Vec<SavedView>> {
+        let mut views = Vec::new();
+        for server in self.store.servers()? {
+            // What is wrong with a linked file shows with the link.
+            let (calls, former_name) = (self.store.of(&server).unwrap_or_default(), self.store.former_name(&server)?);
+            let progress = self.progress.lock();
+            views.extend(calls.into_iter().map(|call| {
+                let progress = progress.get(&server).filter(|progress| progress.judged.get(&call.name) == Some(&call));
+                let verdict = progress.and_then(|progress| progress.verdicts.get(&call.name)).cloned();
+                SavedView { server: server.clone(), former_name: former_name.clone(), call, verdict }
+            }));
+        }
+        Ok(views)
+    }
+
+    pub fn links(&self) -> Result<Vec<SavedLink>> {
+        let mut links = Vec::new();
+        for server in self.store.servers()? {
+            if let Some(path) = self.store.linked_file(&server)? {
+                self.linked_files.follow(&path);
+                links.push(SavedLink {
+                    path: path.display().to_string(),
+                    failure: self.store.of(&server).err(),
+                    server,
+                });
+            }
+        }
+        Ok(links)
+    }
+
+    /// With no path, the link ends.
+    pub fn link(&self, server: &ServerId, path: Option<&str>) -> Result<()> {
+        if path.is_some() && self.store.linked_file(server)?.is_none() {
+            // Calls from before typed secrets were hidden must not bring theirs into a repository.
+            for call in self.without_secrets(server, self.store.of(server)?)? {
+                self.store.put(server, call.clone(), Some(&call.name))?;
+            }
+        }
+        let linked = path.map_or_else(|| self.store.unlink(server), |path| self.store.link(server, Path::new(path)));
+        linked.inspect(|()| self.shared.changes.mark(Topic::Calls))
+    }
+
+    /// Saves the calls among some rows of the timeline, each for its own server, and counts them.
+    pub fn add_rows(&self, rows: Vec<(Reader, RowSummary)>) -> Result<usize> {
+        let (mut by_server, mut count) = (IndexMap::<_, Vec<_>>::new(), 0);
+        for row in rows {
+            by_server.entry(row.0.meta().server_id.clone()).or_default().push(row);
+        }
+        for (server, rows) in by_server {
+            let calls = self.without_secrets(&server, from_rows(&rows)?)?;
+            count += calls.len();
+            self.store.append(&server, calls)?;
+        }
+        self.shared.changes.mark(Topic::Calls);
+        Ok(count)
+    }
+
+    fn edit_progress<R>(&self, server: &ServerId, edit: impl FnOnce(&mut Progress) -> R) -> R {
+        let outcome = edit(self.progress.lock().entry(server.clone()).or_default());
+        self.shared.changes.mark(Topic::Calls);
+        outcome
+    }
+
+    fn without_secrets(&self, server: &ServerId, calls: Vec<SavedCall>) -> Result<Vec<SavedCall>> {
+        let hider = self.servers.secret_hider(server)?;
+        calls.into_iter().map(|call| hider.saved_call(call)).collect()
+    }
+
+    pub fn put(&self, server: &ServerId, call: SavedCall, previous: Option<&str>) -> Result<()> {
+        self.store.put(server, self.servers.secret_hider(server)?.saved_call(call.checked()?)?, previous)?;
+        self.shared.changes.mark(Topic::Calls);
+        Ok(())
+    }
+
+    pub fn remove(&self, server: &ServerId, name: &str) -> Result<()> {
+        self.store.remove(server, name)?;
+        self.edit_progress(server, |progress| {
+            progress.verdicts.remove(name);
+            progress.queue.retain(|call| call.name != name);
+        });
+        forget_unused_secrets(&self.shared.home, server)
+    }
+
+    pub fn move_by(&self, server: &ServerId, name: &str, places: i32) -> Result<()> {
+        self.store.move_by(server, name, places as isize).inspect(|()| self.shared.changes.mark(Topic::Calls))
+    }
+
+    pub fn export(&self, server: &ServerId, path: &str) -> Result<usize> {
+        let calls = self.without_secrets(server, self.store.of(server)?)?;
+        file::write(Path::new(path), &calls).map(|()| calls.len())
+    }
+
+    pub fn import(&self, server: &ServerId, path: &str) -> Result<usize> {
+        let calls = self.without_secrets(server, file::read(Path::new(path))?)?;
+        add_saved_calls(&self.shared.home, server, calls).inspect(|_| self.shared.changes.mark(Topic::Calls))
+    }
+
+    /// Runs one call, or with no name all of them, one after another since each may build on the last.
+    pub fn run(self: &Arc<Self>, server: ServerId, name: Option<&str>) -> Result<()> {
+        let kept = self.edit_progress(&server, |progress| progress.kept.clone());
+        kept.declare(&self.store.of(&server)?);
+        let runner = Runner::new(self.connections.get(&server)?, muted_rules(&self.shared.home, &server)?, kept);
+        let calls = name.map_or_else(|| self.store.of(&server), |name| Ok(vec![self.store.get(&server, name)?]))?;
+        let was_working = self.edit_progress(&server, |progress| {
+            for call in calls {
+                let state = progress.verdicts.get(&call.name).map(|verdict| verdict.state);
+                if !matches!(state, Some(SavedState::Queued | SavedState::Running)) {
+                    progress.verdicts.insert(call.name.clone(), SavedVerdict::new(SavedState::Queued, None));
+                    progress.judged.insert(call.name.clone(), call.clone());
+                    progress.queue.push_back(call);
+                }
+            }
+            std::mem::replace(&mut progress.is_working, true)
+        });
+        if !was_working {
+            self.shared.runtime.spawn(self.clone().work_through(server, runner));
+        }
+        Ok(())
+    }
+
+    async fn work_through(self: Arc<Self>, server: ServerId, runner: Runner) {
+        let next = |progress: &mut Progress| {
+            progress.is_working = !progress.queue.is_empty();
+            progress.queue.pop_front()
+        };
+        while let Some(call) = self.edit_progress(&server, next) {
+            let verdict = self.run_one(&server, &runner, &call).await;
+            self.edit_progress(&server, |progress| match verdict {
+                Ok(verdict) => _ = progress.verdicts.insert(call.name, verdict),
+                Err(failure) if failure.code == FailureCode::Cancelled => _ = progress.verdicts.remove(&call.name),
+                Err(failure) => {
+                    let problems = vec![format!("Not run. {failure}")];
+                    let not_run = SavedVerdict { problems, ..SavedVerdict::new(SavedState::Failed, None) };
+                    let left = std::iter::once(call).chain(progress.queue.drain(..));
+                    progress.verdicts.extend(left.map(|call| (call.name, not_run.clone())));
+                }
+            });
+        }
+    }
+
+    /// The call opens no app, which would take the place of the verdicts.
+    async fn run_one(&self, server: &ServerId, runner: &Runner, saved: &SavedCall) -> Result<SavedVerdict> {
+        let filled = self.edit_progress(server, |progress| progress.kept.fill(saved)).ok();
+        let pending =
+            filled.map(|filled| self.calls.begin(server, Some(&filled.call()), &filled.arguments)).transpose()?;
+        let running = SavedVerdict::new(SavedState::Running, pending.as_ref().map(|pending| pending.id));
+        self.edit_progress(server, |progress| progress.verdicts.insert(saved.name.clone(), running.clone()));
+        let control = pending.as_ref().map(|pending| pending.control.clone()).unwrap_or_default();
+        let outcome = runner.run(saved, control, async { self.servers.connect(server)?.await }).await;
+        if let Some(pending) = pending {
+            let reply = outcome.as_ref().map_err(Clone::clone).and_then(|outcome| outcome.reply.clone());
+            self.calls.finish(pending, reply.map(Some));
+        }
+        let problems = outcome?.problems;
+        let state = if problems.is_empty() { SavedState::Passed } else { SavedState::Failed };
+        Ok(SavedVerdict { state, problems, ..running })
+    }
+
+    pub fn stop(&self, server: &ServerId) -> Result<()> {
+        let running = self.edit_progress(server, |progress| {
+            progress.queue.clear();
+            progress.verdicts.retain(|_, verdict| verdict.state != SavedState::Queued);
+            progress.verdicts.values().find(|verdict| verdict.state == SavedState::Running)?.call
+        });
+        running.map_or(Ok(()), |id| self.calls.cancel(id))
+    }
+}

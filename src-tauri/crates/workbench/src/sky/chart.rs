@@ -1,0 +1,140 @@
+//! The sky of the connected servers, with its places kept from one run to the next.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use merak_analysis::StarKind;
+use merak_analysis::look_alikes::{LookAlikes, MUCH_ALIKE, look_alikes};
+use merak_analysis::sky::{Arrangement, Atlas, Sky, sky};
+use merak_base::{Failure, Result, StoredFile};
+use parking_lot::Mutex;
+use serde::Serialize;
+use ts_rs::TS;
+
+use super::definitions::{Definitions, all_items};
+use super::embeddings::Embeddings;
+use super::flow::flow;
+use super::traffic::Traffic;
+use crate::servers::{ServerCapture, Servers};
+use crate::shared::Shared;
+
+/// A generated catalog is all look-alikes, and a ring on every star would say nothing.
+const RINGED_PAIRS: usize = 5;
+
+#[derive(Debug, Serialize, TS)]
+pub struct SkyChart {
+    sky: Sky,
+    findings: Vec<StarFinding>,
+    /// The tools that have no place in a flow.
+    #[serde(rename = "leftOut")]
+    left_out: usize,
+}
+
+#[derive(Debug, Serialize, TS)]
+pub struct StarFinding {
+    star: usize,
+    message: String,
+}
+
+pub struct SkyCharts {
+    shared: Shared,
+    servers: Arc<Servers>,
+    definitions: Arc<Definitions>,
+    embeddings: Arc<Embeddings>,
+    /// Read from disk when the first sky is drawn.
+    atlas: Mutex<Option<Atlas>>,
+}
+
+impl SkyCharts {
+    pub fn new(
+        shared: &Shared,
+        servers: &Arc<Servers>,
+        definitions: &Arc<Definitions>,
+        embeddings: &Arc<Embeddings>,
+    ) -> Self {
+        Self {
+            shared: shared.clone(),
+            servers: servers.clone(),
+            definitions: definitions.clone(),
+            embeddings: embeddings.clone(),
+            atlas: Mutex::default(),
+        }
+    }
+
+    pub fn chart(&self, arrangement: Arrangement) -> SkyChart {
+        let readings = self.definitions.charted();
+        let items = all_items(&readings);
+        self.embeddings.with_known(&readings, |meanings| {
+            let sky = self.with_atlas(|atlas| sky(&items, meanings, arrangement, atlas));
+            let alike = (readings.len() > 1).then(|| look_alikes(&items, meanings));
+            let findings = alike.map(|alike| findings(&sky, &alike, &self.servers.captures())).unwrap_or_default();
+            SkyChart { sky, findings, left_out: 0 }
+        })
+    }
+
+    pub fn flow(&self, traffic: &Traffic) -> Result<SkyChart> {
+        let readings = self.definitions.charted();
+        let items = all_items(&readings);
+        let sky = flow(&items, traffic)?;
+        let tools = items.iter().filter(|item| item.kind == StarKind::Tool);
+        let left_out = tools.filter(|tool| sky.find(&tool.server, tool.kind, &tool.key).is_none()).count();
+        Ok(SkyChart { sky, findings: Vec::new(), left_out })
+    }
+
+    pub fn look_alikes(&self) -> LookAlikes {
+        let readings = self.definitions.charted();
+        self.embeddings.with_known(&readings, |meanings| look_alikes(&all_items(&readings), meanings))
+    }
+
+    pub fn forget_places(&self) {
+        let charted = self.servers.charted();
+        self.with_atlas(|atlas| atlas.forget(&charted.iter().map(|server| server.id.as_str()).collect::<Vec<_>>()));
+    }
+
+    /// A file that cannot be read or written is reported and left as it is; places then last as long as the window.
+    fn with_atlas<T>(&self, work: impl FnOnce(&mut Atlas) -> T) -> T {
+        let file = StoredFile::new(self.shared.home.path("sky.json"), 2).migrated_by(Atlas::migrated_from_version_1);
+        let mut atlas = self.atlas.lock();
+        let atlas = atlas.get_or_insert_with(|| self.shared.notices.report(file.read()).unwrap_or_default());
+        let before = atlas.clone();
+        let outcome = work(atlas);
+        if *atlas != before {
+            let saved = file.update(|stored| {
+                stored.adopt_changes(&before, atlas);
+                Ok(())
+            });
+            self.shared.notices.report(saved);
+        }
+        outcome
+    }
+}
+
+pub fn export_picture(path: String, data: String, base64: bool) -> Result<()> {
+    let bytes = if base64 { BASE64_STANDARD.decode(data) } else { Ok(data.into_bytes()) };
+    let bytes = bytes.map_err(|error| Failure::usage(format!("The picture is not base64: {error}")))?;
+    std::fs::write(&path, bytes).map_err(|error| Failure::storage(Path::new(&path), error))
+}
+
+/// What shows only with several servers side by side. Each server's own findings come from its capture.
+fn findings(sky: &Sky, alike: &LookAlikes, servers: &[ServerCapture]) -> Vec<StarFinding> {
+    let mut findings = Vec::new();
+    let mut note = |server: &str, kind, key: &str, message| {
+        findings.extend(sky.find(server, kind, key).map(|star| StarFinding { star, message }));
+    };
+    for equal in &alike.equal_names {
+        for server in &equal.servers {
+            for other in equal.servers.iter().filter(|other| *other != server) {
+                let other = servers.iter().find(|known| known.id.as_str() == other).map_or("", |known| &known.name);
+                note(server, StarKind::Tool, &equal.name, format!("{other} has a tool of the same name"));
+            }
+        }
+    }
+    let closest = alike.pairs.iter().filter(|pair| pair.likeness >= MUCH_ALIKE).map(|pair| &pair.tools);
+    for [first, second] in closest.filter(|[first, second]| first.server != second.server).take(RINGED_PAIRS) {
+        for (tool, other) in [(first, second), (second, first)] {
+            note(&tool.server, StarKind::Tool, &tool.name, format!("A model could confuse it with {}", other.name));
+        }
+    }
+    findings
+}

@@ -1,0 +1,100 @@
+// What `merak serve inspector` tells an agent about a server that fails, is slow, or has been edited.
+import assert from "node:assert/strict";
+import { randomBytes } from "node:crypto";
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { test } from "node:test";
+import { startAgent, temporaryFolder, writeServer } from "./agent-helpers.mjs";
+import { everything } from "./harness/index.mjs";
+
+const TRACEBACK = "Traceback (most recent call last):\n  File \"shop.py\", line 7, in price\nKeyError: 'sku'";
+const WORKSHOP = `{
+  chat: () => { console.error("an earlier remark"); return { ...text("No"), isError: true }; },
+  raise: () => { console.error(${JSON.stringify(TRACEBACK)}); return { ...text("Internal error"), isError: true }; },
+  refuse: ({ id }) => { console.error("bad row"); send({ id, error: { code: -32603, message: "Oops" } }); },
+  flood: () => { console.error("start\\n" + "a frame\\n".repeat(2000) + "end"); return { ...text("No"), isError: true }; },
+  crash: () => { console.error("last words"); process.exit(3); },
+  slow: ({ id, params }) => void setTimeout(() => send({ id, result: text("at last") }), params.arguments.ms),
+  show: ({ params }) => ({ content: params.arguments.content, structuredContent: params.arguments }),
+  mode: () => text(String(process.env.MODE)),
+}`;
+
+test("an agent at work on a server", async (t) => {
+  const folder = temporaryFolder(t);
+  const { client, use } = await startAgent(join(folder, "home"));
+  t.after(() => client.close());
+  const source = join(folder, "workshop.mjs");
+  const workshop = writeServer(source, WORKSHOP);
+  const { session_id } = (await use("connect", workshop)).reply;
+  const call = (tool_name, more) => use("tools_call", { session_id, tool_name, ...more });
+  const events = async (filter) => (await use("read_events", { session_id, ...filter })).reply.events;
+
+  await t.test("a failed call comes with its own stderr, which is one event", async () => {
+    await call("chat");
+    const raised = await call("raise");
+    assert.deepEqual([raised.isError, raised.reply.stderr], [true, TRACEBACK]);
+    assert.equal(raised.reply.content[0].text, "Internal error");
+    assert.equal((await call("refuse")).reply.stderr, "bad row");
+    assert.deepEqual(
+      (await events({ types: ["stderr"] })).map(({ data }) => data),
+      ["an earlier remark", TRACEBACK, "bad row"],
+    );
+    assert.equal((await use("tools_call", { ...workshop, tool_name: "raise" })).reply.stderr, TRACEBACK);
+  });
+
+  await t.test("a long stderr keeps both ends, and its event has the rest", async () => {
+    assert.match((await call("flood")).reply.stderr, /^start\n.*bytes left out.*\nend$/s);
+    const { data, handle, next_offset } = (await events({ types: ["stderr"] })).at(-1);
+    const { text } = (await use("read_more", { handle, offset: next_offset })).reply;
+    assert.equal(JSON.parse(data + text), `start\n${"a frame\n".repeat(2000)}end`);
+  });
+
+  await t.test("errors include failed calls, and begin anew at a restart", async () => {
+    const errors = await events({ types: ["error"] });
+    assert.ok(errors.some(({ data }) => data.result?.content[0].text === "Internal error"));
+    const crashed = (await call("crash")).reply;
+    assert.deepEqual([crashed.stderr, crashed.exit], ["last words", "exit 3"]);
+    await use("restart", { session_id });
+    assert.deepEqual(await events({ types: ["error", "stderr"] }), []);
+    assert.ok((await events({ types: ["error"], since: 0 })).length > errors.length);
+  });
+
+  await t.test("images stay images, unless they are broken", async () => {
+    const image = { type: "image", mimeType: "image/png", data: randomBytes(90_000).toString("base64") };
+    const broken = { ...image, data: "not base64!" };
+    const { reply, media } = await call("show", { tool_args: { content: [image, broken] } });
+    assert.deepEqual(media, [image]);
+    assert.deepEqual(reply.content, [{ ...image, data: "[attachment 1]" }, broken]);
+    const official = await use("tools_call", { ...everything(), tool_name: "get-tiny-image" });
+    assert.equal(official.media[0].mimeType, "image/png");
+  });
+
+  await t.test("a call takes a time limit, shorter or longer than its session's", async () => {
+    const late = (await call("slow", { tool_args: { ms: 30_000 }, timeout_seconds: 0.2 })).reply;
+    assert.match(`${late.error} ${late.fix}`, /Timed out.*timeout_seconds/);
+    const hasty = (await use("connect", { ...workshop, timeout_seconds: 5 })).reply;
+    const given = { session_id: hasty.session_id, tool_name: "slow", tool_args: { ms: 5300 }, timeout_seconds: 50 };
+    assert.equal((await use("tools_call", given)).reply.content[0].text, "at last");
+    assert.match((await call("mode", { timeout_seconds: -1 })).reply.error, /must be above 0/);
+  });
+
+  await t.test("a restart takes variables, and no parameter is passed over", async () => {
+    assert.match((await call("mode", { env: { MODE: "b" } })).reply.error, /env cannot change in a running session/);
+    assert.match((await call("mode", { arguments: { a: 1 } })).reply.fix, /tool_args/);
+    assert.match((await use("restart", { session_id, cwd: folder })).reply.error, /no parameter cwd/);
+    await use("restart", { session_id, env: { MODE: "b" } });
+    assert.equal((await call("mode", workshop)).reply.content[0].text, "b");
+  });
+
+  await t.test("replies say when the code has changed, until the restart", async () => {
+    writeFileSync(join(folder, "orders.json"), "[]");
+    assert.equal((await call("mode")).reply.source_changed, undefined);
+    writeFileSync(join(folder, "prices.mjs"), "");
+    assert.match((await call("mode")).reply.source_changed, /^prices.mjs changed .* insp_restart/);
+    writeFileSync(source, "throw new Error('half written');");
+    assert.match((await use("tools_list", { session_id })).reply.source_changed, /workshop.mjs/);
+    const failed = (await use("restart", { session_id })).reply;
+    assert.match(failed.stderr, /Error: half written\n +at /);
+    assert.equal(failed.source_changed, undefined);
+  });
+});

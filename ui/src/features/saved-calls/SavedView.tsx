@@ -1,0 +1,192 @@
+import { Check, Circle, CircleDashed, Ellipsis, Play, X } from "lucide-react";
+import { rpc, useCalls, useCommand, useServer } from "../../backend";
+import { Badge } from "../../components/Badge";
+import { Button, IconButton } from "../../components/Button";
+import { Empty } from "../../components/Empty";
+import { Menu } from "../../components/Menu";
+import { FailureCard } from "../../components/Problems";
+import type { SavedView as Saved, SavedCall, SavedLink, SavedState, ServerId } from "../../generated/api";
+import { formatCount, formatDuration } from "../../lib/format";
+import { MODIFIER } from "../../lib/hooks";
+import { indentJson } from "../../lib/json";
+import { showCall } from "../../state/calls";
+import { askFirst } from "../../state/confirmation";
+import { editSaved, exportSaved, importSaved, linkSaved, runSaved, useSavedCalls } from "../../state/savedCalls";
+import { itemId, selectItem, useSelection } from "../../state/selection";
+import { connect, isReachable } from "../../state/servers";
+import { revealRecord } from "../../state/timeline";
+import { attempt } from "../../state/toasts";
+import { writeViewState } from "../../state/viewState";
+import { fillArguments } from "../../widgets/form/useArguments";
+import { ServerDot } from "../../widgets/ServerDot";
+import { TestsBar } from "../../widgets/TestsBar";
+import "./saved.css";
+
+const MARKS = {
+  unrun: [Circle, "muted"],
+  queued: [CircleDashed, "muted"],
+  running: [Ellipsis, "tone-warning"],
+  passed: [Check, "tone-ok"],
+  failed: [X, "tone-error"],
+} as const;
+
+/** Every server's saved calls, with the verdicts of their latest runs. */
+export function SavedView() {
+  return (
+    <>
+      <TestsBar />
+      <Groups />
+    </>
+  );
+}
+
+function Groups() {
+  const { data: saved = [], error, isPending } = useSavedCalls();
+  const links = useCommand("saved_links", {}, ["calls"]).data ?? [];
+  const selected = useServer(useSelection((selection) => selection.server));
+  if (error) return <FailureCard failure={error} />;
+  const servers = [...new Set([...saved, ...links].map(({ server }) => server))];
+  if (servers.length === 0 && !isPending) {
+    const action = selected && !selected.observed && (
+      <>
+        <Button onPress={() => attempt(linkSaved(selected.id, selected.name, false))}>Link a file…</Button>
+        <Button onPress={() => attempt(importSaved(selected.id))}>Import a file…</Button>
+      </>
+    );
+    return (
+      <Empty title="No saved calls" action={action}>
+        Fill in a form and press {MODIFIER} S, or select rows of the timeline. Saved calls run here, and in CI from a
+        file.
+      </Empty>
+    );
+  }
+  return (
+    <div className="saved-view">
+      {servers.map((id) => (
+        <Group
+          key={id}
+          id={id}
+          saved={saved.filter(({ server }) => server === id)}
+          link={links.find(({ server }) => server === id)}
+        />
+      ))}
+    </div>
+  );
+}
+
+function Group({ id, saved, link }: { id: ServerId; saved: Saved[]; link: SavedLink | undefined }) {
+  const server = useServer(id);
+  const name = server?.name ?? saved[0]?.formerName ?? "Unsaved server";
+  const count = (state: SavedState) => saved.filter(({ verdict }) => verdict?.state === state).length;
+  const isRunning = count("queued") + count("running") > 0;
+  const canRun = server !== undefined && isReachable(server);
+  return (
+    <section aria-label={`Saved calls of ${name}`}>
+      <header className="row saved-heading">
+        {server && <ServerDot server={server} />}
+        <h3 className="truncate">{name}</h3>
+        <span className="row grow" role="status">
+          {count("passed") > 0 && <Badge tone="ok">{count("passed")} passed</Badge>}
+          {count("failed") > 0 && <Badge tone="error">{count("failed")} failed</Badge>}
+          {link && (
+            <code className="muted truncate" title={link.path}>
+              {link.path.split(/[\\/]/).at(-1)}
+            </code>
+          )}
+          {!server && <span className="muted truncate">Its server is not open now.</span>}
+        </span>
+        {isRunning && <Button onPress={() => attempt(rpc("saved_stop", { server: id }))}>Stop</Button>}
+        {!isRunning && canRun && <Button onPress={() => runSaved(id, null)}>Run all</Button>}
+        {server && server.state !== "connected" && (
+          <Button isDisabled={server.state === "connecting"} onPress={() => attempt(connect(id))}>
+            Connect
+          </Button>
+        )}
+        <Menu
+          label={`File of the saved calls of ${name}`}
+          actions={[
+            !link && { label: "Keep in a new file…", run: () => attempt(linkSaved(id, name, true)) },
+            !link && { label: "Link a file…", run: () => attempt(linkSaved(id, name, false)) },
+            !!link && { label: "Unlink the file", run: () => attempt(rpc("saved_link", { server: id, path: null })) },
+            { label: "Export…", run: () => attempt(exportSaved(id, name)) },
+            { label: "Import…", run: () => attempt(importSaved(id)) },
+          ]}
+        />
+      </header>
+      {link?.failure && <FailureCard failure={link.failure} />}
+      <ul className="saved-list">
+        {saved.map((one, index) => (
+          <Row key={one.call.name} saved={one} canRun={canRun} first={index === 0} last={index === saved.length - 1} />
+        ))}
+      </ul>
+    </section>
+  );
+}
+
+function Row({ saved, canRun, first, last }: { saved: Saved; canRun: boolean; first: boolean; last: boolean }) {
+  const { server, call, verdict } = saved;
+  const { name } = call;
+  const made = useCalls().find(({ id }) => id === verdict?.call);
+  const request = made?.request;
+  const state = verdict?.state ?? "unrun";
+  const [Mark, tone] = MARKS[state];
+  const open = () => {
+    const item = { server, kind: call.kind, key: call.key };
+    fillArguments(item, made?.arguments ?? call.arguments);
+    writeViewState(`meta:${itemId(item)}`, indentJson(call.meta ?? "{}"));
+    showCall(item, made?.id);
+    selectItem(item);
+  };
+  const move = (by: number) => () => attempt(rpc("saved_move", { server, name, by }));
+  const remove = () =>
+    askFirst({
+      title: `Remove ${name}?`,
+      body: "Its arguments and expectations are deleted. Exported files stay as they are.",
+      action: "Remove",
+      danger: true,
+      run: () => rpc("saved_remove", { server, name }),
+    });
+  return (
+    <li className="saved-row" data-state={state}>
+      <div className="row">
+        <button type="button" className="saved-call" onClick={open}>
+          <Mark size={13} className={tone} role="img" aria-label={state === "unrun" ? "not run" : state} />
+          <span className="truncate">{name}</span>
+          <code className="truncate">
+            {call.key} <span className="muted">{call.arguments.slice(0, 200)}</span>
+          </code>
+          <span className="muted truncate">{describe(call)}</span>
+          <code className="muted">{made?.duration != null && formatDuration(made.duration)}</code>
+        </button>
+        <IconButton icon={Play} label={`Run ${name}`} isDisabled={!canRun} onPress={() => runSaved(server, name)} />
+        <Menu
+          label={`Actions for ${name}`}
+          actions={[
+            { label: "Edit…", run: () => editSaved(server, call) },
+            !!request && { label: "Show on the timeline", run: () => revealRecord(request) },
+            !first && { label: "Move up", run: move(-1) },
+            !last && { label: "Move down", run: move(1) },
+            { label: "Remove…", run: remove, danger: true },
+          ]}
+        />
+      </div>
+      {verdict?.problems.map((miss) => (
+        <p key={miss} className="saved-miss mono prose tone-error">
+          {miss}
+        </p>
+      ))}
+    </li>
+  );
+}
+
+function describe({ expect: { noError, mustFail, values, maxTokens, maxMs }, keep }: SavedCall): string {
+  const parts = [
+    noError && "no error",
+    mustFail && "must fail",
+    values.length > 0 && (values.length === 1 ? "1 value" : `${values.length} values`),
+    maxTokens !== null && `≤ ${formatCount(maxTokens)} tok`,
+    maxMs !== null && `≤ ${formatCount(maxMs)} ms`,
+    Object.keys(keep).length > 0 && `keeps ${Object.keys(keep).join(", ")}`,
+  ];
+  return parts.filter(Boolean).join(" · ") || "any reply";
+}

@@ -1,0 +1,97 @@
+// The still part of the picture: lines and stars, on their ground and with their names.
+
+import { type Chart, FEW_STARS, isClose, LINES_FROM, starColor, starRadius, strength, type View } from "./chart";
+import { paintGround } from "./ground";
+import { labelStart } from "./labels";
+import { arc, isDrawn, paintArrowhead, paintLink } from "./lines";
+import { nameStars } from "./naming";
+import { distance, type Point, project, step, within } from "./paint/geometry";
+import type { Painter } from "./paint/painter";
+import type { Body } from "./scene";
+
+/** Paints what lies within `margin` of the view. Labels keep to the view itself. */
+export function paintChart(painter: Painter, chart: Chart, view: View, margin = 0) {
+  const { scene, palette, selected, lens, mode } = chart;
+  const { camera, size, unfolding } = view;
+  const at = (point: Point) => project(camera, point);
+  const bodies = scene.bodies.filter((body) => within(at(body), size, margin + 30));
+  const links = scene.links.filter(
+    (link) =>
+      isDrawn(chart, link, camera) && within(at(link.from), size, margin + distance(at(link.from), at(link.to))),
+  );
+
+  paintGround(painter, chart, view);
+  for (const link of links) {
+    const { from, to, likeness, relation } = link;
+    const isOwn = !unfolding && (from === selected || to === selected);
+    const own = isOwn ? 0.85 : mode === "flow" ? 0.65 : (palette.dark ? 0.24 : 0.4) + 0.3 * likeness;
+    const faded =
+      Math.min(strength(chart, view, from), strength(chart, view, to)) * (lens && mode !== "flow" ? 0.5 : 1);
+    const isColored = !lens && from.server === to.server && (palette.dark || mode === "flow");
+    paintLink(
+      painter,
+      chart,
+      link,
+      camera,
+      relation === "fed" ? palette.accent : isColored ? from.color : palette.ink,
+      own * faded,
+    );
+  }
+  for (const { wanted, chosen, runs } of lens?.confusions ?? []) {
+    const points = arc(wanted, chosen, camera);
+    painter.path(points, { color: palette.error, width: 1 + Math.min(2.5, Math.sqrt(runs) / 2) });
+    paintArrowhead(painter, points, palette.error, 1, 9);
+  }
+  for (const body of palette.dark ? bodies : []) {
+    const glow = 0.8 * strength(chart, view, body) * (body.spacing * camera.k < LINES_FROM ? 0.45 : 1);
+    painter.glow(at(body), starRadius(body, camera) * (mode === "flow" ? 4 : 6.2), starColor(chart, body), glow);
+  }
+  const ringsAll = scene.flagged.length <= FEW_STARS;
+  for (const body of bodies) {
+    const alpha = strength(chart, view, body);
+    paintStar(painter, chart, body, view, alpha);
+    const frame = lens?.marks.get(body)?.category.frame;
+    const radius = starRadius(body, camera) + 4;
+    if (frame && isClose(chart, body, camera)) {
+      painter.outline(frame, at(body), radius * 0.85, { color: starColor(chart, body), alpha, width: 1.1 });
+    } else if (!lens && body.findings.length && (ringsAll || isClose(chart, body, camera))) {
+      painter.outline("circle", at(body), radius, {
+        color: body.isFaulty ? palette.error : palette.warning,
+        alpha,
+        width: 1.2,
+      });
+    }
+  }
+
+  for (const { label, ink, leader } of nameStars(chart, view, bodies, links)) {
+    if (leader) painter.path(leader, { color: ink.color, alpha: 0.45 * (ink.alpha ?? 1), width: 0.7 });
+    painter.text(label.text, labelStart(label), label.font, ink);
+  }
+}
+
+function paintStar(painter: Painter, chart: Chart, body: Body, { camera }: View, alpha: number) {
+  const { palette, lens, mode } = chart;
+  const [at, radius, color] = [project(camera, body), starRadius(body, camera), starColor(chart, body)];
+  if (body.spacing * camera.k < LINES_FROM && !isClose(chart, body, camera)) {
+    // Far off, an even brightness would read as a printed screen and not as a crowd.
+    const twinkle = Math.abs(body.x * 9973 + body.y * 7919) % 1;
+    const tint = !lens && twinkle > (palette.dark ? 0.8 : 0.4) ? palette.ink : color;
+    return painter.fill(body.shape, at, radius * (0.8 + 0.6 * twinkle ** 3), tint, alpha * (0.45 + 0.55 * twinkle));
+  }
+  if (body.weight > 0.88 && isClose(chart, body, camera)) {
+    for (const angle of [0, Math.PI / 2]) {
+      for (const reach of palette.dark ? [2.2, 3.2, 4.4] : [2.1]) {
+        const spike = [step(at, angle, radius * reach), step(at, angle, -radius * reach)];
+        painter.path(spike, palette.dark ? { color, alpha: alpha * 0.22 } : { color: palette.ink, alpha, width: 0.8 });
+      }
+    }
+  }
+  if (palette.dark) {
+    if (radius > 2) painter.fill(body.shape, at, radius + 0.8, color, alpha);
+    painter.fill(body.shape, at, radius > 2 ? radius - 0.3 : radius, lens ? color : "#ffffff", alpha);
+  } else {
+    // An engraver leaves a rim of paper around each star. Ink has a colour only where that says something.
+    if (radius > 2) painter.fill(body.shape, at, radius + 1.8, palette.ground, alpha);
+    painter.fill(body.shape, at, radius + 0.5, lens || mode === "meaning" ? color : palette.ink, alpha);
+  }
+}

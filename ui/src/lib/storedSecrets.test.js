@@ -1,0 +1,16 @@
+import { expect, test } from "vitest";
+import { afterEdit, isWholeSecret, withMarks } from "./storedSecrets";
+
+const [A, B] = ["a1", "b2"].map((id) => `\${secret:${id}}`);
+
+test("text is edited around its stored secrets, which stay unless their mark is removed", () => {
+  const url = `db://me:${A}@host?key=${B}`;
+  expect(withMarks(url)).toEqual("db://me:●@host?key=●");
+  expect(afterEdit(url, "db://me:●@other?key=●", 15)).toEqual(`db://me:${A}@other?key=${B}`);
+  expect(afterEdit(url, "db://me:new@host?key=●", 11)).toEqual(`db://me:new@host?key=${B}`);
+  expect(afterEdit(afterEdit(A, "●x", 2), "●", 1)).toEqual(A);
+  expect(afterEdit(A + B, "●", 0)).toEqual(B);
+  expect(afterEdit(A + B, "●", 1)).toEqual(A);
+  expect(afterEdit(`😀●${A}`, "😀●●!", 5)).toEqual(`😀●${A}!`);
+  expect([A, url, ""].map(isWholeSecret)).toEqual([true, false, false]);
+});

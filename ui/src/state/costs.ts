@@ -1,0 +1,41 @@
+import { useQueries, useQuery } from "@tanstack/react-query";
+import { catalogVersion, commandQuery, isCharted, isListed, useCommand, useServer, useServers } from "../backend";
+import type { CatalogCost, DocumentRef, ItemRef, ServerId, ServerView } from "../generated/api";
+
+/** Changes whenever the connected servers' lists do. */
+export const useCatalogsVersion = () =>
+  useServers()
+    .filter(isCharted)
+    .map((server) => [server.id, catalogVersion(server)]);
+
+const costQuery = (server: ServerView | undefined) =>
+  commandQuery("catalog_cost", server && isListed(server) ? { server: server.id } : null, [], {
+    version: catalogVersion(server),
+  });
+
+export const useCatalogCost = (server: ServerId) => useQuery(costQuery(useServer(server))).data;
+
+export type ServerCosts = { server: ServerView; cost: CatalogCost }[];
+
+/** The costs of the connected servers, as far as they are counted yet. */
+export function useServerCosts(): ServerCosts {
+  const servers = useServers();
+  const results = useQueries({ queries: servers.filter(isCharted).map(costQuery) });
+  return servers.filter(isCharted).flatMap((server, at) => {
+    const cost = results[at]?.data;
+    return cost ? [{ server, cost }] : [];
+  });
+}
+
+// A list asks for the cost of each of its rows, so each answer is indexed once.
+const indexes = new WeakMap<CatalogCost, Map<string, number>>();
+
+export function useItemTokens({ server, kind, key }: ItemRef): number | undefined {
+  const cost = useCatalogCost(server);
+  if (!cost) return undefined;
+  const index = indexes.get(cost) ?? new Map(cost.items.map((item) => [`${item.kind} ${item.key}`, item.tokens]));
+  indexes.set(cost, index);
+  return index.get(`${kind} ${key}`);
+}
+
+export const useBreakdown = (document: DocumentRef) => useCommand("result_cost", { document }).data;

@@ -1,0 +1,39 @@
+import { useCommand } from "../../backend";
+import { Badge } from "../../components/Badge";
+import type { DocumentRef, ItemRef, Row, ServerId } from "../../generated/api";
+import { plural } from "../../lib/format";
+import { totalOf, useStep } from "../../state/chat";
+import { useBreakdown, useCatalogCost, useItemTokens } from "../../state/costs";
+import { explainTokens } from "./format";
+import { ResultTokens, Tokens } from "./Tokens";
+
+export function ServerCost({ server }: { server: ServerId }) {
+  return <Tokens count={useCatalogCost(server)?.tools} what="in tool definitions" unit=" tok" />;
+}
+
+export function ItemCost({ item, badge }: { item: ItemRef; badge?: boolean }) {
+  const tokens = useItemTokens(item);
+  const what = item.kind === "tool" ? "in its name, description and input schema" : "in its entry in the list";
+  if (!badge || tokens === undefined) return <Tokens count={tokens} what={what} />;
+  return <Badge title={explainTokens(tokens, what)}>{plural(tokens, "token")}</Badge>;
+}
+
+export function ResultCost({ document }: { document: DocumentRef }) {
+  return <ResultTokens count={useBreakdown(document)?.total} unit=" tok" />;
+}
+
+const READ_BY_MODEL = ["tools/list", "tools/call", "resources/read", "prompts/get"];
+
+export function RowCost({ row }: { row: Row }) {
+  if (row.kind === "model") return <StepCost row={row} />;
+  return READ_BY_MODEL.includes(row.method) && row.status !== "pending" ? <AnsweredRowCost row={row} /> : null;
+}
+
+function StepCost({ row }: { row: Row }) {
+  const tokens = useStep(row).data?.report?.tokens;
+  return <Tokens count={tokens && totalOf(tokens)} what="given to the model" />;
+}
+
+function AnsweredRowCost({ row: { id, capture, seq, status } }: { row: Row }) {
+  return <ResultTokens count={useCommand("row_cost", { id }, [], { version: [capture, seq, status] }).data} />;
+}

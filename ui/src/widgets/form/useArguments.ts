@@ -1,0 +1,68 @@
+import { useMemo } from "react";
+import type { ItemRef } from "../../generated/api";
+import { compactJson, describeProblem, indentJson, parseJson } from "../../lib/json";
+import { itemId } from "../../state/selection";
+import { useViewState, writeViewState } from "../../state/viewState";
+import { rootShape, type Shape } from "../schema/shape";
+import { blankDraft, type Draft, draftOf, draftText, firstProblem } from "./draft";
+import { withExample } from "./fill";
+
+/** The arguments as last edited, in the form or in the JSON editor. The other view is derived, so neither goes stale. */
+export type Typed = { in: "form"; draft: Draft; schema: string | null } | { in: "json"; text: string };
+
+type Arguments = {
+  /** Null while the JSON is too broken for a form. */
+  draft: Draft | null;
+  text: string;
+} & ({ json: string; problem?: undefined } | { json?: undefined; problem: string });
+
+const argumentsKey = (item: ItemRef) => `arguments:${itemId(item)}`;
+
+/** Puts arguments into an item's form. */
+export const fillArguments = (item: ItemRef, json: string) =>
+  writeViewState(argumentsKey(item), { in: "json", text: indentJson(json) } satisfies Typed);
+
+/** Until something is typed or the form is reset, it holds `lastSent`. */
+export function useArguments(item: ItemRef, schema: string | null, lastSent?: string) {
+  const [edited, setTyped] = useViewState<Typed | "blank" | null>(argumentsKey(item), null);
+  const typed = useMemo((): Typed | null => {
+    if (edited !== null) return edited === "blank" ? null : edited;
+    return lastSent ? { in: "json", text: indentJson(lastSent) } : null;
+  }, [edited, lastSent]);
+  const shape = useMemo(() => rootShape(schema), [schema]);
+  const read = useMemo(() => readArguments(typed, schema, shape), [typed, schema, shape]);
+  const blank = useMemo(() => readArguments(null, schema, shape), [schema, shape]);
+  const { draft } = read;
+  const setDraft = (draft: Draft) => setTyped({ in: "form", draft, schema });
+  return {
+    ...read,
+    shape,
+    isEdited: typed !== null && (edited !== null || read.json !== blank.json),
+    fillExample: draft && (() => setDraft(withExample(draft, shape))),
+    setDraft,
+    setText: (text: string) => setTyped({ in: "json", text }),
+    reset: () => setTyped("blank"),
+  };
+}
+
+export function readArguments(typed: Typed | null, schema: string | null, shape: Shape): Arguments {
+  if (typed === null) return fromDraft(shape.kind === "json" ? { as: "json", text: "{}" } : blankDraft(shape));
+  if (typed.in === "json") return fromText(typed.text, shape);
+  // The server's schema has changed under the draft, so its values are carried over through JSON.
+  return typed.schema === schema ? fromDraft(typed.draft) : fromText(indentJson(draftText(typed.draft)), shape);
+}
+
+const NOT_AN_OBJECT = "Arguments are a JSON object, such as {}";
+
+function fromDraft(draft: Draft): Arguments {
+  const json = draftText(draft);
+  const problem = firstProblem(draft) ?? (json.startsWith("{") ? undefined : NOT_AN_OBJECT);
+  return { draft, text: indentJson(json), ...(problem === undefined ? { json: compactJson(json) } : { problem }) };
+}
+
+function fromText(text: string, shape: Shape): Arguments {
+  const { value, problem } = parseJson(text);
+  if (problem) return { draft: null, text, problem: describeProblem(problem) };
+  if (!(value instanceof Map)) return { draft: null, text, problem: NOT_AN_OBJECT };
+  return { draft: draftOf(value, shape), text, json: compactJson(text) };
+}
