@@ -53,12 +53,12 @@ async function compare(label, command, call, before = () => {}) {
 function fiftyTests(write) {
   const stars = ["Alpha Centauri", "Barnard Star", "Cor Caroli", "Deneb Algedi", "Kaus Australis"];
   const forms = ["as it is", "in capitals", "in lower case", "with spaces around it", "with a full stop"];
-  const spell = [(s) => s, (s) => s.toUpperCase(), (s) => s.toLowerCase(), (s) => ` ${s} `, (s) => `${s}.`];
+  const inForm = [(s) => s, (s) => s.toUpperCase(), (s) => s.toLowerCase(), (s) => ` ${s} `, (s) => `${s}.`];
   return Array.from({ length: 50 }, (_, index) => {
     const [star, form, build] = [stars[index % 5], Math.floor(index / 5) % 5, index < 25 ? "new" : "create!"];
     const name = `makes a slug of ${build === "new" ? "new" : "saved"} ${star} ${forms[form]}`;
     const slug = star.toLowerCase().replace(" ", index === 36 ? "_" : "-");
-    return write(name, `Star.${build}(name: "${spell[form](star)}").slug`, `"${slug}"`);
+    return write(name, `Star.${build}(name: "${inForm[form](star)}").slug`, `"${slug}"`);
   }).join("");
 }
 

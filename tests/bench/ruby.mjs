@@ -1,7 +1,7 @@
 // A search of the installed Rails sources, against parsing them with the parser gem: node bench/ruby.mjs [MERAK]
 // Merak's times are of the whole process. The gem's are of parsing alone, after Ruby has started and loaded it.
 import { execFileSync, spawnSync } from "node:child_process";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 
 const [SEARCHES, PARSES] = [9, 3];
 const PATTERN = "(send nil :raise (const ?_ :ArgumentError) ...)";
@@ -14,6 +14,7 @@ function ruby(script) {
 }
 
 const folders = ruby("puts GemTrees.rails_folders.to_json");
+const root = dirname(folders[0]);
 
 // The gem's trees also give the number of matches to expect.
 const parse = () =>
@@ -35,8 +36,8 @@ const parse = () =>
 function search() {
   const params = { name: "search_ruby_ast", arguments: { pattern: PATTERN, paths: folders } };
   const input = `${JSON.stringify({ jsonrpc: "2.0", id: 1, method: "tools/call", params })}\n`;
-  const script = 'TIMEFORMAT="%R %U %S"; time "$0" serve ruby';
-  const run = spawnSync("bash", ["-c", script, merak], {
+  const script = 'TIMEFORMAT="%R %U %S"; time "$0" serve ruby --root "$1"';
+  const run = spawnSync("bash", ["-c", script, merak, root], {
     input,
     encoding: "utf8",
     env: { ...process.env, LC_ALL: "C" },

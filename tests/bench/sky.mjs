@@ -71,7 +71,7 @@ try {
   report("Machine", `${cpus().length} × ${cpus()[0].model}, load ${loadavg()[0].toFixed(1)}`);
   await app.open({ servers: { load: fixture("load-server.mjs", "--tools", tools) } });
   const asked = performance.now();
-  await rpc(app, "server_connect", { name: "load" });
+  await rpc(app, "server_connect", { server: "load" });
   await app.find(".sky-canvas");
   report("From connecting to the first sky", `${Math.round(performance.now() - asked)} ms`);
   const times = [];

@@ -8,7 +8,22 @@ import { createInterface } from "node:readline";
 import { setTimeout as sleep } from "node:timers/promises";
 import { chromium } from "playwright-core";
 import { fixture } from "../../e2e/harness/index.mjs";
-import { cpuPercent, equipPage, medianOf, pingServer, processes, processTime, pssMib, timed } from "./measure.mjs";
+import { callsASecond, jsonOf, LOAD } from "./load.mjs";
+import {
+  BIG_STRUCTURE,
+  BIG_TEXT,
+  cpuPercent,
+  equipPage,
+  inTime,
+  medianOf,
+  pingServer,
+  processes,
+  processTime,
+  pssMib,
+  TIME_LIMIT_MS,
+  TooSlow,
+  timed,
+} from "./measure.mjs";
 
 const LAUNCHER = join(
   import.meta.dirname,
@@ -33,7 +48,7 @@ const withPage = (flags, work) =>
     const executablePath = String(execFileSync("sh", ["-c", "command -v chromium"])).trim();
     const browser = await chromium.launch({ executablePath, env, args: OFFLINE });
     const page = await browser.newPage({ viewport: { width: 1440, height: 900 } });
-    page.setDefaultTimeout(120_000);
+    page.setDefaultTimeout(TIME_LIMIT_MS);
     const config = join(env.HOME, "mcp.json");
     writeFileSync(
       config,
@@ -46,11 +61,11 @@ const withPage = (flags, work) =>
           env,
           stdio: ["ignore", "pipe", "ignore"],
         });
-        await page.goto(await printedUrl(backend), { waitUntil: "commit" });
+        await page.goto(await inTime("the Inspector's address", printedUrl(backend)), { waitUntil: "commit" });
         await page.waitForFunction((selector) => document.querySelector(selector), SWITCH);
       });
       await page.evaluate(equipPage);
-      return await work(page, launch);
+      return await inTime("the Inspector", work(page, launch));
     } finally {
       await browser.close();
       if (backend?.kill()) await once(backend, "exit");
@@ -73,10 +88,30 @@ const connect = (page) =>
         bench.find(selector).click();
         await bench.shown(toolsTab);
         toolsTab().click();
-        await bench.shown(() => /^Tools \([1-9]/.test(bench.find("h3", "Tools (")?.textContent));
+        await bench.shown(() => /^Tools \([1-9]/.test(bench.find("h2", "Tools (")?.textContent));
       }),
     SWITCH,
   );
+
+async function runUntil(page, tool, sign) {
+  await page.locator("main button", { hasText: tool }).first().click();
+  await sleep(1000);
+  return page.evaluate(
+    (sign) =>
+      bench.watch(async () => {
+        bench.find("button", "Execute Tool").click();
+        await bench.shown(() => bench.find("main", sign));
+      }),
+    sign,
+  );
+}
+
+/** Nothing, if the result is not shown in time. */
+const bigResult = (flags) =>
+  withPage(flags, async (page) => {
+    await connect(page);
+    return runUntil(page, "big", "BIG-DONE");
+  }).catch((error) => (error instanceof TooSlow ? undefined : Promise.reject(error)));
 
 export const inspector = {
   launch: () => medianOf(5, () => withPage([], (_, launch) => launch)),
@@ -84,18 +119,19 @@ export const inspector = {
   list: () => medianOf(5, () => withPage(["--tools", "2000"], async (page) => (await connect(page)).ms)),
 
   burst: () =>
-    withPage(["--flood", "100"], async (page) => {
-      await connect(page);
-      await page.getByRole("radiogroup", { name: "Monitoring screen" }).getByText("Protocol", { exact: true }).click();
-      await page.locator("main button", { hasText: "flood" }).first().click();
-      await sleep(1000);
-      return page.evaluate(() =>
-        bench.watch(async () => {
-          bench.find("button", "Execute Tool").click();
-          await bench.shown(() => bench.find("main", "FLOOD-DONE"));
-        }),
-      );
-    }),
+    medianOf(3, () =>
+      withPage(["--flood", "100000"], async (page) => {
+        await connect(page);
+        await page
+          .getByRole("radiogroup", { name: "Monitoring screen" })
+          .getByText("Protocol", { exact: true })
+          .click();
+        return runUntil(page, "flood", "FLOOD-DONE");
+      }),
+    ),
+
+  big: () => bigResult(BIG_TEXT),
+  structured: () => bigResult(BIG_STRUCTURE),
 
   rest: () =>
     withPage([], async (page) => {
@@ -120,4 +156,24 @@ export const inspector = {
     ];
     return inHome((env) => processTime(11, line, env, "PONG"));
   },
+
+  load: () =>
+    inHome((env) =>
+      callsASecond(({ command, url }) => {
+        const call = ["--method", "tools/call", "--tool-name", "ping", "--format", "json"];
+        const load = [
+          "--load-concurrency",
+          LOAD.inFlight,
+          "--load-warmup",
+          LOAD.warmUp,
+          "--load-duration",
+          LOAD.seconds,
+        ];
+        const { result } = jsonOf(
+          [process.execPath, LAUNCHER, "--cli", command ?? url, ...call, "--load", ...load],
+          env,
+        );
+        return { perSecond: result.throughput, errors: result.requests - result.ok };
+      }),
+    ),
 };

@@ -4,6 +4,20 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 
+/** No wait is longer. */
+export const TIME_LIMIT_MS = 120_000;
+
+/** The server's flags for results of a little over 30 MB. */
+export const BIG_TEXT = ["--rows", "150000"];
+export const BIG_STRUCTURE = ["--rows", "165000", "--structured"];
+
+export class TooSlow extends Error {}
+
+export function inTime(what, work) {
+  const giveUp = () => Promise.reject(new TooSlow(`No end to the wait for ${what}`));
+  return Promise.race([work, sleep(TIME_LIMIT_MS, null, { ref: false }).then(giveUp)]);
+}
+
 export const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
 
 /** The median of `rounds` runs, one after another. Where a run gives several figures, that of each. */
@@ -24,7 +38,7 @@ export async function timed(work) {
 export const processTime = (rounds, [command, ...args], env, expected) =>
   medianOf(rounds, () =>
     timed(() => {
-      const { stdout, stderr } = spawnSync(command, args, { env, encoding: "utf8" });
+      const { stdout, stderr } = spawnSync(command, args, { env, encoding: "utf8", timeout: TIME_LIMIT_MS });
       if (!stdout.includes(expected)) throw new Error(`${command} did not print ${expected}: ${stdout}${stderr}`);
     }),
   );

@@ -7,7 +7,10 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { environment, MERAK } from "../../e2e/agent-helpers.mjs";
 import { fixture, openItem, target, until, Window } from "../../e2e/harness/index.mjs";
 import { call, rpc } from "../../e2e/sky-helpers.mjs";
+import { callsASecond, jsonOf, KNOWN_DELAYS, LOAD } from "./load.mjs";
 import {
+  BIG_STRUCTURE,
+  BIG_TEXT,
   cpuPercent,
   equipPage,
   MERAK_PROCESSES,
@@ -16,6 +19,7 @@ import {
   processes,
   processTime,
   pssMib,
+  TIME_LIMIT_MS,
   timed,
 } from "./measure.mjs";
 
@@ -25,7 +29,7 @@ async function withWindow(servers, work) {
   const window = new Window();
   try {
     await window.open({ servers });
-    await window.driver.manage().setTimeouts({ script: 120_000 });
+    await window.driver.manage().setTimeouts({ script: TIME_LIMIT_MS });
     await window.run(equipPage);
     await sleep(1000);
     return await work(window);
@@ -97,7 +101,10 @@ async function explore() {
       },
     );
   return {
-    scroll: await slowest([0.5, 0.1, 0.9, 0, 0.33, 0.77, 0.02, 0.6], jump),
+    scroll: await slowest(
+      Array.from({ length: 50 }, (_, index) => ((index * 31) % 50) / 50),
+      jump,
+    ),
     field: await slowest(
       ["method:tools/call", "method:notifications", "is:error", "size:>200 server:load", "duration:>1ms"],
       filter,
@@ -127,6 +134,14 @@ const history = (captures) =>
     return { open, ...times, rows: await matched(window, ""), mib: pssMib(processes(MERAK_PROCESSES)) };
   });
 
+const bigResult = (flags) =>
+  medianOfWindows(3, { load: load(...flags) }, async (window) => {
+    const count = `${Number(flags[1]).toLocaleString("en")} items`;
+    const { ms, shownAt, stall } = await runUntil(window, "big", [".json-line", count]);
+    const [row] = (await rpc(window, "timeline_page", { filter: "name:big", offset: 0, limit: 1 })).rows;
+    return { ms, afterLastByte: shownAt - row.time - row.duration, stall, bytes: row.bytes };
+  });
+
 export const merak = {
   launch: () =>
     medianOfWindows(5, { load: load() }, async (window) => {
@@ -147,12 +162,8 @@ export const merak = {
       kept: await matched(window, "method:notifications/message"),
     })),
 
-  big: () =>
-    medianOfWindows(3, { load: load("--rows", "150000") }, async (window) => {
-      const { shownAt, stall } = await runUntil(window, "big", [".json-line", "150,000 items"]);
-      const [row] = (await rpc(window, "timeline_page", { filter: "name:big", offset: 0, limit: 1 })).rows;
-      return { ms: shownAt - row.time - row.duration, stall, bytes: row.bytes };
-    }),
+  big: () => bigResult(BIG_TEXT),
+  structured: () => bigResult(BIG_STRUCTURE),
 
   history: async () => ({ small: await history(5), large: await history(50) }),
 
@@ -166,12 +177,32 @@ export const merak = {
 
   call: () => withoutWindow((env) => processTime(31, [MERAK, "call", "ping", ...target(pingServer())], env, "PONG")),
 
+  load: () =>
+    withoutWindow((env) =>
+      callsASecond(({ command, url }) => {
+        const plan = ["--concurrency", LOAD.inFlight, "--warmup", LOAD.warmUp, "--seconds", LOAD.seconds];
+        return jsonOf([MERAK, "load", "ping", "--json", ...plan, ...(url ? ["--url", url] : ["--", command])], env);
+      }),
+    ),
+
+  /** The largest error of a percentile, in percent, with a number in flight and at a rate. */
+  percentiles: () =>
+    withoutWindow((env) => {
+      const server = [process.execPath, join(import.meta.dirname, "slow_server.mjs")];
+      const errors = ["--concurrency=32", "--rate=200"].flatMap((pace) => {
+        const plan = ["wait", "step={{counter%100}}", "--requests", "1000", pace];
+        const { latencyMs } = jsonOf([MERAK, "load", ...plan, "--json", "--", ...server], env);
+        return Object.entries(KNOWN_DELAYS).map(([name, known]) => 100 * Math.abs(latencyMs[name] / known - 1));
+      });
+      return Math.max(...errors);
+    }),
+
   many() {
     const names = Array.from({ length: 50 }, (_, index) => `load-${index}`);
     return withWindow(Object.fromEntries(names.map((name) => [name, load("--tools", "10")])), async (window) => {
       const ms = await timed(async () => {
-        for (const name of names) await rpc(window, "server_connect", { name });
-        await until("50 connections", async () => (await window.count(".server-row .tokens")) === 50, 120_000);
+        for (const server of names) await rpc(window, "server_connect", { server });
+        await until("50 connections", async () => (await window.count(".server-row .tokens")) === 50, TIME_LIMIT_MS);
       });
       let answered = 0;
       for (const name of names) answered += (await call(window, name, "ping")).state === "ok";
