@@ -1,0 +1,42 @@
+name: Merak
+description: Puts the merak command line on the PATH, and runs it if given arguments
+
+inputs:
+  version:
+    description: The tag of a release. Without one, the latest
+    default: ""
+  args:
+    description: What follows `merak`, as in "check -- node server.js". It is split as a shell would, and not expanded
+    default: ""
+
+runs:
+  using: composite
+  steps:
+    - shell: bash
+      env:
+        GH_TOKEN: ${{ github.token }}
+        GH_REPO: ${{ github.action_repository }}
+        VERSION: ${{ inputs.version }}
+      run: |
+        case "$RUNNER_OS-$RUNNER_ARCH" in
+          Linux-X64) archive=merak-x86_64-unknown-linux-gnu.tar.gz ;;
+          macOS-ARM64) archive=merak-aarch64-apple-darwin.tar.gz ;;
+          macOS-X64) archive=merak-x86_64-apple-darwin.tar.gz ;;
+          Windows-X64) archive=merak-x86_64-pc-windows-msvc.zip ;;
+          *) echo "::error::Merak has no build for $RUNNER_OS on $RUNNER_ARCH" && exit 1 ;;
+        esac
+        mkdir -p "$RUNNER_TEMP/merak" && cd "$RUNNER_TEMP/merak"
+        gh release download ${VERSION:+"$VERSION"} --pattern "$archive" --clobber
+        case "$archive" in
+          *.zip) unzip -qo "$archive" ;;
+          *) tar -xf "$archive" ;;
+        esac
+        echo "$RUNNER_TEMP/merak" >> "$GITHUB_PATH"
+    - if: inputs.args != ''
+      shell: bash
+      env:
+        ARGS: ${{ inputs.args }}
+      run: |
+        words=()
+        while IFS= read -r -d '' word; do words+=("$word"); done < <(xargs printf '%s\0' <<< "$ARGS")
+        merak "${words[@]}"
