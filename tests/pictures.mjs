@@ -1,11 +1,14 @@
 // Takes the manual's screenshots in the real window: node tests/pictures.mjs [NAME…]
-// Servers run from their own folders, so that no picture shows a path.
+// The sky's picture needs `npm ci` in tests/bench/meaning. Servers run from their own folders, so that no picture shows a path.
 import { mkdirSync, writeFileSync } from "node:fs";
 import { basename, dirname, join, relative } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
+import { publicServers } from "./bench/meaning/servers.mjs";
 import { startAgent, writeServer } from "./e2e/agent-helpers.mjs";
-import { appServer, inApp, openApp, SHOWN } from "./e2e/apps-helpers.mjs";
+import { appServer, inApp, openApp, SHOWN, showSideBySide } from "./e2e/apps-helpers.mjs";
+import { answered, COFFEE, calling, say } from "./e2e/chat-helpers.mjs";
 import {
+  choose,
   everything,
   field,
   filesystem,
@@ -14,14 +17,15 @@ import {
   Key,
   labelled,
   openItem,
+  openMessage,
   openTab,
   run,
   TESTS,
   Window,
 } from "./e2e/harness/index.mjs";
-import { call, connect, rpc } from "./e2e/sky-helpers.mjs";
+import { call, connect, modelFolder, rpc } from "./e2e/sky-helpers.mjs";
+import { startScriptedModel } from "./fixtures/model/server.mjs";
 
-const COFFEE = { command: "merak", args: ["serve", "coffee"] };
 const fromItsFolder = ({ command, args: [script, ...rest] }) => ({
   command,
   args: [basename(script), ...rest],
@@ -65,7 +69,43 @@ async function threeServers(window) {
 }
 
 const SCENES = {
-  sky: threeServers,
+  window: threeServers,
+
+  async sky(window) {
+    await window.open({ servers: { ...publicServers(window.folder), filesystem: shopFiles(window) } });
+    await rpc(window, "embeddings_install", { folder: modelFolder() });
+    await connect(window, "playwright", "notion", "filesystem", "memory", "everything");
+    await window.find('.likeness-note[data-method="meaning"]');
+    await call(window, "filesystem", "list_directory", { path: "." });
+    await call(window, "everything", "get-sum", { a: 2, b: 40 });
+    await call(window, "memory", "search_nodes", { query: "Polaris" });
+    await call(window, "filesystem", "read_text_file", { path: "orders.json" });
+    await window.click(".timeline-row", "list_directory");
+    await window.type(labelled("Search items"), "save what the page looks like");
+    await window.find(".sky-note", "Likeness by meaning");
+  },
+
+  async chat(window) {
+    const model = await startScriptedModel([calling("get_coffee_place_card"), { text: "Here it is. How was it?" }]);
+    await window.open({ servers: { coffee: COFFEE } });
+    const models = { local: { id: "scripted", baseUrl: model.url, api: "chat" } };
+    writeFileSync(join(window.home, "models.json"), JSON.stringify({ version: 1, models }));
+    await connect(window, "coffee");
+    await select(window, "coffee");
+    await openTab(window, "Chat");
+    await choose(window, ".chat-model", "local");
+    await say(window, "Show me the Little Dipper");
+    await answered(window, "Here it is.");
+    await inApp(window, () => window.click(labelled("5 of 5 stars")), ".chat");
+    await openMessage(window, "is:model", "step 2");
+    return model.close;
+  },
+
+  async "sky-5000"(window) {
+    await window.open({ servers: { load: fromItsFolder(fixture("load-server.mjs", "--tools", "5000")) } });
+    await connect(window, "load");
+    await window.find(".sky-canvas");
+  },
 
   async "sky-context"(window) {
     await threeServers(window);
@@ -77,7 +117,7 @@ const SCENES = {
     await window.open({ theme: "light", servers: { filesystem: shopFiles(window), pricing } });
     await connect(window, "filesystem");
     await openTab(window, "Catalog");
-    await rpc(window, "server_connect", { name: "pricing" });
+    await rpc(window, "server_connect", { server: "pricing" });
     await window.find('.server-row[data-state="failed"]');
     await select(window, "pricing");
   },
@@ -85,12 +125,8 @@ const SCENES = {
   async apps(window) {
     await window.open({ servers: { coffee: COFFEE }, args: ["--call", "get_coffee_place_card", "--server", "coffee"] });
     await window.find(`${SHOWN}[data-step="done"]`);
-    await inApp(window, async () => {
-      await window.click('[value="Cappuccino"]');
-      await window.click(labelled("5 of 5 stars"));
-      await window.find("#remark", "Out of this world");
-    });
-    await window.click(`${SHOWN} button`, "Model");
+    await window.click(labelled("Maximise view"));
+    await showSideBySide(window);
   },
 
   async "apps-diagnosis"(window) {
@@ -145,6 +181,7 @@ const SCENES = {
     await openItem(window, "greet");
     await run(window);
     writeServer(file, `{ ${greet("Howdy")}, wave: () => text("~") }`);
+    await window.click(".restart-repeat button", "On every save");
     await window.find(".result-line", "Howdy");
   },
 
@@ -152,7 +189,9 @@ const SCENES = {
     await window.open();
     const { client, use } = await startAgent(window.home);
     const file = join(window.folder, "workshop.mjs");
-    const { session_id } = (await use("connect", fromItsFolder(writeServer(file, "{ count: countUp }")))).reply;
+    const { session_id } = (
+      await use("connect", fromItsFolder(writeServer(file, "{ count: () => text(String(++count)) }")))
+    ).reply;
     writeServer(file, "{ count: () => text(String(++count)), reset: () => text(String(count = 0)) }");
     await use("restart", { session_id });
     await select(window, "(agent");
