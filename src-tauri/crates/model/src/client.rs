@@ -152,12 +152,12 @@ impl ModelClient {
     }
 
     /// Sends a request, and gives the body of its response unless that is a refusal.
-    async fn accepted(
+    async fn accepted<'a>(
         &self,
-        exchange: &Exchange<'_>,
+        exchange: &Exchange<'a>,
         request: Request,
         tools: &[ToolDefinition],
-    ) -> std::result::Result<Body, ModelFailure> {
+    ) -> std::result::Result<Body<'a>, ModelFailure> {
         let (status, headers, mut body) = exchange.send(&self.http, request).await?;
         if (200..300).contains(&status) {
             return Ok(body);

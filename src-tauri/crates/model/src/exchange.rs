@@ -3,10 +3,11 @@
 use std::time::Duration;
 
 use merak_base::{Failure, FailureCode, Result};
-use merak_capture::Recorder;
+use merak_capture::{PartialRecord, Recorder};
 use merak_client::{root_cause, unreachable};
 use merak_wire::framing::{Piece, Splitter};
 use merak_wire::limits::MESSAGE_BYTES;
+use merak_wire::mask::StreamMasker;
 use merak_wire::{Channel, Direction, Note, RowStatus, Side, head};
 use reqwest::header::HeaderMap;
 use reqwest::{Request, Response};
@@ -25,12 +26,43 @@ pub struct Exchange<'a> {
 }
 
 /// A response's body, read as events or as one piece.
-pub struct Body {
+pub struct Body<'a> {
+    recording: Recording<'a>,
     response: Response,
     /// Gone at the end of the body.
     splitter: Option<Splitter>,
     received_bytes: usize,
     pub is_event_stream: bool,
+}
+
+/// The way of a body into the capture. What it holds back is recorded when it is dropped.
+struct Recording<'a> {
+    recorder: &'a Recorder,
+    row: u64,
+    masker: StreamMasker,
+    /// When each piece that is held back arrived.
+    held: Vec<(i64, PartialRecord)>,
+}
+
+impl Recording<'_> {
+    fn push(&mut self, piece: &[u8]) {
+        self.held.push((merak_capture::now(), self.recorder.begin_partial_record()));
+        let released = self.masker.push(self.recorder.masker(), piece.into());
+        self.record(released);
+    }
+
+    fn record(&mut self, released: Vec<Vec<u8>>) {
+        for ((time, _partial), piece) in self.held.drain(..released.len()).zip(released) {
+            self.recorder.record_at(time, Channel::Model, Direction::In, Some(self.row), piece);
+        }
+    }
+}
+
+impl Drop for Recording<'_> {
+    fn drop(&mut self) {
+        let released = self.masker.release(self.recorder.masker());
+        self.record(released);
+    }
 }
 
 impl<'a> Exchange<'a> {
@@ -50,7 +82,7 @@ impl<'a> Exchange<'a> {
         self.recorder.record(Channel::Model, direction, Some(self.seq), head::write(start_line, lines));
     }
 
-    pub async fn send(&self, http: &reqwest::Client, request: Request) -> Result<(u16, HeaderMap, Body)> {
+    pub async fn send(&self, http: &reqwest::Client, request: Request) -> Result<(u16, HeaderMap, Body<'a>)> {
         let response = self.unless_silent(http.execute(request)).await?.map_err(|error| {
             let fix = "Check that the model's server is running, and its address.";
             Failure { side: Some(Side::Network), ..unreachable(&self.host, error).fix(fix) }
@@ -60,21 +92,22 @@ impl<'a> Exchange<'a> {
         let content_type = headers.get("content-type").map(|value| value.as_bytes()).unwrap_or_default();
         let is_event_stream = status.is_success() && content_type.starts_with(b"text/event-stream");
         let splitter = if is_event_stream { Splitter::events(MESSAGE_BYTES) } else { Splitter::whole(MESSAGE_BYTES) };
-        Ok((status.as_u16(), headers, Body { response, splitter: Some(splitter), received_bytes: 0, is_event_stream }))
+        let recording =
+            Recording { recorder: self.recorder, row: self.seq, masker: StreamMasker::default(), held: Vec::new() };
+        let body = Body { recording, response, splitter: Some(splitter), received_bytes: 0, is_event_stream };
+        Ok((status.as_u16(), headers, body))
     }
 
     /// The next events, or the whole of a body that is no stream. Nothing once it has ended.
-    pub async fn read(&self, body: &mut Body) -> Result<Option<Vec<Vec<u8>>>> {
+    pub async fn read(&self, body: &mut Body<'_>) -> Result<Option<Vec<Vec<u8>>>> {
         while self.recorder.is_behind() {
             tokio::time::sleep(Duration::from_millis(2)).await;
         }
         let Some(splitter) = &mut body.splitter else { return Ok(None) };
-        let record =
-            |piece: &Vec<u8>| self.recorder.record(Channel::Model, Direction::In, Some(self.seq), piece.clone());
         let chunk = self.unless_silent(body.response.chunk()).await?;
         let Ok(Some(chunk)) = chunk else {
             let rest = body.splitter.take().and_then(Splitter::finish);
-            rest.as_ref().map(record);
+            rest.iter().for_each(|rest| body.recording.push(rest));
             chunk.map_err(|error| self.cut_off(&root_cause(&error.without_url())))?;
             return Ok(Some(rest.into_iter().collect()));
         };
@@ -84,10 +117,12 @@ impl<'a> Exchange<'a> {
             return Err(Failure::new(FailureCode::TooLarge, message));
         }
         let whole = |piece| if let Piece::Whole(bytes) = piece { Some(bytes) } else { None };
-        Ok(Some(splitter.push(&chunk).into_iter().filter_map(whole).inspect(|piece| _ = record(piece)).collect()))
+        let pieces: Vec<_> = splitter.push(&chunk).into_iter().filter_map(whole).collect();
+        pieces.iter().for_each(|piece| body.recording.push(piece));
+        Ok(Some(pieces))
     }
 
-    pub async fn read_to_end(&self, body: &mut Body) -> Result<String> {
+    pub async fn read_to_end(&self, body: &mut Body<'_>) -> Result<String> {
         let mut bytes = Vec::new();
         while let Some(pieces) = self.read(body).await? {
             bytes.extend(pieces.concat());

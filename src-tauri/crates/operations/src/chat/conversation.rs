@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use merak_base::{Failure, Result};
 use merak_model::{Answer, Part};
 use merak_wire::ServerId;
+use merak_wire::mask::Masker;
 use merak_wire::text::excerpt;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
@@ -273,8 +274,21 @@ impl Conversation {
         }
     }
 
-    /// Passes every text that people, models and servers have written through `mask`.
+    /// The secrets that the user has typed, as far as their shape or a name before them tells.
+    pub fn typed_secrets(&self) -> Masker {
+        let masker = Masker::default();
+        masker.learn_from_arguments(&self.settings.system_prompt);
+        for turn in &self.turns {
+            if let Turn::User { content, .. } = turn {
+                masker.learn_from_arguments(&Part::joined_text(content));
+            }
+        }
+        masker
+    }
+
+    /// Passes every text that people, models and servers have written through `mask`, and masks the typed secrets.
     pub fn mask(&mut self, mask: impl Fn(&str) -> String) {
+        let typed_secrets = self.typed_secrets();
         fn texts_of(parts: &mut [Part]) -> impl Iterator<Item = &mut String> {
             parts.iter_mut().filter_map(|part| if let Part::Text { text } = part { Some(text) } else { None })
         }
@@ -296,7 +310,7 @@ impl Conversation {
                 }
             }
         }
-        texts.into_iter().for_each(|text| *text = mask(text));
+        texts.into_iter().for_each(|text| *text = typed_secrets.mask_text(&mask(text)));
     }
 }
 

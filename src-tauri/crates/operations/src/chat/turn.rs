@@ -156,6 +156,9 @@ impl Chat {
         // In a server's capture, the step stands above its calls, and whoever is sent that file sees both.
         let recorded_in =
             servers.first().map_or_else(|| host.spare_connection(), |first| Ok(first.connection.clone()))?;
+        let masker = recorded_in.recorder().masker();
+        servers.iter().for_each(|server| masker.also_mask(server.connection.recorder().masker()));
+        masker.also_mask(&so_far.typed_secrets());
         let (toolbox, context) = in_background(move || {
             let toolbox = Toolbox::gather(&servers, &so_far.settings);
             let context = Context::of(&so_far, &toolbox);

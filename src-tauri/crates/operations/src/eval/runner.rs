@@ -186,6 +186,7 @@ impl EvalRunner {
         context.changes.insert(0, format!("This is a run of the case {:?}.", case.name));
         let mut step = Step { number: conversation.steps().count() as u32 + 1, ..Step::default() };
         let recorder = self.server.connection.recorder();
+        recorder.masker().also_mask(&conversation.typed_secrets());
         let asked = ask_model(&mut step, &self.model, (&self.toolbox, &context), recorder, |_| {}).await;
         let cut_short = step.answer.stop_reason.warning();
         conversation.turns.push(Turn::Assistant(Box::new(step)));

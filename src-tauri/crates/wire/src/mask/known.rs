@@ -22,6 +22,8 @@ const MOST_TYPED: usize = 200;
 /// Follows a secret's name in the names of its parts.
 const PART: &str = "-token";
 const LONGEST_LABEL: usize = 64;
+/// As in `\u00e9`.
+const LONGEST_ESCAPE: usize = 6;
 /// The members in which the protocol and a server's definitions have their own words.
 const DEFINING_MEMBERS: [&str; 15] = [
     "$ref",
@@ -126,6 +128,19 @@ impl KnownSecrets {
         self.add_label(text, name);
     }
 
+    /// Each text that is looked for, with its name and origin.
+    pub fn sought(&self) -> Vec<(String, String, Origin)> {
+        self.sought.iter().map(|(text, sought)| (text.clone(), sought.name.clone(), sought.origin)).collect()
+    }
+
+    pub fn also_seek(&mut self, mut others: Vec<(String, String, Origin)>) {
+        others.retain(|(text, ..)| !self.sought.contains_key(text));
+        others.iter().for_each(|(text, name, origin)| self.seek(text, name, *origin, false));
+        if !others.is_empty() {
+            self.rebuild();
+        }
+    }
+
     fn forget_oldest_typed(&mut self) {
         let Some(oldest) = (self.typed.len() > MOST_TYPED).then(|| self.typed.pop_front()).flatten() else { return };
         let is_its =
@@ -184,6 +199,29 @@ impl KnownSecrets {
                 Cow::Owned(resolved) => text = resolved.into(),
                 Cow::Borrowed(_) => return false,
             }
+        }
+        false
+    }
+
+    /// Whether what follows `text` could complete a secret, or show that one has just ended.
+    pub fn may_end_within_one(&self, text: &str) -> bool {
+        let secrets = || self.sought.keys().filter(|secret| SEARCHED_LENGTHS.contains(&secret.len()));
+        let Some(longest) = secrets().map(String::len).max() else { return false };
+        let may_end_within = |text: &str| {
+            let last = |length: usize| &text.as_bytes()[text.len().saturating_sub(length)..];
+            let starts = |secret: &String| {
+                let (secret, end) = (secret.as_bytes(), last(secret.len()));
+                memchr::memchr_iter(secret[0], end).any(|start| secret.starts_with(&end[start..]))
+            };
+            last(LONGEST_ESCAPE).iter().any(|byte| b"\\%".contains(byte)) || secrets().any(starts)
+        };
+        let mut end = text[text.floor_char_boundary(text.len().saturating_sub(longest * LONGEST_ESCAPE))..].to_owned();
+        for _ in 0..=MOST_LAYERS {
+            if may_end_within(&end) || may_end_within(&Escaping::Url.resolve(&end)) {
+                return true;
+            }
+            let Cow::Owned(resolved) = Escaping::Json.resolve(&end) else { break };
+            end = resolved;
         }
         false
     }

@@ -164,7 +164,7 @@ impl Escaping {
     }
 
     /// Turns ranges of the resolved text into ranges of `text`.
-    fn locate(self, text: &str, mut ranges: Vec<&mut Range<usize>>) {
+    pub fn locate(self, text: &str, mut ranges: Vec<&mut Range<usize>>) {
         let mut offsets: Vec<_> = ranges.iter_mut().flat_map(|Range { start, end }| [start, end]).collect();
         offsets.sort();
         let (mut escapes, mut saved) = (self.escapes(text).peekable(), 0);

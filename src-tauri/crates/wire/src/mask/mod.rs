@@ -3,6 +3,7 @@
 mod known;
 mod layers;
 mod marker;
+mod stream;
 
 use std::cell::RefCell;
 
@@ -11,6 +12,7 @@ use parking_lot::RwLock;
 use self::known::{KnownSecrets, Origin};
 use self::layers::{Hit, Piece, PieceKind};
 pub use self::marker::markers;
+pub use self::stream::StreamMasker;
 pub use crate::record::MaskedSpan;
 use crate::secrets::{self, Distinctness, Found, distinctness};
 use crate::{Channel, Direction};
@@ -56,6 +58,12 @@ impl Masker {
     /// Learns the secrets in a call's arguments before they travel, since a header or a URI may repeat them.
     pub fn learn_from_arguments(&self, arguments: &str) {
         self.name_typed(&mut layers::search(arguments, &typed_secrets));
+    }
+
+    /// From now on, masks the secrets that `other` knows too. It cannot fill them in.
+    pub fn also_mask(&self, other: &Self) {
+        let secrets = other.0.read().sought();
+        self.0.write().also_seek(secrets);
     }
 
     /// Gives each value a name of its own, so that a frame is refilled with what it held.

@@ -1,6 +1,6 @@
 use std::convert::Infallible;
 
-use merak_wire::mask::Masker;
+use merak_wire::mask::{Masker, StreamMasker};
 use merak_wire::{Channel, Direction, Json, json};
 use proptest::prelude::*;
 use serde_json::json;
@@ -204,4 +204,60 @@ proptest! {
         later.learn_typed(stored);
         prop_assert_eq!(later.refill(&hidden).unwrap(), typed.to_string());
     }
+}
+
+/// What each of two parallel calls has said in the stored events, when they take turns to say `size` characters.
+fn streamed_by_turns(masker: &Masker, said: &str, size: usize) -> [String; 2] {
+    let (mut stream, mut stored) = (StreamMasker::default(), Vec::new());
+    for piece in said.chars().collect::<Vec<_>>().chunks(size) {
+        for index in [0, 1] {
+            let data = json!({ "delta": { "partial_json": String::from_iter(piece) }, "index": index });
+            stored.extend(stream.push(masker, format!("event: delta\ndata: {data}\n\n").into()));
+        }
+    }
+    stored.extend(stream.release(masker));
+    let mut texts = [String::new(), String::new()];
+    for event in stored {
+        let data: serde_json::Value = serde_json::from_str(&merak_wire::sse::Event::parse(&event).data).unwrap();
+        texts[data["index"].as_u64().unwrap() as usize] += data["delta"]["partial_json"].as_str().unwrap();
+    }
+    texts
+}
+
+#[test]
+fn a_secret_is_masked_wherever_a_stream_cuts_it() {
+    for (secret, said, around) in [
+        ("Tr0ub4dor&3", "Use Tr0ub4dor&3, not Tr0ub.", "Use , not Tr0ub."),
+        ("Tr0ub4dor&3", "Use Tr0ub4dor&3", "Use "),
+        ("Tr0ub4dor&3", "Open https://host/?k=Tr0ub4dor%263 now", "Open https://host/?k= now"),
+        ("Tr0\"ub4/dör&3", r#"{"say":"Tr0\"ub4\/d\u00f6r&3!"}"#, r#"{"say":"!"}"#),
+        ("postgres", r#"{"db":"postgres","password":"postgres"}"#, r#"{"db":"postgres","password":""}"#),
+        ("hunter2", "hunter22 is not hunter2.", "hunter22 is not ."),
+    ] {
+        for size in 1..=said.len() {
+            for stored in streamed_by_turns(&knowing("PASSWORD", secret), said, size) {
+                assert_eq!(stored.replace("[masked:PASSWORD]", ""), around, "in pieces of {size}");
+            }
+        }
+    }
+}
+
+#[test]
+fn a_stream_is_held_back_only_while_it_may_be_within_a_secret() {
+    let (masker, mut stream) = (knowing("PASSWORD", "Tr0ub4dor&3"), StreamMasker::default());
+    let events = ["The ", "Tr", "0", "jan horse"].map(|text| format!("data: {}\n\n", json!({ "text": text })));
+    let released = events.clone().map(|event| stream.push(&masker, event.into()));
+    assert_eq!(released.each_ref().map(Vec::len), [1, 0, 0, 3]);
+    assert_eq!(released.concat().concat(), events.concat().into_bytes());
+}
+
+#[test]
+fn the_secrets_of_another_server_are_masked_and_never_filled_in() {
+    let masker = knowing("API_KEY", "own-4f9c2e71-key");
+    masker.also_mask(&knowing("API_KEY", "other-7c1e9b42-key"));
+    masker.also_mask(&knowing("TOKEN", "other-0b7d13aa-token"));
+    masker.also_mask(&masker);
+    assert_eq!(masker.mask_text("other-7c1e9b42-key other-0b7d13aa-token"), "[masked:API_KEY] [masked:TOKEN]");
+    assert_eq!(masker.refill(r#""[masked:API_KEY]""#).unwrap(), r#""own-4f9c2e71-key""#);
+    assert_eq!(masker.refill(r#""[masked:TOKEN]""#).unwrap_err(), "TOKEN");
 }

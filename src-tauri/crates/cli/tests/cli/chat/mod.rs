@@ -108,6 +108,28 @@ fn a_secret_is_neither_sent_to_the_model_nor_filled_in_for_it() {
 }
 
 #[test]
+fn a_typed_secret_that_the_model_repeats_in_pieces_reaches_the_server_and_no_file() {
+    let (token, key) = ("made-up-7c1e9b42", "ghp_Qz7Xw4Vb8Nm3Kj6Hg2Fd5Sa9Lp1Oi0Uy7Tr4E");
+    for api in APIS {
+        let mut answer = calling("find_order", json!({ "id": key }));
+        answer["text"] = format!("Trying {token} now.").into();
+        let scripted = Scripted::new(api, json!([answer, { "text": "Done." }]));
+        let message = format!("Try {token}, and then {key}");
+        let mut words = scripted.words(&["--env", "ORDERS_TOKEN=made-up-7c1e9b42"]);
+        words[1] = &message;
+        scripted.merak.run(&words, &orders()).ok();
+        assert_holds(&scripted.request(0), &[&message]);
+        assert_holds(&scripted.request(1), &[r#"Found {\"id\":\"[masked:"#]);
+        let recorded = scripted.merak.raw("");
+        assert_holds(&recorded, &["[masked:ORDERS_TOKEN]", "Done."]);
+        // The model says four characters at a time, so any piece of these holds one of their runs of three.
+        for part in ["-up", "up-", "p-7", "7Xw", "Xw4", "w4V", "Kj6", "j6H", "6Hg"] {
+            assert!(!recorded.contains(part), "{api}: {part} is in {recorded}");
+        }
+    }
+}
+
+#[test]
 fn a_compressed_result_keeps_its_error_and_its_original_can_be_retrieved() {
     let whole = Merak::new().run(&["call", "list_orders"], &orders()).ok().stdout;
     let hash = merak_compress::hash(whole.trim_end());
