@@ -105,7 +105,7 @@ impl Item {
             name,
             cost: DefinitionCost::default(),
             description,
-            is_for_model: cost::is_visible_to_model(definition),
+            is_for_model: cost::is_for_model(&object),
             effect: if kind == StarKind::Tool {
                 ToolEffect::of(&object.object("annotations"))
             } else {
@@ -134,7 +134,8 @@ impl Item {
 }
 
 fn start_of(text: Option<String>, chars: usize) -> String {
-    text.unwrap_or_default().chars().take(chars).collect()
+    let text = text.unwrap_or_default();
+    if text.len() <= chars { text } else { text.chars().take(chars).collect() }
 }
 
 /// A schema's properties, and theirs down to `depth` more levels.
@@ -142,8 +143,8 @@ fn fields(schema: &Object, depth: usize) -> Vec<Field> {
     let mut found = Vec::new();
     collect_fields(schema, "", depth, &mut found);
     if depth > 0 {
-        for (name, definition) in schema.object("$defs").members() {
-            collect_fields(&Object::parse(definition), name, 0, &mut found);
+        for (name, definition) in schema.object("$defs").objects() {
+            collect_fields(&definition, name, 0, &mut found);
         }
     }
     found
@@ -151,11 +152,10 @@ fn fields(schema: &Object, depth: usize) -> Vec<Field> {
 
 fn collect_fields(schema: &Object, owner: &str, depth: usize, found: &mut Vec<Field>) {
     let required: Vec<String> = schema.array("required").into_iter().filter_map(json::string).collect();
-    for (name, property) in schema.object("properties").members() {
+    for (name, property) in schema.object("properties").objects() {
         if found.len() == MOST_FIELDS {
             return;
         }
-        let property = Object::parse(property);
         found.push(Field {
             name: name.to_owned(),
             owner: owner.to_owned(),

@@ -9,6 +9,8 @@ use crate::{Reader, Store, files, lock};
 /// A live capture is held to its room after each step of writing. The first is taken before the budget is known.
 pub(crate) const FIRST_STEP_BYTES: u64 = 256 << 10;
 pub(crate) const LARGEST_STEP_BYTES: u64 = 4 << 20;
+/// A large budget has room for a log that is longer than a step.
+pub(crate) const MOST_SPARE_LOG_BYTES: u64 = 28 << 20;
 const SMALLEST_STEP_BYTES: u64 = 32 << 10;
 const STEPS_IN_A_BUDGET: u64 = 40;
 /// Until it is next held to its room, a capture's log and its database may each grow by this many steps.
@@ -32,6 +34,7 @@ impl std::fmt::Debug for Budget {
 pub(crate) struct Room {
     pub bytes: u64,
     pub step_bytes: u64,
+    pub spare_log_bytes: u64,
     budget_bytes: u64,
 }
 
@@ -73,7 +76,8 @@ impl Budget {
     pub(crate) fn make_room_for(&self, live: &Path) -> Option<Room> {
         let budget_bytes = (self.bytes)()?;
         let step_bytes = (budget_bytes / STEPS_IN_A_BUDGET).clamp(SMALLEST_STEP_BYTES, LARGEST_STEP_BYTES);
-        let available = budget_bytes.saturating_sub(2 * STEPS_OF_GROWTH * step_bytes);
+        let spare_log_bytes = (budget_bytes / STEPS_IN_A_BUDGET).saturating_sub(step_bytes).min(MOST_SPARE_LOG_BYTES);
+        let available = budget_bytes.saturating_sub(2 * (STEPS_OF_GROWTH * step_bytes + spare_log_bytes));
         let mut others = self.store.survey();
         others.retain(|other| other.path != live);
         let others_live: Vec<_> = others.iter().filter(|other| other.is_locked && lock::is_live(&other.path)).collect();
@@ -84,7 +88,7 @@ impl Budget {
         let taken = self.store.shrink(&others, left_to_others, budget_bytes, None);
         // Pinned captures may fill the budget, and recording must go on all the same.
         let least = (available / 2 / live_count).max(SMALLEST_ROOM_BYTES);
-        Some(Room { bytes: available.saturating_sub(taken).max(least), step_bytes, budget_bytes })
+        Some(Room { bytes: available.saturating_sub(taken).max(least), step_bytes, spare_log_bytes, budget_bytes })
     }
 }
 

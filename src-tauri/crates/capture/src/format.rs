@@ -5,13 +5,15 @@ use std::str::FromStr;
 
 use merak_wire::{Channel, Direction, GapCause, Note, Pairing, Record, RowSummary};
 use rusqlite::types::Type;
-use rusqlite::{Connection, ErrorCode, OptionalExtension, Row, Statement, params};
+use rusqlite::{Connection, ErrorCode, OptionalExtension, Row, ToSql, params};
 
 use crate::{Error, InFile, Meta, Result};
 
 pub const VERSION: u32 = 2;
 /// "MRAK", which tells a capture from any other SQLite file.
 const APPLICATION_ID: i32 = 0x4d52_414b;
+/// With more, their values no longer fit into the memory that SQLite keeps ready.
+const ROWS_A_STATEMENT: usize = 8;
 
 // `records` is the truth. `summaries` and `gaps` are derived from it while writing, so that opening parses nothing.
 // A row that changes gets a further summary, and a follower reads whatever is past its last id.
@@ -104,7 +106,7 @@ pub fn note_record(seq: u64, time: i64, note: &Note) -> Record {
 pub fn summary_of(record: &Record) -> Option<RowSummary> {
     let mut pairing = Pairing::default();
     pairing.push(record);
-    pairing.take_changed().pop()
+    pairing.take_changed().pop().cloned()
 }
 
 pub fn last_summary(db: &Connection) -> rusqlite::Result<u32> {
@@ -115,12 +117,13 @@ pub fn last_seq(db: &Connection) -> rusqlite::Result<u64> {
     db.prepare_cached("SELECT coalesce(max(seq), 0) FROM records")?.query_row([], |row| row.get(0))
 }
 
-pub const INSERT_RECORD: &str = "INSERT INTO records VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)";
-
-pub fn write_record(insert: &mut Statement<'_>, record: &Record, row: u64) -> rusqlite::Result<usize> {
-    let Record { seq, time, channel, direction, parent, client, raw, masked } = record;
-    let masked = (!masked.is_empty()).then(|| serde_json::json!(masked).to_string());
-    insert.execute(params![seq, time, channel.as_str(), direction.as_str(), parent, row, masked, raw, client])
+/// Each record comes with the row that it belongs to.
+pub fn write_records(db: &Connection, records: &[(&Record, u64)]) -> rusqlite::Result<()> {
+    insert(db, "records", "(?, ?, ?, ?, ?, ?, ?, ?, ?)", records, |(record, row), bind| {
+        let Record { seq, time, channel, direction, parent, client, raw, masked } = record;
+        let masked = (!masked.is_empty()).then(|| serde_json::json!(masked).to_string());
+        bind(params![seq, time, channel.as_str(), direction.as_str(), parent, row, masked, raw, client])
+    })
 }
 
 pub fn read_record(row: &Row<'_>) -> rusqlite::Result<Record> {
@@ -137,29 +140,58 @@ pub fn read_record(row: &Row<'_>) -> rusqlite::Result<Record> {
     })
 }
 
-pub const INSERT_SUMMARY: &str =
-    "INSERT INTO summaries VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)";
+pub fn write_summaries(db: &Connection, rows: &[&RowSummary]) -> rusqlite::Result<()> {
+    insert(db, "summaries", "(NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", rows, |row, bind| {
+        bind(params![
+            row.seq,
+            row.time,
+            row.kind.as_str(),
+            row.channel.as_str(),
+            row.direction.as_str(),
+            row.status.as_str(),
+            row.method,
+            row.target,
+            row.label,
+            row.outcome,
+            row.duration,
+            row.bytes,
+            row.message,
+            row.reply,
+            row.under,
+            row.steps,
+            row.client,
+        ])
+    })
+}
 
-pub fn write_summary(insert: &mut Statement<'_>, row: &RowSummary) -> rusqlite::Result<usize> {
-    insert.execute(params![
-        row.seq,
-        row.time,
-        row.kind.as_str(),
-        row.channel.as_str(),
-        row.direction.as_str(),
-        row.status.as_str(),
-        row.method,
-        row.target,
-        row.label,
-        row.outcome,
-        row.duration,
-        row.bytes,
-        row.message,
-        row.reply,
-        row.under,
-        row.steps,
-        row.client,
-    ])
+type Bind<'a> = &'a mut dyn FnMut(&[&dyn ToSql]) -> rusqlite::Result<()>;
+
+/// Starting a statement costs as much as a row, so each takes several. `bind_row` fills the `places` of one.
+fn insert<T>(
+    db: &Connection,
+    table: &str,
+    places: &str,
+    rows: &[T],
+    bind_row: impl Fn(&T, Bind<'_>) -> rusqlite::Result<()>,
+) -> rusqlite::Result<()> {
+    let (many, rest) = rows.split_at(rows.len() - rows.len() % ROWS_A_STATEMENT);
+    for (rows, count) in [(many, ROWS_A_STATEMENT), (rest, 1)].into_iter().filter(|(rows, _)| !rows.is_empty()) {
+        // The caller gives up its whole transaction on a failure, and with OR FAIL a statement keeps no journal.
+        let sql = format!("INSERT OR FAIL INTO {table} VALUES {}", vec![places; count].join(", "));
+        let mut statement = db.prepare_cached(&sql)?;
+        for rows in rows.chunks(count) {
+            let mut numbers = 1_usize..;
+            let mut bind = |values: &[&dyn ToSql]| {
+                values
+                    .iter()
+                    .zip(&mut numbers)
+                    .try_for_each(|(value, number)| statement.raw_bind_parameter(number, *value))
+            };
+            rows.iter().try_for_each(|row| bind_row(row, &mut bind))?;
+            statement.raw_execute()?;
+        }
+    }
+    Ok(())
 }
 
 pub fn read_summary(row: &Row<'_>) -> rusqlite::Result<RowSummary> {

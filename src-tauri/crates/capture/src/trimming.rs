@@ -75,12 +75,10 @@ impl Trimmer {
             room.budget(),
         );
         let note = format::note_record(last_seq, last_time, &Note::of_gap(GapCause::OverBudget, message));
-        format::write_record(&mut *transaction.prepare_cached(format::INSERT_RECORD)?, &note, last_seq)?;
+        format::write_records(&transaction, &[(&note, last_seq)])?;
         transaction.execute("INSERT INTO gaps VALUES (?2, ?1)", range)?;
         // Added before any is deleted, so that no id is given twice.
-        if let Some(summary) = format::summary_of(&note) {
-            format::write_summary(&mut *transaction.prepare_cached(format::INSERT_SUMMARY)?, &summary)?;
-        }
+        format::write_summaries(&transaction, format::summary_of(&note).as_ref().as_slice())?;
         let note_summary = transaction.last_insert_rowid();
 
         // A row that went on after the gap has a later summary too, and keeps that.

@@ -74,29 +74,15 @@ impl Writer {
 
     /// Commits all of the records or none.
     pub fn write(&mut self, records: &[Record]) -> rusqlite::Result<()> {
-        let rows: Vec<_> = records.iter().map(|record| self.pairing.push(record)).collect();
+        let with_rows: Vec<_> = records.iter().map(|record| (record, self.pairing.push(record))).collect();
         let summaries = self.pairing.take_changed();
         let transaction = self.db.transaction()?;
-        {
-            let mut insert = transaction.prepare_cached(format::INSERT_RECORD)?;
-            for (record, row) in records.iter().zip(rows) {
-                format::write_record(&mut insert, record, row)?;
-                if record.note().is_some_and(|note| note.gap.is_some()) {
-                    transaction.execute("INSERT INTO gaps VALUES (?, NULL)", [record.seq])?;
-                }
-            }
-            let mut insert = transaction.prepare_cached(format::INSERT_SUMMARY)?;
-            for summary in &summaries {
-                format::write_summary(&mut insert, summary)?;
-            }
+        format::write_records(&transaction, &with_rows)?;
+        format::write_summaries(&transaction, &summaries)?;
+        for gap in records.iter().filter(|record| record.note().is_some_and(|note| note.gap.is_some())) {
+            transaction.execute("INSERT INTO gaps VALUES (?, NULL)", [gap.seq])?;
         }
         transaction.commit()
-    }
-
-    /// Moves what it can from the log into the database, and waits for no reader. Says whether that was all.
-    pub fn checkpoint(&self) -> bool {
-        let is_all = |row: &rusqlite::Row<'_>| Ok(row.get::<_, i64>(1)? == row.get::<_, i64>(2)?);
-        self.db.query_row("PRAGMA wal_checkpoint(PASSIVE)", [], is_all).unwrap_or(false)
     }
 
     /// Leaves one whole file, where the disk allows it.
@@ -106,4 +92,10 @@ impl Writer {
         let _ = self.db.busy_timeout(Duration::ZERO);
         let _ = self.db.execute_batch("PRAGMA synchronous = OFF; PRAGMA journal_mode = MEMORY");
     }
+}
+
+/// Moves what it can from the log into the database, and waits for no reader. Says whether that was all.
+pub fn checkpoint(db: &Connection) -> bool {
+    let is_all = |row: &rusqlite::Row<'_>| Ok(row.get::<_, i64>(1)? == row.get::<_, i64>(2)?);
+    db.query_row("PRAGMA wal_checkpoint(PASSIVE)", [], is_all).unwrap_or(false)
 }

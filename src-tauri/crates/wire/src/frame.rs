@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use regex::bytes::Regex;
 
-use crate::json::{Json, JsonError, JsonKind, Members};
+use crate::json::{Json, JsonError, JsonKind};
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Frame<'a> {
@@ -110,12 +110,12 @@ impl<'a> Frame<'a> {
         if !text.is_object() {
             return Err(Malformed::NotJsonRpc("it is not an object"));
         }
-        let members = text.members();
-        let is_versioned = members.string("jsonrpc").as_deref() == Some("2.0");
-        let body = body_of(&members, is_versioned).map_err(Malformed::NotJsonRpc)?;
+        let envelope = Envelope::of(text);
+        let is_versioned = envelope.version.and_then(Json::decoded).as_deref() == Some("2.0");
+        let body = body_of(&envelope, is_versioned).map_err(Malformed::NotJsonRpc)?;
         let flaw = match &body {
             _ if !is_versioned => Some("lacks \"jsonrpc\":\"2.0\""),
-            Body::Result { .. } | Body::Error { .. } if members.get("result").and(members.get("error")).is_some() => {
+            Body::Result { .. } | Body::Error { .. } if envelope.result.and(envelope.error).is_some() => {
                 Some("has both result and error")
             }
             Body::Result { result, .. } if !result.is_object() => Some("has a result that is not an object"),
@@ -129,11 +129,40 @@ impl<'a> Frame<'a> {
     }
 }
 
-fn body_of<'a>(members: &Members<'a>, is_versioned: bool) -> Result<Body<'a>, &'static str> {
-    let present = |key| members.get(key).filter(|value| value.kind() != JsonKind::Null);
-    let id = present("id").map(Id::of);
-    let params = present("params").unwrap_or(Json::EMPTY_OBJECT);
-    match (id, members.string("method"), present("error"), members.get("result")) {
+/// The members that JSON-RPC defines. Of repeated ones the last counts.
+#[derive(Default)]
+struct Envelope<'a> {
+    version: Option<Json<'a>>,
+    id: Option<Json<'a>>,
+    method: Option<Json<'a>>,
+    params: Option<Json<'a>>,
+    result: Option<Json<'a>>,
+    error: Option<Json<'a>>,
+}
+
+impl<'a> Envelope<'a> {
+    fn of(frame: Json<'a>) -> Self {
+        let mut envelope = Self::default();
+        for (key, value) in frame.named() {
+            match &*key {
+                "jsonrpc" => envelope.version = Some(value),
+                "id" => envelope.id = Some(value),
+                "method" => envelope.method = Some(value),
+                "params" => envelope.params = Some(value),
+                "result" => envelope.result = Some(value),
+                "error" => envelope.error = Some(value),
+                _ => {}
+            }
+        }
+        envelope
+    }
+}
+
+fn body_of<'a>(envelope: &Envelope<'a>, is_versioned: bool) -> Result<Body<'a>, &'static str> {
+    let present = |member: Option<Json<'a>>| member.filter(|value| value.kind() != JsonKind::Null);
+    let id = present(envelope.id).map(Id::of);
+    let params = present(envelope.params).unwrap_or(Json::EMPTY_OBJECT);
+    match (id, envelope.method.and_then(Json::string), present(envelope.error), envelope.result) {
         // Structured log lines often have a "method" or an "error" too.
         (None, ..) | (_, Some(_), ..) if !is_versioned => Err("it has no \"jsonrpc\":\"2.0\""),
         (Some(id), Some(method), ..) => Ok(Body::Request { id, method, params }),

@@ -16,8 +16,11 @@ fn of_value(value: Json<'_>) -> String {
     if value.kind() != JsonKind::String {
         return short(text);
     }
+    if text.len() <= LENGTH * 8 {
+        return short(&value.decoded().unwrap_or_default());
+    }
     // The cut may fall inside an escape, the longest of which has six bytes.
-    let cut = text.floor_char_boundary((LENGTH * 8).min(text.len() - 1));
+    let cut = text.floor_char_boundary(LENGTH * 8);
     let decode = |end: usize| Json::parse(&format!("{}\"", text.get(..end)?)).ok()?.string();
     short(&(cut.saturating_sub(6)..=cut).rev().find_map(decode).unwrap_or_default())
 }
@@ -47,7 +50,7 @@ pub fn of_message(method: &str, params: &Members<'_>) -> (String, String, RowSta
         "ui/open-link" | "app/load-error" => shown("url"),
         "app/exception" => shown("message"),
         "app/violation" => format!("{} {}", shown("directive"), shown("blocked")),
-        "notifications/message" | "app/console" => format!("{} {}", shown("level"), shown("data")),
+        "notifications/message" | "app/console" => [shown("level"), shown("data")].join(" "),
         "notifications/cancelled" => format!("request {} {}", shown("requestId"), shown("reason")),
         "notifications/progress" => {
             let total = params.get("total").map(|total| format!("/{}", of_value(total))).unwrap_or_default();
@@ -55,13 +58,17 @@ pub fn of_message(method: &str, params: &Members<'_>) -> (String, String, RowSta
         }
         _ => params.get("cursor").map(|cursor| format!("after {}", of_value(cursor))).unwrap_or_default(),
     };
-    let status = match shown("level").as_str() {
+    let status = match &*params.get("level").and_then(Json::decoded).unwrap_or_default() {
         _ if !matches!(method, "notifications/message" | "app/console") => RowStatus::Ok,
         "warning" => RowStatus::Warning,
         "error" | "critical" | "alert" | "emergency" => RowStatus::Error,
         _ => RowStatus::Ok,
     };
-    (crate::text::clip(&target, 2048).into(), label.trim().into(), status)
+    (
+        crate::text::clip(&target, 2048).into(),
+        if label.trim().len() == label.len() { label } else { label.trim().into() },
+        status,
+    )
 }
 
 fn keys(object: Option<Json<'_>>) -> String {

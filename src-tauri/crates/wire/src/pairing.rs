@@ -28,6 +28,9 @@ pub struct Pairing {
 impl Pairing {
     /// Takes the next record, and returns the row that it belongs to.
     pub fn push(&mut self, record: &Record) -> u64 {
+        if self.changed.is_empty() {
+            self.forget_old_rows();
+        }
         let row = match record.channel {
             Channel::Stdio | Channel::Body | Channel::Sse | Channel::App => self.push_payload(record),
             Channel::Http => self.push_head(record),
@@ -52,13 +55,11 @@ impl Pairing {
     }
 
     /// The rows that have started or changed since the last call, in order.
-    pub fn take_changed(&mut self) -> Vec<RowSummary> {
+    pub fn take_changed(&mut self) -> Vec<&RowSummary> {
         let mut changed = std::mem::take(&mut self.changed);
         changed.sort_unstable();
         changed.dedup();
-        let changed = changed.iter().filter_map(|seq| self.rows.get(seq).cloned()).collect();
-        self.forget_old_rows();
-        changed
+        changed.iter().filter_map(|seq| self.rows.get(seq)).collect()
     }
 
     fn forget_old_rows(&mut self) {
@@ -118,6 +119,9 @@ impl Pairing {
 
     /// Puts a row under the call that `earlier` belongs to. Groups nest only under a model's step.
     fn group(&mut self, step: Option<u64>, earlier: Option<u64>) {
+        if earlier.is_none() {
+            return;
+        }
         let is_call = |row: &u64| self.rows.get(row).is_none_or(|row| !row.kind.asks_for_calls());
         let call = self.row_of(earlier).map(|earlier| earlier.under.filter(is_call).unwrap_or(earlier.seq));
         let is_free = |step: &&RowSummary| step.under.is_none() && call.is_some_and(|call| call < step.seq);

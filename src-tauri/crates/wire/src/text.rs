@@ -16,12 +16,14 @@ pub fn clip(text: &str, limit: usize) -> Cow<'_, str> {
 
 /// The start of `bytes` as one printable line.
 pub fn excerpt(bytes: &[u8], limit: usize) -> String {
-    let start = String::from_utf8_lossy(&bytes[..bytes.len().min((limit + 1) * 4)]);
-    let line = clip(start.trim_end(), limit);
     // Every row of a flood comes through here, and nearly all are plain.
-    if line.is_ascii() && !line.bytes().any(|byte| byte.is_ascii_control()) {
-        return line.into_owned();
+    let start = bytes[..bytes.len().min((limit + 1) * 4)].trim_ascii_end();
+    let is_plain = start.iter().fold(true, |is_plain, byte| is_plain & (b' '..=b'~').contains(byte));
+    if let Some(line) = is_plain.then(|| str::from_utf8(start).ok()).flatten() {
+        return if line.len() > limit { [&line[..limit], "…"].concat() } else { line.into() };
     }
+    let start = String::from_utf8_lossy(start);
+    let line = clip(start.trim_end(), limit);
     printable(&line.replace("\r\n", " ").replace(['\n', '\t'], " ")).into_owned()
 }
 

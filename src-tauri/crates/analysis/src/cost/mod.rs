@@ -22,28 +22,39 @@ pub struct DefinitionCost {
 
 /// A host does not show a model a tool whose `_meta.ui.visibility` leaves the model out.
 pub fn is_visible_to_model(definition: &str) -> bool {
-    let visibility = Json::leading(definition).and_then(|tool| tool.at(&["_meta", "ui", "visibility"]));
+    is_for_model(&Object::parse(definition))
+}
+
+pub(crate) fn is_for_model(tool: &Object) -> bool {
+    let visibility = tool.get("_meta").and_then(|meta| meta.at(&["ui", "visibility"]));
     let names_model = |list: Json<'_>| list.items().iter().any(|who| who.string().as_deref() == Some("model"));
     visibility.filter(|list| list.kind() == JsonKind::Array).is_none_or(names_model)
 }
 
 /// The cost of the compact JSON of a tool's `name`, `description` and `inputSchema`. Nothing if no model sees it.
 pub fn tool_cost(definition: &str) -> DefinitionCost {
-    if !is_visible_to_model(definition) {
+    let tool = Object::parse(definition);
+    if !is_for_model(&tool) {
         return DefinitionCost::default();
     }
-    let tool = Object::parse(definition);
-    let tokens = count(&tool_text(&tool));
-    let part = |key| tool.raw(key).map_or(0, |text| count(&json::compact(text)));
+    let parts = shown_parts(&tool);
+    let tokens = count(&tool_text(&parts));
+    let [_, description, schema] = &parts;
     // Tokens can span the seam between two parts, so the parts are held to the whole.
-    let schema = part("inputSchema").min(tokens);
-    let description = part("description").min(tokens - schema);
+    let schema = schema.as_deref().map_or(0, count).min(tokens);
+    let description = description.as_deref().map_or(0, count).min(tokens - schema);
     DefinitionCost { tokens, description, schema }
 }
 
-fn tool_text(tool: &Object) -> String {
-    let member = |key| Some(format!("\"{key}\":{}", json::compact(tool.raw(key)?)));
-    let members: Vec<String> = ["name", "description", "inputSchema"].into_iter().filter_map(member).collect();
+const SHOWN_MEMBERS: [&str; 3] = ["name", "description", "inputSchema"];
+
+fn shown_parts(tool: &Object) -> [Option<String>; 3] {
+    SHOWN_MEMBERS.map(|key| tool.get(key).map(json::compact_value))
+}
+
+fn tool_text(parts: &[Option<String>; 3]) -> String {
+    let member = |(key, part): (&str, &Option<String>)| Some(["\"", key, "\":", part.as_ref()?].concat());
+    let members: Vec<String> = SHOWN_MEMBERS.into_iter().zip(parts).filter_map(member).collect();
     format!("{{{}}}", members.join(","))
 }
 
@@ -82,8 +93,8 @@ impl Payload {
         }
         let mut payload = Self { structured: result.raw("structuredContent").map(json::compact), ..Self::default() };
         payload.texts.extend(error);
-        let tools = result.array("tools").into_iter().filter(|tool| is_visible_to_model(tool));
-        payload.texts.extend(tools.map(|tool| tool_text(&Object::parse(tool))));
+        let tools = result.array("tools").into_iter().map(Object::parse).filter(is_for_model);
+        payload.texts.extend(tools.map(|tool| tool_text(&shown_parts(&tool))));
         let messages = result.array("messages").into_iter().filter_map(|message| Object::parse(message).raw("content"));
         for block in result.array("content").into_iter().chain(result.array("contents")).chain(messages) {
             payload.add(block);

@@ -146,8 +146,9 @@ impl Checker {
             let mut hits = Hits::default();
             let has_gap = coverage.has_gap;
             for &rule in rules.iter().filter(|rule| !(has_gap && SILENT_AFTER_A_GAP.contains(&rule.id))) {
-                if let Check::Traffic(check) = rule.check {
-                    check(event, &mut hits);
+                let Check::Traffic(check) = rule.check else { continue };
+                check(event, &mut hits);
+                if !hits.is_empty() {
                     let admitted = hits.drain().filter(|hit| stage.admits(rule.id, hit.side));
                     admitted.for_each(|hit| ledger.add(rule, hit, spot));
                     coverage.cut_short.extend(hits.cut_short.take().map(|why| (rule.id, why)));

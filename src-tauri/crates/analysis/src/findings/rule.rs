@@ -149,6 +149,10 @@ impl Hits {
         self.found.push_mut(Hit { message, side: Some(Side::Merak), is_unchecked: true, ..Hit::default() })
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.found.is_empty() && self.cut_short.is_none()
+    }
+
     pub fn drain(&mut self) -> impl Iterator<Item = Hit> {
         self.found.drain(..)
     }

@@ -1,5 +1,6 @@
 //! Appending to a capture. Callers only mask and queue; a thread of its own pairs and commits in batches.
 
+mod log_mover;
 mod queue;
 mod thread;
 

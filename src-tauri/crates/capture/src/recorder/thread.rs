@@ -7,9 +7,10 @@ use std::time::Duration;
 use merak_wire::{GapCause, Note, Record};
 
 use super::Progress;
+use super::log_mover::LogMover;
 use super::queue::Queue;
 use crate::trimming::Trimmer;
-use crate::writer::Writer;
+use crate::writer::{Writer, checkpoint};
 use crate::{InFile, budget, files, format};
 
 /// A relay's records are gathered for this long, so that passing a message on wakes no other thread.
@@ -26,6 +27,9 @@ pub struct WritingThread {
     lost: Option<Lost>,
     /// How much is written between two looks at the log and the budget.
     step_bytes: u64,
+    /// How much longer than a step the log may grow while it is moved in the background.
+    spare_log_bytes: u64,
+    log_mover: LogMover,
     /// How long the log was after the last checkpoint, if a reader kept it from being emptied.
     held_log_bytes: u64,
     /// How large the database may grow before the budget is looked at again.
@@ -67,6 +71,8 @@ impl WritingThread {
             report,
             lost: None,
             step_bytes: budget::FIRST_STEP_BYTES,
+            spare_log_bytes: 0,
+            log_mover: LogMover::default(),
             held_log_bytes: 0,
             next_look_at_bytes: 0,
             is_large: false,
@@ -83,14 +89,15 @@ impl WritingThread {
         while self.queue.wait_for_records(self.is_large.then_some(LARGE_AT_REST), gather) {
             if !self.write_batch() {
                 self.keep_budget();
-            } else if self.is_log_long() {
-                self.tidy();
+            } else {
+                self.keep_log_short();
             }
         }
         // Without this mark, readers take the capture to be cut short.
         if self.gap_note().is_none_or(|note| self.writer.write(&[note]).is_ok()) {
             let _ = format::set_closed(&self.writer.db, true);
         }
+        self.log_mover.finish();
         self.writer.close();
         drop(release);
         (self.report)(Progress::Committed);
@@ -108,7 +115,7 @@ impl WritingThread {
         if let Err(error) = written {
             self.lost = Some(Lost { count: lost_before + count, last_seq, last_time });
             // On a full disk, an emptied log is the only room that there is.
-            self.writer.checkpoint();
+            self.empty_log();
             if lost_before == 0 {
                 (self.report)(Progress::Failed(error));
             }
@@ -132,10 +139,23 @@ impl WritingThread {
         files::length(&files::beside(&self.path, files::LOG))
     }
 
-    fn is_log_long(&mut self) -> bool {
+    fn keep_log_short(&mut self) {
         let bytes = self.log_bytes();
         self.held_log_bytes = self.held_log_bytes.min(bytes);
-        bytes > self.held_log_bytes + self.step_bytes
+        // A relay must not write behind a busy disk, since it has promised how soon its records are safe.
+        let spare_bytes = if self.is_relay { 0 } else { self.spare_log_bytes };
+        if bytes > self.held_log_bytes + self.step_bytes + spare_bytes {
+            self.tidy();
+        } else if self.log_mover.unmoved_bytes(bytes).min(bytes - self.held_log_bytes) > self.step_bytes {
+            self.log_mover.start(&self.path, bytes);
+            self.keep_budget_if_grown();
+        }
+    }
+
+    /// Says whether all of the log is now in the database.
+    fn empty_log(&mut self) -> bool {
+        self.log_mover.finish();
+        checkpoint(&self.writer.db)
     }
 
     /// This waits for the disk. So a relay is stopped first, and what it has passed on is written.
@@ -143,24 +163,29 @@ impl WritingThread {
         self.queue.change(|state| state.is_tidying = true);
         let last_seq = self.queue.read(|state| state.last_seq);
         while self.is_relay && self.queue.read(|state| state.last_done < last_seq) && self.write_batch() {}
-        let is_emptied = self.writer.checkpoint();
+        let is_emptied = self.empty_log();
         self.held_log_bytes = if is_emptied { 0 } else { self.log_bytes() };
+        self.keep_budget_if_grown();
+        self.queue.change(|state| state.is_tidying = false);
+    }
+
+    fn keep_budget_if_grown(&mut self) {
         if files::length(&self.path) >= self.next_look_at_bytes {
             self.keep_budget();
         }
-        self.queue.change(|state| state.is_tidying = false);
     }
 
     fn keep_budget(&mut self) {
         let budget = self.queue.read(|state| state.budget.clone());
         let Some(room) = budget.and_then(|budget| budget.make_room_for(&self.path)) else {
             (self.step_bytes, self.is_large) = (budget::LARGEST_STEP_BYTES, false);
+            self.spare_log_bytes = budget::MOST_SPARE_LOG_BYTES;
             return;
         };
         let had_trimmed = self.trimmer.has_trimmed();
         // A failure here loses nothing, and the next batch tells of the disk's state.
         if self.trimmer.trim(&mut self.writer.db, &room).unwrap_or(false) {
-            self.writer.checkpoint();
+            self.empty_log();
             (self.report)(Progress::Committed);
             if !had_trimmed {
                 (self.report)(Progress::OverBudget(room.notice()));
@@ -168,6 +193,7 @@ impl WritingThread {
         }
         let bytes = files::length(&self.path);
         (self.step_bytes, self.is_large) = (room.step_bytes, room.is_large(bytes));
+        self.spare_log_bytes = room.spare_log_bytes;
         self.next_look_at_bytes = (bytes + room.step_bytes).min(room.bytes);
     }
 }

@@ -123,3 +123,29 @@ fn a_live_capture_keeps_its_opening_and_its_end_within_the_budget_and_says_what_
         assert_eq!(page.rows.iter().filter(|row| row.summary.kind == RowKind::Note).count(), 1);
     }
 }
+
+#[test]
+fn a_large_budget_holds_too_whether_records_come_in_a_flood_or_one_by_one() {
+    // Only from 160 MiB on is the log moved in the background.
+    const BUDGET: u64 = 240 << 20;
+    const LINES: usize = 600;
+    let filler = "x".repeat(500_000);
+    for lines_a_flush in [1, 20] {
+        let folder = tempfile::tempdir().unwrap();
+        let store = Store::new(folder.path().into());
+        let writer = recorder(&store.new_path().unwrap(), "a");
+        writer.keep_within(Budget::new(store.clone(), || Some(BUDGET)));
+        for line in 1..=LINES {
+            log(&writer, &format!("{line} {filler}"));
+            if line % lines_a_flush == 0 {
+                writer.flush();
+                assert!(bytes_in(&store) <= BUDGET, "{} bytes after line {line}", bytes_in(&store));
+            }
+        }
+        writer.close();
+        let reader = Reader::open(writer.path()).unwrap();
+        assert_eq!(reader.gaps().unwrap().iter().map(|gap| gap.cause).collect::<Vec<_>>(), [GapCause::OverBudget]);
+        assert!(reader.record(LINES as u64).unwrap().unwrap().raw.starts_with(b"600 x"));
+        assert_eq!(std::fs::read_dir(store.folder()).unwrap().count(), 1);
+    }
+}

@@ -40,8 +40,9 @@ impl<'a> Json<'a> {
 
     pub fn parse(text: &'a str) -> Result<Self, JsonError> {
         let json = Self(serde_json::from_str::<&RawValue>(text)?.get());
-        let (_, levels) = scan::measure(json.0.as_bytes());
-        if levels > NESTING_LEVELS { Err(JsonError::TooDeep) } else { Ok(json) }
+        let bytes = json.0.as_bytes();
+        let has_many_brackets = memchr::memchr2_iter(b'{', b'[', bytes).nth(NESTING_LEVELS).is_some();
+        if has_many_brackets && scan::measure(bytes).1 > NESTING_LEVELS { Err(JsonError::TooDeep) } else { Ok(json) }
     }
 
     /// The value that starts at the beginning of `text`, whatever follows it.
@@ -102,7 +103,8 @@ impl<'a> Json<'a> {
         Members(self.named().map(|(key, value)| (key.into_owned(), value)).collect())
     }
 
-    fn named(self) -> impl Iterator<Item = (Cow<'a, str>, Json<'a>)> {
+    /// Likewise, read one by one.
+    pub fn named(self) -> impl Iterator<Item = (Cow<'a, str>, Json<'a>)> {
         let object = if self.is_object() { self } else { Json::EMPTY_OBJECT };
         object.children().filter_map(|(key, value)| Some((key?.decoded()?, value)))
     }
@@ -124,7 +126,7 @@ impl<'a> Json<'a> {
         self.decoded().map(Cow::into_owned)
     }
 
-    fn decoded(self) -> Option<Cow<'a, str>> {
+    pub(crate) fn decoded(self) -> Option<Cow<'a, str>> {
         let inside = self.0.strip_prefix('"')?.strip_suffix('"')?;
         if !inside.contains('\\') {
             return Some(inside.into());

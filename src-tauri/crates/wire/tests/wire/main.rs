@@ -4,6 +4,7 @@ mod framing;
 mod json;
 mod mask;
 mod secrets;
+mod text;
 
 /// Seeded, so that a failure repeats.
 fn seeded() -> proptest::test_runner::Config {
