@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use merak_analysis::findings::{Checker, Report, Setting};
 use merak_base::{Home, Result};
@@ -14,6 +15,11 @@ use crate::{Visit, in_background};
 
 /// What a command that makes one call adds to the findings that the session has announced.
 const RULES_OF_A_CALL: &[&str] = &["result-shape", "output-schema", "bad-arguments", "lone-surrogate", "not-checked"];
+
+/// A capture that gains this many records within [`FLOOD_GLANCE`] is in a flood.
+const FLOOD_RECORDS: u64 = 500;
+const FLOOD_GLANCE: Duration = Duration::from_millis(100);
+const LONGEST_WAIT_FOR_FLOOD: Duration = Duration::from_secs(2);
 
 /// Which findings count where a server was restarted within one capture.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -46,6 +52,19 @@ impl Examination {
         })?;
         self.checker.settle();
         Ok(&self.checker)
+    }
+
+    /// Blocks while the capture is in a flood, for two seconds at most. Reading along would slow its recording.
+    pub fn give_way_to_flood(&self) -> Result<()> {
+        let (started, mut seen) = (Instant::now(), self.last_seq);
+        while started.elapsed() < LONGEST_WAIT_FOR_FLOOD && self.reader.is_live() {
+            let before = std::mem::replace(&mut seen, self.reader.count()?);
+            if seen < before + FLOOD_RECORDS {
+                break;
+            }
+            std::thread::sleep(FLOOD_GLANCE);
+        }
+        Ok(())
     }
 
     /// The findings as of the last [`Self::catch_up`], unless the capture has grown since.
