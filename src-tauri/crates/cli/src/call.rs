@@ -89,8 +89,9 @@ impl CallTool {
             let given = whole.unwrap_or_else(|| self.given.typed_for(tool));
             let call = Call { as_task: self.task, ..Call::new(ItemKind::Tool, &self.tool, given.json()) };
             let reply = call.make(&visit.connection, control).await?;
+            let (findings, ()) = tokio::join!(visit.findings_of_call(), visit.connection.disconnect());
             // The result matters more than a capture that cannot be read back.
-            visit.findings_of_call().await.unwrap_or_default().iter().for_each(output::finding);
+            findings.unwrap_or_default().iter().for_each(output::finding);
             Ok((reply, tool.is_none() && listing.failure.is_none()))
         })?;
         let exit = print_result(context, &reply).unwrap_or_else(|failure| exit::report(&failure));

@@ -57,7 +57,9 @@ struct Cli {
     command: Command,
 }
 
+// Describing the options of every command would take longer than a call.
 #[derive(Subcommand)]
+#[command(defer = true)]
 enum Command {
     /// Lists a server's tools, resources, templates, prompts or skills
     List(list::List),

@@ -9,7 +9,7 @@ use clap::Args;
 pub use crate::access_flags::SignInManner;
 pub use crate::target::Target;
 
-/// What the window is asked to open.
+// What the window is asked to open. As a doc comment, this would replace the help of `merak open`.
 #[derive(Debug, Clone, Default, Args)]
 pub struct Opening {
     /// Calls this tool once the target is connected: without arguments, or with its defaults if it has an app

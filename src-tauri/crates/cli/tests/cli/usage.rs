@@ -22,6 +22,21 @@ fn a_mistake_is_named_and_exits_with_one() {
 }
 
 #[test]
+fn each_commands_help_begins_with_what_the_overview_says_of_it() {
+    let merak = Merak::new();
+    let words = |text: &str| text.split_whitespace().collect::<Vec<_>>().join(" ");
+    let overview = merak.run(&["--help"], &[]).ok().stdout;
+    let listed = overview.lines().skip_while(|line| *line != "Commands:").skip(1).take_while(|line| !line.is_empty());
+    let names: Vec<_> = listed.filter_map(|line| line.strip_prefix("  ")?.split(' ').next()).collect();
+    assert!(names.contains(&"open"));
+    for name in names.into_iter().filter(|name| !["", "help"].contains(name)) {
+        let help = merak.run(&[name, "-h"], &[]).ok().stdout;
+        let about = words(help.split("Usage:").next().unwrap());
+        assert!(words(&overview).contains(&format!("{name} {about}")), "{name}: {about}");
+    }
+}
+
+#[test]
 fn a_tools_error_and_a_protocol_error_exit_differently() {
     let merak = Merak::new();
     assert_eq!(merak.run(&["call", "fail", "--json"], &faulty(&[])).exits(5).json()["isError"], true);
