@@ -55,18 +55,20 @@ pub fn is_our_page(url: &Url) -> bool {
 }
 
 /// Without a GPU, WebKitGTK's compositor runs in software, where it draws a canvas several times slower than no
-/// compositor does, and its buffers only take memory. Call this before any thread starts.
+/// compositor does, and GTK's search for OpenGL only delays the window. Call this before any thread starts.
 pub fn choose_renderer() {
-    const SWITCHES: [&str; 2] = ["WEBKIT_DISABLE_COMPOSITING_MODE", "WEBKIT_DISABLE_DMABUF_RENDERER"];
+    const SWITCHES: [(&str, &str); 3] =
+        [("WEBKIT_DISABLE_COMPOSITING_MODE", "1"), ("WEBKIT_DISABLE_DMABUF_RENDERER", "1"), ("GDK_GL", "disable")];
     let mut devices = std::fs::read_dir("/dev/dri").into_iter().flatten().flatten();
     let has_gpu = devices.any(|device| device.file_name().to_string_lossy().starts_with("renderD"));
-    let is_chosen = SWITCHES.iter().any(|switch| std::env::var_os(switch).is_some());
+    let is_chosen = SWITCHES.iter().any(|(name, _)| std::env::var_os(name).is_some());
     if cfg!(target_os = "linux") && !has_gpu && !is_chosen {
-        for switch in SWITCHES {
+        for (name, value) in SWITCHES {
             #[expect(unsafe_code, reason = "no other thread exists yet")]
             unsafe {
-                std::env::set_var(switch, "1");
+                std::env::set_var(name, value);
             }
         }
+        merak_base::process::keep_from_children(SWITCHES.map(|(name, _)| name.into()).into());
     }
 }

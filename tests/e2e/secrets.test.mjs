@@ -48,6 +48,19 @@ windowTest(
   },
 );
 
+windowTest(
+  "a server does not inherit what the window has set for its own drawing",
+  { servers: { shop: fixture("indiscreet-server.mjs") } },
+  async (window) => {
+    await connect(window, "shop");
+    const page = () => rpc(window, "timeline_page", { filter: "is:stderr GTK_THEME", offset: 0, limit: 1 });
+    await until("the server's environment", async () => (await page()).matched === 1);
+    for (const filter of ["GDK_GL", "WEBKIT_DISABLE"]) {
+      assert.equal((await rpc(window, "timeline_page", { filter, offset: 0, limit: 1 })).matched, 0, filter);
+    }
+  },
+);
+
 windowTest("stored calls hold no secret, and send what was typed in a later run", {}, async (window) => {
   const [key, password] = ["Zq9x7Lm2Vb8Kd4Tn6Rw1", "Tr0ub4dor&3"];
   const holders = (text) =>

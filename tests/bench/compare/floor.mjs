@@ -55,7 +55,8 @@ async function withBareWindow(work) {
   try {
     const DISPLAY = `:${String(await inTime("Xvfb", once(display.stdout, "data"))).trim()}`;
     // As in Merak on a machine with no GPU.
-    const env = { ...process.env, DISPLAY, GDK_BACKEND: "x11", HOME: folder, WEBKIT_DISABLE_COMPOSITING_MODE: "1" };
+    const renderer = { WEBKIT_DISABLE_COMPOSITING_MODE: "1", GDK_GL: "disable" };
+    const env = { ...process.env, DISPLAY, GDK_BACKEND: "x11", HOME: folder, ...renderer };
     return await work(async (whileOpen) => {
       const startedAt = Date.now();
       const window = spawn(program, { env, stdio: ["ignore", "pipe", "ignore"] });

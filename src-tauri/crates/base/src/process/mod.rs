@@ -11,6 +11,7 @@ mod tests;
 use std::ffi::OsString;
 use std::path::Path;
 use std::process::{ExitStatus, Stdio};
+use std::sync::OnceLock;
 use std::time::Duration;
 
 use process_wrap::tokio::{ChildWrapper, CommandWrap};
@@ -28,6 +29,13 @@ const TREE_VARIABLE: &str = "MERAK_PROCESS_TREE";
 /// Without this flag, Windows opens a console window for each server that the desktop program starts.
 #[cfg(windows)]
 const CREATE_NO_WINDOW: u32 = 0x0800_0000;
+
+static OWN_VARIABLES: OnceLock<Vec<OsString>> = OnceLock::new();
+
+/// Names the variables that Merak has set for itself, so that a server starts as it would without Merak.
+pub fn keep_from_children(variables: Vec<OsString>) {
+    let _ = OWN_VARIABLES.set(variables);
+}
 
 /// Dropping it kills the process and its descendants.
 pub struct Process {
@@ -48,7 +56,7 @@ impl Process {
         let (folder, executable) = (program.working_folder()?, program.executable()?);
         let tree = format!("{:016x}", fastrand::u64(..));
         let mut command = Command::new(&executable);
-        for name in &program.withheld_variables {
+        for name in program.withheld_variables.iter().chain(OWN_VARIABLES.get().into_iter().flatten()) {
             command.env_remove(name);
         }
         for arg in &program.args {
