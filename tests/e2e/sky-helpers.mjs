@@ -70,7 +70,7 @@ export async function clickStar(window, key) {
 /** From now on, notes the text and rings that each canvas is given, and counts the sky's frames. */
 export function watchCanvas(window) {
   return window.run(() => {
-    const seen = { texts: new Map(), rings: [], frames: 0 };
+    const seen = { texts: new Map(), patches: new Set(), rings: [], frames: 0 };
     globalThis.seen = seen;
     const before = (name, note) => {
       const original = CanvasRenderingContext2D.prototype[name];
@@ -87,9 +87,17 @@ export function watchCanvas(window) {
       const { width, actualBoundingBoxAscent: up, actualBoundingBoxDescent: down } = context.measureText(text);
       seen.texts.get(context.canvas)?.push({ text, left: x, right: x + width, top: y - up, bottom: y + down });
     });
+    // A frame in which only a few stars change is a patch, which repeats the text beneath it.
+    before("drawImage", ({ canvas }, source) => {
+      if (!canvas.isConnected || !seen.patches.has(source)) return;
+      seen.texts.delete(source);
+      seen.frames++;
+    });
+    before("translate", ({ canvas }, x, y) => (x < 0 || y < 0) && seen.patches.add(canvas));
     before("arc", ({ canvas }, x, y, radius) => {
-      const { left, top } = canvas.getBoundingClientRect();
-      if (canvas.isConnected) seen.rings.push({ x: x + left, y: y + top, radius });
+      if (!canvas.isConnected && !seen.patches.has(canvas)) return;
+      const { left, top } = document.querySelector(".sky-canvas").getBoundingClientRect();
+      seen.rings.push({ x: x + left, y: y + top, radius });
     });
   });
 }

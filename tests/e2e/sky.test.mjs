@@ -60,6 +60,8 @@ windowTest("a star is selected, unfolds its schema, and pulses when it is run", 
   writeFileSync(path, "a line to read");
   await window.fill('[data-field="path"] .input', path);
   await window.run(() => seen.rings.splice(0).length);
+  const picture = () => window.run(() => document.querySelector(".sky-canvas").toDataURL());
+  const beforeTheCall = await picture();
   await window.click("button", "Run");
   await window.find(".result-status", "ok");
   const star = (await places(window)).get("read_text_file");
@@ -68,6 +70,7 @@ windowTest("a star is selected, unfolds its schema, and pulses when it is run", 
     return rings.some((ring) => apart(ring, star) < 1 && ring.radius > 25);
   });
   await atRest(window);
+  assert.ok((await picture()) === beforeTheCall, "the pulse has left a trace");
   await hoverUntil(window, () => star, "1 call, on average");
 });
 

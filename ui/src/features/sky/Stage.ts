@@ -1,8 +1,9 @@
 import type { SchemaNode } from "../../generated/api";
+import { clamp } from "../../lib/lists";
 import { type Chart, INSET, starRadius, type View } from "./chart";
 import { paintBackdrop } from "./ground";
 import { prefersStillness, Tween } from "./motion";
-import { glowRadius, type Moment, paintOverlay, type Traffic } from "./overlay";
+import { animatedReach, type Moment, paintOverlay, type Traffic } from "./overlay";
 import { CanvasPainter, loadFonts, prepare } from "./paint/canvas";
 import { add, around, type Box, type Camera, distance, type Point, project, type Size, within } from "./paint/geometry";
 import type { Painter } from "./paint/painter";
@@ -21,8 +22,8 @@ const REST = 140;
 const PULSE = 1400;
 /** A glow swells so slowly that few frames will do, and a call in flight may need the processor. */
 const BREATH_FRAME = 80;
-/** After a frame of a pulse, the page has this many times its cost for other work, such as showing the result. */
-const PULSE_REST = 4;
+/** Between two frames of a pulse, the page has time for other work, such as showing the result. */
+const PULSE_FRAME = 25;
 
 type Painting = { camera: Camera; margin: number; took: number };
 
@@ -33,6 +34,7 @@ export class Stage {
   readonly telescope: Telescope;
   readonly #backdrop = document.createElement("canvas");
   readonly #layer = document.createElement("canvas");
+  readonly #patch = document.createElement("canvas");
   readonly #resizes = new ResizeObserver(() => this.#resize());
   readonly #pulses = new Map<string, Tween>();
   #size: Size = { width: 0, height: 0 };
@@ -155,7 +157,7 @@ export class Stage {
     this.#request();
   }
 
-  /** With `onlyAround`, nothing has changed but the glow of those stars. */
+  /** With `onlyAround`, nothing has changed but the glow or the pulse of those stars. */
   #request(onlyAround?: Body[]) {
     this.#changedStars = this.#frame && !this.#changedStars ? undefined : onlyAround;
     this.#frame ||= requestAnimationFrame(() => {
@@ -165,15 +167,12 @@ export class Stage {
   }
 
   #draw(chart: Chart) {
-    const started = performance.now();
     this.telescope.advance();
     const { width, height } = this.#size;
-    const context = this.canvas.getContext("2d") as CanvasRenderingContext2D;
-    context.save();
-    context.resetTransform();
-    // Without a GPU, putting the whole canvas on the screen costs far more than drawing it.
-    if (this.#changedStars) context.clip(this.#surroundings(this.#changedStars));
-    prepare(this.canvas, this.#size, devicePixelRatio);
+    // Without a GPU, putting the whole canvas on the screen costs far more than drawing it, and WebKit ignores a clip.
+    const patch = this.#changedStars && this.#surroundings(this.#changedStars);
+    const context = prepare(patch ? this.#patch : this.canvas, patch ?? this.#size, devicePixelRatio);
+    if (patch) context.translate(-patch.x, -patch.y);
     context.drawImage(this.#freshBackdrop(chart), 0, 0, width, height);
     this.#drawLayer(context, chart);
 
@@ -187,31 +186,39 @@ export class Stage {
       hovered: this.#hovered,
     };
     this.#paintOverlay(new CanvasPainter(context), chart, moment);
-    context.restore();
+    if (patch) this.#show(patch);
 
     const waiting = [...(this.#traffic ?? [])].flatMap(
       ([id, { pending }]) => (pending && chart.scene.byId.get(id)) || [],
     );
+    const pulsing = [...this.#pulses.keys()].flatMap((id) => chart.scene.byId.get(id) ?? []);
     clearTimeout(this.#animationTimer);
     if (moment.open < 1 || moment.lit < 1) this.#request();
-    else if (this.#pulses.size) this.#requestAfter(Math.min(BREATH_FRAME, (performance.now() - started) * PULSE_REST));
+    else if (pulsing.length) this.#requestAfter(PULSE_FRAME, [...pulsing, ...waiting]);
     else if (waiting.length && !isStill) this.#requestAfter(BREATH_FRAME, waiting);
   }
 
-  #requestAfter(pause: number, onlyAround?: Body[]) {
+  #requestAfter(pause: number, onlyAround: Body[]) {
     this.#animationTimer = window.setTimeout(() => this.#request(onlyAround), pause);
   }
 
-  /** In the canvas's own pixels, and whole ones, so that its edge leaves no seam. */
-  #surroundings(stars: Body[]): Path2D {
+  /** Its edges lie between the canvas's own pixels, so that they leave no seam. */
+  #surroundings(stars: Body[]): Box {
     const { camera } = this.telescope;
-    const path = new Path2D();
-    for (const star of stars) {
-      const { x, y, width, height } = around(project(camera, star), glowRadius(starRadius(star, camera), 1) + 2);
-      const pixels = (length: number) => Math.round(length * devicePixelRatio);
-      path.rect(pixels(x), pixels(y), pixels(width), pixels(height));
-    }
-    return path;
+    const boxes = stars.map((star) => around(project(camera, star), animatedReach(starRadius(star, camera))));
+    const edge = (place: number, most: number) =>
+      Math.round(clamp(place, 0, most) * devicePixelRatio) / devicePixelRatio;
+    const x = edge(Math.min(...boxes.map((box) => box.x)), this.#size.width);
+    const y = edge(Math.min(...boxes.map((box) => box.y)), this.#size.height);
+    const right = edge(Math.max(...boxes.map((box) => box.x + box.width)), this.#size.width);
+    const bottom = edge(Math.max(...boxes.map((box) => box.y + box.height)), this.#size.height);
+    return { x, y, width: right - x, height: bottom - y };
+  }
+
+  #show({ x, y, width, height }: Box) {
+    const context = this.canvas.getContext("2d") as CanvasRenderingContext2D;
+    context.globalAlpha = 1;
+    context.drawImage(this.#patch, x, y, width, height);
   }
 
   #paintOverlay(painter: Painter, chart: Chart, moment: Moment) {

@@ -41,8 +41,8 @@ export function nameStars(chart: Chart, view: View, bodies: Body[], links: Link[
   const inQuestion = inView.filter((body) => body !== selected && (highlighted?.has(body) ?? true));
   const forward = inQuestion.filter(({ server }) => server === (chart.forward ?? server));
   const picked = lens ? forward.filter((body) => lens.marks.get(body)?.category.frame) : highlighted ? forward : [];
-  const notable = [scene.heaviest, scene.flagged].flatMap((some) =>
-    lens ? [] : forward.filter((body) => some.includes(body)),
+  const notable = [new Set(scene.heaviest), new Set(scene.flagged)].flatMap((some) =>
+    lens ? [] : forward.filter((body) => some.has(body)),
   );
   const answers = chart.answer?.tools.map(({ body }) => body).filter((body) => inQuestion.includes(body)) ?? [];
   const insisted = new Set([...new Set([...answers, ...picked, ...notable])].slice(0, MOST_INSISTED_ON));

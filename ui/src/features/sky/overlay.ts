@@ -25,7 +25,11 @@ export type Moment = {
 };
 
 /** Of a star whose call is in flight. */
-export const glowRadius = (radius: number, breath: number) => radius * 3 + 24 + 8 * breath;
+const glowRadius = (radius: number, breath: number) => radius * 3 + 24 + 8 * breath;
+const PULSE_SPREAD = 40;
+
+/** How far from a star's centre its glow or its pulse can paint. */
+export const animatedReach = (radius: number) => Math.max(glowRadius(radius, 1), radius + 7 + PULSE_SPREAD) + 2;
 
 const BADGE: Font = { family: "mono", size: 10, weight: 600 };
 
@@ -55,7 +59,7 @@ export function paintOverlay(painter: Painter, chart: Chart, view: View, traffic
     if (!body) continue;
     const color = traffic.get(id)?.lastFailed ? palette.error : palette.accent;
     painter.glow(project(camera, body), 38, color, 0.7 * (1 - progress));
-    ring(body, 6 + 40 * easeOut(progress), color, 1 - progress, 2);
+    ring(body, 6 + PULSE_SPREAD * easeOut(progress), color, 1 - progress, 2);
     ring(body, 6 + 22 * easeOut(progress), color, 0.5 * (1 - progress));
   }
   if (selected) {
