@@ -20,7 +20,7 @@ import { restoreViewState } from "./state/viewState";
 followTheme();
 ignoreSecondClicks();
 hideBrowserMenu();
-const restored = Promise.all([followTopics(), restoreViewState().then(restoreSelection)]);
+const restored = Promise.all([followTopics(), restoreSelection(restoreViewState())]);
 attempt(restored);
 // With the servers and the font at hand, the first frame is a usable one.
 await Promise.allSettled([restored, queryClient.prefetchQuery(serversQuery), document.fonts.load("13px Inter")]);

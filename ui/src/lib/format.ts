@@ -1,6 +1,10 @@
-const whole = new Intl.NumberFormat("en-US");
+// The first formatter takes a frame's time to make, which the launch need not wait for.
+let whole: Intl.NumberFormat | undefined;
 
-export const formatCount = (count: number) => whole.format(count);
+export function formatCount(count: number): string {
+  whole ??= new Intl.NumberFormat("en-US");
+  return whole.format(count);
+}
 
 export const plural = (count: number, noun: string) => `${formatCount(count)} ${noun}${count === 1 ? "" : "s"}`;
 
@@ -19,10 +23,8 @@ export function formatDuration(milliseconds: number): string {
   return `${Math.floor(seconds / 60)}m ${seconds % 60}s`;
 }
 
-const clock = new Intl.DateTimeFormat("en-GB", { timeStyle: "medium" });
-
 export const formatClock = (time: number) =>
-  `${clock.format(time)}.${String(Math.floor(time % 1000)).padStart(3, "0")}`;
+  `${new Date(time).toTimeString().slice(0, 8)}.${String(Math.floor(time % 1000)).padStart(3, "0")}`;
 
 /** "Today 17:42", "Yesterday 09:05" or "3 Mar 17:42". */
 export function formatDay(time: number, now = Date.now()): string {

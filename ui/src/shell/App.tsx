@@ -1,14 +1,8 @@
-import type { ReactNode } from "react";
+import { type ReactNode, useEffect } from "react";
 import { Group, type Layout, Panel, Separator } from "react-resizable-panels";
 import { Boundaries, Boundary } from "../components/Boundary";
-import { CapturesDialog } from "../features/captures/CapturesDialog";
-import { CaseDialog } from "../features/evals/CaseDialog";
-import { HostDialogs } from "../features/hosts/HostDialogs";
+import { deferred, loadDeferred } from "../components/deferred";
 import { Notices } from "../features/notices/Notices";
-import { QuestionTray } from "../features/questions/QuestionTray";
-import { SavedDialog } from "../features/saved-calls/SavedDialog";
-import { ServerDialog } from "../features/servers/ServerDialog";
-import { SignInPrompt } from "../features/sign-in/SignInPrompt";
 import { Timeline } from "../features/timeline/Timeline";
 import { Details } from "../panes/details/Details";
 import { Sidebar } from "../panes/Sidebar";
@@ -19,9 +13,21 @@ import { Pane, usePaneKeys } from "../widgets/Pane";
 import { ConfirmDialog } from "./ConfirmDialog";
 import { Palette } from "./palette/Palette";
 
+const CapturesDialog = deferred(() => import("../features/captures/CapturesDialog"), "CapturesDialog");
+const CaseDialog = deferred(() => import("../features/evals/CaseDialog"), "CaseDialog");
+const HostDialogs = deferred(() => import("../features/hosts/HostDialogs"), "HostDialogs");
+const QuestionTray = deferred(() => import("../features/questions/QuestionTray"), "QuestionTray");
+const SavedDialog = deferred(() => import("../features/saved-calls/SavedDialog"), "SavedDialog");
+const ServerDialog = deferred(() => import("../features/servers/ServerDialog"), "ServerDialog");
+const SignInPrompt = deferred(() => import("../features/sign-in/SignInPrompt"), "SignInPrompt");
+
 export function App() {
   usePaneKeys();
   useChosenTheme();
+  // A frame's callback runs before it is painted, and a timer that it sets after.
+  useEffect(() => {
+    requestAnimationFrame(() => setTimeout(loadDeferred));
+  }, []);
   const [lastReset] = useViewState("layout-reset", 0);
   return (
     <>

@@ -70,11 +70,11 @@ export const sameItem = (a: ItemRef | null, b: ItemRef | null) =>
   a !== null && b !== null && a.key === b.key && a.server === b.server && a.kind === b.kind;
 
 /** Takes the selection from before a reload, or else the one that the command line asked for. */
-export async function restoreSelection() {
+export async function restoreSelection(viewState: Promise<void>) {
+  const [{ select, server }] = await Promise.all([rpc("launch", {}), viewState]);
   const before = readViewState<Selection>("selection");
   useSelection.subscribe((selection) => writeViewState("selection", selection));
   if (before) return useSelection.setState(before);
-  const { select, server } = await rpc("launch", {});
   if (select) selectItem(select);
   else if (server) selectServer(server);
 }

@@ -2,7 +2,8 @@ import clsx from "clsx";
 import { TriangleAlert } from "lucide-react";
 import { useMemo } from "react";
 import { nameOf, useCatalog, useServer, useServers } from "../../backend";
-import { type Line, VirtualList } from "../../components/VirtualList";
+import { deferred } from "../../components/deferred";
+import type { Line } from "../../components/VirtualList";
 import type { CatalogView, ServerView } from "../../generated/api";
 import { formatCount } from "../../lib/format";
 import { serverColor } from "../../lib/theme";
@@ -14,6 +15,8 @@ import { ItemCost } from "../../widgets/cost/Costs";
 import { ItemMarkIcon } from "../../widgets/FindingMarks";
 import { foundLines, Score } from "./foundLines";
 import "./catalog.css";
+
+const VirtualList = deferred(() => import("../../components/VirtualList"), "VirtualList");
 
 /** The selected server's items, in the sidebar. */
 export function ItemList() {

@@ -3,8 +3,6 @@ import { Button } from "../../components/Button";
 import { plural } from "../../lib/format";
 import { importServers, titleOf, useHosts } from "../../state/hosts";
 
-const list = new Intl.ListFormat("en-GB");
-
 /** Points a user without servers to those that their hosts have. */
 export function ImportPrompt() {
   const hosts = useHosts();
@@ -21,7 +19,7 @@ export function ImportPrompt() {
   return (
     <div className="import-offer row">
       <p className="grow">
-        Found {plural(count, "server")} in {list.format(titles)}.
+        Found {plural(count, "server")} in {new Intl.ListFormat("en-GB").format(titles)}.
       </p>
       <Button onPress={importServers}>Import…</Button>
     </div>

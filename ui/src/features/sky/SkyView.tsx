@@ -1,6 +1,6 @@
 import { Minus, Plus, Scan } from "lucide-react";
 import { useState } from "react";
-import { isListed, rpc, useServers } from "../../backend";
+import { rpc } from "../../backend";
 import { Button, IconButton } from "../../components/Button";
 import { Empty } from "../../components/Empty";
 import { Menu } from "../../components/Menu";
@@ -10,6 +10,7 @@ import { useHasEmbeddings } from "../../state/embeddings";
 import { attempt } from "../../state/toasts";
 import { useViewState } from "../../state/viewState";
 import type { Mode } from "./chart";
+import { EmptySky } from "./EmptySky";
 import { exportSky } from "./exportSky";
 import { Legend } from "./Legend";
 import { LENSES, type LensName } from "./lenses";
@@ -115,26 +116,6 @@ function NoFlow({ onLeave }: { onLeave: () => void }) {
       >
         Give a call a value from an earlier result, or declare an <code>outputSchema</code>, and the flow shows here.
       </Empty>
-    </div>
-  );
-}
-
-function EmptySky({ isCharting }: { isCharting: boolean }) {
-  const states = useServers().map((server) =>
-    server.state === "connected" && !isListed(server) ? "connecting" : server.state,
-  );
-  const [title, advice] =
-    states.includes("connecting") || (isCharting && states.includes("connected"))
-      ? ["Waiting for the lists…", "Tools, resources and prompts appear here as they arrive."]
-      : states.includes("connected")
-        ? ["Nothing is listed yet", "Tools, resources and prompts appear here when a connected server lists them."]
-        : [
-            "No server is connected",
-            `${states.length ? "Connect" : "Add"} one on the left. Its tools appear here as stars: alike ones close together, costly ones large.`,
-          ];
-  return (
-    <div className="sky sky-empty">
-      <Empty title={title}>{advice}</Empty>
     </div>
   );
 }

@@ -4,6 +4,7 @@ import { memo, useRef } from "react";
 import { rpc, toFailure } from "../../backend";
 import { Badge } from "../../components/Badge";
 import { Button, IconButton } from "../../components/Button";
+import { deferred } from "../../components/deferred";
 import { Empty } from "../../components/Empty";
 import { Menu } from "../../components/Menu";
 import type { Failure, TimelinePage } from "../../generated/api";
@@ -24,11 +25,13 @@ import { attempt } from "../../state/toasts";
 import { MaximiseButton } from "../../widgets/Pane";
 import { FilterBox, FilterError } from "./FilterBox";
 import { Overview } from "./Overview";
-import { type Page, Rows } from "./Rows";
+import type { Page } from "./Rows";
 import { openShareDialog, ShareDialog } from "./ShareDialog";
-import { Summary } from "./Summary";
 import { HEADER_HEIGHT, pageAt } from "./scroll";
 import "./timeline.css";
+
+const Rows = deferred(() => import("./Rows"), "Rows");
+const Summary = deferred(() => import("./Summary"), "Summary");
 
 const FOLDING = /(^|\s)-is:step(?!\S)/;
 

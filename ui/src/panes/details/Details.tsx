@@ -1,13 +1,16 @@
 import { Boundary } from "../../components/Boundary";
+import { deferred } from "../../components/deferred";
 import { Tabs } from "../../components/Tabs";
-import { CasePane } from "../../features/evals/CasePane";
 import { KINDS } from "../../state/items";
 import { useSelection } from "../../state/selection";
 import { MaximiseButton } from "../../widgets/Pane";
-import { ItemPane } from "./item/ItemPane";
-import { MessagePane } from "./message/MessagePane";
-import { SendPane } from "./message/SendPane";
-import { ServerPane } from "./server/ServerPane";
+import { NothingSelected } from "./item/NothingSelected";
+
+const CasePane = deferred(() => import("../../features/evals/CasePane"), "CasePane");
+const ItemPane = deferred(() => import("./item/ItemPane"), "ItemPane", NothingSelected);
+const MessagePane = deferred(() => import("./message/MessagePane"), "MessagePane");
+const SendPane = deferred(() => import("./message/SendPane"), "SendPane");
+const ServerPane = deferred(() => import("./server/ServerPane"), "ServerPane");
 
 const PANES = { item: ItemPane, message: MessagePane, server: ServerPane, send: SendPane };
 

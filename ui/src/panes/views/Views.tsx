@@ -1,20 +1,23 @@
 import { useQuery } from "@tanstack/react-query";
 import { serversQuery } from "../../backend";
 import { Boundary } from "../../components/Boundary";
+import { deferred } from "../../components/deferred";
 import { Tabs } from "../../components/Tabs";
-import { AppsLayer } from "../../features/apps/AppsLayer";
-import { CatalogView } from "../../features/catalog/CatalogView";
 import { ChatLayer } from "../../features/chat/ChatLayer";
-import { ContextView } from "../../features/context/ContextView";
-import { FindingsView } from "../../features/findings/FindingsView";
 import { FindingsTab } from "../../features/findings/Summaries";
 import { SearchBox } from "../../features/search/SearchBox";
-import { SkyView } from "../../features/sky/SkyView";
+import { EmptySky } from "../../features/sky/EmptySky";
 import { useViewState } from "../../state/viewState";
 import { MaximiseButton } from "../../widgets/Pane";
-import { TestsView } from "./TestsView";
 import { Welcome } from "./Welcome";
 import "./views.css";
+
+const AppsLayer = deferred(() => import("../../features/apps/AppsLayer"), "AppsLayer");
+const CatalogView = deferred(() => import("../../features/catalog/CatalogView"), "CatalogView");
+const ContextView = deferred(() => import("../../features/context/ContextView"), "ContextView");
+const FindingsView = deferred(() => import("../../features/findings/FindingsView"), "FindingsView");
+const SkyView = deferred(() => import("../../features/sky/SkyView"), "SkyView", EmptySky);
+const TestsView = deferred(() => import("./TestsView"), "TestsView");
 
 export const VIEWS = [
   { id: "sky", label: "Sky", View: SkyView },

@@ -1,7 +1,6 @@
 import { useState } from "react";
 import { rpc, useItem, useServer } from "../../../backend";
 import { Button } from "../../../components/Button";
-import { Empty } from "../../../components/Empty";
 import { CallHistory } from "../../../features/call-history/CallHistory";
 import { Hints } from "../../../features/catalog/Hints";
 import { ItemFindings } from "../../../features/findings/Summaries";
@@ -22,6 +21,7 @@ import { useArguments } from "../../../widgets/form/useArguments";
 import { CallResult } from "../call/CallResult";
 import { RunButton } from "../call/RunButton";
 import { ArgumentTabs, Preview, SchemaVerdict, useItemTab } from "./ArgumentTabs";
+import { NothingSelected } from "./NothingSelected";
 import "./item.css";
 
 const VERBS: Record<ItemKind, string> = { tool: "Run", resource: "Read", template: "Read", prompt: "Get" };
@@ -30,8 +30,7 @@ const VERBS: Record<ItemKind, string> = { tool: "Run", resource: "Read", templat
 export function ItemPane() {
   const item = useSelection((selection) => selection.item);
   const server = useServer(item?.server ?? null);
-  if (!item || !server)
-    return <Empty title="Nothing selected">Pick a tool, a resource or a prompt from the list or the sky.</Empty>;
+  if (!item || !server) return <NothingSelected />;
   return <Item key={itemId(item)} item={item} server={server} />;
 }
 
