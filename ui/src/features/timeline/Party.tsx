@@ -3,7 +3,7 @@ import { serverColor } from "../../lib/theme";
 type Props = { name: string; origin: string | null; color: number; isModel: boolean };
 
 export const colorOf = ({ color, isModel }: Pick<Props, "color" | "isModel">) =>
-  isModel ? "var(--json-number)" : serverColor(color);
+  isModel ? "var(--text)" : serverColor(color);
 
 /** The server or model of a row or a lane, and who talked to it if that was not a window. */
 export function Party({ name, origin, color, isModel }: Props) {
