@@ -54,11 +54,16 @@ pub fn is_our_page(url: &Url) -> bool {
     ["tauri", "about"].contains(&url.scheme()) || url.host_str() == Some("tauri.localhost")
 }
 
-/// Without a GPU, WebKitGTK's compositor runs in software, where it draws a canvas several times slower than no
-/// compositor does, and GTK's search for OpenGL only delays the window. Call this before any thread starts.
+/// Spares a machine without a GPU the software that would stand in for one. Call this before any thread starts.
 pub fn choose_renderer() {
-    const SWITCHES: [(&str, &str); 3] =
-        [("WEBKIT_DISABLE_COMPOSITING_MODE", "1"), ("WEBKIT_DISABLE_DMABUF_RENDERER", "1"), ("GDK_GL", "disable")];
+    const SWITCHES: [(&str, &str); 4] = [
+        // In software, the compositor draws a canvas several times slower than no compositor does.
+        ("WEBKIT_DISABLE_COMPOSITING_MODE", "1"),
+        ("WEBKIT_DISABLE_DMABUF_RENDERER", "1"),
+        // GTK and WebKit would each load OpenGL, only to find no device. An app's WebGL works all the same.
+        ("GDK_GL", "disable"),
+        ("WEBKIT_WEB_RENDER_DEVICE_FILE", "/dev/null"),
+    ];
     let mut devices = std::fs::read_dir("/dev/dri").into_iter().flatten().flatten();
     let has_gpu = devices.any(|device| device.file_name().to_string_lossy().starts_with("renderD"));
     let is_chosen = SWITCHES.iter().any(|(name, _)| std::env::var_os(name).is_some());

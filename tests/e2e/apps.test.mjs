@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { existsSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { inApp, officialApp, onTimeline, openApp, SHOWN } from "./apps-helpers.mjs";
+import { asApp, inApp, officialApp, onTimeline, openApp, SHOWN } from "./apps-helpers.mjs";
 import {
   BINARIES,
   chromiumTest,
@@ -138,3 +138,17 @@ windowTest(
     assert.equal(await window.count(".app-sheet"), 0, "no diagnosis opens on a sound app");
   },
 );
+
+windowTest("an app can draw with WebGL, on a machine without a GPU too", {}, async (window) => {
+  await window.click(".welcome button", "Try the coffee app");
+  await window.find('.app-panel[data-step="done"]');
+  await window.click(labelled("Put the app back"));
+  const pixel = await asApp(window, () => {
+    const [gl, flat] = ["webgl2", "2d"].map((kind) => document.createElement("canvas").getContext(kind));
+    gl.clearColor(1, 0, 0, 1);
+    gl.clear(gl.COLOR_BUFFER_BIT);
+    flat.drawImage(gl.canvas, 0, 0);
+    return [...flat.getImageData(0, 0, 1, 1).data];
+  });
+  assert.deepEqual(pixel, [255, 0, 0, 255]);
+});
