@@ -19,6 +19,8 @@ fn a_test_that_hangs_floods_or_dies_costs_only_its_own_run() {
     let app = App::new();
     let rails = app.serve();
     let boot = rails.status()["boot_id"].clone();
+    // The first run loads the schema. Ended halfway, it would leave tables without Rails' mark, which are refused.
+    rails.passes(paths(MINITEST));
 
     // On a slow machine the time may be up before the test starts, so only the next case asks where it was.
     let error = rails.error("rails_spec_run", with(app.minitest(HANGS), "timeout_seconds", 1), "timeout", "after 1 s");
