@@ -56,13 +56,12 @@ pub fn is_our_page(url: &Url) -> bool {
 
 /// Spares a machine without a GPU the software that would stand in for one. Call this before any thread starts.
 pub fn choose_renderer() {
-    const SWITCHES: [(&str, &str); 4] = [
+    const SWITCHES: [(&str, &str); 3] = [
         // In software, the compositor draws a canvas several times slower than no compositor does.
         ("WEBKIT_DISABLE_COMPOSITING_MODE", "1"),
         ("WEBKIT_DISABLE_DMABUF_RENDERER", "1"),
-        // GTK and WebKit would each load OpenGL, only to find no device. An app's WebGL works all the same.
+        // GTK would load OpenGL, only to find no device. An app's WebGL works all the same.
         ("GDK_GL", "disable"),
-        ("WEBKIT_WEB_RENDER_DEVICE_FILE", "/dev/null"),
     ];
     let mut devices = std::fs::read_dir("/dev/dri").into_iter().flatten().flatten();
     let has_gpu = devices.any(|device| device.file_name().to_string_lossy().starts_with("renderD"));

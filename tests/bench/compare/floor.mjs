@@ -59,7 +59,6 @@ async function withBareWindow(work) {
       WEBKIT_DISABLE_COMPOSITING_MODE: "1",
       WEBKIT_DISABLE_DMABUF_RENDERER: "1",
       GDK_GL: "disable",
-      WEBKIT_WEB_RENDER_DEVICE_FILE: "/dev/null",
     };
     const env = { ...process.env, DISPLAY, GDK_BACKEND: "x11", HOME: folder, ...renderer };
     return await work(async (whileOpen) => {
