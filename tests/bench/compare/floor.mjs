@@ -55,11 +55,7 @@ async function withBareWindow(work) {
   try {
     const DISPLAY = `:${String(await inTime("Xvfb", once(display.stdout, "data"))).trim()}`;
     // As in Merak on a machine with no GPU.
-    const renderer = {
-      WEBKIT_DISABLE_COMPOSITING_MODE: "1",
-      WEBKIT_DISABLE_DMABUF_RENDERER: "1",
-      GDK_GL: "disable",
-    };
+    const renderer = { WEBKIT_DISABLE_COMPOSITING_MODE: "1", GDK_GL: "disable" };
     const env = { ...process.env, DISPLAY, GDK_BACKEND: "x11", HOME: folder, ...renderer };
     return await work(async (whileOpen) => {
       const startedAt = Date.now();
