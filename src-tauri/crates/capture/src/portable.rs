@@ -207,7 +207,8 @@ impl Import {
     }
 
     fn finish(mut self, capture: &Path) -> Result<()> {
-        self.writer.write(&self.batch).and_then(|()| format::set_closed(&self.writer.db, true)).in_file(capture)?;
+        self.writer.write(&self.batch).in_file(capture)?;
+        format::set_closed(&self.writer.db, true).in_file(capture)?;
         drop(self.writer);
         let mut file = begin_file(capture).in_file(capture)?;
         io::copy(self.scratch.as_file_mut(), file.as_file_mut()).and_then(|_| file.commit()).in_file(capture)

@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::time::Duration;
 
-use merak_wire::{Pairing, Record};
+use merak_wire::{Pairing, Record, RowSummary};
 use rusqlite::Connection;
 
 use crate::lock::WriterState;
@@ -15,6 +15,12 @@ pub const BYTES_BESIDE_A_RECORD: usize = 256;
 pub struct Writer {
     pub db: Connection,
     pairing: Pairing,
+}
+
+/// The summaries of one commit. Their ids count on from `after`.
+pub struct WrittenRows<'a> {
+    pub after: u32,
+    pub summaries: Vec<&'a RowSummary>,
 }
 
 impl Writer {
@@ -73,16 +79,17 @@ impl Writer {
     }
 
     /// Commits all of the records or none.
-    pub fn write(&mut self, records: &[Record]) -> rusqlite::Result<()> {
+    pub fn write(&mut self, records: &[Record]) -> rusqlite::Result<WrittenRows<'_>> {
         let with_rows: Vec<_> = records.iter().map(|record| (record, self.pairing.push(record))).collect();
         let summaries = self.pairing.take_changed();
         let transaction = self.db.transaction()?;
         format::write_records(&transaction, &with_rows)?;
+        let after = format::last_summary(&transaction)?;
         format::write_summaries(&transaction, &summaries)?;
         for gap in records.iter().filter(|record| record.note().is_some_and(|note| note.gap.is_some())) {
             transaction.execute("INSERT INTO gaps VALUES (?, NULL)", [gap.seq])?;
         }
-        transaction.commit()
+        transaction.commit().map(|()| WrittenRows { after, summaries })
     }
 
     /// Leaves one whole file, where the disk allows it.

@@ -76,25 +76,7 @@ impl Pairing {
 
     fn start(&mut self, record: &Record, kind: RowKind, method: &str, label: String) -> &mut RowSummary {
         self.changed.push(record.seq);
-        self.rows.entry(record.seq).or_insert(RowSummary {
-            seq: record.seq,
-            time: record.time,
-            kind,
-            channel: record.channel,
-            direction: record.direction,
-            status: RowStatus::Ok,
-            method: method.into(),
-            target: String::new(),
-            label,
-            outcome: String::new(),
-            duration: None,
-            bytes: record.raw.len() as u64,
-            message: None,
-            reply: None,
-            under: None,
-            steps: 0,
-            client: record.client,
-        })
+        self.rows.entry(record.seq).or_insert(RowSummary { method: method.into(), label, ..blank_row(record, kind) })
     }
 
     fn edit(&mut self, seq: Option<u64>) -> Option<&mut RowSummary> {
@@ -299,16 +281,16 @@ impl Pairing {
         let (posted, params) =
             (record.parent.filter(|head| is_posted && self.rows.contains_key(head)), params.members());
         let occasion = self.occasion(record, method, &params);
-        let seq = posted.unwrap_or_else(|| self.start(record, kind, "", String::new()).seq);
-        if let Some(row) = self.edit(Some(seq)) {
-            (row.target, row.label, row.status) = gist::of_message(method, &params);
-            (row.kind, row.method, row.message) = (kind, short(method), Some(record.seq));
-            row.bytes = record.raw.len() as u64;
-            if kind == RowKind::Request {
-                row.status = RowStatus::Pending;
-            }
+        let seq = posted.unwrap_or(record.seq);
+        self.changed.push(seq);
+        let row = self.rows.entry(seq).or_insert_with(|| blank_row(record, kind));
+        (row.target, row.label, row.status) = gist::of_message(method, &params);
+        (row.kind, row.method, row.message) = (kind, short(method), Some(record.seq));
+        row.bytes = record.raw.len() as u64;
+        if kind == RowKind::Request {
+            row.status = RowStatus::Pending;
         }
-        let continued = self.rows.get(&seq).and_then(|row| self.threads.message(row, &params));
+        let continued = self.threads.message(row, &params);
         // Clients without a session may use the same progress token, and only the stream tells them apart.
         let is_progress = method == "notifications/progress";
         self.group(Some(seq), if is_progress { occasion.or(continued) } else { continued.or(occasion) });
@@ -376,6 +358,28 @@ impl Pairing {
         let row = self.start(record, RowKind::Stray, source, label);
         (row.status, row.message) = (RowStatus::Warning, Some(record.seq));
         row.seq
+    }
+}
+
+fn blank_row(record: &Record, kind: RowKind) -> RowSummary {
+    RowSummary {
+        seq: record.seq,
+        time: record.time,
+        kind,
+        channel: record.channel,
+        direction: record.direction,
+        status: RowStatus::Ok,
+        method: String::new(),
+        target: String::new(),
+        label: String::new(),
+        outcome: String::new(),
+        duration: None,
+        bytes: record.raw.len() as u64,
+        message: None,
+        reply: None,
+        under: None,
+        steps: 0,
+        client: record.client,
     }
 }
 

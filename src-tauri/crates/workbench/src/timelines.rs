@@ -4,7 +4,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use merak_base::{Failure, Result};
-use merak_capture::{Query, Reader, Timeline};
+use merak_capture::{Query, Reader, Recorder, Timeline};
 use merak_operations::share::stderr_text;
 use merak_wire::{RowKind, RowSummary};
 use parking_lot::Mutex;
@@ -79,6 +79,12 @@ impl Timelines {
         self.shared.changes.mark(Topic::Captures);
         self.shared.changes.mark(Topic::Timeline);
         Ok(added?)
+    }
+
+    /// Likewise for a capture that this window writes.
+    pub fn add_own(&self, recorder: &Recorder) -> Result<()> {
+        recorder.hand_rows_to(&self.live);
+        self.add_live(recorder.path())
     }
 
     /// Takes a deleted capture off show. With the last of the earlier ones, the live timeline comes back.

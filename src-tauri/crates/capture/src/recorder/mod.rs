@@ -17,7 +17,7 @@ use self::queue::{Backlog, Queue};
 use self::thread::WritingThread;
 use crate::lock::WriterLock;
 use crate::writer::Writer;
-use crate::{Budget, Error, InFile, Meta, Result, files, format};
+use crate::{Budget, Error, InFile, Meta, Result, Timeline, files, format};
 
 /// Past this, a session stops reading, so that a flood slows its sender instead of filling memory.
 const SESSION_BACKLOG: Backlog = Backlog { records: 4000, bytes: 8 << 20, age: Duration::MAX };
@@ -86,6 +86,11 @@ impl Recorder {
     /// From now on, makes room for the capture as it grows. One outside the budget's folder is left alone.
     pub fn keep_within(&self, budget: Budget) {
         self.queue.change(|state| state.budget = budget.covers(&self.path).then_some(budget));
+    }
+
+    /// From now on, hands each row to a timeline that follows this capture, which then need not read it back.
+    pub fn hand_rows_to(&self, timeline: &Arc<Timeline>) {
+        self.queue.change(|state| state.timeline = Arc::downgrade(timeline));
     }
 
     /// Masks and queues one record, and returns its sequence number.

@@ -1,14 +1,15 @@
 //! The records on their way from a recorder's callers to its writing thread.
 
 use std::collections::VecDeque;
+use std::sync::Weak;
 use std::time::{Duration, Instant};
 
 use merak_wire::Record;
 use parking_lot::{Condvar, Mutex};
 
-use crate::Budget;
 use crate::lock::WriterLock;
 use crate::writer::BYTES_BESIDE_A_RECORD;
+use crate::{Budget, Timeline};
 
 /// Small enough that a burst reaches followers, and survives a kill, in slices of a few dozen milliseconds.
 const BATCH_RECORDS: usize = 2000;
@@ -35,6 +36,7 @@ pub struct State {
     /// The writing thread is about to do something slow.
     pub is_tidying: bool,
     pub budget: Option<Budget>,
+    pub timeline: Weak<Timeline>,
     waiting: VecDeque<(Instant, Record)>,
     /// When the first record of the batch that is being written arrived.
     batch_since: Option<Instant>,

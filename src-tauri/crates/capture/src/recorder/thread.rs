@@ -109,7 +109,9 @@ impl WritingThread {
         let Some((last_seq, last_time)) = batch.last().map(|last| (last.seq, last.time)) else { return false };
         let count = batch.len();
         let records: Vec<_> = self.gap_note().into_iter().chain(batch).collect();
-        let written = self.writer.write(&records).in_file(&self.path);
+        let timeline = self.queue.read(|state| state.timeline.upgrade());
+        let hand_over = |rows| timeline.iter().for_each(|timeline| timeline.take_written(&self.path, &rows));
+        let written = self.writer.write(&records).map(hand_over).in_file(&self.path);
         let lost_before = self.lost.take().map_or(0, |lost| lost.count);
         let was_written = written.is_ok();
         if let Err(error) = written {

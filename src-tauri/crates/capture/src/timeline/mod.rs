@@ -11,6 +11,7 @@ mod search;
 
 use std::path::Path;
 use std::sync::Arc;
+use std::time::Duration;
 
 use indexmap::IndexMap;
 use merak_wire::RowSummary;
@@ -24,7 +25,11 @@ pub use self::outline::Fold;
 use self::outline::{Outline, ancestors};
 pub use self::overview::{Lane, Mark, MarkKind, Overview};
 use self::search::Search;
+use crate::writer::WrittenRows;
 use crate::{Error, Gap, Reader, Result};
+
+/// Recording waits no longer than this for whoever is using the timeline.
+const WRITER_PATIENCE: Duration = Duration::from_millis(10);
 
 type RowIds = Arc<Vec<u32>>;
 
@@ -50,6 +55,8 @@ struct Followed {
     reader: Reader,
     lowercase_title: Arc<str>,
     last_summary: u32,
+    /// Some of its rows are in the index, and show after the next refresh.
+    has_grown: bool,
     is_live: bool,
     gaps: Arc<[Gap]>,
     /// It keeps its place, since the index knows captures by that.
@@ -57,6 +64,14 @@ struct Followed {
 }
 
 impl State {
+    fn put<'a>(&mut self, number: usize, summaries: impl Iterator<Item = (u32, &'a RowSummary)>) {
+        let capture = &mut self.captures[number];
+        for (id, summary) in summaries {
+            self.index.put(number, id, summary);
+            (capture.last_summary, capture.has_grown) = (id, true);
+        }
+    }
+
     fn number_of(&self, path: &Path) -> Option<usize> {
         self.captures.iter().position(|capture| !capture.is_removed && capture.reader.path() == path)
     }
@@ -105,6 +120,7 @@ impl Timeline {
                     reader,
                     lowercase_title,
                     last_summary: 0,
+                    has_grown: false,
                     is_live: true,
                     gaps: Arc::default(),
                     is_removed: false,
@@ -122,6 +138,7 @@ impl Timeline {
         let capture = &mut state.captures[number];
         (capture.is_live, capture.is_removed) = (false, true);
         capture.reader.set_stays_open(false);
+        state.index.settle();
         let rows = state.index.rows_within(number, 0..u64::MAX);
         state.index.remove(number, rows.into_iter().map(|(id, _)| id));
         true
@@ -140,16 +157,12 @@ impl Timeline {
             // Asked first, so that a writer's last batch is read before its capture counts as finished.
             let is_live = reader.is_live();
             reader.set_stays_open(is_live);
-            let mut has_grown = false;
             outcome = outcome.and(reader.each_summary_slice(last_summary, |slice| {
-                let mut state = self.state.write();
-                for (id, summary) in &slice {
-                    state.index.put(number, *id, summary);
-                    (state.captures[number].last_summary, has_grown) = (*id, true);
-                }
+                self.state.write().put(number, slice.iter().map(|(id, summary)| (*id, summary)));
             }));
-            self.state.write().captures[number].is_live = is_live;
-            grown.extend(has_grown.then_some((number, reader)));
+            let capture = &mut self.state.write().captures[number];
+            capture.is_live = is_live;
+            grown.extend(std::mem::take(&mut capture.has_grown).then_some((number, reader)));
         }
         let has_changed = !grown.is_empty();
         if has_changed {
@@ -159,6 +172,16 @@ impl Timeline {
             outcome = outcome.and(self.take_gaps(number, &reader));
         }
         outcome.map(|()| has_changed)
+    }
+
+    /// Takes what a capture's writer has just committed. What it passes over, the next refresh reads from the file.
+    pub(crate) fn take_written(&self, path: &Path, rows: &WrittenRows<'_>) {
+        let Some(_updating) = self.updating.try_lock_for(WRITER_PATIENCE) else { return };
+        let Some(mut state) = self.state.try_write_for(WRITER_PATIENCE) else { return };
+        let is_next = |capture: &Followed| capture.is_live && capture.last_summary == rows.after;
+        if let Some(number) = state.number_of(path).filter(|&number| is_next(&state.captures[number])) {
+            state.put(number, (rows.after + 1..).zip(rows.summaries.iter().copied()));
+        }
     }
 
     /// Reads a capture's gaps, and takes away the rows that the budget has removed since the last time.

@@ -132,3 +132,36 @@ fn finished_captures_hold_few_files_open_however_many_are_read() {
     let open = open.filter(|file| file.starts_with(folder.path())).count();
     assert!(open <= 36, "{open} files are open");
 }
+
+#[test]
+fn rows_that_writers_hand_over_are_those_of_their_files_and_in_the_same_order() {
+    let folder = tempfile::tempdir().unwrap();
+    let (handed, read) = (std::sync::Arc::new(Timeline::default()), Timeline::default());
+    let writers @ [left, right, gone] =
+        &["left", "right", "gone"].map(|name| recorder(&folder.path().join(name), name));
+    // The timeline has missed this one, so it cannot take the next from the writer either.
+    say(left, Direction::Out, r#""id":1,"method":"first""#);
+    left.flush();
+    for writer in writers {
+        writer.hand_rows_to(&handed);
+        handed.add(writer.path()).unwrap();
+    }
+    for (writer, method) in [(right, "second"), (left, "third"), (gone, "removed"), (right, "fourth")] {
+        say(writer, Direction::Out, &format!(r#""id":"{method}","method":"{method}""#));
+        writer.flush();
+    }
+    assert_eq!(rows(&handed, "is:pending").len(), 5);
+
+    say(left, Direction::In, r#""id":1,"result":{}"#);
+    say(right, Direction::In, r#""id":"fourth","error":{"code":1,"message":"no"}"#);
+    say(gone, Direction::In, r#""method":"never shown""#);
+    writers.iter().for_each(Recorder::flush);
+    handed.remove(gone.path());
+    [left, right].iter().for_each(|writer| read.add(writer.path()).unwrap());
+
+    let (ok, pending, error) = (RowStatus::Ok, RowStatus::Pending, RowStatus::Error);
+    let expected = [("first", ok), ("second", pending), ("third", pending), ("fourth", error)];
+    assert_eq!(rows(&handed, ""), expected.map(|(method, status)| (method.into(), status)));
+    assert_eq!(rows(&handed, ""), rows(&read, ""));
+    assert_eq!(handed.page(&Query::parse("").unwrap(), None, 1).unwrap().total, 4);
+}

@@ -141,7 +141,7 @@ impl Connections {
         let run = RunId { capture: self.shared.capture_id(connection.capture()), start: 0 };
         let open = OpenConnection { server: server.clone(), connection: connection.clone(), run, start_note: None };
         self.open.lock().insert(server.id.clone(), open);
-        self.timelines.add_live(connection.capture())?;
+        self.timelines.add_own(connection.recorder())?;
         Ok(connection)
     }
 
