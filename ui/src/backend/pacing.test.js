@@ -25,5 +25,6 @@ test("a flood is announced ever more rarely, and its last change is not lost", (
 test("a call that ends brings the timeline up to date", () => {
   const { times, change } = flood();
   change(["calls"]);
-  expect(times.at(-1)).toBe(1200);
+  vi.advanceTimersByTime(1000);
+  expect(times.slice(-2)).toEqual([1100, 1230]);
 });

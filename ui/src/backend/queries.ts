@@ -58,18 +58,18 @@ export function commandQuery<C extends Command>(
 export function followTopics(): Promise<void> {
   const cache = queryClient.getQueryCache();
   const overtaken = new WeakSet<object>();
-  const refresh = (query: Pick<Query, "state" | "queryKey">) => {
-    if (query.state.fetchStatus === "fetching") overtaken.add(query);
-    else void queryClient.invalidateQueries({ queryKey: query.queryKey, exact: true });
+  // By identity, since a search by key would hash that key anew for every query in the cache.
+  const refresh = (queries: Pick<Query, "state">[]) => {
+    const due = new Set<object>();
+    for (const query of queries) (query.state.fetchStatus === "fetching" ? overtaken : due).add(query);
+    void queryClient.invalidateQueries({ predicate: (query) => due.has(query) });
   };
   cache.subscribe(({ query }) => {
-    if (query.state.fetchStatus === "idle" && overtaken.delete(query)) setTimeout(() => refresh(query));
+    if (query.state.fetchStatus === "idle" && overtaken.delete(query)) setTimeout(() => refresh([query]));
   });
   return subscribe(
-    paced((topics) => {
-      for (const query of cache.getAll()) {
-        if (query.meta?.topics.some((topic) => topics.includes(topic))) refresh(query);
-      }
-    }),
+    paced((topics) =>
+      refresh(cache.getAll().filter(({ meta }) => meta?.topics.some((topic) => topics.includes(topic)))),
+    ),
   );
 }

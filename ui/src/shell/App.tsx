@@ -1,7 +1,7 @@
 import { type ReactNode, useEffect } from "react";
 import { Group, type Layout, Panel, Separator } from "react-resizable-panels";
 import { Boundaries, Boundary } from "../components/Boundary";
-import { deferred, loadDeferred } from "../components/deferred";
+import { deferred } from "../components/deferred";
 import { Notices } from "../features/notices/Notices";
 import { Timeline } from "../features/timeline/Timeline";
 import { Details } from "../panes/details/Details";
@@ -12,6 +12,7 @@ import { readViewState, useViewState, writeViewState } from "../state/viewState"
 import { Pane, usePaneKeys } from "../widgets/Pane";
 import { ConfirmDialog } from "./ConfirmDialog";
 import { Palette } from "./palette/Palette";
+import { warmUp } from "./warmUp";
 
 const CapturesDialog = deferred(() => import("../features/captures/CapturesDialog"), "CapturesDialog");
 const CaseDialog = deferred(() => import("../features/evals/CaseDialog"), "CaseDialog");
@@ -26,7 +27,7 @@ export function App() {
   useChosenTheme();
   // A frame's callback runs before it is painted, and a timer that it sets after.
   useEffect(() => {
-    requestAnimationFrame(() => setTimeout(loadDeferred));
+    requestAnimationFrame(() => setTimeout(warmUp));
   }, []);
   const [lastReset] = useViewState("layout-reset", 0);
   return (

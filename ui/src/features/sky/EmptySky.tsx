@@ -2,7 +2,15 @@ import { isListed, useServers } from "../../backend";
 import { Empty } from "../../components/Empty";
 import "./sky.css";
 
-export function EmptySky({ isCharting = true }: { isCharting?: boolean }) {
+export function EmptySky() {
+  return (
+    <div className="sky sky-empty">
+      <WhyEmpty isCharting />
+    </div>
+  );
+}
+
+export function WhyEmpty({ isCharting }: { isCharting: boolean }) {
   const states = useServers().map((server) =>
     server.state === "connected" && !isListed(server) ? "connecting" : server.state,
   );
@@ -15,9 +23,5 @@ export function EmptySky({ isCharting = true }: { isCharting?: boolean }) {
             "No server is connected",
             `${states.length ? "Connect" : "Add"} one on the left. Its tools appear here as stars: alike ones close together, costly ones large.`,
           ];
-  return (
-    <div className="sky sky-empty">
-      <Empty title={title}>{advice}</Empty>
-    </div>
-  );
+  return <Empty title={title}>{advice}</Empty>;
 }

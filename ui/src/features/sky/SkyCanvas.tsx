@@ -1,4 +1,4 @@
-import { type KeyboardEvent, type MouseEvent, useEffect, useRef, useState } from "react";
+import { type KeyboardEvent, type MouseEvent, type RefObject, useLayoutEffect, useRef, useState } from "react";
 import type { ItemTraffic, SchemaNode } from "../../generated/api";
 import { selectItem } from "../../state/selection";
 import type { Chart } from "./chart";
@@ -15,32 +15,31 @@ type Props = {
   chart: Chart;
   schema: SchemaNode[] | undefined;
   traffic: Map<string, ItemTraffic> | undefined;
-  stage: Stage | undefined;
-  onStage: (stage: Stage | undefined) => void;
+  stage: RefObject<Stage | null>;
   onShowAll: () => void;
 };
 
-export function SkyCanvas({ chart, schema, traffic, stage, onStage, onShowAll }: Props) {
+export function SkyCanvas({ chart, schema, traffic, stage, onShowAll }: Props) {
   const canvas = useRef<HTMLCanvasElement>(null);
   const [hover, setHover] = useState<{ target: Target; at: Point }>();
 
-  useEffect(() => {
+  useLayoutEffect(() => {
     const created = new Stage(canvas.current as HTMLCanvasElement);
-    onStage(created);
+    stage.current = created;
     return () => {
       created.dispose();
-      onStage(undefined);
+      stage.current = null;
     };
-  }, [onStage]);
-  useEffect(() => {
-    stage?.setChart(chart, schema);
+  }, [stage]);
+  useLayoutEffect(() => {
+    stage.current?.setChart(chart, schema);
   }, [stage, chart, schema]);
-  useEffect(() => {
-    if (traffic) stage?.setTraffic(traffic);
+  useLayoutEffect(() => {
+    if (traffic) stage.current?.setTraffic(traffic);
   }, [stage, traffic]);
 
   const pointAt = (at: Point | undefined) => {
-    const target = stage?.hover(at);
+    const target = stage.current?.hover(at);
     setHover(at && target && { target, at });
     return target;
   };
@@ -59,14 +58,14 @@ export function SkyCanvas({ chart, schema, traffic, stage, onStage, onShowAll }:
     if (event.ctrlKey || event.metaKey || event.altKey) return;
     const angle = (ARROWS.indexOf(event.key) * Math.PI) / 2;
     const { selected, found, forward, scene } = chart;
-    if (angle >= 0 && event.shiftKey) stage?.telescope.panBy(step({ x: 0, y: 0 }, angle, -120));
+    if (angle >= 0 && event.shiftKey) stage.current?.telescope.panBy(step({ x: 0, y: 0 }, angle, -120));
     else if (angle >= 0) {
       const among = scene.bodies.filter(({ server }) => server === (forward ?? server));
       const across = selected ? neighbour(scene.bodies, selected, angle) : among[0];
       const next = found?.length ? inTurn(found, selected, angle < Math.PI ? 1 : -1) : across;
       if (next) selectItem(refOf(next));
-    } else if (event.key === "+" || event.key === "=") stage?.telescope.zoomBy(ZOOM_STEP);
-    else if (event.key === "-") stage?.telescope.zoomBy(1 / ZOOM_STEP);
+    } else if (event.key === "+" || event.key === "=") stage.current?.telescope.zoomBy(ZOOM_STEP);
+    else if (event.key === "-") stage.current?.telescope.zoomBy(1 / ZOOM_STEP);
     else if (event.key === "0") onShowAll();
     else if (event.key === "Escape" && selected) selectItem(null);
     else if (event.key === "Escape" && forward) onShowAll();
@@ -87,7 +86,7 @@ export function SkyCanvas({ chart, schema, traffic, stage, onStage, onShowAll }:
         onPointerLeave={() => pointAt(undefined)}
         onWheelCapture={() => pointAt(undefined)}
         onClick={onClick}
-        onDoubleClick={(event) => stage?.telescope.zoomBy(ZOOM_STEP, pointer(event))}
+        onDoubleClick={(event) => stage.current?.telescope.zoomBy(ZOOM_STEP, pointer(event))}
         onKeyDown={onKeyDown}
       />
       <output className="sky-spoken">{spoken(chart, schema)}</output>

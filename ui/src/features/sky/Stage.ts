@@ -56,6 +56,7 @@ export class Stage {
 
   constructor(private readonly canvas: HTMLCanvasElement) {
     this.telescope = new Telescope(canvas, () => this.#request());
+    this.#size = { width: canvas.clientWidth, height: canvas.clientHeight };
     this.#resizes.observe(canvas);
     void loadFonts().then(() => this.#refold());
   }
@@ -125,7 +126,9 @@ export class Stage {
   }
 
   #resize() {
-    this.#size = { width: this.canvas.clientWidth, height: this.canvas.clientHeight };
+    const { clientWidth: width, clientHeight: height } = this.canvas;
+    if (width === this.#size.width && height === this.#size.height) return;
+    this.#size = { width, height };
     if (this.#chart && this.#size.width) this.telescope.frame(this.#chart.scene, this.#size);
     this.#refold();
   }

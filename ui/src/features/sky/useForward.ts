@@ -1,4 +1,4 @@
-import { useEffect, useState } from "react";
+import { useCallback, useEffect, useState } from "react";
 import type { ServerId } from "../../generated/api";
 import { useSelection } from "../../state/selection";
 
@@ -13,5 +13,5 @@ export function useForward() {
       else if (now.server !== before.server || now.range) setForward(undefined);
     });
   }, []);
-  return [forward, () => setForward(undefined)] as const;
+  return [forward, useCallback(() => setForward(undefined), [])] as const;
 }

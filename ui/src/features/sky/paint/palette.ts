@@ -14,9 +14,10 @@ const VARIABLES = {
 
 export type Palette = Record<keyof typeof VARIABLES, string> & { dark: boolean };
 
+const context = document.createElement("canvas").getContext("2d") as CanvasRenderingContext2D;
+
 /** A CSS variable's value as `#rrggbb`, however the style sheet spells it. */
 export function cssColor(variable: string): string {
-  const context = document.createElement("canvas").getContext("2d") as CanvasRenderingContext2D;
   context.fillStyle = getComputedStyle(document.documentElement).getPropertyValue(variable);
   return context.fillStyle;
 }

@@ -1,3 +1,4 @@
+import { memo, useDeferredValue } from "react";
 import { rpc, useCatalog, useServer } from "../../../backend";
 import { Badge } from "../../../components/Badge";
 import { Button } from "../../../components/Button";
@@ -16,6 +17,7 @@ import { WaitingList } from "../../../features/servers/WaitingList";
 import { WithheldVariables } from "../../../features/servers/WithheldVariables";
 import { SignInSection } from "../../../features/sign-in/SignInSection";
 import { SkillsSection } from "../../../features/skills/SkillsSection";
+import type { ServerView } from "../../../generated/api";
 import { hideSecrets } from "../../../lib/storedSecrets";
 import { KINDS } from "../../../state/items";
 import { useSelection } from "../../../state/selection";
@@ -27,7 +29,6 @@ import { ObservedServerPane } from "./ObservedServerPane";
 /** How the selected server is doing: its failure, its handshake and what it has done wrong. */
 export function ServerPane() {
   const server = useServer(useSelection((selection) => selection.server));
-  const { data: catalog } = useCatalog(server);
   if (!server)
     return (
       <Empty title="No server selected">
@@ -35,6 +36,15 @@ export function ServerPane() {
       </Empty>
     );
   if (server.observed) return <ObservedServerPane server={server} />;
+  return <DeferredDetails key={server.id} server={server} />;
+}
+
+/** When a server has connected, its list and its sky are asked for and drawn first. */
+function DeferredDetails({ server }: { server: ServerView }) {
+  return <ServerDetails server={useDeferredValue(server)} />;
+}
+
+const ServerDetails = memo(({ server }: { server: ServerView }) => {
   const { id, name, state, profile, failure, handshake } = server;
   return (
     <div className="detail server-pane">
@@ -65,18 +75,16 @@ export function ServerPane() {
       <OutdatedNote server={server} />
       <RestartOnSaveSection server={server} />
       {failure && <FailureCard failure={failure} />}
-      {catalog?.problems.map(({ kind, failure }) => (
-        <FailureCard key={kind} failure={{ ...failure, step: `list ${KINDS[kind].many.toLowerCase()}` }} />
-      ))}
+      <ListFailures server={server} />
       {failure && <WithheldVariables server={server} />}
       <SignInSection server={server} />
       {handshake && <HandshakeFacts server={server} handshake={handshake} />}
       <ClientSection server={server} />
       {/* These come and go by themselves, so they stand below what can be pressed at once. */}
       <Subscriptions server={server} />
-      <SkillsSection key={id} server={server} />
+      <SkillsSection server={server} />
       <WaitingList server={server} />
-      <ServerFindings key={`findings ${id}`} server={id} />
+      <ServerFindings server={id} />
       {!failure && <WithheldVariables server={server} />}
       <Section title="Profile">
         <Facts
@@ -97,4 +105,10 @@ export function ServerPane() {
       </Section>
     </div>
   );
+});
+
+function ListFailures({ server }: { server: ServerView }) {
+  return useCatalog(server).data?.problems.map(({ kind, failure }) => (
+    <FailureCard key={kind} failure={{ ...failure, step: `list ${KINDS[kind].many.toLowerCase()}` }} />
+  ));
 }
