@@ -91,7 +91,7 @@ fn show_window(home: Home, opening: &Opening) -> Result<(), Box<dyn std::error::
         .plugin(tauri_plugin_dialog::init())
         .manage(preferences.clone())
         .manage(workbench.clone())
-        .manage(memory::MemoryTrimmer::start())
+        .manage(memory::MemoryTrimmer::start(workbench.clone()))
         .manage(bridge::Subscriber::start(workbench.clone()))
         .invoke_handler(tauri::generate_handler![
             bridge::rpc,

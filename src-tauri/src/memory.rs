@@ -3,23 +3,30 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use merak_workbench::Workbench;
 use tauri::async_runtime;
 use tokio::sync::Notify;
 
-const REST: Duration = Duration::from_secs(1);
+const SHORT_REST: Duration = Duration::from_secs(1);
+const LONG_REST: Duration = Duration::from_secs(8);
 
 pub struct MemoryTrimmer(Arc<Notify>);
 
 impl MemoryTrimmer {
-    pub fn start() -> Self {
+    pub fn start(workbench: Workbench) -> Self {
         allocator::map_large_blocks();
         let work = Arc::new(Notify::new());
         let trimmer = Self(work.clone());
         async_runtime::spawn(async move {
+            let is_woken_within = async |rest| tokio::time::timeout(rest, work.notified()).await.is_ok();
             loop {
-                work.notified().await;
-                while tokio::time::timeout(REST, work.notified()).await.is_ok() {}
+                while is_woken_within(SHORT_REST).await {}
                 async_runtime::spawn_blocking(allocator::give_back);
+                if !is_woken_within(LONG_REST).await {
+                    workbench.rest();
+                    async_runtime::spawn_blocking(allocator::give_back);
+                    work.notified().await;
+                }
             }
         });
         trimmer

@@ -55,6 +55,11 @@ impl Workbench {
         self.0.shared.changes.next().await
     }
 
+    /// Frees what is quickly made again, for a window that is not in use.
+    pub fn rest(&self) {
+        merak_analysis::cost::unload();
+    }
+
     /// Shows the user a warning.
     pub fn warn(&self, message: String) {
         self.0.shared.notices.warn(message);

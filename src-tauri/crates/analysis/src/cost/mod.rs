@@ -7,7 +7,7 @@ pub use breakdown::{PathCost, TokenBreakdown, breakdown};
 use merak_wire::Json;
 use merak_wire::json::JsonKind;
 use serde::Serialize;
-pub use tokens::{TOKENIZER, count, load_ahead};
+pub use tokens::{TOKENIZER, count, load_ahead, unload};
 use ts_rs::TS;
 
 use crate::json::{self, Object};

@@ -1,22 +1,33 @@
 //! Text as tokens of the o200k_base vocabulary.
 
+use std::sync::Arc;
+
+use parking_lot::Mutex;
 use tiktoken::CoreBpe;
 
 pub const TOKENIZER: &str = "o200k_base";
 /// Encoding a run of letters takes twenty times its size in memory, so no more than this is encoded at once.
 const LONGEST_SLAB: usize = 512 << 10;
 
-fn vocabulary() -> &'static CoreBpe {
-    tiktoken::get_encoding(TOKENIZER).expect("the vocabulary is compiled in")
+static VOCABULARY: Mutex<Option<Arc<CoreBpe>>> = Mutex::new(None);
+
+fn vocabulary() -> Arc<CoreBpe> {
+    VOCABULARY.lock().get_or_insert_with(|| Arc::new(tiktoken::encoding::o200k_base())).clone()
 }
 
 /// Starts loading the vocabulary on a thread of its own, so that it is there by the time that a server has answered.
 pub fn load_ahead() {
-    static STARTED: std::sync::Once = std::sync::Once::new();
-    STARTED.call_once(|| drop(std::thread::spawn(vocabulary)));
+    if VOCABULARY.try_lock().is_some_and(|loaded| loaded.is_none()) {
+        std::thread::spawn(vocabulary);
+    }
 }
 
-/// The first call loads the vocabulary. Time is linear in the text, whatever it holds.
+/// Frees the vocabulary's 11 MiB, once the counts that are under way have ended.
+pub fn unload() {
+    VOCABULARY.lock().take();
+}
+
+/// Loads the vocabulary if need be. Time is linear in the text, whatever it holds.
 pub fn count(text: &str) -> usize {
     slabs(text).map(|slab| vocabulary().count(slab)).sum()
 }
