@@ -11,6 +11,9 @@ pub(crate) const FIRST_STEP_BYTES: u64 = 256 << 10;
 pub(crate) const LARGEST_STEP_BYTES: u64 = 4 << 20;
 /// A large budget has room for a log that is longer than a step.
 pub(crate) const MOST_SPARE_LOG_BYTES: u64 = 28 << 20;
+/// A burst may stay in the log while it takes no more than this part of what the budget has free.
+const BURSTS_IN_FREE_SPACE: u64 = 16;
+pub(crate) const LARGEST_BURST_BYTES: u64 = 128 << 20;
 const SMALLEST_STEP_BYTES: u64 = 32 << 10;
 const STEPS_IN_A_BUDGET: u64 = 40;
 /// Until it is next held to its room, a capture's log and its database may each grow by this many steps.
@@ -35,6 +38,7 @@ pub(crate) struct Room {
     pub bytes: u64,
     pub step_bytes: u64,
     pub spare_log_bytes: u64,
+    pub burst_bytes: u64,
     budget_bytes: u64,
 }
 
@@ -88,7 +92,14 @@ impl Budget {
         let taken = self.store.shrink(&others, left_to_others, budget_bytes, None);
         // Pinned captures may fill the budget, and recording must go on all the same.
         let least = (available / 2 / live_count).max(SMALLEST_ROOM_BYTES);
-        Some(Room { bytes: available.saturating_sub(taken).max(least), step_bytes, spare_log_bytes, budget_bytes })
+        let free = available.saturating_sub(taken + files::length(live));
+        Some(Room {
+            bytes: available.saturating_sub(taken).max(least),
+            step_bytes,
+            spare_log_bytes,
+            burst_bytes: (free / BURSTS_IN_FREE_SPACE / live_count).min(LARGEST_BURST_BYTES),
+            budget_bytes,
+        })
     }
 }
 

@@ -9,7 +9,7 @@ use tokio::process::{Child, Command};
 /// It blocks on a pipe that only Merak holds. A line is Merak's order to kill; the pipe's end means that Merak is gone.
 const SCRIPT: &str = r#"read -r _ || { kill -s TERM -- "-$0" && sleep 1; }
 kill -s KILL -- "-$0"
-for file in $(grep -lzxF "$1" /proc/[0-9]*/environ); do file=${file%/*}; kill -s KILL "${file##*/}"; done
+for file in $(grep -slzxF "$1" /proc/[0-9]*/environ); do file=${file%/*}; kill -s KILL "${file##*/}"; done
 [ -z "$2" ] || rm -f -- "$2""#;
 
 /// Dropping it gives the order.

@@ -17,6 +17,8 @@ use crate::{InFile, budget, files, format};
 const RELAY_GATHER: Duration = Duration::from_millis(20);
 /// How often a large capture that is at rest looks whether others need its room.
 const LARGE_AT_REST: Duration = Duration::from_secs(2);
+/// After so long without a record, a burst is over.
+const REST_AFTER_BURST: Duration = Duration::from_secs(1);
 
 pub struct WritingThread {
     writer: Writer,
@@ -29,11 +31,15 @@ pub struct WritingThread {
     step_bytes: u64,
     /// How much longer than a step the log may grow while it is moved in the background.
     spare_log_bytes: u64,
+    /// How much of a burst stays in the log until the burst is over, since moving it would slow the recording.
+    burst_bytes: u64,
+    holds_burst: bool,
     log_mover: LogMover,
     /// How long the log was after the last checkpoint, if a reader kept it from being emptied.
     held_log_bytes: u64,
     /// How large the database may grow before the budget is looked at again.
     next_look_at_bytes: u64,
+    log_bytes_at_last_look: u64,
     is_large: bool,
     trimmer: Trimmer,
 }
@@ -72,9 +78,12 @@ impl WritingThread {
             lost: None,
             step_bytes: budget::FIRST_STEP_BYTES,
             spare_log_bytes: 0,
+            burst_bytes: 0,
+            holds_burst: false,
             log_mover: LogMover::default(),
             held_log_bytes: 0,
             next_look_at_bytes: 0,
+            log_bytes_at_last_look: 0,
             is_large: false,
             trimmer: Trimmer::default(),
         }
@@ -86,11 +95,13 @@ impl WritingThread {
         #[cfg(target_os = "linux")]
         let _ = (!self.is_relay).then(|| rustix::process::nice(5));
         let gather = if self.is_relay { RELAY_GATHER } else { Duration::ZERO };
-        while self.queue.wait_for_records(self.is_large.then_some(LARGE_AT_REST), gather) {
-            if !self.write_batch() {
-                self.keep_budget();
-            } else {
+        while self.queue.wait_for_records(self.longest_wait(), gather) {
+            if self.write_batch() {
                 self.keep_log_short();
+            } else if std::mem::take(&mut self.holds_burst) {
+                self.move_log();
+            } else {
+                self.keep_budget();
             }
         }
         // Without this mark, readers take the capture to be cut short.
@@ -101,6 +112,10 @@ impl WritingThread {
         self.writer.close();
         drop(release);
         (self.report)(Progress::Committed);
+    }
+
+    fn longest_wait(&self) -> Option<Duration> {
+        self.holds_burst.then_some(REST_AFTER_BURST).or(self.is_large.then_some(LARGE_AT_REST))
     }
 
     /// False if nothing was waiting.
@@ -145,13 +160,23 @@ impl WritingThread {
         let bytes = self.log_bytes();
         self.held_log_bytes = self.held_log_bytes.min(bytes);
         // A relay must not write behind a busy disk, since it has promised how soon its records are safe.
-        let spare_bytes = if self.is_relay { 0 } else { self.spare_log_bytes };
-        if bytes > self.held_log_bytes + self.step_bytes + spare_bytes {
+        let (burst_bytes, spare_bytes) = if self.is_relay { (0, 0) } else { (self.burst_bytes, self.spare_log_bytes) };
+        let new_bytes = bytes - self.held_log_bytes;
+        let is_due = self.log_mover.unmoved_bytes(bytes).min(new_bytes) > self.step_bytes;
+        self.holds_burst = is_due && new_bytes <= burst_bytes;
+        if new_bytes > burst_bytes + self.step_bytes + spare_bytes {
             self.tidy();
-        } else if self.log_mover.unmoved_bytes(bytes).min(bytes - self.held_log_bytes) > self.step_bytes {
-            self.log_mover.start(&self.path, bytes);
-            self.keep_budget_if_grown();
+        } else if is_due && !self.holds_burst {
+            self.move_log();
+        } else if self.holds_burst && bytes.abs_diff(self.log_bytes_at_last_look) > self.step_bytes {
+            // The budget may have been lowered, or taken up by others.
+            self.keep_budget();
         }
+    }
+
+    fn move_log(&mut self) {
+        self.log_mover.start(&self.path, self.log_bytes());
+        self.keep_budget_if_grown();
     }
 
     /// Says whether all of the log is now in the database.
@@ -178,10 +203,11 @@ impl WritingThread {
     }
 
     fn keep_budget(&mut self) {
+        self.log_bytes_at_last_look = self.log_bytes();
         let budget = self.queue.read(|state| state.budget.clone());
         let Some(room) = budget.and_then(|budget| budget.make_room_for(&self.path)) else {
             (self.step_bytes, self.is_large) = (budget::LARGEST_STEP_BYTES, false);
-            self.spare_log_bytes = budget::MOST_SPARE_LOG_BYTES;
+            (self.spare_log_bytes, self.burst_bytes) = (budget::MOST_SPARE_LOG_BYTES, budget::LARGEST_BURST_BYTES);
             return;
         };
         let had_trimmed = self.trimmer.has_trimmed();
@@ -195,7 +221,7 @@ impl WritingThread {
         }
         let bytes = files::length(&self.path);
         (self.step_bytes, self.is_large) = (room.step_bytes, room.is_large(bytes));
-        self.spare_log_bytes = room.spare_log_bytes;
+        (self.spare_log_bytes, self.burst_bytes) = (room.spare_log_bytes, room.burst_bytes);
         self.next_look_at_bytes = (bytes + room.step_bytes).min(room.bytes);
     }
 }

@@ -1,4 +1,5 @@
 use std::path::PathBuf;
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::mpsc;
 use std::time::{Duration, SystemTime};
 
@@ -148,4 +149,36 @@ fn a_large_budget_holds_too_whether_records_come_in_a_flood_or_one_by_one() {
         assert!(reader.record(LINES as u64).unwrap().unwrap().raw.starts_with(b"600 x"));
         assert_eq!(std::fs::read_dir(store.folder()).unwrap().count(), 1);
     }
+}
+
+fn log_megabytes(writer: &Recorder, megabytes: usize) {
+    for _ in 0..megabytes * 4 {
+        log(writer, &"x".repeat(250_000));
+        writer.flush();
+    }
+}
+
+#[test]
+fn a_burst_is_moved_into_the_database_once_it_is_over() {
+    let folder = tempfile::tempdir().unwrap();
+    let writer = recorder(&folder.path().join("a"), "a");
+    log_megabytes(&writer, 10);
+    let deadline = std::time::Instant::now() + Duration::from_secs(60);
+    while writer.path().metadata().unwrap().len() < 6000 * KB {
+        assert!(std::time::Instant::now() < deadline, "the burst has stayed in the log");
+        std::thread::sleep(Duration::from_millis(20));
+    }
+}
+
+#[test]
+fn a_budget_that_is_lowered_in_a_burst_holds_within_a_few_steps() {
+    let folder = tempfile::tempdir().unwrap();
+    let store = Store::new(folder.path().into());
+    let budget = std::sync::Arc::new(AtomicU64::new(2 << 30));
+    let (writer, asked) = (recorder(&store.new_path().unwrap(), "a"), budget.clone());
+    writer.keep_within(Budget::new(store.clone(), move || Some(asked.load(Ordering::Relaxed))));
+    log_megabytes(&writer, 6);
+    budget.store(16 << 20, Ordering::Relaxed);
+    log_megabytes(&writer, 24);
+    assert!(bytes_in(&store) <= 16 << 20, "{} bytes", bytes_in(&store));
 }
