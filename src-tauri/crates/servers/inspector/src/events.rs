@@ -107,7 +107,9 @@ pub fn read(session: &Session, selection: &Selection) -> Result<JsonBuf> {
         let found = findings_by_seq.remove(&record.seq).into_iter().flatten().map(|data| (EventType::Finding, data));
         let (time, seq) = (record.time as u64 / 1000, record.seq);
         for (kind, data) in own.into_iter().chain(found) {
-            times = Some((times.map_or(time, |(oldest, _)| oldest), time));
+            // Stdout and stderr are read side by side, so a later record may have an earlier time.
+            let (oldest_time, newest_time) = times.unwrap_or((time, time));
+            times = Some((time.min(oldest_time), time.max(newest_time)));
             burst = burst
                 .filter(|burst| kind != EventType::TrafficOut && time < burst.latest_time + STDERR_PAUSE_MILLISECONDS);
             let shown_type = selection.shown_type(kind, &data, time);
