@@ -5,7 +5,7 @@ import { Menu as AriaMenu, MenuItem, MenuTrigger, Popover } from "react-aria-com
 import { createPortal } from "react-dom";
 import { IconButton } from "./Button";
 
-export type Action = { label: string; run: () => void; danger?: boolean };
+export type Action = { label: string; run: () => void; danger?: boolean; isDisabled?: boolean };
 
 type Props = {
   label: string;
@@ -57,7 +57,12 @@ const itemsOf = (actions: Props["actions"]) =>
   actions.map(
     (action) =>
       action && (
-        <MenuItem key={action.label} className={clsx("menu-item", action.danger && "tone-error")} onAction={action.run}>
+        <MenuItem
+          key={action.label}
+          className={clsx("menu-item", action.danger && "tone-error")}
+          isDisabled={action.isDisabled ?? false}
+          onAction={action.run}
+        >
           <span className="truncate">{action.label}</span>
         </MenuItem>
       ),

@@ -1,4 +1,3 @@
-import { memo, useDeferredValue } from "react";
 import { rpc, useCatalog, useServer } from "../../../backend";
 import { Badge } from "../../../components/Badge";
 import { Button } from "../../../components/Button";
@@ -36,15 +35,6 @@ export function ServerPane() {
       </Empty>
     );
   if (server.observed) return <ObservedServerPane server={server} />;
-  return <DeferredDetails key={server.id} server={server} />;
-}
-
-/** When a server has connected, its list and its sky are asked for and drawn first. */
-function DeferredDetails({ server }: { server: ServerView }) {
-  return <ServerDetails server={useDeferredValue(server)} />;
-}
-
-const ServerDetails = memo(({ server }: { server: ServerView }) => {
   const { id, name, state, profile, failure, handshake } = server;
   return (
     <div className="detail server-pane">
@@ -82,9 +72,9 @@ const ServerDetails = memo(({ server }: { server: ServerView }) => {
       <ClientSection server={server} />
       {/* These come and go by themselves, so they stand below what can be pressed at once. */}
       <Subscriptions server={server} />
-      <SkillsSection server={server} />
+      <SkillsSection key={id} server={server} />
       <WaitingList server={server} />
-      <ServerFindings server={id} />
+      <ServerFindings key={`findings ${id}`} server={id} />
       {!failure && <WithheldVariables server={server} />}
       <Section title="Profile">
         <Facts
@@ -105,7 +95,7 @@ const ServerDetails = memo(({ server }: { server: ServerView }) => {
       </Section>
     </div>
   );
-});
+}
 
 function ListFailures({ server }: { server: ServerView }) {
   return useCatalog(server).data?.problems.map(({ kind, failure }) => (
