@@ -14,7 +14,7 @@ use std::process::ExitCode;
 
 use clap::Parser;
 use merak_base::Home;
-use merak_base::process::asked_to_quit;
+use merak_base::process::{asked_to_quit, keep_own_state_from_children};
 use merak_flags::Opening;
 use merak_wire::text::printable;
 use merak_workbench::Workbench;
@@ -74,7 +74,7 @@ fn context() -> tauri::Context {
 }
 
 fn show_window(home: Home, opening: &Opening) -> Result<(), Box<dyn std::error::Error>> {
-    window::choose_renderer();
+    keep_own_state_from_children(window::choose_renderer());
     let preferences_file = home.path("window.json");
     let workbench = Workbench::start(home, async_runtime::handle().inner().clone());
     // Before the window, so that the server starts while the page loads.

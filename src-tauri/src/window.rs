@@ -3,6 +3,8 @@
 #[cfg(target_os = "linux")]
 pub mod webkit;
 
+use std::ffi::OsString;
+
 use merak_workbench::Workbench;
 use tauri::utils::config::{Csp, CspDirectiveSources};
 use tauri::{AppHandle, Config, Manager, Url, WebviewWindow, WebviewWindowBuilder, WindowEvent};
@@ -55,7 +57,8 @@ pub fn is_our_page(url: &Url) -> bool {
 }
 
 /// Spares a machine without a GPU the software that would stand in for one. Call this before any thread starts.
-pub fn choose_renderer() {
+/// Returns the names of the variables that it has set.
+pub fn choose_renderer() -> Vec<OsString> {
     const SWITCHES: [(&str, &str); 3] = [
         // In software, the compositor draws a canvas several times slower than no compositor does.
         ("WEBKIT_DISABLE_COMPOSITING_MODE", "1"),
@@ -66,13 +69,14 @@ pub fn choose_renderer() {
     let mut devices = std::fs::read_dir("/dev/dri").into_iter().flatten().flatten();
     let has_gpu = devices.any(|device| device.file_name().to_string_lossy().starts_with("renderD"));
     let is_chosen = SWITCHES.iter().any(|(name, _)| std::env::var_os(name).is_some());
-    if cfg!(target_os = "linux") && !has_gpu && !is_chosen {
-        for (name, value) in SWITCHES {
-            #[expect(unsafe_code, reason = "no other thread exists yet")]
-            unsafe {
-                std::env::set_var(name, value);
-            }
-        }
-        merak_base::process::keep_from_children(SWITCHES.map(|(name, _)| name.into()).into());
+    if !cfg!(target_os = "linux") || has_gpu || is_chosen {
+        return Vec::new();
     }
+    for (name, value) in SWITCHES {
+        #[expect(unsafe_code, reason = "no other thread exists yet")]
+        unsafe {
+            std::env::set_var(name, value);
+        }
+    }
+    SWITCHES.map(|(name, _)| name.into()).into()
 }

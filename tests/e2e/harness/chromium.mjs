@@ -2,10 +2,9 @@ import { execFileSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import getPort from "get-port";
-import { Capabilities, WebDriver } from "selenium-webdriver";
-import { Executor, HttpClient } from "selenium-webdriver/http/index.js";
 import { BINARIES, Page, TESTS } from "./page.mjs";
 import { until } from "./processes.mjs";
+import { startSession } from "./session.mjs";
 
 const OFFLINE = [
   "--disable-background-networking",
@@ -31,11 +30,7 @@ export class Chromium extends Page {
     };
     // Chromium's own sandbox does not start as root.
     if (process.getuid() === 0) options.args.push("--no-sandbox");
-    const capabilities = new Capabilities({
-      "goog:chromeOptions": options,
-      "goog:loggingPrefs": { browser: "SEVERE" },
-    });
-    this.driver = WebDriver.createSession(new Executor(new HttpClient(url)), capabilities);
+    this.driver = startSession(url, { "goog:chromeOptions": options, "goog:loggingPrefs": { browser: "SEVERE" } });
     await this.driver.get(await until("the link", () => readFileSync(this.log, "utf8").match(/^Open (\S+)\n/m)[1]));
     await this.find(".pane", "", 120_000);
   }

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { test } from "node:test";
 import { Chromium } from "./chromium.mjs";
 import { BINARIES, TESTS } from "./page.mjs";
-import { until } from "./processes.mjs";
+import { until, within } from "./processes.mjs";
 import { Window } from "./window.mjs";
 
 export { Key } from "selenium-webdriver";
@@ -17,14 +17,18 @@ export const windowTest = (...test) => pageTest(Window, ...test);
 export const chromiumTest = (...test) => pageTest(Chromium, ...test);
 
 function pageTest(Engine, name, options, body) {
-  test(name, { timeout: 240_000 }, async (t) => {
+  test(name, async (t) => {
     const window = new Engine();
-    try {
+    const openAndTest = async () => {
       await window.open(typeof options === "function" ? await options(window) : options);
       await body(window, t);
+    };
+    try {
+      // The runner's own time limit would leave the window open, and with it the whole run.
+      await within(240_000, "the test to end", openAndTest());
     } catch (error) {
       const picture = join(BINARIES, "e2e-failures", `${name.replace(/\W+/g, "-")}.png`);
-      await window.screenshot(picture).then(
+      await within(20_000, "a screenshot", window.screenshot(picture)).then(
         () => t.diagnostic(`Screenshot: ${picture}`),
         () => t.diagnostic("The window gave no screenshot"),
       );

@@ -3,7 +3,7 @@ import { tmpdir } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { By, Key } from "selenium-webdriver";
-import { start, stop, until } from "./processes.mjs";
+import { start, stop, until, within } from "./processes.mjs";
 
 export const TESTS = resolve(import.meta.dirname, "../..");
 export const BINARIES = resolve(TESTS, process.env.MERAK_BIN_DIR ?? "../target/debug");
@@ -50,9 +50,11 @@ export class Page {
   }
 
   async close() {
-    await this.driver?.quit().catch(() => {});
-    for (const child of this.#children.reverse()) await stop(child);
+    await within(30_000, "the page to close", this.driver?.quit()).catch(() => {});
+    const failures = [];
+    for (const child of this.#children.reverse()) await stop(child).catch((error) => failures.push(error));
     rmSync(this.folder, { recursive: true, force: true, maxRetries: 5 });
+    if (failures.length > 0) throw failures[0];
   }
 
   /** Runs a function in the page. */
@@ -155,8 +157,7 @@ export class Page {
     mkdirSync(dirname(path), { recursive: true });
     // The driver waits for a repaint, which a still page never gives it.
     await this.run(() => void document.body.animate({ opacity: [1, 0.999] }, 3000));
-    const gaveUp = sleep(10_000, null, { ref: false }).then(() => Promise.reject(new Error("No screenshot in 10 s")));
-    writeFileSync(path, await Promise.race([this.driver.takeScreenshot(), gaveUp]), "base64");
+    writeFileSync(path, await within(10_000, "a screenshot", this.driver.takeScreenshot()), "base64");
   }
 }
 

@@ -21,6 +21,17 @@ export async function until(what, check, timeout = TIMEOUT_MS) {
   }
 }
 
+/** Gives what `promise` gives, unless that takes longer than `timeout`. */
+export function within(timeout, what, promise) {
+  // Made now, so that its stack names the caller.
+  const late = new Error(`Timed out after ${timeout} ms waiting for ${what}`);
+  let timer;
+  const gaveUp = new Promise((_, reject) => {
+    timer = setTimeout(reject, timeout, late);
+  });
+  return Promise.race([promise, gaveUp]).finally(() => clearTimeout(timer));
+}
+
 /** Starts a process in a group of its own. It logs to a file, since an orphan would hold a pipe open. */
 export function start(command, args, { env, log, extraPipe = false }) {
   const file = openSync(log, "a");
@@ -35,5 +46,8 @@ export async function stop(child) {
   if (!child?.pid || child.exitCode !== null || child.signalCode !== null) return;
   const exited = once(child, "exit");
   process.kill(-child.pid, "SIGTERM");
-  await exited;
+  await within(TIMEOUT_MS, `${child.spawnfile} to end`, exited).catch((error) => {
+    process.kill(-child.pid, "SIGKILL");
+    throw error;
+  });
 }

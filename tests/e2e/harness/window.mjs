@@ -2,10 +2,9 @@ import { once } from "node:events";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import getPort from "get-port";
-import { Capabilities, WebDriver } from "selenium-webdriver";
-import { Executor, HttpClient } from "selenium-webdriver/http/index.js";
 import { BINARIES, Page } from "./page.mjs";
 import { until } from "./processes.mjs";
+import { startSession } from "./session.mjs";
 
 /** The real window, on a display of its own. */
 export class Window extends Page {
@@ -34,6 +33,11 @@ export class Window extends Page {
     await until("WebKitWebDriver", async () => (await fetch(`${this.#url}/status`)).ok);
   }
 
+  /** Launches the app without a driver. `options` are those of `spawn`. */
+  launchApart(args, options) {
+    return this.spawn(join(BINARIES, "merak-desktop"), args, { ...options, env: { ...this.#env, ...options.env } });
+  }
+
   /**
    * Relaunches the app apart from the driver, which kills an app of its own when the page's process ends.
    * Returns a function that attaches a new session after that. The app is left alone for `pause` milliseconds.
@@ -42,7 +46,7 @@ export class Window extends Page {
     await this.quit();
     const address = `127.0.0.1:${await getPort({ host: "127.0.0.1" })}`;
     this.launchedAt = Date.now();
-    this.spawn(join(BINARIES, "merak-desktop"), [], { env: { ...this.#env, WEBKIT_INSPECTOR_SERVER: address } });
+    this.launchApart([], { env: { WEBKIT_INSPECTOR_SERVER: address } });
     await sleep(pause);
     const attach = async () => {
       await this.#startDriver(`--target=${address}`);
@@ -53,7 +57,7 @@ export class Window extends Page {
   }
 
   async #startSession(capabilities) {
-    this.driver = WebDriver.createSession(new Executor(new HttpClient(this.#url)), new Capabilities(capabilities));
+    this.driver = startSession(this.#url, capabilities);
     await this.driver.getSession();
     return this.find(".pane");
   }

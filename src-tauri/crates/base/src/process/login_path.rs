@@ -6,7 +6,8 @@ use std::process::Stdio;
 use std::time::Duration;
 
 use tokio::io::{AsyncBufReadExt, BufReader};
-use tokio::process::Command;
+
+use super::child_command;
 
 const TIME_LIMIT: Duration = Duration::from_secs(5);
 /// Profiles print greetings, so the answer is announced.
@@ -26,7 +27,7 @@ async fn ask_shell() -> Option<String> {
     let shell = env::var_os("SHELL").filter(|_| cfg!(unix))?;
     // Interactive too, since version managers install themselves in .bashrc and .zshrc.
     let script = format!("echo; echo {ANNOUNCEMENT}; /usr/bin/printenv PATH");
-    let mut command = Command::new(shell);
+    let mut command = child_command(shell);
     command.args(["-i", "-l", "-c", &script]).stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::null());
     let mut command = process_wrap::tokio::CommandWrap::from(command);
     // In a session of its own an interactive shell cannot take over our terminal.

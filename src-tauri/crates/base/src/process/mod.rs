@@ -1,6 +1,7 @@
 //! The one place that starts child processes, and ends each with all that it started.
 #![allow(clippy::disallowed_methods, reason = "this is the spawner that everything else has to use")]
 
+mod inheritance;
 mod login_path;
 mod program;
 #[cfg(unix)]
@@ -11,13 +12,14 @@ mod tests;
 use std::ffi::OsString;
 use std::path::Path;
 use std::process::{ExitStatus, Stdio};
-use std::sync::OnceLock;
 use std::time::Duration;
 
 use process_wrap::tokio::{ChildWrapper, CommandWrap};
-use tokio::process::{ChildStderr, ChildStdin, ChildStdout, Command};
+use tokio::process::{ChildStderr, ChildStdin, ChildStdout};
 use tokio::time::timeout;
 
+use self::inheritance::child_command;
+pub use self::inheritance::keep_own_state_from_children;
 pub use self::login_path::login_path;
 pub use self::program::Program;
 use crate::{Failure, FailureCode, Result};
@@ -29,13 +31,6 @@ const TREE_VARIABLE: &str = "MERAK_PROCESS_TREE";
 /// Without this flag, Windows opens a console window for each server that the desktop program starts.
 #[cfg(windows)]
 const CREATE_NO_WINDOW: u32 = 0x0800_0000;
-
-static OWN_VARIABLES: OnceLock<Vec<OsString>> = OnceLock::new();
-
-/// Names the variables that Merak has set for itself, so that a server starts as it would without Merak.
-pub fn keep_from_children(variables: Vec<OsString>) {
-    let _ = OWN_VARIABLES.set(variables);
-}
 
 /// Dropping it kills the process and its descendants.
 pub struct Process {
@@ -55,8 +50,8 @@ impl Process {
     pub fn spawn(program: &Program) -> Result<(Self, Pipes)> {
         let (folder, executable) = (program.working_folder()?, program.executable()?);
         let tree = format!("{:016x}", fastrand::u64(..));
-        let mut command = Command::new(&executable);
-        for name in program.withheld_variables.iter().chain(OWN_VARIABLES.get().into_iter().flatten()) {
+        let mut command = child_command(&executable);
+        for name in &program.withheld_variables {
             command.env_remove(name);
         }
         for arg in &program.args {

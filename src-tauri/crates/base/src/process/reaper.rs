@@ -4,7 +4,9 @@ use std::io::{self, PipeWriter, Write};
 use std::path::Path;
 use std::process::Stdio;
 
-use tokio::process::{Child, Command};
+use tokio::process::Child;
+
+use super::child_command;
 
 /// It blocks on a pipe that only Merak holds. A line is Merak's order to kill; the pipe's end means that Merak is gone.
 const SCRIPT: &str = r#"read -r _ || { kill -s TERM -- "-$0" && sleep 1; }
@@ -22,7 +24,7 @@ impl Reaper {
     /// It ends the process `group`, and on Linux every process whose environment has the entry `mark`.
     pub fn start(group: u32, mark: &str, file_to_remove: Option<&Path>) -> io::Result<Self> {
         let (orders, order) = io::pipe()?;
-        let mut shell = Command::new("/bin/sh");
+        let mut shell = child_command("/bin/sh");
         shell.args(["-c", SCRIPT, &group.to_string(), mark]).args(file_to_remove).process_group(0);
         // Whoever ends all that inherited Merak's own environment must not end this before its work is done.
         shell.env_clear().envs(std::env::var_os("PATH").map(|path| ("PATH", path)));
