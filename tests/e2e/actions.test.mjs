@@ -10,6 +10,7 @@ import {
   labelled,
   openItem,
   openTab,
+  rpc,
   run,
   windowTest,
 } from "./harness/index.mjs";
@@ -78,4 +79,35 @@ windowTest("a double click on Try the coffee app opens it once", {}, async (wind
   await filterTimeline(window, "method:tools/call name:get_coffee_place_card");
   assert.deepEqual([await window.count(".server-row"), await window.count(".timeline-row")], [1, 1]);
   await assertNoError(window);
+});
+
+windowTest("what changes by itself moves nothing under the pointer", { servers }, async (window, t) => {
+  await connect(window, "one");
+
+  await t.test("an open menu keeps its entries in their places when its server stops", async () => {
+    await window.click(labelled("More actions"));
+    await window.find(".menu-item", "Disconnect");
+    const before = await window.texts(".menu-item");
+    await rpc(window, "server_disconnect", { server: "one" });
+    await window.find(".menu-item[data-disabled]", "Disconnect");
+    assert.deepEqual(await window.texts(".menu-item"), [...before, "Connect"]);
+    await window.press(Key.ESCAPE);
+    await window.gone(".popover");
+    await window.click(labelled("More actions"));
+    await window.find(".menu-item", "Connect");
+    assert.equal(await window.count(".menu-item[data-disabled]"), 0);
+    await window.press(Key.ESCAPE);
+  });
+
+  await t.test("a pane keeps its width when it gains a scroll bar", async () => {
+    const [before, after] = await window.run(() => {
+      const pane = document.querySelector(".server-pane");
+      const measure = () => ({ scrolls: pane.scrollHeight > pane.clientHeight, width: pane.firstChild.offsetWidth });
+      const before = measure();
+      pane.appendChild(document.createElement("div")).style.minHeight = "3000px";
+      return [before, measure()];
+    });
+    assert.equal(before.scrolls, false);
+    assert.deepEqual(after, { scrolls: true, width: before.width });
+  });
 });

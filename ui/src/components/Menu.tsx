@@ -1,7 +1,7 @@
 import clsx from "clsx";
 import { Ellipsis } from "lucide-react";
-import { type ReactNode, useRef } from "react";
-import { Menu as AriaMenu, MenuItem, MenuTrigger, Popover } from "react-aria-components";
+import { type ReactNode, useRef, useState } from "react";
+import { Menu as AriaMenu, MenuItem, type MenuProps, MenuTrigger, Popover } from "react-aria-components";
 import { createPortal } from "react-dom";
 import { IconButton } from "./Button";
 
@@ -20,9 +20,7 @@ export function Menu({ label, actions, placement = "bottom end", children }: Pro
     <MenuTrigger>
       {children ?? <IconButton icon={Ellipsis} label={label} />}
       <Popover className="popover" offset={4} placement={placement}>
-        <AriaMenu className="menu" aria-label={label}>
-          {itemsOf(actions)}
-        </AriaMenu>
+        <OpenMenu aria-label={label} actions={actions} />
       </Popover>
     </MenuTrigger>
   );
@@ -44,26 +42,34 @@ export function MenuAt({ point, label, actions, onClose }: Props & { point: Poin
         isOpen
         onOpenChange={onClose}
       >
-        <AriaMenu className="menu" aria-label={label} autoFocus="first" onClose={onClose}>
-          {itemsOf(actions)}
-        </AriaMenu>
+        <OpenMenu aria-label={label} actions={actions} autoFocus="first" onClose={onClose} />
       </Popover>
     </>,
     document.body,
   );
 }
 
-const itemsOf = (actions: Props["actions"]) =>
-  actions.map(
-    (action) =>
-      action && (
-        <MenuItem
-          key={action.label}
-          className={clsx("menu-item", action.danger && "tone-error")}
-          isDisabled={action.isDisabled ?? false}
-          onAction={action.run}
-        >
-          <span className="truncate">{action.label}</span>
-        </MenuItem>
-      ),
+/** Its entries keep their places under the pointer: one that goes is disabled, and one that comes stands last. */
+function OpenMenu({ actions, ...props }: Pick<Props, "actions"> & MenuProps<object>) {
+  const offered = new Map(actions.filter((action) => action !== false).map((action) => [action.label, action]));
+  const [shown, setShown] = useState([...offered.keys()]);
+  const labels = [...new Set([...shown, ...offered.keys()])];
+  if (labels.length > shown.length) setShown(labels);
+  return (
+    <AriaMenu className="menu" {...props}>
+      {labels.map((label) => {
+        const action = offered.get(label);
+        return (
+          <MenuItem
+            key={label}
+            className={clsx("menu-item", action?.danger && "tone-error")}
+            isDisabled={!action || (action.isDisabled ?? false)}
+            onAction={() => action?.run()}
+          >
+            <span className="truncate">{label}</span>
+          </MenuItem>
+        );
+      })}
+    </AriaMenu>
   );
+}

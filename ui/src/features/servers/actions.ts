@@ -31,7 +31,6 @@ export function serverActions(server: ServerView): (Action | false)[] {
   return [
     { label: isRunning(server) ? restartVerb(server) : "Connect", run: () => attempt(connect(id)) },
     isRunning(server) && { label: "Disconnect", run: () => attempt(rpc("server_disconnect", { server: id })) },
-    // It has its place while connecting, or an open menu would shift under the pointer.
     isRunning(server) && {
       label: "List again",
       run: () => attempt(rpc("server_relist", { server: id })),
