@@ -57,11 +57,14 @@ impl Fuzz {
             report.findings.iter().for_each(print_finding);
             self.print_coverage(&report);
         }
-        if report.tools.iter().all(|tool| tool.calls == 0) && report.cut_short.is_none() {
-            output::warning("No tool was fuzzed. One that may write is called only if --tool names it.");
+        let has_called_nothing = report.tools.iter().all(|tool| tool.calls == 0) && report.cut_short.is_none();
+        if has_called_nothing {
+            output::warning(
+                "No tool was fuzzed, so this is no pass. One that may write is called only if --tool names it.",
+            );
         }
         let is_clean = report.findings.is_empty() && report.tools.iter().any(|tool| tool.outcome == Outcome::Passed);
-        let has_failed = report.count(Severity::Error) > 0 || (self.strict && !is_clean);
+        let has_failed = report.count(Severity::Error) > 0 || has_called_nothing || (self.strict && !is_clean);
         match report.cut_short {
             Some(failure) if has_failed && failure.code != merak_base::FailureCode::Cancelled => {
                 output::failure(&failure)

@@ -106,6 +106,18 @@ fn a_warning_fails_only_a_strict_run() {
 }
 
 #[test]
+fn a_run_that_may_call_no_tool_is_no_pass() {
+    let script = format!(
+        "const {{ greeting, serve }} = await import({:?});
+        const tools = [{{ name: 'erase', inputSchema: {{ type: 'object' }} }}];
+        serve({{ initialize: () => greeting('writing'), 'tools/list': () => ({{ tools }}) }});",
+        in_tests("fixtures/raw-stdio.mjs"),
+    );
+    let target = ["--", "node", "--input-type=module", "--eval", &script].map(String::from);
+    Merak::new().run(&["fuzz"], &target).exits(6).prints("0 errors").says("No tool was fuzzed");
+}
+
+#[test]
 fn the_window_calls_a_named_tool_that_may_write_only_if_the_user_was_asked_about_it() {
     let bench = Bench::new();
     bench.connect("fragile", &fragile(&[]));
