@@ -19,6 +19,7 @@ const WORKSHOP = `{
   fail: () => ({ ...text("No luck"), isError: true }),
   refuse: ({ id }) => void send({ id, error: { code: -32602, message: "Bad input" } }),
   noisy: () => { write("debugging\\n"); console.error("a warning"); return text("done"); },
+  ticking: () => { let n = 0; const tick = () => { send({ method: "notifications/message", params: { level: "info", data: n } }); Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 0.3); if (++n < 900) setImmediate(tick); }; setImmediate(tick); return text("begun"); },
   long: () => text("é".repeat(40000)),
   chatty: () => { for (let n = 0; n < 3000; n++) send({ method: "notifications/message", params: { level: "info", data: n } }); return text("done"); },
 }`;
@@ -38,6 +39,21 @@ async function httpServer(t, transport) {
   const [url] = await once(createInterface(child.stdout), "line");
   return { url };
 }
+
+test("an agent that reads on from the newest event gets each event once", async (t) => {
+  const { use, workshop } = await setUp(t);
+  const { session_id } = (await use("connect", workshop)).reply;
+  await use("tools_call", { session_id, tool_name: "ticking" });
+  const read = async (since) =>
+    (await use("read_events", { session_id, since, types: ["notification"], limit: 1 })).reply;
+  let [since, count, last] = [0, 0, undefined];
+  const deadline = Date.now() + 30_000;
+  while (last !== 899 && Date.now() < deadline) {
+    const reply = await read(since);
+    [since, count, last] = [reply.newest_event, count + reply.matched, reply.events[0]?.data.params.data];
+  }
+  assert.equal(count, 900);
+});
 
 test("the agent's tools", async (t) => {
   const { folder, agent, use, source, workshop } = await setUp(t);
@@ -86,7 +102,6 @@ test("the agent's tools", async (t) => {
     await call("noisy");
     await until("stderr", async () => (await events({ types: ["stderr"] })).events.length > 0);
     const before = (await events()).newest_event;
-    await until("the clock to move on", () => Date.now() > before + 1);
     await call("chatty");
     const first = async (type) => (await events({ types: [type] })).events[0].data;
     assert.equal(await first("stdout"), "debugging");

@@ -122,7 +122,7 @@ impl Recorder {
         raw: Vec<u8>,
     ) -> u64 {
         let (raw, masked) = self.masker.mask(channel, direction, raw);
-        self.queue.push(Record { seq: 0, time, channel, direction, parent, client: None, raw, masked })
+        self.queue.push_earlier(Record { seq: 0, time, channel, direction, parent, client: None, raw, masked })
     }
 
     pub fn begin_partial_record(&self) -> PartialRecord {
@@ -146,8 +146,7 @@ impl Recorder {
 
     /// Blocks until a reader can see all that has been recorded so far.
     pub fn flush(&self) {
-        let last_seq = self.queue.read(|state| state.last_seq);
-        self.queue.wait_until(|state| state.last_done >= last_seq);
+        self.queue.flush();
     }
 
     /// How many records could not be written.

@@ -37,6 +37,8 @@ pub struct State {
     pub is_tidying: bool,
     pub budget: Option<Budget>,
     pub timeline: Weak<Timeline>,
+    /// The time of the last record or flush.
+    latest_time: i64,
     waiting: VecDeque<(Instant, Record)>,
     /// When the first record of the batch that is being written arrived.
     batch_since: Option<Instant>,
@@ -88,9 +90,23 @@ impl Queue {
         self.advanced.notify_all();
     }
 
-    /// Gives the record the next sequence number.
-    pub fn push(&self, record: Record) -> u64 {
+    /// Gives the record the next sequence number. If it was overtaken on its way here, it is timed anew, so that
+    /// whoever reads on from a time misses nothing.
+    pub fn push(&self, mut record: Record) -> u64 {
         let mut state = self.state.lock();
+        if record.time < state.latest_time {
+            record.time = crate::now();
+        }
+        state.latest_time = record.time;
+        self.append(&mut state, record)
+    }
+
+    /// Likewise for a record that keeps its time.
+    pub fn push_earlier(&self, record: Record) -> u64 {
+        self.append(&mut self.state.lock(), record)
+    }
+
+    fn append(&self, state: &mut State, record: Record) -> u64 {
         state.last_seq += 1;
         let seq = state.last_seq;
         if !state.is_closing {
@@ -100,6 +116,16 @@ impl Queue {
             self.filled.notify_one();
         }
         seq
+    }
+
+    /// Waits until all that has been pushed is done. No later push is timed before this began.
+    pub fn flush(&self) {
+        let last_seq = {
+            let mut state = self.state.lock();
+            state.latest_time = crate::now();
+            state.last_seq
+        };
+        self.wait_until(|state| state.last_done >= last_seq);
     }
 
     /// Also returns once the writing thread has ended.

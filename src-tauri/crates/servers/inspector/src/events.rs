@@ -2,6 +2,7 @@
 
 use std::collections::{HashMap, VecDeque};
 use std::ops::RangeInclusive;
+use std::time::Duration;
 
 use merak_base::Result;
 use merak_capture::Reader;
@@ -86,7 +87,22 @@ struct Burst {
     latest_time: u64,
 }
 
-pub fn read(session: &Session, selection: &Selection) -> Result<JsonBuf> {
+/// Waits until the capture has all of the present millisecond, and returns that.
+pub async fn complete_this_millisecond(session: &Session) -> u64 {
+    let millisecond = now();
+    while now() == millisecond {
+        tokio::time::sleep(Duration::from_millis(1)).await;
+    }
+    session.visit.connection.flush().await;
+    millisecond
+}
+
+fn now() -> u64 {
+    merak_capture::now() as u64 / 1000
+}
+
+/// What came after `asked_at` is left for the next reading, since `since` would pass over the rest of its millisecond.
+pub fn read(session: &Session, selection: &Selection, asked_at: u64) -> Result<JsonBuf> {
     let capture = session.visit.connection.capture();
     let (span, started_after) =
         if selection.since.is_some() { (Span::Whole, 0) } else { (Span::SinceRestart, session.started_after()) };
@@ -102,14 +118,16 @@ pub fn read(session: &Session, selection: &Selection) -> Result<JsonBuf> {
     let (mut newest, mut total, mut matched, mut times) = (VecDeque::<Event>::new(), 0, 0, None);
     let mut burst: Option<Burst> = None;
     reader.each_record_after(started_after, |row, record| {
+        let (time, seq) = (record.time as u64 / 1000, record.seq);
+        // A time that is still to come is from before the clock was set back.
+        if time > asked_at && time <= now() {
+            return false;
+        }
         // Our own era probe and its refusal would only mislead.
         let own = classify(&record).filter(|_| !probes.contains(&row));
         let found = findings_by_seq.remove(&record.seq).into_iter().flatten().map(|data| (EventType::Finding, data));
-        let (time, seq) = (record.time as u64 / 1000, record.seq);
         for (kind, data) in own.into_iter().chain(found) {
-            // Stdout and stderr are read side by side, so a later record may have an earlier time.
-            let (oldest_time, newest_time) = times.unwrap_or((time, time));
-            times = Some((time.min(oldest_time), time.max(newest_time)));
+            times = Some((times.map_or(time, |(oldest, _)| oldest), time));
             burst = burst
                 .filter(|burst| kind != EventType::TrafficOut && time < burst.latest_time + STDERR_PAUSE_MILLISECONDS);
             let shown_type = selection.shown_type(kind, &data, time);

@@ -269,7 +269,7 @@ async fn read_events(session: &Session, request: &Request<'_>) -> Result<Answer>
         types: serde_json::from_value(json!(request.list("types")?)).map_err(unknown_type)?,
         limit: request.count("limit")?.unwrap_or(DEFAULT_EVENTS).min(MOST_EVENTS) as usize,
     };
-    session.visit.connection.flush().await;
-    let read = || events::read(session, &selection);
+    let asked_at = events::complete_this_millisecond(session).await;
+    let read = || events::read(session, &selection, asked_at);
     Ok(Answer::of(tokio::task::block_in_place(read)?.json()))
 }
