@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { spawnSync } from "node:child_process";
-import { mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { appendFileSync, mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import {
@@ -135,6 +135,22 @@ windowTest("the loop of edit, run and compare", options, async (window, t) => {
       ownFiles.filter((name) => name !== "state.json"),
       [],
     );
+  });
+
+  await t.test("a linked file of tests is no save, whatever its name", async () => {
+    const linked = { saved_link: "calls.json", eval_link: "my-evals.json" };
+    const inFolder = (name) => join(window.folder, "greeter", name);
+    for (const [command, name] of Object.entries(linked)) {
+      await rpc(window, command, { server: "greeter", path: inFolder(name) });
+    }
+    writeFileSync(file, source("Hey"));
+    await changed("added", "Hey Ada");
+    for (const name of Object.values(linked)) appendFileSync(inFolder(name), "\n");
+    writeFileSync(file, source("Howdy"));
+    await changed("added", "Howdy Ada");
+    const { latest, ownFiles } = await rpc(window, "restart_on_save", { server: "greeter" });
+    assert.deepEqual([latest.files, ownFiles.filter((name) => name !== "state.json")], [["server.mjs"], []]);
+    for (const command of Object.keys(linked)) await rpc(window, command, { server: "greeter", path: null });
   });
 
   await t.test("a build's output counts although git ignores it, and no other ignored file does", async () => {

@@ -5,6 +5,7 @@ mod saves;
 mod write_meter;
 
 use std::collections::HashMap;
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -12,6 +13,8 @@ use indexmap::IndexSet;
 use merak_analysis::diff::{self, CatalogDiff, Snapshot};
 use merak_base::{Failure, FailureCode, Result};
 use merak_client::ConnectionState;
+use merak_operations::eval::CaseStore;
+use merak_operations::saved::SavedCallStore;
 use merak_operations::snapshot::snapshot_of;
 use merak_operations::sources::{self, Sources};
 use merak_profiles::{Profile, Server};
@@ -197,13 +200,20 @@ impl RestartOnSave {
         }
     }
 
+    /// The linked files, whatever their names. Saving a test must not cost the server its state.
+    fn test_files(&self, server: &ServerId) -> Vec<PathBuf> {
+        let home = &self.shared.home;
+        let links = [SavedCallStore::new(home).linked_file(server), CaseStore::new(home, server).linked_file()];
+        links.into_iter().filter_map(|link| link.ok()??.canonicalize().ok()).collect()
+    }
+
     async fn restart_on_each(self: Arc<Self>, server: ServerId, mut saves: Saves) {
         // A new save, or the end of this task, ends the attempts of the last one.
         let mut restarting = tokio::task::JoinSet::new();
         loop {
             let stopped = |failure: Failure| failure.fix("That folder no longer restarts its server.");
-            let Some(save) = self.shared.notices.report(saves.next(|| self.activity(&server)).await.map_err(stopped))
-            else {
+            let save = saves.next(|| self.activity(&server), || self.test_files(&server)).await;
+            let Some(save) = self.shared.notices.report(save.map_err(stopped)) else {
                 self.folders.lock().remove(&server);
                 return;
             };

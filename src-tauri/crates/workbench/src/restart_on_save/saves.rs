@@ -77,8 +77,12 @@ impl Saves {
         })
     }
 
-    /// Waits until files have changed.
-    pub async fn next(&mut self, activity: impl Fn() -> Activity) -> Result<Save> {
+    /// Waits until files have changed, other than the server's `test_files`.
+    pub async fn next(
+        &mut self,
+        activity: impl Fn() -> Activity,
+        test_files: impl Fn() -> Vec<PathBuf>,
+    ) -> Result<Save> {
         loop {
             while timeout(SAMPLE_PAUSE, self.rung.recv()).await.is_err() {
                 self.meter.sample(activity().process);
@@ -92,7 +96,8 @@ impl Saves {
             };
             let (sources, ring) = (self.sources.clone(), self.ring.clone());
             let scan = in_background(move || sources.scan(&ring)).await?;
-            let changed = scan.changed_since(&self.scan);
+            let (mut changed, test_files) = (scan.changed_since(&self.scan), test_files());
+            changed.retain(|file| !test_files.contains(file));
             self.scan = scan;
             if !changed.is_empty() {
                 return Ok(self.judge(changed, writer));
