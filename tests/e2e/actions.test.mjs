@@ -99,7 +99,7 @@ windowTest("what changes by itself moves nothing under the pointer", { servers }
     await window.press(Key.ESCAPE);
   });
 
-  await t.test("a pane keeps its width when it gains a scroll bar", async () => {
+  await t.test("the server's pane keeps its width when it gains a scroll bar", async () => {
     const [before, after] = await window.run(() => {
       const pane = document.querySelector(".server-pane");
       const measure = () => ({ scrolls: pane.scrollHeight > pane.clientHeight, width: pane.firstChild.offsetWidth });

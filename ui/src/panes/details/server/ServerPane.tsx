@@ -24,6 +24,7 @@ import { connect, isRunning, restartVerb } from "../../../state/servers";
 import { attempt } from "../../../state/toasts";
 import { ServerDot } from "../../../widgets/ServerDot";
 import { ObservedServerPane } from "./ObservedServerPane";
+import "./server.css";
 
 /** How the selected server is doing: its failure, its handshake and what it has done wrong. */
 export function ServerPane() {
