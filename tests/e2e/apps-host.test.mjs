@@ -96,6 +96,29 @@ function withFakeDesktop({ folder }) {
   return { servers, env: { PATH: `${folder}:${process.env.PATH}` } };
 }
 
+windowTest("a late fault leaves the buttons of a question where they are", { servers }, async (window) => {
+  await connect(window, "one");
+  await openApp(window, "puppet");
+  const fail = (message) =>
+    asApp(
+      window,
+      (message) =>
+        void setTimeout(() => {
+          throw new Error(message);
+        }),
+      message,
+    );
+  await asApp(window, () => void ask("ui/open-link", { url: "https://late.test/" }));
+  await window.find(".app-consent");
+  await fail("while asking");
+  await window.find(`${SHOWN} .app-status button`, "Diagnosis 1");
+  assert.equal(await window.count(".app-sheet"), 0);
+  await window.click(".app-consent button", "Decline");
+  await window.gone(".app-consent");
+  await fail("afterwards");
+  await finding(window, "afterwards");
+});
+
 windowTest("the host is emulated, and links and downloads wait for consent", withFakeDesktop, async (window) => {
   await connect(window, "one");
   await openApp(window, "puppet");

@@ -1,4 +1,5 @@
 import { LayoutGrid, PictureInPicture2, Repeat, RotateCw, SquareDashedMousePointer, Wrench, X } from "lucide-react";
+import { useRef } from "react";
 import { ToggleButton } from "react-aria-components";
 import { openDeveloperTools, rpc } from "../../backend";
 import { Button, IconButton } from "../../components/Button";
@@ -26,6 +27,7 @@ export function AppPanel({ app: latest, isShown }: { app: AppView; isShown: bool
   const live = useLiveApp(latest, modeKey(latest.item), { staysInline: isSideBySide });
   const { app, input, mode, requestMode } = live;
   const { item } = app;
+  const stage = useRef<HTMLDivElement>(null);
   const chosen = useFrameEmulation();
   const emulation = isSideBySide ? { ...chosen, ...ORIGINAL.emulation } : chosen;
   const isChat = emulation.chat && mode !== "fullscreen" && !isSideBySide;
@@ -55,6 +57,7 @@ export function AppPanel({ app: latest, isShown }: { app: AppView; isShown: bool
         <IconButton icon={X} label="Close the app" onPress={() => attempt(closeApp(app.load))} />
       </div>
       <div
+        ref={stage}
         className="app-stage"
         data-mode={mode}
         data-side-by-side={isSideBySide}
@@ -93,7 +96,7 @@ export function AppPanel({ app: latest, isShown }: { app: AppView; isShown: bool
         </div>
         <Copies app={app} input={input} areShown={isSideBySide} />
       </div>
-      <AppStatusBar app={app} tools={live.toolNames} />
+      <AppStatusBar app={app} tools={live.toolNames} stage={stage} />
     </section>
   );
 }

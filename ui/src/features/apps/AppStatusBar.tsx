@@ -1,5 +1,5 @@
 import { Check, CircleDashed, X } from "lucide-react";
-import { useState } from "react";
+import { type RefObject, useLayoutEffect, useState } from "react";
 import { ToggleButton } from "react-aria-components";
 import { Button } from "../../components/Button";
 import { TextArea } from "../../components/Input";
@@ -19,13 +19,17 @@ const NOT_SHOWN = ["app-blank", "app-shows-error", "app-eval"];
 
 type Topic = "Diagnosis" | "Console" | "State" | "Model" | "Sandbox" | "Tools";
 
-/** The bar under an app, and the sheet that it opens. The diagnosis opens by itself when something is wrong. */
-export function AppStatusBar({ app, tools }: { app: AppView; tools: string[] }) {
+type Props = { app: AppView; tools: string[]; stage: RefObject<HTMLElement | null> };
+
+/** The bar under an app, and the sheet that it opens. */
+export function AppStatusBar({ app, tools, stage }: Props) {
   const [choice, setChoice] = useState<{ app: number; topic: Topic | null }>();
   const faults = app.findings.filter(({ severity }) => severity !== "info");
-  const tone = faults.some(({ severity }) => severity === "error") ? "tone-error" : "tone-warning";
+  const hasError = faults.some(({ severity }) => severity === "error");
+  const tone = hasError ? "tone-error" : "tone-warning";
+  const opensByItself = useOpensByItself(faults.length, hasError, stage);
   const chosen = choice && (choice.topic || choice.app === app.load) ? choice.topic : undefined;
-  const topic = chosen === undefined && faults.length > 0 ? "Diagnosis" : chosen;
+  const topic = chosen === undefined && opensByItself ? "Diagnosis" : chosen;
   const badges = {
     // It comes last in time, and at this end of the row it moves no other button.
     ...(tools.length > 0 && { Tools: tools.length }),
@@ -64,6 +68,17 @@ export function AppStatusBar({ app, tools }: { app: AppView; tools: string[] }) 
       </footer>
     </>
   );
+}
+
+/** The sheet takes room from the app. So no fault moves a question's buttons, and no warning an app that is in use. */
+function useOpensByItself(faults: number, hasError: boolean, stage: Props["stage"]): boolean {
+  const [opens, setOpens] = useState(false);
+  useLayoutEffect(() => {
+    const isAsking = !!stage.current?.querySelector(".app-consent");
+    const isInUse = !!stage.current?.contains(document.activeElement);
+    setOpens((isOpen) => faults > 0 && (isOpen || (!isAsking && (hasError || !isInUse))));
+  }, [faults, hasError, stage]);
+  return opens;
 }
 
 function Steps({ app }: { app: AppView }) {
