@@ -1,7 +1,7 @@
 //! The one connection that writes a capture: it pairs records into rows, and commits both.
 
 use std::path::Path;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use merak_wire::{Pairing, Record, RowSummary};
 use rusqlite::Connection;
@@ -12,14 +12,9 @@ use crate::{InFile, Meta, Result, files, format, version1};
 /// What a record takes on disk beside its bytes, with its row, roughly.
 pub const BYTES_BESIDE_A_RECORD: usize = 256;
 
-/// No system has put a file that is so young on the disk, so a power cut would have taken it anyway.
-const YOUNG: Duration = Duration::from_secs(2);
-
 pub struct Writer {
     pub db: Connection,
     pairing: Pairing,
-    /// None if the capture is an earlier writer's.
-    created: Option<Instant>,
 }
 
 /// The summaries of one commit. Their ids count on from `after`.
@@ -38,7 +33,7 @@ impl Writer {
         for file in files::SUFFIXES.map(|suffix| files::beside(path, suffix)) {
             file.metadata().iter().filter(|found| found.is_file()).for_each(|found| files::restrict(&file, found));
         }
-        let mut writer = Self { db, pairing: Pairing::default(), created: version.is_none().then(Instant::now) };
+        let mut writer = Self { db, pairing: Pairing::default() };
         match version {
             None => writer.create(meta),
             Some(version) => writer.take_up(version, meta, earlier),
@@ -52,7 +47,7 @@ impl Writer {
         let mut db = Connection::open(path)?;
         db.execute_batch("PRAGMA locking_mode = EXCLUSIVE; PRAGMA synchronous = OFF; PRAGMA journal_mode = OFF")?;
         format::create(&mut db, meta)?;
-        Ok(Self { db, pairing: Pairing::default(), created: None })
+        Ok(Self { db, pairing: Pairing::default() })
     }
 
     fn create(&mut self, meta: &Meta) -> rusqlite::Result<()> {
@@ -99,10 +94,6 @@ impl Writer {
 
     /// Leaves one whole file, where the disk allows it.
     pub fn close(self) {
-        // An older capture waits for the disk here, since a power cut in mid-move could take what was already safe.
-        if self.created.is_some_and(|created| created.elapsed() < YOUNG) {
-            let _ = self.db.execute_batch("PRAGMA synchronous = OFF");
-        }
         let _ = self.db.execute_batch("PRAGMA wal_checkpoint(TRUNCATE)");
         // Leaving WAL mode lets the file open from a read-only folder. A follower prevents it, which is harmless.
         let _ = self.db.busy_timeout(Duration::ZERO);
