@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { stretchOf, ticksBetween, withStretch } from "./stretch";
+import { stretchOf, withStretch } from "./stretch";
 
 test("a stretch replaces the one before, and leaves the other terms", () => {
   const filter = withStretch("is:error time:>2s name:a", { from: 1.2345, to: 3.0001 });
@@ -12,13 +12,4 @@ test("typed terms are a stretch too, unless they are negated", () => {
   expect(stretchOf("time:>2min")).toEqual({ from: 120, to: Number.POSITIVE_INFINITY });
   expect(stretchOf("time:<500")).toEqual({ from: 0, to: 0.5 });
   expect(stretchOf("-time:<500 uptime:>3")).toBeNull();
-});
-
-test.each([
-  [7.9, 12.2, 3, ["8 s", "10 s", "12 s"]],
-  [0, 0.05, 3, ["0.00 s", "0.02 s", "0.04 s"]],
-  [0, 700, 3, ["0 min", "5 min", "10 min"]],
-  [0, 0, 3, ["0.000 s"]],
-])("the axis from %d to %d s has round ticks", (from, to, most, labels) => {
-  expect(ticksBetween(from, to, most).map(({ label }) => label)).toEqual(labels);
 });

@@ -21,20 +21,3 @@ export function withStretch(filter: string, stretch: Stretch | null): string {
   const [from, to] = [Math.floor(stretch.from * 1000) / 1000, Math.ceil(stretch.to * 1000) / 1000];
   return `${others} time:>=${from}s time:<=${to}s`.trim();
 }
-
-/** Round times between two, at most `most` of them, each with its label. */
-export function ticksBetween(from: number, to: number, most: number): { seconds: number; label: string }[] {
-  const least = Math.max((to - from) / most, 0.001);
-  const power = 10 ** Math.floor(Math.log10(least));
-  const decimal = [1, 2, 5, 10].map((factor) => factor * power).find((step) => step >= least) ?? least;
-  const step =
-    least <= 10
-      ? decimal
-      : ([15, 30, 60, 120, 300, 600, 1800].find((step) => step >= least) ?? Math.ceil(least / 3600) * 3600);
-  const digits = Math.max(0, -Math.floor(Math.log10(step)));
-  const first = Math.ceil(from / step);
-  return Array.from({ length: Math.max(0, Math.floor(to / step) - first + 1) }, (_, index) => {
-    const seconds = (first + index) * step;
-    return { seconds, label: step >= 60 ? `${seconds / 60} min` : `${seconds.toFixed(digits)} s` };
-  });
-}

@@ -1,17 +1,18 @@
-import { ticksBetween } from "../../lib/stretch";
+import { useRef } from "react";
+import { useSize } from "../../lib/hooks";
+import { placeTicks } from "./ticks";
 
 /** Round times, each at its place between `from` and `to` seconds. */
 export function Axis({ from, to, most }: { from: number; to: number; most: number }) {
+  const axis = useRef<HTMLSpanElement>(null);
+  const { width } = useSize(axis);
   return (
-    <span className="timeline-axis">
-      {ticksBetween(from, to, most).map(({ seconds, label }) => {
-        const share = (seconds - from) / (to - from);
-        return (
-          <span key={label} style={{ left: `${share * 100}%`, translate: `${-share * 100}%` }}>
-            {label}
-          </span>
-        );
-      })}
+    <span ref={axis} className="timeline-axis">
+      {placeTicks(from, to, most, width).map(({ label, left }) => (
+        <span key={label} style={{ left }}>
+          {label}
+        </span>
+      ))}
     </span>
   );
 }

@@ -176,10 +176,7 @@ function ColumnHeaders({ from, to }: { from: number; to: number }) {
       <span className="timeline-cost">
         <span>Tokens</span>
       </span>
-      {/* Times in milliseconds are too wide for two. */}
-      <span className="timeline-waterfall">
-        {to > from && <Axis from={from} to={to} most={to - from < 0.1 ? 1 : 2.5} />}
-      </span>
+      <span className="timeline-waterfall">{to > from && <Axis from={from} to={to} most={2.5} />}</span>
     </div>
   );
 }
