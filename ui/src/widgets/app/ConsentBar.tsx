@@ -1,6 +1,10 @@
 import { useRef, useState } from "react";
 import { Button } from "../../components/Button";
+import { useSettled } from "../../lib/hooks";
 import "./app-consent.css";
+
+/** An app chooses when and where its question appears, so a click that was already on its way must not agree. */
+const ARMING_MS = 500;
 
 export type Consent = { question: string; what: string; action: string };
 type Asking = Consent & { answer(agrees: boolean): void };
@@ -17,11 +21,12 @@ export function useConsent() {
     setAsking(null);
     return agrees;
   };
-  return [asking, ask] as const;
+  return { asking, ask, isArmed: useSettled(asking, ARMING_MS) === asking };
 }
 
 /** No dialog, so that an app can neither block the window nor catch a key that was meant for something else. */
-export function ConsentBar({ asking: { question, what, action, answer } }: { asking: Asking }) {
+export function ConsentBar({ asking, isArmed }: { asking: Asking; isArmed: boolean }) {
+  const { question, what, action, answer } = asking;
   return (
     <div className="app-consent" role="alert">
       <div className="grow">
@@ -29,7 +34,7 @@ export function ConsentBar({ asking: { question, what, action, answer } }: { ask
         <pre className="muted">{what}</pre>
       </div>
       <Button onPress={() => answer(false)}>Decline</Button>
-      <Button variant="primary" onPress={() => answer(true)}>
+      <Button variant="primary" isDisabled={!isArmed} onPress={() => answer(true)}>
         {action}
       </Button>
     </div>

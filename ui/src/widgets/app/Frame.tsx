@@ -1,7 +1,7 @@
 import { useEffect, useEffectEvent, useLayoutEffect, useRef, useState } from "react";
 import { useCatalog, useServer } from "../../backend";
 import type { AppFrame, AppInput, AppStep, ItemKind, ItemRef } from "../../generated/api";
-import { useSize } from "../../lib/hooks";
+import { useLastDefined, useSize } from "../../lib/hooks";
 import { ConsentBar, useConsent } from "./ConsentBar";
 import { type Box, type FrameEmulation, hostContext, lookOf, type Mode, maxHeight } from "./emulation";
 import { FIRST_HEIGHT, HeightFollower } from "./resize";
@@ -32,11 +32,14 @@ export default function Frame(props: FrameProps) {
   const element = useRef<HTMLIFrameElement>(null);
   const viewport = useRef<HTMLDivElement>(null);
   const room = useSize(viewport);
-  const [asking, ask] = useConsent();
-  const [heights, resize] = useHeights(load, mode, maxHeight(emulation, mode));
+  const { asking, ask, isArmed } = useConsent();
+  const [wantedHeights, resize] = useHeights(load, mode, maxHeight(emulation, mode));
+  // While its question stands, an app can move it neither by its height nor by its mode.
+  const heights = useLastDefined(asking ? undefined : wantedHeights) ?? wantedHeights;
+  const requestMode = asking ? () => mode : props.requestMode;
   const context = () => [hostContext(emulation, mode, boxOf(element.current)), lookOf(emulation, mode)] as const;
   const tellContext = useEffectEvent(() => sessions.get(load)?.setContext(...context()));
-  const now = useEffectEvent(() => ({ ...props, resize }));
+  const now = useEffectEvent(() => ({ ...props, resize, requestMode }));
 
   const start = useEffectEvent((iframe: HTMLIFrameElement) => {
     const frameHandlers: FrameHandlers = {
@@ -102,7 +105,7 @@ export default function Frame(props: FrameProps) {
           }}
         />
       </div>
-      {asking && <ConsentBar asking={asking} />}
+      {asking && <ConsentBar asking={asking} isArmed={isArmed} />}
     </>
   );
 }
