@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::ops::Range;
 
+use foldhash::fast::RandomState;
 use indexmap::IndexSet;
 use merak_wire::filter::Facts;
 use merak_wire::{Direction, RowKind, RowStatus, RowSummary};
@@ -15,9 +16,9 @@ pub struct Index {
     entries: Vec<Entry>,
     /// For each capture, the ids of its rows in the order of their sequence numbers.
     ids_by_capture: Vec<Vec<u32>>,
-    classes: IndexSet<Class>,
+    classes: IndexSet<Class, RandomState>,
     /// In lower case.
-    names: IndexSet<String>,
+    names: IndexSet<String, RandomState>,
     /// When the first row on show began.
     start: Option<i64>,
     end: i64,

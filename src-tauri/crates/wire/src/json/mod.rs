@@ -7,6 +7,7 @@ use std::borrow::Cow;
 use std::fmt;
 
 use serde::Deserialize;
+use serde::de::IgnoredAny;
 use serde_json::value::RawValue;
 
 pub use self::owned::{JsonBuf, Object};
@@ -39,7 +40,9 @@ impl<'a> Json<'a> {
     pub const EMPTY_OBJECT: Json<'static> = Json("{}");
 
     pub fn parse(text: &'a str) -> Result<Self, JsonError> {
-        let json = Self(serde_json::from_str::<&RawValue>(text)?.get());
+        // Asked for a `RawValue`, serde_json would read the text twice.
+        serde_json::from_str::<IgnoredAny>(text)?;
+        let json = Self(text.trim_ascii());
         let bytes = json.0.as_bytes();
         let has_many_brackets = memchr::memchr2_iter(b'{', b'[', bytes).nth(NESTING_LEVELS).is_some();
         if has_many_brackets && scan::measure(bytes).1 > NESTING_LEVELS { Err(JsonError::TooDeep) } else { Ok(json) }

@@ -1,25 +1,33 @@
 //! Finding where a value ends in text that is known to be JSON. Checking it again would cost several times as much.
 
-const BLOCK: usize = 32;
+use wide::u8x32;
+
+const BLOCK_BYTES: usize = 32;
 
 /// The length of the value at the start of `bytes`, and how many levels deep it nests.
 pub fn measure(bytes: &[u8]) -> (usize, usize) {
     if !matches!(bytes.first(), Some(b'{' | b'[')) {
         return (token_length(bytes), 0);
     }
-    let (mut at, mut depth, mut deepest) = (0, 0, 0);
-    while let Some(byte) = bytes.get(at) {
-        match byte {
-            b'"' => at += string_length(&bytes[at..]) - 1,
-            b'{' | b'[' => {
+    let (mut depth, mut deepest, mut starts_in_string) = (0, 0, false);
+    for block in blocks(bytes) {
+        let in_strings = between(block.quotes) ^ if starts_in_string { Places::MAX } else { 0 };
+        starts_in_string = in_strings >> (BLOCK_BYTES - 1) == 1;
+        let opening = places_of(block.bytes, b'{') | places_of(block.bytes, b'[');
+        let closing = places_of(block.bytes, b'}') | places_of(block.bytes, b']');
+        let mut brackets = (opening | closing) & !in_strings;
+        while brackets != 0 {
+            let place = brackets.trailing_zeros();
+            if opening >> place & 1 == 1 {
                 depth += 1;
                 deepest = deepest.max(depth);
+            } else if depth == 1 {
+                return (block.start + place as usize + 1, deepest);
+            } else {
+                depth -= 1;
             }
-            b'}' | b']' if depth == 1 => return (at + 1, deepest),
-            b'}' | b']' => depth -= 1,
-            _ => {}
+            brackets &= brackets - 1;
         }
-        at += 1;
     }
     (bytes.len(), deepest)
 }
@@ -27,64 +35,55 @@ pub fn measure(bytes: &[u8]) -> (usize, usize) {
 /// The length of the punctuation mark, string or scalar at the start of `bytes`.
 pub fn token_length(bytes: &[u8]) -> usize {
     let ends_scalar = |byte: &u8| matches!(byte, b',' | b']' | b'}' | b' ' | b'\t' | b'\r' | b'\n');
-    match bytes.first() {
-        Some(b'{' | b'}' | b'[' | b']' | b',' | b':') => 1,
-        Some(b'"') => string_length(bytes),
+    match bytes {
+        [b'{' | b'}' | b'[' | b']' | b',' | b':', ..] => 1,
+        [b'"', rest @ ..] => {
+            let last = blocks(rest).find(|block| block.quotes != 0);
+            last.map_or(bytes.len(), |block| block.start + block.quotes.trailing_zeros() as usize + 2)
+        }
         _ => bytes.iter().position(ends_scalar).unwrap_or(bytes.len()),
     }
 }
 
-#[inline]
-fn string_length(bytes: &[u8]) -> usize {
-    let mut at = 1;
-    loop {
-        let stop = at + 2 * BLOCK;
-        while at < stop {
-            let Some(word) = bytes[at.min(bytes.len())..].first_chunk() else { return short_tail(bytes, at) };
-            let plain = plain_bytes(u64::from_le_bytes(*word));
-            at += plain;
-            match word.get(plain) {
-                Some(b'"') => return at + 1,
-                Some(_) => at += 2,
-                None => {}
-            }
+/// A bit for each byte of a block, the lowest for the first.
+type Places = u32;
+
+/// Bytes that the processor compares all at once.
+struct Block {
+    start: usize,
+    bytes: u8x32,
+    /// Those that open or close a string.
+    quotes: Places,
+}
+
+fn blocks(bytes: &[u8]) -> impl Iterator<Item = Block> {
+    let mut starts_escaped = false;
+    bytes.chunks(BLOCK_BYTES).enumerate().map(move |(number, chunk)| {
+        let bytes = u8x32::from_array(chunk.try_into().unwrap_or_else(|_| padded(chunk)));
+        // One bit wider, for an escape that reaches into the next block.
+        let mut escaped = u64::from(starts_escaped);
+        let mut backslashes = u64::from(places_of(bytes, b'\\')) & !escaped;
+        while backslashes != 0 {
+            let first_of_each_run = backslashes & !(backslashes << 1);
+            escaped |= first_of_each_run << 1;
+            backslashes &= !(first_of_each_run | escaped);
         }
-        at = skip_blocks(bytes, at.min(bytes.len()));
-    }
+        starts_escaped = escaped >> BLOCK_BYTES == 1;
+        Block { start: number * BLOCK_BYTES, bytes, quotes: places_of(bytes, b'"') & !(escaped as Places) }
+    })
 }
 
-/// How many of eight bytes come before the first quote or backslash.
-fn plain_bytes(word: u64) -> usize {
-    const ONES: u64 = u64::MAX / 255;
-    let marks = |wanted: u8| {
-        let zeroed = word ^ (ONES * u64::from(wanted));
-        zeroed.wrapping_sub(ONES) & !zeroed & (ONES << 7)
-    };
-    (marks(b'"') | marks(b'\\')).trailing_zeros() as usize / 8
+fn padded(chunk: &[u8]) -> [u8; BLOCK_BYTES] {
+    let mut block = [0; BLOCK_BYTES];
+    block[..chunk.len()].copy_from_slice(chunk);
+    block
 }
 
-fn short_tail(bytes: &[u8], mut at: usize) -> usize {
-    while let Some(&byte) = bytes.get(at) {
-        if byte == b'"' {
-            return at + 1;
-        }
-        at += if byte == b'\\' { 2 } else { 1 };
-    }
-    bytes.len()
+fn places_of(bytes: u8x32, wanted: u8) -> Places {
+    bytes.simd_eq(u8x32::splat(wanted)).to_bitmask()
 }
 
-/// Passes the blocks in which the string cannot end. A result is often JSON inside a string, with an escaped quote
-/// every few bytes, so stopping at each quote would be slow.
-fn skip_blocks(bytes: &[u8], from: usize) -> usize {
-    // Without branches, so that it compiles to vector instructions.
-    let may_end = |window: &[u8; BLOCK + 2]| {
-        let is_end = |at: usize| (window[at + 2] == b'"') & ((window[at + 1] != b'\\') | (window[at] == b'\\'));
-        (0..BLOCK).fold(false, |found, at| found | is_end(at))
-    };
-    let mut at = from;
-    while bytes[at - 2..].first_chunk().is_some_and(|window| !may_end(window)) {
-        at += BLOCK;
-    }
-    // The last block may have ended in the middle of an escape.
-    at + bytes[from..at].iter().rev().take_while(|&&byte| byte == b'\\').count() % 2
+/// The places from the first mark up to the second, from the third up to the fourth, and so on.
+fn between(marks: Places) -> Places {
+    [1, 2, 4, 8, 16].into_iter().fold(marks, |places, shift| places ^ places << shift)
 }

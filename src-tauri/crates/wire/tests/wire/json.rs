@@ -42,7 +42,7 @@ proptest! {
 
     // Long strings are passed a block at a time, so escapes must be tried at every place in a block.
     #[test]
-    fn a_long_string_ends_where_it_does(runs in prop::collection::vec(("[a\"\\\\é]{1,3}", 0..70usize), 0..8)) {
+    fn a_long_string_ends_where_it_does(runs in prop::collection::vec(("[a\"\\\\é{\\]]{1,3}", 0..70usize), 0..8)) {
         let long: String = runs.iter().map(|(run, times)| run.repeat(*times)).collect();
         let value = serde_json::json!([long, { long.clone(): long }, long]);
         prop_assert_eq!(rebuild(Json::parse(&value.to_string()).unwrap()), value);
@@ -55,6 +55,13 @@ fn nesting_is_allowed_up_to_the_limit() {
     assert!(Json::parse(&nested(128)).is_ok());
     assert!(Json::parse(&nested(129)).unwrap_err().to_string().contains("128 levels"));
     assert!(Json::parse(&nested(1_000_000)).is_err());
+}
+
+#[test]
+fn a_value_is_what_stands_between_white_space() {
+    let value = r#"{"$serde_json::private::RawValue":1}"#;
+    assert_eq!(Json::parse(&format!(" \t{value}\r\n")).unwrap().text(), value);
+    assert!(Json::parse("1 2").is_err() && Json::parse("\u{c}1").is_err());
 }
 
 #[test]
