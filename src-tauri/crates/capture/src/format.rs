@@ -119,10 +119,16 @@ pub fn last_seq(db: &Connection) -> rusqlite::Result<u64> {
 
 /// Each record comes with the row that it belongs to.
 pub fn write_records(db: &Connection, records: &[(&Record, u64)]) -> rusqlite::Result<()> {
-    insert(db, "records", "(?, ?, ?, ?, ?, ?, ?, ?, ?)", records, |(record, row), bind| {
+    const COLUMNS: [&str; 9] = ["seq", "time", "channel", "direction", "parent", "row_seq", "masked", "raw", "client"];
+    // Where the numbers simply count on, they are left to SQLite.
+    let counts_on = records.iter().zip(last_seq(db)? + 1..).all(|((record, _), next)| record.seq == next);
+    let first_column = usize::from(counts_on);
+    insert(db, "records", &COLUMNS[first_column..], records, |(record, row), bind| {
         let Record { seq, time, channel, direction, parent, client, raw, masked } = record;
         let masked = (!masked.is_empty()).then(|| serde_json::json!(masked).to_string());
-        bind(params![seq, time, channel.as_str(), direction.as_str(), parent, row, masked, raw, client])
+        bind(
+            &params![seq, time, channel.as_str(), direction.as_str(), parent, row, masked, raw, client][first_column..],
+        )
     })
 }
 
@@ -141,7 +147,26 @@ pub fn read_record(row: &Row<'_>) -> rusqlite::Result<Record> {
 }
 
 pub fn write_summaries(db: &Connection, rows: &[&RowSummary]) -> rusqlite::Result<()> {
-    insert(db, "summaries", "(NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", rows, |row, bind| {
+    const COLUMNS: [&str; 17] = [
+        "seq",
+        "time",
+        "kind",
+        "channel",
+        "direction",
+        "status",
+        "method",
+        "target",
+        "label",
+        "outcome",
+        "duration",
+        "bytes",
+        "message",
+        "reply",
+        "under",
+        "steps",
+        "client",
+    ];
+    insert(db, "summaries", &COLUMNS, rows, |row, bind| {
         bind(params![
             row.seq,
             row.time,
@@ -166,18 +191,20 @@ pub fn write_summaries(db: &Connection, rows: &[&RowSummary]) -> rusqlite::Resul
 
 type Bind<'a> = &'a mut dyn FnMut(&[&dyn ToSql]) -> rusqlite::Result<()>;
 
-/// Starting a statement costs as much as a row, so each takes several. `bind_row` fills the `places` of one.
+/// Starting a statement costs as much as a row, so each takes several. `bind_row` fills the `columns` of one.
 fn insert<T>(
     db: &Connection,
     table: &str,
-    places: &str,
+    columns: &[&str],
     rows: &[T],
     bind_row: impl Fn(&T, Bind<'_>) -> rusqlite::Result<()>,
 ) -> rusqlite::Result<()> {
+    let (names, places) = (columns.join(", "), format!("({})", vec!["?"; columns.len()].join(", ")));
     let (many, rest) = rows.split_at(rows.len() - rows.len() % ROWS_A_STATEMENT);
     for (rows, count) in [(many, ROWS_A_STATEMENT), (rest, 1)].into_iter().filter(|(rows, _)| !rows.is_empty()) {
-        // The caller gives up its whole transaction on a failure, and with OR FAIL a statement keeps no journal.
-        let sql = format!("INSERT OR FAIL INTO {table} VALUES {}", vec![places; count].join(", "));
+        // With OR FAIL, and unless it names the key, a statement keeps no journal of its own. It needs none, since the
+        // caller gives up its whole transaction on a failure.
+        let sql = format!("INSERT OR FAIL INTO {table} ({names}) VALUES {}", vec![&*places; count].join(", "));
         let mut statement = db.prepare_cached(&sql)?;
         for rows in rows.chunks(count) {
             let mut numbers = 1_usize..;

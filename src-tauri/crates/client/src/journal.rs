@@ -108,6 +108,10 @@ impl Journal {
 
     /// Waits while the capture is far behind the traffic.
     pub async fn keep_pace(&self) {
+        // A reader that waits for each next line takes the core from the server thousands of times a second.
+        if self.recorder.is_in_flood() {
+            std::thread::yield_now();
+        }
         while self.recorder.is_behind() {
             tokio::time::sleep(Duration::from_millis(2)).await;
         }

@@ -21,6 +21,8 @@ use crate::{Budget, Error, InFile, Meta, Result, Timeline, files, format};
 
 /// Past this, a session stops reading, so that a flood slows its sender instead of filling memory.
 const SESSION_BACKLOG: Backlog = Backlog { records: 4000, bytes: 8 << 20, age: Duration::MAX };
+/// Only a flood leaves so many records unwritten.
+const FLOOD_BACKLOG: Backlog = Backlog { records: 100, bytes: usize::MAX, age: Duration::MAX };
 /// Past this, a relay passes nothing on. It is written in a few dozen milliseconds.
 const RELAY_BACKLOG: Backlog = Backlog { records: 1000, bytes: 2 << 20, age: Duration::from_millis(80) };
 
@@ -128,6 +130,10 @@ impl Recorder {
     pub fn begin_partial_record(&self) -> PartialRecord {
         self.queue.change(|state| state.partial_records += 1);
         PartialRecord(self.queue.clone())
+    }
+
+    pub fn is_in_flood(&self) -> bool {
+        self.queue.read(|state| state.exceeds(&FLOOD_BACKLOG))
     }
 
     /// A session stops reading while this holds.
