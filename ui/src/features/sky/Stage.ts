@@ -90,12 +90,11 @@ export class Stage {
       this.telescope.revealAll(answer.tools.map(({ body }) => body));
   }
 
-  /** Pulses each star whose calls have begun or ended since the last report. */
+  /** Pulses each star whose calls have ended since the last report. */
   setTraffic(traffic: Traffic) {
     for (const [id, { calls, pending }] of this.#traffic ? traffic : []) {
       const before = this.#traffic?.get(id) ?? { calls: 0, pending: 0 };
-      if (calls > before.calls || (calls === before.calls && pending < before.pending))
-        this.#pulses.set(id, new Tween(PULSE));
+      if (calls - pending > before.calls - before.pending) this.#pulses.set(id, new Tween(PULSE));
     }
     this.#traffic = traffic;
     this.#request();
