@@ -1,4 +1,5 @@
-//! `merak call`, `read`, `prompt` and `send`: one request each.
+//! `merak call`, `read`, `prompt` and `send`: one request each. They print before the server is ended, which may take
+//! seconds.
 
 use clap::Args;
 use merak_base::{Failure, FailureCode, Result};
@@ -82,23 +83,25 @@ impl Given {
 impl CallTool {
     pub fn run(self, context: &Context) -> Result<Exit> {
         let whole = self.given.whole()?;
-        let (reply, is_unlisted) = session::visit(context, &self.target, async |visit, control| {
+        session::visit(context, &self.target, async |visit, control| {
             // The schema types the values. A list that fails stops nothing: the call may work.
             let listing = visit.connection.list(ItemKind::Tool).await?;
             let tool = listing.items.iter().find(|tool| tool.summary.key == self.tool);
             let given = whole.unwrap_or_else(|| self.given.typed_for(tool));
             let call = Call { as_task: self.task, ..Call::new(ItemKind::Tool, &self.tool, given.json()) };
             let reply = call.make(&visit.connection, control).await?;
-            let (findings, ()) = tokio::join!(visit.findings_of_call(), visit.connection.disconnect());
-            // The result matters more than a capture that cannot be read back.
-            findings.unwrap_or_default().iter().for_each(output::finding);
-            Ok((reply, tool.is_none() && listing.failure.is_none()))
-        })?;
-        let exit = print_result(context, &reply).unwrap_or_else(|failure| exit::report(&failure));
-        if is_unlisted {
-            output::warning(&format!("The server lists no tool {:?}", self.tool));
-        }
-        Ok(if is_unlisted && reply.is_error { Exit::ToolError } else { exit })
+            let print = async {
+                // The result matters more than a capture that cannot be read back.
+                visit.findings_of_call().await.unwrap_or_default().iter().for_each(output::finding);
+                print_result(context, &reply).unwrap_or_else(|failure| exit::report(&failure))
+            };
+            let (exit, ()) = tokio::join!(print, visit.connection.disconnect());
+            let is_unlisted = tool.is_none() && listing.failure.is_none();
+            if is_unlisted {
+                output::warning(&format!("The server lists no tool {:?}", self.tool));
+            }
+            Ok(if is_unlisted && reply.is_error { Exit::ToolError } else { exit })
+        })
     }
 }
 
@@ -112,10 +115,9 @@ impl Read {
             return Err(Failure::usage(format!("{:?} is no URI template, so it takes no variables", self.uri)));
         }
         let kind = if has_variables { ItemKind::Template } else { ItemKind::Resource };
-        let reply = session::visit(context, &self.target, async |visit, control| {
-            Call::new(kind, &self.uri, given.json()).make(&visit.connection, control).await
-        })?;
-        print_result(context, &reply)
+        session::visit(context, &self.target, async |visit, control| {
+            print_result(context, &Call::new(kind, &self.uri, given.json()).make(&visit.connection, control).await?)
+        })
     }
 }
 
@@ -123,10 +125,10 @@ impl Prompt {
     pub fn run(self, context: &Context) -> Result<Exit> {
         // A prompt's arguments are all strings.
         let given = self.given.whole()?.unwrap_or_else(|| self.given.paired(|_, text| JsonBuf::string(text)));
-        let reply = session::visit(context, &self.target, async |visit, control| {
-            Call::new(ItemKind::Prompt, &self.name, given.json()).make(&visit.connection, control).await
-        })?;
-        print_result(context, &reply)
+        let call = Call::new(ItemKind::Prompt, &self.name, given.json());
+        session::visit(context, &self.target, async |visit, control| {
+            print_result(context, &call.make(&visit.connection, control).await?)
+        })
     }
 }
 
@@ -136,19 +138,18 @@ impl Send {
         if let Err(error) = Json::parse(&frame) {
             output::warning(&format!("This is not valid JSON ({error}). It is sent all the same."));
         }
-        let reply = session::visit(context, &self.target, async |visit, control| {
-            visit.connection.send_verbatim(&frame, control).await
-        })?;
-        let Some(reply) = reply else {
-            output::remark(&styled(DIM, "Sent. No reply came, and none is owed."));
-            return Ok(Exit::Done);
-        };
-        if context.json {
-            output::json(reply.frame.json().text());
-        } else {
-            output::line(&styled(output::PLAIN, &reply.frame.json().pretty()));
-        }
-        reply.result().map(|_| exit_for(&reply))
+        session::visit(context, &self.target, async |visit, control| {
+            let Some(reply) = visit.connection.send_verbatim(&frame, control).await? else {
+                output::remark(&styled(DIM, "Sent. No reply came, and none is owed."));
+                return Ok(Exit::Done);
+            };
+            if context.json {
+                output::json(reply.frame.json().text());
+            } else {
+                output::line(&styled(output::PLAIN, &reply.frame.json().pretty()));
+            }
+            reply.result().map(|_| exit_for(&reply))
+        })
     }
 }
 

@@ -197,3 +197,19 @@ mod descendants {
         }
     }
 }
+
+#[cfg(unix)]
+#[test]
+fn a_result_is_printed_before_the_server_has_ended() {
+    let ends_after_the_output = r#"trap "" TERM; node "$0"; until [ -s "$1" ]; do sleep 0.02; done; touch "$1.seen""#;
+    let server = crate::support::in_tests("fixtures/hostile-server.mjs");
+    let ping = r#"{"jsonrpc":"2.0","id":"a","method":"ping"}"#;
+    for [command, subject] in [["call", "any"], ["read", "file:///any"], ["prompt", "any"], ["send", ping]] {
+        let merak = Merak::new();
+        let output = merak.home.path().join("output");
+        let target = ["--", "sh", "-c", ends_after_the_output, &server, output.to_str().unwrap()].map(String::from);
+        let file = std::fs::File::create(&output).unwrap();
+        merak.command(&[command, subject, "--json"], &target).stdout(file).output().unwrap();
+        assert!(output.with_extension("seen").exists(), "{command}");
+    }
+}
