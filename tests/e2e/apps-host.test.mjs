@@ -27,6 +27,8 @@ async function switchHost(window, option) {
   await reloading(window, () => window.click(".app-host label", option));
   await window.press(Key.ESCAPE);
   await window.gone(".app-host");
+  // Left over the app, the pointer would keep a warning from opening the diagnosis.
+  await window.driver.actions().move({ x: 1, y: 1, duration: 0 }).perform();
 }
 
 windowTest("an app gets its input, result, context and teardown in order", { servers }, async (window) => {
@@ -117,6 +119,38 @@ windowTest("a late fault leaves the buttons of a question where they are", { ser
   await window.gone(".app-consent");
   await fail("afterwards");
   await finding(window, "afterwards");
+});
+
+windowTest("an app cannot put the button that agrees under the pointer", { servers }, async (window) => {
+  await connect(window, "one");
+  await openApp(window, "puppet");
+  const resize = (height) =>
+    asApp(window, (height) => post({ method: "ui/notifications/size-changed", params: { height } }), height);
+  await resize(200);
+  await until("the first height", async () => (await frameHeight(window)) === 200);
+  await window.run(() => {
+    const note = () => (globalThis.atFirst ??= document.querySelector(".app-consent .primary")?.disabled);
+    new MutationObserver(note).observe(document.body, { childList: true, subtree: true });
+  });
+  await asApp(window, () => void ask("ui/open-link", { url: "https://moving.test/" }));
+  await window.find(".app-consent .primary:enabled");
+  assert.equal(await window.run(() => globalThis.atFirst), true);
+
+  await resize(120);
+  assert.equal((await ask(window, "ui/request-display-mode", { mode: "fullscreen" })).result.mode, "inline");
+  assert.equal(await frameHeight(window), 200);
+  await window.click(".app-consent button", "Decline");
+  await until("the height that was held back", async () => (await frameHeight(window)) === 120);
+  assert.equal((await ask(window, "ui/request-display-mode", { mode: "fullscreen" })).result.mode, "fullscreen");
+});
+
+windowTest("a warning opens no sheet over an app that is in use", { servers }, async (window) => {
+  await connect(window, "one");
+  await openApp(window, "puppet");
+  await asApp(window, () => addEventListener("click", () => parent.postMessage("no JSON-RPC", "*")));
+  await window.click(`${SHOWN} iframe`);
+  await window.find(`${SHOWN} .app-status button`, "Diagnosis 1");
+  assert.equal(await window.count(".app-sheet"), 0);
 });
 
 windowTest("the host is emulated, and links and downloads wait for consent", withFakeDesktop, async (window) => {

@@ -75,7 +75,7 @@ function useOpensByItself(faults: number, hasError: boolean, stage: Props["stage
   const [opens, setOpens] = useState(false);
   useLayoutEffect(() => {
     const isAsking = !!stage.current?.querySelector(".app-consent");
-    const isInUse = !!stage.current?.contains(document.activeElement);
+    const isInUse = !!stage.current?.querySelector("iframe:hover") || !!stage.current?.contains(document.activeElement);
     setOpens((isOpen) => faults > 0 && (isOpen || (!isAsking && (hasError || !isInUse))));
   }, [faults, hasError, stage]);
   return opens;
