@@ -129,9 +129,15 @@ fn a_private_key_stands_in_for_a_client_secret() {
     let server = crate::sign_in::start(json!({ "methods": ["private_key_jwt"], "clients": clients }));
     let (bundle, read) = (files.path("bundle.pem"), |file| std::fs::read_to_string(files.path(file)).unwrap());
     std::fs::write(&bundle, read("ca.pem") + &read("rsa.key") + &read("ca.pem")).unwrap();
-    for (client, key, code) in
-        [("elliptic", &elliptic, 0), ("rsa", &rsa, 0), ("rsa", &bundle, 0), ("rsa", &elliptic, 3)]
-    {
+    let from_windows = files.path("windows.key");
+    std::fs::write(&from_windows, read("server.key").lines().collect::<Vec<_>>().join("\r\n")).unwrap();
+    for (client, key, code) in [
+        ("elliptic", &elliptic, 0),
+        ("elliptic", &from_windows, 0),
+        ("rsa", &rsa, 0),
+        ("rsa", &bundle, 0),
+        ("rsa", &elliptic, 3),
+    ] {
         let (merak, args) = (Merak::new(), ["--client-credentials", "--client-id", client, "--private-key", key]);
         merak.run(&[&["call", "read"], &args[..]].concat(), &server.target()).exits(code);
         assert!(merak.raw("").contains("client_assertion=[masked:client_assertion]"));

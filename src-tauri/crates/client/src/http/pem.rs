@@ -17,8 +17,9 @@ pub fn text(file: &str) -> Result<String> {
     let in_home = || Some(dirs::home_dir()?.join(Path::new(file).strip_prefix("~").ok()?));
     let bytes = std::fs::read(in_home().unwrap_or_else(|| file.into())).map_err(|error| unusable(file, error))?;
     let text = String::from_utf8(bytes).map_err(|_| unusable(file, "it is not PEM text in UTF-8").fix(CONVERT))?;
-    // Indented, as it is when copied out of YAML, the parser would see no section at all.
-    Ok(text.trim_start_matches('\u{feff}').split(['\n', '\r']).map(|line| line.trim().to_owned() + "\n").collect())
+    // Indented, as it is when copied out of YAML, a parser would see no section, and a blank line would end a header.
+    let lines = text.trim_start_matches('\u{feff}').split(['\n', '\r']).map(str::trim).filter(|line| !line.is_empty());
+    Ok(lines.flat_map(|line| [line, "\n"]).collect())
 }
 
 pub fn certificates(file: &str) -> Result<Vec<CertificateDer<'static>>> {
