@@ -28,7 +28,9 @@ impl Project {
         let log = format!("--env=LOG={}", self.folder.path().join("log").display());
         let variables = variables.iter().map(|(name, value)| format!("--env={name}={value}"));
         let options = variables.chain([log, format!("--cwd={source}")]);
-        self.bench.connect("a", &options.chain(node("fixtures/noting-server.mjs", &[])).collect::<Vec<_>>());
+        // Only on Linux can Merak tell a person's save of any other file from the server's.
+        let named: &[&str] = if cfg!(target_os = "linux") { &[] } else { &["main.js"] };
+        self.bench.connect("a", &options.chain(node("fixtures/noting-server.mjs", named)).collect::<Vec<_>>());
         self.bench.ask("restart_folder_set", json!({ "server": "a", "folder": source }));
     }
 
@@ -103,9 +105,15 @@ fn a_cancelled_call_is_neither_repeated_nor_offered() {
 #[test]
 fn what_a_server_writes_late_makes_no_loop_and_no_second_write() {
     std::thread::scope(|scope| {
-        for (file, delay) in [("notes.json", "500"), ("notes.json", "1500"), ("report.html", "700")] {
+        // Of a server that logs without pause, Merak cannot tell when it writes a file.
+        for (file, delay, chatter) in [
+            ("notes.json", "500", ""),
+            ("notes.json", "1500", ""),
+            ("report.html", "700", ""),
+            ("report.html", "2000", "yes"),
+        ] {
             scope.spawn(move || {
-                let project = Project::new(&[("NOTES", file), ("DELAY_MS", delay)]);
+                let project = Project::new(&[("NOTES", file), ("DELAY_MS", delay), ("CHATTER", chatter)]);
                 project.bench.ask("repeat_allow", json!({ "server": "a", "tool": "pay", "allowed": true }));
                 project.bench.call("a", "pay");
                 eventually("the file is taken for the server's own", || project.view()["ownFiles"] == json!([file]));

@@ -34,6 +34,8 @@ use crate::shared::{Shared, millis};
 
 /// A server may write a file just after it has answered, and the news takes a moment to arrive.
 const AFTERMATH_MICROS: i64 = 300_000;
+/// Where Merak cannot see who writes, a file that changes this long after a start or a call may still be the server's.
+const LONGEST_ECHO_MICROS: i64 = 10_000_000;
 const MOST_FILES_NAMED: usize = 5;
 /// A server at a URL without a command is restarted by its own tools, which need this long to stop the old one.
 const HTTP_PAUSE: Duration = Duration::from_secs(1);
@@ -185,15 +187,16 @@ impl RestartOnSave {
     }
 
     fn activity(&self, server: &ServerId) -> Activity {
-        let (lately, state, open) =
-            (merak_capture::now() - AFTERMATH_MICROS, self.state_of(server), self.connections.find(server));
-        let has_just_started = self.folders.lock().get(server).is_some_and(|folder| folder.started_at > lately);
+        let (state, open) = (self.state_of(server), self.connections.find(server));
+        let has_worked_within = |micros| {
+            let since = merak_capture::now() - micros;
+            let has_started = self.folders.lock().get(server).is_some_and(|folder| folder.started_at > since);
+            has_started || self.calls.has_worked_since(server, since)
+        };
         let is_listing = open.as_ref().is_some_and(|open| open.connection.catalog().is_loading);
         Activity {
-            is_working: has_just_started
-                || is_listing
-                || state == ConnectionState::Connecting
-                || self.calls.has_worked_since(server, lately),
+            is_working: is_listing || state == ConnectionState::Connecting || has_worked_within(AFTERMATH_MICROS),
+            has_long_rested: !has_worked_within(LONGEST_ECHO_MICROS),
             is_stopped: state != ConnectionState::Connected
                 && open.as_ref().is_none_or(|open| open.server.profile.has_command()),
             process: open.and_then(|open| open.connection.process_id()),

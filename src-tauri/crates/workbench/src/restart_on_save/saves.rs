@@ -20,8 +20,6 @@ const LONGEST_BURST: Duration = Duration::from_secs(1);
 const MOST_RESTARTS_BY_KNOWN_CODE: usize = 10;
 /// The same for code that has only just appeared, and for other files where the writer is unknown.
 const MOST_RESTARTS_BY_OTHER_FILES: usize = 2;
-/// Where the writer is unknown, code that changes later than this after the last change is taken to be a person's.
-const LONGEST_ECHO: Duration = Duration::from_secs(10);
 
 pub struct Saves {
     sources: Sources,
@@ -31,7 +29,6 @@ pub struct Saves {
     meter: WriteMeter,
     /// Those that were there when restart on save began.
     first_files: HashSet<PathBuf>,
-    last_save: Option<Instant>,
     /// What code files held when they last changed.
     digests: HashMap<PathBuf, Vec<u8>>,
     saved_by_person: HashSet<PathBuf>,
@@ -43,6 +40,8 @@ pub struct Saves {
 pub struct Activity {
     /// It is starting or answering, or has only just finished.
     pub is_working: bool,
+    /// It has done neither for so long that a change of code is hardly its echo.
+    pub has_long_rested: bool,
     /// It is a command that does not run.
     pub is_stopped: bool,
     pub process: Option<u32>,
@@ -70,7 +69,6 @@ impl Saves {
             ring,
             rung,
             meter: WriteMeter::default(),
-            last_save: None,
             digests: HashMap::new(),
             saved_by_person: HashSet::new(),
             doubtful_changes: HashMap::new(),
@@ -100,18 +98,18 @@ impl Saves {
             changed.retain(|file| !test_files.contains(file));
             self.scan = scan;
             if !changed.is_empty() {
-                return Ok(self.judge(changed, writer));
+                return Ok(self.judge(changed, writer, at_first.has_long_rested));
             }
         }
     }
 
-    fn judge(&mut self, changed: Vec<PathBuf>, writer: Writer) -> Save {
-        let (mut save, is_late) = (Save::default(), self.last_save.is_none_or(|last| last.elapsed() >= LONGEST_ECHO));
+    fn judge(&mut self, changed: Vec<PathBuf>, writer: Writer, has_long_rested: bool) -> Save {
+        let mut save = Save::default();
         for file in changed {
             let name = file.strip_prefix(&self.sources.folder).unwrap_or(&file).display().to_string();
             let is_code = self.sources.is_code(&file) || name == ".env";
             let is_new_code = is_code && self.has_new_content(&file);
-            if writer == Writer::Person || (writer == Writer::Unknown && is_new_code && is_late) {
+            if writer == Writer::Person || (writer == Writer::Unknown && is_new_code && has_long_rested) {
                 self.doubtful_changes.clear();
                 self.saved_by_person.insert(file);
                 save.is_by_person = true;
@@ -128,14 +126,12 @@ impl Saves {
                 (false, true) => MOST_RESTARTS_BY_OTHER_FILES,
                 (false, false) => 0,
             };
+            let is_persons_code = is_code && writer != Writer::Unknown && self.saved_by_person.contains(&file);
             // A server does not rewrite the script that it runs.
-            save.is_by_person |= self.sources.is_entry(&file) || (is_code && self.saved_by_person.contains(&file));
+            save.is_by_person |= self.sources.is_entry(&file) || is_persons_code;
             let changes = self.doubtful_changes.entry(file).or_default();
             *changes += 1;
             if *changes <= most { &mut save.files } else { &mut save.ignored }.push(name);
-        }
-        if !save.files.is_empty() {
-            self.last_save = Some(Instant::now());
         }
         save
     }
