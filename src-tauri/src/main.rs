@@ -1,6 +1,7 @@
 //! `merak-desktop`: the window around the workbench. Only this crate knows Tauri.
 #![cfg_attr(not(debug_assertions), windows_subsystem = "windows")]
 
+mod appimage;
 mod bridge;
 #[cfg(target_os = "linux")]
 mod draw;
@@ -19,6 +20,8 @@ use merak_flags::Opening;
 use merak_wire::text::printable;
 use merak_workbench::Workbench;
 use tauri::{RunEvent, async_runtime};
+
+use crate::appimage::AppImage;
 
 /// An inspector for MCP servers.
 #[derive(Parser)]
@@ -42,30 +45,33 @@ enum Command {
 }
 
 fn main() -> ExitCode {
-    let outcome = match Cli::try_parse() {
-        Ok(cli) => run(cli),
-        Err(error) => {
-            let _ = error.print();
-            return ExitCode::from(u8::from(error.use_stderr()));
-        }
-    };
-    outcome.map_or_else(
-        |error| {
-            eprintln!("error: {}", printable(&error.to_string()));
-            ExitCode::FAILURE
-        },
-        |()| ExitCode::SUCCESS,
-    )
+    run().unwrap_or_else(|error| {
+        eprintln!("error: {}", printable(&error.to_string()));
+        ExitCode::FAILURE
+    })
 }
 
-fn run(Cli { opening, command }: Cli) -> Result<(), Box<dyn std::error::Error>> {
+fn run() -> Result<ExitCode, Box<dyn std::error::Error>> {
+    let appimage = AppImage::leave();
+    appimage.iter().try_for_each(AppImage::become_command_line_if_meant)?;
+    let Cli { opening, command } = match Cli::try_parse() {
+        Ok(cli) => cli,
+        Err(error) => {
+            let _ = error.print();
+            return Ok(ExitCode::from(u8::from(error.use_stderr())));
+        }
+    };
     let home = Home::locate()?;
     match command {
-        Some(Command::Serve(server)) => Ok(server.serve(&home)?),
+        Some(Command::Serve(server)) => server.serve(&home)?,
         #[cfg(target_os = "linux")]
-        Some(Command::Draw { frame_source }) => draw::run(context(), frame_source),
-        None => show_window(home, &opening),
+        Some(Command::Draw { frame_source }) => {
+            appimage.iter().try_for_each(AppImage::enter)?;
+            draw::run(context(), frame_source)?;
+        }
+        None => show_window(home, &opening, appimage.as_ref())?,
     }
+    Ok(ExitCode::SUCCESS)
 }
 
 /// The configuration and the page, embedded once.
@@ -73,12 +79,16 @@ fn context() -> tauri::Context {
     tauri::generate_context!()
 }
 
-fn show_window(home: Home, opening: &Opening) -> Result<(), Box<dyn std::error::Error>> {
-    keep_own_state_from_children(window::choose_renderer());
+fn show_window(home: Home, opening: &Opening, appimage: Option<&AppImage>) -> Result<(), Box<dyn std::error::Error>> {
+    let of_renderer = window::choose_renderer().into_iter().map(|name| (name, None));
+    keep_own_state_from_children(of_renderer.chain(appimage.into_iter().flat_map(AppImage::own_variables)).collect());
+    let appimage_runtime = appimage.map(AppImage::runtime).transpose()?;
+    appimage_runtime.iter().for_each(|runtime| async_runtime::set(runtime.handle().clone()));
     let preferences_file = home.path("window.json");
     let workbench = Workbench::start(home, async_runtime::handle().inner().clone());
     // Before the window, so that the server starts while the page loads.
     workbench.open(opening)?;
+    appimage.into_iter().try_for_each(AppImage::enter)?;
     let mut context = context();
     let sandbox =
         workbench.serve_apps().map_err(|error| format!("No loopback port for apps could be opened: {error}"))?;

@@ -33,10 +33,10 @@ export function within(timeout, what, promise) {
 }
 
 /** Starts a process in a group of its own. It logs to a file, since an orphan would hold a pipe open. */
-export function start(command, args, { env, log, extraPipe = false }) {
+export function start(command, args, { cwd, env, log, extraPipe = false }) {
   const file = openSync(log, "a");
   const stdio = ["ignore", file, file, ...(extraPipe ? ["pipe"] : [])];
-  const child = spawn(command, args, { env: { ...process.env, ...env }, stdio, detached: true });
+  const child = spawn(command, args, { cwd, env: { ...process.env, ...env }, stdio, detached: true });
   closeSync(file);
   return child;
 }

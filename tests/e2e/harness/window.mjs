@@ -33,20 +33,20 @@ export class Window extends Page {
     await until("WebKitWebDriver", async () => (await fetch(`${this.#url}/status`)).ok);
   }
 
-  /** Launches the app without a driver. `options` are those of `spawn`. */
-  launchApart(args, options) {
-    return this.spawn(join(BINARIES, "merak-desktop"), args, { ...options, env: { ...this.#env, ...options.env } });
+  /** Launches the app without a driver. `options` are those of `spawn`, and may name another `program`. */
+  launchApart(args, { program = join(BINARIES, "merak-desktop"), ...options }) {
+    return this.spawn(program, args, { ...options, env: { ...this.#env, ...options.env } });
   }
 
   /**
    * Relaunches the app apart from the driver, which kills an app of its own when the page's process ends.
    * Returns a function that attaches a new session after that. The app is left alone for `pause` milliseconds.
    */
-  async restartApart(pause = 0) {
+  async restartApart(pause = 0, options = {}) {
     await this.quit();
     const address = `127.0.0.1:${await getPort({ host: "127.0.0.1" })}`;
     this.launchedAt = Date.now();
-    this.launchApart([], { env: { WEBKIT_INSPECTOR_SERVER: address } });
+    this.appApart = this.launchApart([], { ...options, env: { ...options.env, WEBKIT_INSPECTOR_SERVER: address } });
     await sleep(pause);
     const attach = async () => {
       await this.#startDriver(`--target=${address}`);

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use tokio::io::{AsyncBufReadExt, BufReader};
 
-use super::child_command;
+use super::{child_command, inherited_path};
 
 const TIME_LIMIT: Duration = Duration::from_secs(5);
 /// Profiles print greetings, so the answer is announced.
@@ -17,7 +17,7 @@ const ANNOUNCEMENT: &str = "merak-login-path";
 pub async fn login_path() -> Option<OsString> {
     let answer = tokio::time::timeout(TIME_LIMIT, ask_shell()).await.ok()??;
     let login: Vec<_> = env::split_paths(&answer).collect();
-    let own = env::var_os("PATH").unwrap_or_default();
+    let own = inherited_path().unwrap_or_default();
     let only_ours: Vec<_> = env::split_paths(&own).filter(|folder| !login.contains(folder)).collect();
     env::join_paths([only_ours, login].concat()).ok()
 }

@@ -19,7 +19,9 @@ use tokio::process::{ChildStderr, ChildStdin, ChildStdout};
 use tokio::time::timeout;
 
 use self::inheritance::child_command;
-pub use self::inheritance::keep_own_state_from_children;
+#[cfg(target_os = "linux")]
+pub(crate) use self::inheritance::without_own_state;
+pub use self::inheritance::{OwnVariables, appimage_launcher, inherited_path, keep_own_state_from_children};
 pub use self::login_path::login_path;
 pub use self::program::Program;
 use crate::{Failure, FailureCode, Result};
@@ -128,7 +130,7 @@ pub fn kill_group(leader: u32) {
 
 /// Lets another program take this one's place. On Unix it returns only if that fails.
 pub fn replace_with(program: &Path, args: impl IntoIterator<Item = OsString>) -> std::io::Result<ExitStatus> {
-    let mut command = std::process::Command::new(program);
+    let mut command = inheritance::without_own_state(std::process::Command::new(program));
     #[cfg(unix)]
     return Err(std::os::unix::process::CommandExt::exec(command.args(args)));
     #[cfg(not(unix))]

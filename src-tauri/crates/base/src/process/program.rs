@@ -38,7 +38,7 @@ impl Program {
     }
 
     pub(super) fn search_path(&self) -> Option<OsString> {
-        self.env.get("PATH").map(OsString::from).or(self.inherited_path.clone()).or_else(|| std::env::var_os("PATH"))
+        self.env.get("PATH").map(OsString::from).or(self.inherited_path.clone()).or_else(super::inherited_path)
     }
 
     pub fn working_folder(&self) -> Result<PathBuf> {
@@ -58,8 +58,15 @@ impl Program {
 }
 
 /// Looks the command up as a shell would, with PATHEXT on Windows.
+fn look_up(name: &str, path: Option<&OsString>, folder: &Path) -> Option<PathBuf> {
+    // Hosts start the tap with a few variables only, and this is not among them.
+    let lacks_endings = cfg!(windows) && std::env::var_os("PATHEXT").is_none();
+    let endings: &[&str] = if lacks_endings { &[".com", ".exe", ".bat", ".cmd", ""] } else { &[""] };
+    endings.iter().find_map(|ending| which::which_in(format!("{name}{ending}"), path, folder).ok())
+}
+
 fn find_program(name: &str, path: Option<&OsString>, folder: &Path) -> Result<PathBuf> {
-    which::which_in(name, path, folder).map_err(|_| {
+    look_up(name, path, folder).ok_or_else(|| {
         let missing = Failure::new(FailureCode::Spawn, format!("The command {name:?} was not found"));
         if name.trim() != name {
             missing.fix("Remove the stray space at its start or end.")

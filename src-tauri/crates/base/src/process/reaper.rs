@@ -6,7 +6,7 @@ use std::process::Stdio;
 
 use tokio::process::Child;
 
-use super::child_command;
+use super::{child_command, inherited_path};
 
 /// It blocks on a pipe that only Merak holds. A line is Merak's order to kill; the pipe's end means that Merak is gone.
 const SCRIPT: &str = r#"read -r _ || { kill -s TERM -- "-$0" && sleep 1; }
@@ -27,7 +27,7 @@ impl Reaper {
         let mut shell = child_command("/bin/sh");
         shell.args(["-c", SCRIPT, &group.to_string(), mark]).args(file_to_remove).process_group(0);
         // Whoever ends all that inherited Merak's own environment must not end this before its work is done.
-        shell.env_clear().envs(std::env::var_os("PATH").map(|path| ("PATH", path)));
+        shell.env_clear().envs(inherited_path().map(|path| ("PATH", path)));
         let shell = shell.stdin(orders).stdout(Stdio::null()).stderr(Stdio::null()).spawn()?;
         Ok(Self { order, shell: Some(shell) })
     }

@@ -26,7 +26,7 @@ pub fn snippet(
         Snippet::of(name, profile, host, &Vault::new(home), merak)?
     };
     if found.is_none() && (tap || profile.command.as_deref() == Some("merak")) {
-        snippet.notes.insert(0, "The merak command was not found. Install it beside Merak, or on the PATH.".into());
+        snippet.notes.insert(0, "The merak command was not found. Put it on the PATH.".into());
     }
     Ok(snippet)
 }

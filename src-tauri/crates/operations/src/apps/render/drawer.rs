@@ -21,11 +21,11 @@ const READY: &str = "ready";
 const START_LIMIT: Duration = Duration::from_secs(30);
 const KEPT_STDERR_LINES: usize = 5;
 
-/// The one beside this program, or else the one on the PATH.
+/// The one beside this program, or else the one on the PATH. In an AppImage it needs what the launcher sets up.
 pub fn desktop_program() -> PathBuf {
     let name = format!("{DESKTOP}{}", std::env::consts::EXE_SUFFIX);
     let beside_us = std::env::current_exe().map(|ours| ours.with_file_name(name));
-    beside_us.ok().filter(|path| path.is_file()).unwrap_or(DESKTOP.into())
+    merak_base::process::appimage_launcher().or(beside_us.ok().filter(|path| path.is_file())).unwrap_or(DESKTOP.into())
 }
 
 pub struct Drawer {
