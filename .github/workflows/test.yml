@@ -36,7 +36,10 @@ jobs:
       - run: npm ci --prefix ui
       - run: npm ci --prefix tests
       - run: cargo clippy --workspace --locked --all-targets -- -D warnings
-      # The command line's own tests start shells, Ruby and Python as Linux has them.
-      - run: cargo test --workspace --locked --exclude merak
+      - if: runner.os == 'Windows'
+        run: cargo test --workspace --locked
+      # On Unix, the command line's own tests start shells, Ruby and Python as Linux has them.
+      - if: runner.os == 'macOS'
+        run: cargo test --workspace --locked --exclude merak
       - run: cargo run --locked --bin merak -- check -- merak serve coffee
       - run: npm test --prefix ui

@@ -18,7 +18,7 @@ export function CopyCall({ item, json, extras }: Props) {
     await copyCommand(rpc("call_text", { item, arguments: json, extras, form }));
   };
   const asCommand = { label: "Copy as a merak command", run: () => attempt(copy("merak")) };
-  const asCurl = { label: "Copy as curl", run: () => attempt(copy("curl")) };
+  const asCurl = { label: "Copy as curl (sh)", run: () => attempt(copy("curl")) };
   usePaletteAction(asCommand.label, asCommand.run);
   usePaletteAction(asCurl.label, speaksHttp ? asCurl.run : undefined);
   return (

@@ -73,6 +73,7 @@ fn the_taps_snippet_works_in_a_host_with_a_bare_environment() {
     user.merak.run(&["profile", "add", "demo", "--env", &format!("API_KEY={SECRET}")], &faulty(&[])).ok();
     let snippet = user.run(&["profile", "export", "demo", "--host", "claude-desktop", "--tap"], &[]).ok();
     let entry = &snippet.json()["mcpServers"]["demo"];
+    assert_eq!(entry["env"]["MERAK_SECRETS"], "file");
     let text = |value: &Value| value.as_str().unwrap().to_owned();
     let mut host = Command::new("node");
     host.args([in_tests("fixtures/sdk-host.mjs"), r#"[{"name":"env"}]"#.into(), text(&entry["command"])]);
@@ -110,6 +111,7 @@ fn a_urls_tap_listens_where_its_snippet_points() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs a POSIX shell")]
 fn a_copied_merak_command_sends_the_same_bytes_from_a_shell() {
     let bench = Bench::new();
     bench.connect("it's mine", &faulty(&[]));
@@ -125,6 +127,7 @@ fn a_copied_merak_command_sends_the_same_bytes_from_a_shell() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs a POSIX shell")]
 fn an_unsaved_server_is_spelled_out_and_its_secret_is_a_variable() {
     let bench = Bench::new();
     let (command, env) = (faulty(&[])[1..].to_vec(), vec![("API_KEY".into(), SECRET.into())]);
@@ -137,6 +140,7 @@ fn an_unsaved_server_is_spelled_out_and_its_secret_is_a_variable() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs a POSIX shell")]
 fn copied_curl_opens_a_session_in_the_legacy_era() {
     let (bench, everything) = (Bench::new(), HttpServer::start("everything.mjs", &["streamableHttp"]));
     bench.connect("all", &everything.target());
@@ -156,6 +160,7 @@ fn copied_curl_opens_a_session_in_the_legacy_era() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs a POSIX shell")]
 fn a_marker_in_a_copied_call_is_refilled_or_refused_and_never_sent() {
     let (bench, http) = (Bench::new(), HttpServer::start("modern-server.mjs", &["http"]));
     bench.connect("new", &[http.target(), vec![format!("--header=X-Key: {SECRET}")]].concat());
@@ -175,6 +180,7 @@ fn a_marker_in_a_copied_call_is_refilled_or_refused_and_never_sent() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs a POSIX shell")]
 fn copied_calls_of_every_kind_satisfy_a_modern_server() {
     let (bench, http) = (Bench::new(), HttpServer::start("modern-server.mjs", &["http"]));
     bench.connect("new", &http.target());
@@ -194,6 +200,7 @@ fn copied_calls_of_every_kind_satisfy_a_modern_server() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs a POSIX shell")]
 fn bash_completes_commands_flags_and_values() {
     let merak = Merak::new();
     let complete = |line: &str| {

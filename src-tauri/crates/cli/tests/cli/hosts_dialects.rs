@@ -124,12 +124,16 @@ fn a_bundles_manifest_gives_its_folder_and_asks_for_its_settings() {
         .ok()
         .prints("No value for nick")
         .prints("The default holds for folders");
-    assert_eq!(user.told("demo", "argv", &[]), json!([user.path("shop/a"), user.path("x"), "y"]));
+    assert_eq!(
+        user.told("demo", "argv", &[]),
+        json!([user.path("shop") + "/a", format!("{}/x", user.home.display()), "y"])
+    );
     let env = &user.told("demo", "env", &[])["env"];
     assert_eq!((&env["CODE"], env.get("NICK")), (&json!(SECRET), None));
     assert_eq!(user.merak.files_holding(SECRET), ["secrets.json"]);
     let for_uv = r#"{"name": "tea", "server": {"type": "uv", "entry_point": "src/server.py"}}"#;
-    let command = format!("uv run --directory {} src/server.py", user.path("tea"));
+    let folder = if cfg!(windows) { format!("'{}'", user.path("tea")) } else { user.path("tea") };
+    let command = format!("uv run --directory {folder} src/server.py");
     user.import(&[&user.write("tea/manifest.json", for_uv)]).ok().prints(&command);
     user.import(&[&user.write("shop.mcpb", "PK")]).exits(1).says("import the manifest.json in it");
 }

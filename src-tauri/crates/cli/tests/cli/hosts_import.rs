@@ -5,7 +5,11 @@ use serde_json::json;
 use crate::hosts_support::User;
 use crate::support::HttpServer;
 
-const SETTINGS: &str = if cfg!(target_os = "macos") { "Library/Application Support" } else { ".config" };
+const SETTINGS: &str = cfg_select! {
+    target_os = "macos" => "Library/Application Support",
+    windows => "AppData/Roaming",
+    _ => ".config",
+};
 const SECRET: &str = "s3cret-0123456789";
 
 #[test]
@@ -110,7 +114,7 @@ fn zed_has_three_shapes_and_extensions() {
         "postgres": {"source": "extension", "settings": {"database_url": "x"}},
         "web": {"url": "http://127.0.0.1:1/mcp", "headers": {}},
     }}"#;
-    user.write(".config/zed/settings.json", text);
+    user.write(&format!("{}/zed/settings.json", if cfg!(windows) { SETTINGS } else { ".config" }), text);
     user.import(&[]).exits(1).says("\"postgres\" was not imported").says("line 5").says("extension");
     assert_eq!([user.told("old", "argv", &[]), user.told("new", "argv", &[])], [json!(["old"]), json!(["new"])]);
     assert_eq!(user.profiles()["old"]["env"], json!({ "K": "v" }));

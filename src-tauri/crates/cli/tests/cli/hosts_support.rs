@@ -28,7 +28,7 @@ impl User {
     }
 
     pub fn path(&self, file: &str) -> String {
-        self.home.join(file).display().to_string()
+        self.home.join(file.replace('/', std::path::MAIN_SEPARATOR_STR)).display().to_string()
     }
 
     pub fn run(&self, args: &[&str], env: &[(&str, &str)]) -> Run {

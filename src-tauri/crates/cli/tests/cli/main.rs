@@ -25,6 +25,7 @@ mod load;
 mod lost_data;
 mod network;
 mod official;
+mod powershell;
 mod profiles;
 mod protocol_features;
 mod protocol_questions;

@@ -56,7 +56,7 @@ fn the_folder_and_variables_reach_the_child_beside_the_inherited_ones() {
 fn a_command_that_cannot_start_says_why() {
     let run =
         |args: &[&str]| Merak::new().run(&[&["list", "tools"], args].concat(), &[]).exits(1).says("start the process");
-    run(&["--", "no-such-program"]).says("was not found").says("searched /");
+    run(&["--", "no-such-program"]).says("was not found").says("searched ");
     run(&["--", "node "]).says("stray space");
     run(&["--", "node server.js"]).says("the rest as arguments");
     run(&["--cwd", "/no/such/folder", "--", "node"]).says("working folder");

@@ -105,7 +105,7 @@ impl Run {
 
 /// A path under the repository's `tests/`.
 pub fn in_tests(path: &str) -> String {
-    let root = Path::new(env!("CARGO_MANIFEST_DIR")).ancestors().nth(3).unwrap();
+    let root = std::path::absolute(Path::new(env!("CARGO_MANIFEST_DIR")).ancestors().nth(3).unwrap()).unwrap();
     // Windows takes these slashes too, and they need no escape in a config.
     root.join("tests").join(path).display().to_string().replace('\\', "/")
 }

@@ -227,6 +227,7 @@ fn failures_of(mut client: Command) -> BTreeMap<String, Option<String>> {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs the Python SDK")]
 fn our_verdict_for_each_official_sdk_is_what_its_client_does() {
     let command = |program: &str, script: &str| {
         let mut command = Command::new(program);

@@ -8,16 +8,17 @@ use serde_json::{Value, json};
 use crate::support::{HttpServer, Merak, eventually, faulty, node};
 
 pub struct Bench {
-    pub merak: Merak,
     pub workbench: Workbench,
     runtime: tokio::runtime::Runtime,
+    /// Dropped last, since Windows removes no folder that is in use.
+    pub merak: Merak,
 }
 
 impl Bench {
     pub fn new() -> Self {
         let (merak, runtime) = (Merak::new(), tokio::runtime::Runtime::new().unwrap());
         let workbench = Workbench::start(Home::at(merak.home.path().into()), runtime.handle().clone());
-        Self { merak, workbench, runtime }
+        Self { workbench, runtime, merak }
     }
 
     /// Another window on the same data folder.

@@ -1,12 +1,12 @@
-//! A call as text for a POSIX shell: a `merak` command, or curl. Secrets become variables.
+//! A call as text: a `merak` command for the user's shell, or curl for a POSIX one. Secrets become variables.
 
 use merak_base::{Failure, Result};
 use merak_client::catalog::{Item, ItemKind, arguments, template};
 use merak_client::{CallOptions, Handshake};
-use merak_profiles::hosts::shell_words::{Line, quote, target};
-use merak_profiles::hosts::variable_name;
+use merak_profiles::hosts::shell_words::{Line, target};
+use merak_profiles::hosts::{Shell, variable_name};
 use merak_profiles::{Profile, TransportKind, Vault};
-use merak_wire::json::{JsonBuf, Object};
+use merak_wire::json::{JsonBuf, Object, ascii_only};
 use merak_wire::mask::markers;
 use merak_wire::text::printable;
 use merak_wire::{Json, Revision, mcp_headers};
@@ -49,10 +49,16 @@ impl CopiedCall<'_> {
             ItemKind::Prompt => "prompt",
             ItemKind::Resource | ItemKind::Template => "read",
         };
-        let mut line = Line::new(&profile);
+        let shell = Shell::of_user();
+        let mut line = Line::new(&profile, shell);
         let mut text = format!("merak {verb} {}", line.data(&self.markers_as_blanks(&address)));
         if verb != "read" && self.arguments.compact() != "{}" {
-            text = with_json(&text, "--args", "-", &quote(&one_line(self.arguments)));
+            let json = one_line(self.arguments);
+            text = match shell {
+                Shell::Posix => with_json(&text, "--args", "-", &shell.quote(&json)),
+                // The PowerShell that comes with Windows drops quotes from an argument, and all but ASCII from a pipe.
+                Shell::PowerShell => format!("{} | {text} --args -", shell.quote(&ascii_only(&json))),
+            };
         }
         if self.options.as_task && kind == ItemKind::Tool {
             text += " --task";
@@ -61,7 +67,7 @@ impl CopiedCall<'_> {
             text += &format!(" --meta {}", line.data(&one_line(self.meta(&profile).build().json())));
         }
         text += &format!(" {}", line.words(&target(self.server, &profile, is_saved)));
-        Ok(CallText { text, variables: line.into_variables() })
+        Ok(CallText { text: line.guarded(&text), variables: line.into_variables() })
     }
 
     /// `is_signed_in` says that Merak adds an OAuth token of its own.
@@ -74,7 +80,7 @@ impl CopiedCall<'_> {
             let token = variable_name(&format!("{}_token", self.server));
             profile.headers.insert("Authorization".into(), format!("Bearer ${{blank:{token}}}"));
         }
-        let mut line = Line::new(&profile);
+        let mut line = Line::new(&profile, Shell::Posix);
         let mut common = vec![format!("curl -sS --globoff {}", line.word(&url))];
         common.extend(network_options(&profile).iter().map(|words| line.words(words)));
         common.extend(["content-type: application/json", "accept: application/json, text/event-stream"].map(header));
@@ -170,7 +176,7 @@ fn frame(id: Option<u32>, method: &str, params: Option<Json<'_>>) -> JsonBuf {
 }
 
 fn header(text: &str) -> String {
-    format!("-H {}", quote(text))
+    format!("-H {}", Shell::Posix.quote(text))
 }
 
 fn with_json(command: &str, flag: &str, stdin: &str, quoted: &str) -> String {

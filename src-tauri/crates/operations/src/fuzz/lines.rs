@@ -5,7 +5,8 @@ use std::time::Duration;
 
 use merak_base::{Failure, FailureCode, Result};
 use merak_client::Control;
-use merak_profiles::hosts::shell_words::{Line, quote, target};
+use merak_profiles::hosts::Shell;
+use merak_profiles::hosts::shell_words::{Line, target};
 use merak_profiles::{TransportKind, Vault};
 use merak_wire::json::JsonBuf;
 use merak_wire::{Json, Outcome, Severity};
@@ -102,6 +103,8 @@ impl BadLine {
 fn send_command(visit: &Visit) -> Option<String> {
     let (home, name) = (visit.home(), &visit.server.name);
     let profile = visit.server.profile.with_blanks(name, &Vault::new(home)).ok()?;
-    let words = Line::new(&profile).words(&target(name, &profile, is_saved(home, name, &visit.server.profile)));
-    Some(format!("merak send {} {words}", quote(BROKEN_LINE)))
+    let mut line = Line::new(&profile, Shell::of_user());
+    let words = line.words(&target(name, &profile, is_saved(home, name, &visit.server.profile)));
+    let command = format!("merak send {} {words}", line.literal(BROKEN_LINE));
+    Some(line.guarded(&command))
 }

@@ -11,6 +11,7 @@ use indexmap::IndexSet;
 use merak_base::{Failure, Home, Result};
 use merak_capture::{Reader, Timeline, describe_gaps, portable};
 use merak_profiles::Vault;
+use merak_profiles::hosts::Shell;
 use merak_wire::mask::Masker;
 use merak_wire::text::printable;
 use merak_wire::{Channel, Direction, Finding, Json, Record, RowKind, RowStatus, RowSummary};
@@ -119,7 +120,7 @@ impl Witness {
         parts.extend(stderr.map(|stderr| self.part("Stderr", "text", &stderr)));
         parts.extend(command.map(|command| Part {
             heading: "To repeat it",
-            language: "sh",
+            language: Shell::of_user().language(),
             text: self.safe(&command),
         }));
         let label = if parts.is_empty() { &row.label } else { "" };

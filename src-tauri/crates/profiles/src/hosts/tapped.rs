@@ -2,10 +2,12 @@
 
 use std::ffi::OsString;
 
+use merak_base::process::{appimage_launcher, inherited_path};
 use merak_base::{Home, Result, parse_url};
 use sha2::{Digest, Sha256};
 
 use super::blanks::Piece;
+use super::shell::Shell;
 use super::shell_words::{Line, option, target};
 use super::{Host, Snippet};
 use crate::profile::{Profile, Vault};
@@ -62,10 +64,9 @@ impl Tapping<'_> {
         let path = path.filter(|path| !path.contains("blank:")).unwrap_or_else(|| "/".into());
         (stand_in.url, stand_in.transport) =
             (Some(format!("http://127.0.0.1:{}{path}", self.port())), blanked.transport);
-        let mut line = Line::new(&blanked);
-        let settings: String = own.iter().map(|(name, value)| format!("{name}={} ", line.word(value))).collect();
-        let run = format!("{settings}{} {}", line.word(self.merak), line.words(&words));
-        Ok(Snippet { run: Some(run), ..Snippet::of(self.name, &stand_in, host, &vault, self.merak)? })
+        let mut line = Line::new(&blanked, Shell::of_user());
+        let run = format!("{} {}", line.program(&own, self.merak), line.words(&words));
+        Ok(Snippet { run: Some(line.guarded(&run)), ..Snippet::of(self.name, &stand_in, host, &vault, self.merak)? })
     }
 
     /// The same for a name each time, so that a host's config stays right.
@@ -89,6 +90,7 @@ fn references(profile: &Profile) -> Vec<(String, String)> {
 /// Where `merak` is: beside the running program, or else on `path`. A host's own PATH is often too short to find it.
 pub fn command_line_path(path: Option<OsString>) -> Option<String> {
     let beside = std::env::current_exe().ok().and_then(|ours| Some(ours.parent()?.as_os_str().to_owned()));
-    let mut paths = [beside, path, std::env::var_os("PATH")].into_iter().flatten();
+    let lasting = beside.filter(|_| appimage_launcher().is_none());
+    let mut paths = [lasting, path, inherited_path()].into_iter().flatten();
     paths.find_map(|path| which::which_in("merak", Some(path), ".").ok()).map(|found| found.display().to_string())
 }

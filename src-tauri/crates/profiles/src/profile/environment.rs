@@ -31,8 +31,7 @@ impl Profile {
         let variables = self.command.as_ref().map(|_| std::env::vars_os()).into_iter().flatten();
         let readable =
             variables.filter_map(|(name, value)| Some((name.into_string().ok()?, value.display().to_string())));
-        // This one only says where Merak keeps secrets.
-        readable.filter(|(name, value)| name != "MERAK_SECRETS" && !secrets::in_setting(name, value).is_empty())
+        readable.filter(|(name, value)| !secrets::in_setting(name, value).is_empty())
     }
 
     /// A profile names a variable in `passEnv`, in a reference, or as in `docker run -e NAME` and `sh -c 'run $NAME'`.

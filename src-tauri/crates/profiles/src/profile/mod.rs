@@ -154,8 +154,14 @@ impl Profile {
     /// The command line or the URL, for people.
     pub fn describe(&self) -> String {
         self.url.clone().unwrap_or_else(|| {
-            let words = self.command.iter().chain(&self.args);
-            words.map(|word| shlex::try_quote(word).unwrap_or(word.into())).collect::<Vec<_>>().join(" ")
+            let quote = |word: &String| {
+                // shlex would double the backslashes of a Windows path.
+                if word.contains('\\') && !word.contains('\'') {
+                    return format!("'{word}'");
+                }
+                shlex::try_quote(word).unwrap_or(word.into()).into_owned()
+            };
+            self.command.iter().chain(&self.args).map(quote).collect::<Vec<_>>().join(" ")
         })
     }
 

@@ -33,7 +33,8 @@ enum Place {
 
 /// The secrets in the value of a variable or a header, or in a URL, in order.
 pub fn in_setting(name: &str, value: &str) -> Vec<Found> {
-    in_value(name, value, Place::Setting)
+    // This one only says where Merak keeps secrets.
+    if name == "MERAK_SECRETS" { Vec::new() } else { in_value(name, value, Place::Setting) }
 }
 
 /// The secrets in a string or number of a call's arguments, which stands under the member `name`.

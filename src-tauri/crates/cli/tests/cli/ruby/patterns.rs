@@ -100,6 +100,7 @@ fn a_bad_pattern_is_named_with_its_position() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs Ruby with the parser gem")]
 fn trees_and_ranges_are_those_of_the_parser_gem_with_either_line_ending() {
     let syntax = std::fs::read_to_string(in_tests("fixtures/ruby/syntax.rb")).unwrap();
     let project = Project::with(&[("lf.rb", &syntax), ("crlf.rb", &syntax.replace('\n', "\r\n"))]);
