@@ -9,11 +9,14 @@ export const serversQuery = commandQuery("servers", {}, ["servers"]);
 
 export const useServers = () => useQuery(serversQuery).data ?? NO_SERVERS;
 
-export const useServer = (id: ServerId | null) => useServers().find((server) => server.id === id);
+/** Whoever shows one server is not drawn again when another changes. */
+export const useServer = (id: ServerId | null) =>
+  useQuery({ ...serversQuery, select: (servers) => servers.find((server) => server.id === id) }).data;
 
 export const nameOf = (servers: ServerView[], id: ServerId) => servers.find((server) => server.id === id)?.name ?? "";
 
-export const useServerName = (id: ServerId) => nameOf(useServers(), id);
+export const useServerName = (id: ServerId) =>
+  useQuery({ ...serversQuery, select: (servers) => nameOf(servers, id) }).data ?? "";
 
 /** The latest calls, oldest first. */
 export const useCalls = () => useCommand("calls", {}, ["calls"]).data ?? NO_CALLS;

@@ -1,5 +1,6 @@
 import clsx from "clsx";
 import { Import } from "lucide-react";
+import { memo } from "react";
 import { useServers } from "../../backend";
 import { AddButton, IconButton } from "../../components/Button";
 import { Menu } from "../../components/Menu";
@@ -31,32 +32,35 @@ export function ServerList() {
       {servers.length === 0 && <p className="side-note">None yet.</p>}
       <ul className="side-list">
         {servers.map((server) => (
-          <li
-            key={server.id}
-            className="side-row server-row"
-            data-state={server.state}
-            aria-current={server.id === selected}
-            ref={server.id === selected ? bringIntoSight : undefined}
-          >
-            <button
-              type="button"
-              className="row grow"
-              onClick={() => selectServer(server.id)}
-              onDoubleClick={() => isRunning(server) || server.observed || attempt(connect(server.id))}
-            >
-              <ServerDot server={server} />
-              <span className={clsx("grow truncate", !isRunning(server) && "muted")} title={server.name}>
-                <ServerName server={server.id} />
-              </span>
-              <Gist server={server} />
-            </button>
-            <Menu label={`Actions for ${server.name}`} actions={serverActions(server)} />
-          </li>
+          <ServerRow key={server.id} server={server} isSelected={server.id === selected} />
         ))}
       </ul>
     </div>
   );
 }
+
+const ServerRow = memo(({ server, isSelected }: { server: ServerView; isSelected: boolean }) => (
+  <li
+    className="side-row server-row"
+    data-state={server.state}
+    aria-current={isSelected}
+    ref={isSelected ? bringIntoSight : undefined}
+  >
+    <button
+      type="button"
+      className="row grow"
+      onClick={() => selectServer(server.id)}
+      onDoubleClick={() => isRunning(server) || server.observed || attempt(connect(server.id))}
+    >
+      <ServerDot server={server} />
+      <span className={clsx("grow truncate", !isRunning(server) && "muted")} title={server.name}>
+        <ServerName server={server.id} />
+      </span>
+      <Gist server={server} />
+    </button>
+    <Menu label={`Actions for ${server.name}`} actions={serverActions(server)} />
+  </li>
+));
 
 function Gist({ server: { id, state, failure } }: { server: ServerView }) {
   if (state === "connected") return <ServerCost server={id} />;

@@ -204,3 +204,16 @@ fn a_duplicate_keeps_its_secret_when_the_original_is_removed() {
     bench.ask("server_remove", json!({ "server": "a" }));
     assert_eq!(bench.merak.run(&["call", "env", "--server", "a 2"], &[]).ok().json()["env"]["API_KEY"], "sesame-0123");
 }
+
+#[test]
+fn a_star_has_one_finding_however_many_servers_share_its_name() {
+    let bench = Bench::new();
+    for name in ["a", "b", "c", "d"] {
+        bench.connect(name, &node("fixtures/noting-server.mjs", &[]));
+    }
+    let chart = bench.ask("sky", json!({ "arrangement": "server" }));
+    let messages = chart["findings"].as_array().unwrap().iter().map(|finding| finding["message"].as_str().unwrap());
+    let of_names: Vec<_> = messages.filter(|message| message.ends_with("of the same name")).collect();
+    assert_eq!(of_names.len(), chart["sky"]["stars"].as_array().unwrap().len());
+    assert!(of_names.iter().all(|message| message.ends_with(" and 2 other servers have a tool of the same name")));
+}

@@ -8,6 +8,7 @@ use merak_analysis::StarKind;
 use merak_analysis::look_alikes::{LookAlikes, MUCH_ALIKE, look_alikes};
 use merak_analysis::sky::{Arrangement, Atlas, Sky, sky};
 use merak_base::{Failure, Result, StoredFile};
+use merak_wire::text::counted;
 use parking_lot::Mutex;
 use serde::Serialize;
 use ts_rs::TS;
@@ -124,10 +125,14 @@ fn findings(sky: &Sky, alike: &LookAlikes, servers: &[ServerCapture]) -> Vec<Sta
     };
     for equal in &alike.equal_names {
         for server in &equal.servers {
-            for other in equal.servers.iter().filter(|other| *other != server) {
-                let other = servers.iter().find(|known| known.id.as_str() == other).map_or("", |known| &known.name);
-                note(server, StarKind::Tool, &equal.name, format!("{other} has a tool of the same name"));
-            }
+            let other = equal.servers.iter().find(|other| *other != server);
+            let other = servers.iter().find(|known| other.is_some_and(|other| known.id.as_str() == other));
+            let other = other.map_or("", |known| &known.name);
+            let who = match equal.servers.len().saturating_sub(2) {
+                0 => format!("{other} has"),
+                more => format!("{other} and {} have", counted(more, "other server")),
+            };
+            note(server, StarKind::Tool, &equal.name, format!("{who} a tool of the same name"));
         }
     }
     let closest = alike.pairs.iter().filter(|pair| pair.likeness >= MUCH_ALIKE).map(|pair| &pair.tools);
