@@ -1,6 +1,6 @@
 /** In pixels, in the axis's monospaced font. */
 const LETTER_WIDTH = 6;
-const LEAST_GAP = 8;
+const LEAST_GAP = 14;
 
 /** Round times between two, at most `most` of them, each with its label. */
 export function ticksBetween(from: number, to: number, most: number): { seconds: number; label: string }[] {
