@@ -24,6 +24,7 @@ enum Wake {
     /// It has appeared or gone.
     File(PathBuf),
     OtherTimeline,
+    End,
 }
 
 pub struct Follower {
@@ -55,6 +56,11 @@ impl Follower {
         self.servers.refresh_observed();
         let _ = self.wakes.send(Wake::OtherTimeline);
         Ok(())
+    }
+
+    /// Lets go of the data folder.
+    pub fn shut_down(&self) {
+        let _ = self.wakes.send(Wake::End);
     }
 
     fn watch_folders(&self) -> notify::Result<impl Watcher + use<>> {
@@ -97,7 +103,7 @@ impl Follower {
                 Ok(Wake::File(path)) if Store::is_import(&path) => changes.mark(Topic::Captures),
                 Ok(Wake::File(path)) if store.holds(&path) => arrivals.push(path),
                 Ok(Wake::File(path)) if self.describes_servers(&path) => changes.mark(Topic::Servers),
-                Err(RecvTimeoutError::Disconnected) => return,
+                Ok(Wake::End) | Err(RecvTimeoutError::Disconnected) => return,
                 _ => {}
             }
         }

@@ -91,5 +91,6 @@ impl Workbench {
         self.0.chats.shut_down().await;
         self.0.connections.close_all().await;
         self.0.models.close().await;
+        self.0.follower.shut_down();
     }
 }

@@ -108,7 +108,7 @@ fn a_warning_fails_only_a_strict_run() {
 #[test]
 fn a_run_that_may_call_no_tool_is_no_pass() {
     let script = format!(
-        "const {{ greeting, serve }} = await import({:?});
+        "const {{ greeting, serve }} = await import((await import('node:url')).pathToFileURL({:?}));
         const tools = [{{ name: 'erase', inputSchema: {{ type: 'object' }} }}];
         serve({{ initialize: () => greeting('writing'), 'tools/list': () => ({{ tools }}) }});",
         in_tests("fixtures/raw-stdio.mjs"),
@@ -135,7 +135,7 @@ fn the_window_calls_a_named_tool_that_may_write_only_if_the_user_was_asked_about
 fn a_secret_in_a_default_or_an_error_stays_out_of_the_report_and_refusals_alone_are_no_pass() {
     const SECRET: &str = "Zq9x7Lm2Vb8Kd4Tn6Rw1";
     let script = format!(
-        "const {{ greeting, serve, text, tool }} = await import({:?});
+        "const {{ greeting, serve, text, tool }} = await import((await import('node:url')).pathToFileURL({:?}));
         const key = process.env.API_KEY;
         const leaks = tool('leaks', {{ of: {{ const: key }} }});
         leaks.inputSchema.required = ['of'];
@@ -178,7 +178,7 @@ fn schemas_without_end_are_fuzzed_within_bounds_and_say_so() {
         ("odd", node_of(json!({ "type": [], "enum": [], "minimum": 1e308, "multipleOf": 0, "pattern": "(?=a)(" }))),
     ];
     let script = format!(
-        "const {{ greeting, serve, text }} = await import({:?});
+        "const {{ greeting, serve, text }} = await import((await import('node:url')).pathToFileURL({:?}));
         const tools = {}.map(([name, inputSchema]) => ({{ name, inputSchema, annotations: {{ readOnlyHint: true }} }}));
         const refusal = {{ ...text('No'), isError: true }};
         serve({{ initialize: () => greeting('odd'), 'tools/list': () => ({{ tools }}), 'tools/call': () => refusal }});",
