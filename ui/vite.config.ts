@@ -6,6 +6,7 @@ const build = { assetsInlineLimit: 0, chunkSizeWarningLimit: 1000 };
 
 /** What the first frame needs, and what follows it at once. The chat, the editor and apps load when they are used. */
 const groups = [
+  { name: "opening", test: /[\\/]src[\\/]opening\.ts$/, priority: 2 },
   { name: "first-frame", tags: ["$initial" as const], priority: 1 },
   { name: "deferred", test: /[\\/]src[\\/](panes|features(?![\\/]chat))[\\/]/ },
 ];

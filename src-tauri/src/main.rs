@@ -5,6 +5,7 @@ mod appimage;
 mod bridge;
 #[cfg(target_os = "linux")]
 mod draw;
+mod headless;
 mod memory;
 mod place;
 mod preferences;
@@ -80,8 +81,8 @@ fn context() -> tauri::Context {
 }
 
 fn show_window(home: Home, opening: &Opening, appimage: Option<&AppImage>) -> Result<(), Box<dyn std::error::Error>> {
-    let of_renderer = window::choose_renderer().into_iter().map(|name| (name, None));
-    keep_own_state_from_children(of_renderer.chain(appimage.into_iter().flat_map(AppImage::own_variables)).collect());
+    let switches = headless::switch_off_what_is_missing().into_iter().map(|name| (name, None));
+    keep_own_state_from_children(switches.chain(appimage.into_iter().flat_map(AppImage::own_variables)).collect());
     let appimage_runtime = appimage.map(AppImage::runtime).transpose()?;
     appimage_runtime.iter().for_each(|runtime| async_runtime::set(runtime.handle().clone()));
     let preferences_file = home.path("window.json");

@@ -3,8 +3,6 @@
 #[cfg(target_os = "linux")]
 pub mod webkit;
 
-use std::ffi::OsString;
-
 use merak_workbench::Workbench;
 use tauri::utils::config::{Csp, CspDirectiveSources};
 use tauri::{AppHandle, Config, Manager, Url, WebviewWindow, WebviewWindowBuilder, WindowEvent};
@@ -54,29 +52,4 @@ pub fn allow_frames(config: &mut Config, source: String) {
 /// An empty frame counts as ours.
 pub fn is_our_page(url: &Url) -> bool {
     ["tauri", "about"].contains(&url.scheme()) || url.host_str() == Some("tauri.localhost")
-}
-
-/// Spares a machine without a GPU the software that would stand in for one. Call this before any thread starts.
-/// Returns the names of the variables that it has set.
-pub fn choose_renderer() -> Vec<OsString> {
-    const SWITCHES: [(&str, &str); 3] = [
-        // In software, the compositor draws a canvas several times slower than no compositor does.
-        ("WEBKIT_DISABLE_COMPOSITING_MODE", "1"),
-        ("WEBKIT_DISABLE_DMABUF_RENDERER", "1"),
-        // GTK would load OpenGL, only to find no device. An app's WebGL works all the same.
-        ("GDK_GL", "disable"),
-    ];
-    let mut devices = std::fs::read_dir("/dev/dri").into_iter().flatten().flatten();
-    let has_gpu = devices.any(|device| device.file_name().to_string_lossy().starts_with("renderD"));
-    let is_chosen = SWITCHES.iter().any(|(name, _)| std::env::var_os(name).is_some());
-    if !cfg!(target_os = "linux") || has_gpu || is_chosen {
-        return Vec::new();
-    }
-    for (name, value) in SWITCHES {
-        #[expect(unsafe_code, reason = "no other thread exists yet")]
-        unsafe {
-            std::env::set_var(name, value);
-        }
-    }
-    SWITCHES.map(|(name, _)| name.into()).into()
 }

@@ -1,5 +1,6 @@
 import { Boundary } from "./components/Boundary";
 import { ignoreSecondClicks } from "./lib/doubleClicks";
+import { opening } from "./opening";
 import "./styles/base.css";
 import "./components/controls.css";
 import "./components/overlays.css";
@@ -20,10 +21,17 @@ import { restoreViewState } from "./state/viewState";
 followTheme();
 ignoreSecondClicks();
 hideBrowserMenu();
-const restored = Promise.all([followTopics(), restoreSelection(restoreViewState())]);
+attempt(followTopics());
+const restored = Promise.all([opening.preferences, opening.viewState, opening.launch]).then(
+  ([preferences, viewState, launch]) => {
+    restoreViewState(preferences, viewState);
+    restoreSelection(launch);
+  },
+);
 attempt(restored);
+const listed = opening.servers.then((servers) => queryClient.setQueryData(serversQuery.queryKey, servers));
 // With the servers and the font at hand, the first frame is a usable one.
-await Promise.allSettled([restored, queryClient.prefetchQuery(serversQuery), document.fonts.load("13px Inter")]);
+await Promise.allSettled([restored, listed, document.fonts.load("13px Inter")]);
 
 createRoot(document.getElementById("root") as HTMLElement).render(
   <QueryClientProvider client={queryClient}>

@@ -54,9 +54,14 @@ async function withBareWindow(work) {
   const display = spawn("Xvfb", screen, { stdio: ["ignore", "pipe", "ignore"] });
   try {
     const DISPLAY = `:${String(await inTime("Xvfb", once(display.stdout, "data"))).trim()}`;
-    // As in Merak on a machine with no GPU.
-    const renderer = { WEBKIT_DISABLE_COMPOSITING_MODE: "1", GDK_GL: "disable" };
-    const env = { ...process.env, DISPLAY, GDK_BACKEND: "x11", HOME: folder, ...renderer };
+    // As in Merak on a machine with no GPU and no session bus.
+    const switches = {
+      WEBKIT_DISABLE_COMPOSITING_MODE: "1",
+      GDK_GL: "disable",
+      WEBKIT_WEB_RENDER_DEVICE_FILE: "/dev/null",
+      DBUS_SESSION_BUS_ADDRESS: "disabled:",
+    };
+    const env = { ...process.env, DISPLAY, GDK_BACKEND: "x11", HOME: folder, ...switches };
     return await work(async (whileOpen) => {
       const startedAt = Date.now();
       const window = spawn(program, { env, stdio: ["ignore", "pipe", "ignore"] });

@@ -1,5 +1,5 @@
 import { create } from "zustand";
-import { rpc } from "../backend";
+import type { Output } from "../backend";
 import type { ItemRef, ServerId } from "../generated/api";
 import { readViewState, writeViewState } from "./viewState";
 
@@ -64,14 +64,13 @@ export const setFilter = (filter: string) => useSelection.setState({ filter, ran
 
 export const setSearch = (search: string) => useSelection.setState({ search });
 
-export const itemId = ({ server, kind, key }: ItemRef) => JSON.stringify([server, kind, key]);
+export const itemId = ({ server, kind, key }: ItemRef) => `${server} ${kind} ${key}`;
 
 export const sameItem = (a: ItemRef | null, b: ItemRef | null) =>
   a !== null && b !== null && a.key === b.key && a.server === b.server && a.kind === b.kind;
 
 /** Takes the selection from before a reload, or else the one that the command line asked for. */
-export async function restoreSelection(viewState: Promise<void>) {
-  const [{ select, server }] = await Promise.all([rpc("launch", {}), viewState]);
+export function restoreSelection({ select, server }: Output<"launch">) {
   const before = readViewState<Selection>("selection");
   useSelection.subscribe((selection) => writeViewState("selection", selection));
   if (before) return useSelection.setState(before);

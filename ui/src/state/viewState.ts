@@ -1,6 +1,6 @@
 import { useCallback } from "react";
 import { create } from "zustand";
-import { readPreferences, rpc, writePreference } from "../backend";
+import { type Output, rpc, writePreference } from "../backend";
 
 // What the page would lose in a reload (selection, drafts, layout) is mirrored to Rust, as JSON by key.
 const useValues = create<ReadonlyMap<string, unknown>>(() => new Map());
@@ -10,10 +10,9 @@ let sending = false;
 /** These outlast the window too. */
 const isPreference = (key: string) => key === "theme" || key.startsWith("layout:");
 
-export async function restoreViewState() {
-  const [kept, stored] = await Promise.all([readPreferences(), rpc("view_state", {})]);
+export function restoreViewState(preferences: Record<string, unknown>, stored: Output<"view_state">) {
   const parsed = Object.entries(stored).map(([key, text]) => [key, JSON.parse(text ?? "null")] as const);
-  useValues.setState(new Map([...Object.entries(kept), ...parsed]), true);
+  useValues.setState(new Map([...Object.entries(preferences), ...parsed]), true);
 }
 
 export function readViewState<T>(key: string): T | undefined {

@@ -18,6 +18,7 @@ mod documents;
 mod evals;
 mod findings;
 mod following;
+mod head_start;
 mod hosts;
 mod launch;
 mod linked_files;

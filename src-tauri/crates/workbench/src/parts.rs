@@ -13,6 +13,7 @@ use crate::documents::Documents;
 use crate::evals::Evals;
 use crate::findings::{Checks, Findings, ListChanges};
 use crate::following::Follower;
+use crate::head_start::HeadStart;
 use crate::launch::Launch;
 use crate::models::Models;
 use crate::pressure::Pressure;
@@ -77,7 +78,14 @@ impl Parts {
         Self {
             evals: Evals::new(&shared, &connections, &models, &chats),
             captures: Captures::new(&shared, &timelines),
-            findings: Findings::new(&shared, &timelines, &servers, &checks, &embeddings.embedder),
+            findings: Findings::new(
+                &shared,
+                &timelines,
+                &servers,
+                &checks,
+                &embeddings.embedder,
+                HeadStart::new(&connections),
+            ),
             follower: Follower::start(&shared, &timelines, &servers),
             list_changes: ListChanges::new(&shared, &connections),
             pressure: Pressure::new(&shared, &timelines, &connections, &servers),

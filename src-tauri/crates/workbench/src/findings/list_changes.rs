@@ -15,6 +15,7 @@ use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
 use crate::changes::Topic;
+use crate::head_start::HeadStart;
 use crate::servers::{Connections, ServerEvent};
 use crate::shared::{Shared, millis};
 
@@ -64,6 +65,7 @@ impl ListChanges {
             self.by_server.lock().remove(server);
             return Ok(());
         }
+        std::thread::sleep(HeadStart::of(&catalog));
         let snapshot = connection.mask(&snapshot_of(&catalog, status.handshake.as_ref()).to_text());
         let file = StoredFile::<LastLists>::new(last_lists_file(&self.shared.home, server), 1);
         let read = |text: &str| Snapshot::parse(text).map_err(|why| Failure::storage(file.path(), why));

@@ -26,6 +26,7 @@ pub use self::list_changes::{ChangesSince, ListChanges};
 pub use self::marks::{ItemMark, RowFindings};
 pub use self::view::{FindingTally, FindingsView};
 use crate::changes::Topic;
+use crate::head_start::HeadStart;
 use crate::servers::Servers;
 use crate::shared::Shared;
 use crate::timelines::Timelines;
@@ -39,6 +40,7 @@ pub struct Findings {
     servers: Arc<Servers>,
     checks: Arc<Checks>,
     embedder: Arc<Embedder>,
+    head_start: Arc<HeadStart>,
     /// By capture, and by whether tools are compared by meaning. The most recently used is last.
     examinations: Mutex<IndexMap<(PathBuf, Span, bool), Arc<Examined>>>,
 }
@@ -56,6 +58,7 @@ impl Findings {
         servers: &Arc<Servers>,
         checks: &Arc<Checks>,
         embedder: &Arc<Embedder>,
+        head_start: Arc<HeadStart>,
     ) -> Self {
         let (shared, timelines, servers) = (shared.clone(), timelines.clone(), servers.clone());
         Self {
@@ -64,6 +67,7 @@ impl Findings {
             servers,
             checks: checks.clone(),
             embedder: embedder.clone(),
+            head_start,
             examinations: Mutex::default(),
         }
     }
@@ -103,6 +107,7 @@ impl Findings {
         if let Some(checker) = examination.current()? {
             return Ok(read(checker, &muted));
         }
+        self.head_start.wait();
         examination.give_way_to_flood()?;
         let behind = &mut *examination;
         at_low_priority(|| behind.catch_up().map(|checker| read(checker, &muted)))
