@@ -26,6 +26,7 @@ pub fn open(app: &AppHandle) -> tauri::Result<()> {
     window.with_webview(|webview| {
         webkit::seal(&webview.inner());
         webkit::allow_inspecting(&webview.inner());
+        webkit::keep_threads_at_ordinary_priority(&webview.inner());
     })?;
     remember_place(&window, preferences);
     crate::watchdog::start(window, workbench)

@@ -86,3 +86,10 @@ windowTest("a script's calls leave no files open in the window", {}, async (wind
   await until("all calls on the timeline", async () => (await matched()) === 40);
   await until("the idle captures to be closed", () => readdirSync(`/proc/${pid}/fd`).filter(isCapture).length <= 36);
 });
+
+windowTest("no thread of the window keeps real-time priority, which would stall it", {}, async (window) => {
+  const [pid] = processesOf(window, "merak-desktop");
+  const policies = execFileSync("ps", ["-L", "-o", "cls=", "-p", pid], { encoding: "utf8" }).trim().split(/\s+/);
+  assert.ok(policies.length > 1);
+  assert.ok(!policies.includes("RR"), policies.join());
+});

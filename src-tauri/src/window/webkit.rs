@@ -17,6 +17,28 @@ pub fn inspect(webview: &WebView) {
     webview.inspector().iter().for_each(WebInspectorExt::show);
 }
 
+/// WebKit gives the thread that hears the page real-time priority where it may. When that thread spins on a lock of the
+/// main thread, it takes the main thread's core, and the window stands still for up to 150 ms.
+pub fn keep_threads_at_ordinary_priority(webview: &WebView) {
+    // Each process of the page gets a new such thread.
+    webview.connect_load_changed(|_, _| {
+        let threads = std::fs::read_dir("/proc/self/task").into_iter().flatten().flatten();
+        threads.filter_map(|thread| thread.file_name().to_str()?.parse().ok()).for_each(leave_real_time);
+    });
+}
+
+#[expect(unsafe_code, reason = "the standard library has no scheduling policies")]
+fn leave_real_time(thread: libc::pid_t) {
+    // SAFETY: the calls only read `ordinary`, for which all zeroes are valid. For a thread that has ended they fail.
+    unsafe {
+        let ordinary: libc::sched_param = std::mem::zeroed();
+        if libc::sched_getscheduler(thread) == libc::SCHED_RR | libc::SCHED_RESET_ON_FORK {
+            // Without privileges, the flag may not be taken away.
+            libc::sched_setscheduler(thread, libc::SCHED_OTHER | libc::SCHED_RESET_ON_FORK, &raw const ordinary);
+        }
+    }
+}
+
 /// Closes the ways out of a frame that WebKitGTK leaves open whatever the frame's policy says.
 pub fn seal(webview: &WebView) {
     // Every frame can see this handler, and the page has another way to Rust.
