@@ -42,6 +42,20 @@ fn a_report_holds_the_request_the_reply_the_stderr_and_a_command_that_repeats_it
 }
 
 #[test]
+fn each_secret_in_the_command_of_a_server_that_is_not_saved_becomes_a_variable() {
+    let merak = Merak::new();
+    let words = ["--api-key", KEY, "postgres://me:Hunter2Hunter2@main/shop", "postgres://me:Vega7Altair9@copy/shop"];
+    merak.run(&["call", "postgres_query"], &node("fixtures/indiscreet-server.mjs", &words)).ok();
+    let export = ["export", "last", "--filter", "name:postgres_query", "--format", "markdown"];
+    let markdown = merak.run(&export, &[]).ok().stdout;
+    let command = markdown.lines().find(|line| line.starts_with("merak call")).unwrap();
+    for variable in ["SERVER_API_KEY", "SERVER_PASSWORD", "SERVER_PASSWORD_2"] {
+        assert!(command.contains(&format!("\"${{{variable}:?}}\"")), "{command}");
+    }
+    assert!(!command.contains("masked") && !command.contains(KEY), "{command}");
+}
+
+#[test]
 fn a_value_that_became_a_secret_later_is_masked_even_where_a_long_line_is_cut() {
     let (merak, server) = (Merak::new(), node("fixtures/tracker-server.mjs", &[]));
     let (variable, argument) = (format!("COLOUR={KEY}"), format!("issue_id={} {KEY}", "-".repeat(3975)));

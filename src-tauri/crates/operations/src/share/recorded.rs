@@ -1,11 +1,14 @@
 //! What goes with a recorded row: its stderr, and the command that makes its call again.
 
+use std::collections::HashMap;
+
 use merak_base::{Failure, Home, Result};
 use merak_capture::{Meta, Reader, Timeline};
 use merak_client::CallOptions;
 use merak_client::catalog::{Item, ItemKind};
+use merak_profiles::hosts::variable_name;
 use merak_profiles::{Profile, Profiles, Server, Vault};
-use merak_wire::mask::Masker;
+use merak_wire::mask::{Masker, markers};
 use merak_wire::{Channel, Direction, Json, ProcessEvent, RowKind, RowSummary, head};
 
 use crate::call::own_meta;
@@ -60,7 +63,7 @@ pub fn repeat_command(home: &Home, capture: &Reader, row: &RowSummary, audience:
     let is_saved = saved.is_some() && audience == Audience::Owner;
     let (name, profile) = match saved {
         Some(Server { name, profile, .. }) => (name, profile),
-        None => (capture.meta().server_name.clone(), recorded_profile(capture, row)?),
+        None => (capture.meta().server_name.clone(), with_blanks_for_markers(recorded_profile(capture, row)?)),
     };
     let call = CopiedCall {
         server: &name,
@@ -91,4 +94,18 @@ fn recorded_profile(capture: &Reader, row: &RowSummary) -> Result<Profile> {
     })?;
     profile.validate().map_err(|_| Failure::usage("The capture does not say how to reach its server"))?;
     Ok(profile)
+}
+
+/// Two markers of one name may stand for different secrets, so each gets a variable of its own.
+fn with_blanks_for_markers(mut profile: Profile) -> Profile {
+    let mut counts: HashMap<String, usize> = HashMap::new();
+    for text in profile.url.iter_mut().chain(&mut profile.args) {
+        while let Some(marker) = markers(text).into_iter().next() {
+            let name = variable_name(&format!("server_{}", marker.name));
+            let count = *counts.entry(name.clone()).and_modify(|count| *count += 1).or_insert(1);
+            let number = if count > 1 { format!("_{count}") } else { String::new() };
+            text.replace_range(marker.range, &format!("${{blank:{name}{number}}}"));
+        }
+    }
+    profile
 }
