@@ -1,5 +1,6 @@
 //! `merak profile import`.
 
+use std::collections::HashSet;
 use std::io::{IsTerminal, Write};
 use std::path::PathBuf;
 
@@ -34,6 +35,8 @@ pub struct Import {
 struct Report {
     imported: Vec<Value>,
     failed: Vec<Value>,
+    /// The ids of the configs' inputs.
+    asked: HashSet<String>,
     /// Where the secrets went, which is told once.
     warning: Option<String>,
 }
@@ -48,6 +51,9 @@ impl Import {
             }
         }
         report.warning.iter().for_each(|warning| output::warning(warning));
+        for (id, _) in self.input.iter().filter(|(id, _)| !report.asked.contains(id)) {
+            output::warning(&format!("Nothing asks for {id}, so its value was not used."));
+        }
         if context.json {
             output::json(&json!({ "imported": report.imported, "failed": report.failed }).to_string());
         } else if report.imported.is_empty() && report.failed.is_empty() {
@@ -75,6 +81,16 @@ impl Import {
         vec![(source, config.and_then(Config::with_servers))]
     }
 
+    /// An input that takes a list gets all the values that were given for it, and another the last.
+    fn answers_for(&self, config: &Config) -> Answers {
+        let mut answers: Answers = self.input.iter().cloned().collect();
+        for list in config.entries.iter().flat_map(|entry| &entry.inputs).filter(|input| input.is_list) {
+            let values: Vec<_> = self.input.iter().filter(|(id, _)| *id == list.id).map(|(_, value)| value).collect();
+            answers.extend((values.len() > 1).then(|| (list.id.clone(), json!(values).to_string())));
+        }
+        answers
+    }
+
     fn import_config(&self, context: &Context, source: &str, config: &Config, report: &mut Report) {
         let say = |text: String| {
             if !context.json {
@@ -84,9 +100,12 @@ impl Import {
         let guess = if config.is_guess { " (a guess; --host names another)" } else { "" };
         say(format!("{}{}", styled(BOLD, config.host.title()), styled(DIM, &format!("{guess}  {source}"))));
         config.notes.iter().for_each(|note| output::warning(note));
-        let mut answers: Answers = self.input.iter().cloned().collect();
+        let mut answers = self.answers_for(config);
+        report.asked.extend(config.entries.iter().flat_map(|entry| &entry.inputs).map(|input| input.id.clone()));
         let mut imported = Vec::new();
-        let saved = Importer::new(&context.home).and_then(|mut importer| {
+        let saved = Importer::new(&context.home).and_then(|importer| {
+            let mut importer =
+                importer.after(report.imported.iter().filter_map(|one| Some(one["name"].as_str()?.into())));
             for entry in &config.entries {
                 match self.import_entry(&mut importer, entry, &mut answers) {
                     Ok(outcome) => imported.push((entry, outcome)),
@@ -125,7 +144,7 @@ impl Import {
         entry: &Entry,
         answers: &mut Answers,
     ) -> Result<(String, Imported)> {
-        let target = entry.describe()?;
+        let target = entry.describe(answers)?;
         if self.dry_run {
             let saved = importer.saved_as(entry, answers).ok().flatten();
             let (is_new, name) = (saved.is_none(), saved.unwrap_or_else(|| entry.name.clone()));
@@ -142,7 +161,8 @@ impl Import {
             Some(input) => failure.fix(format!("Give it with --input {}=VALUE, or run this in a terminal.", input.id)),
             None => failure,
         });
-        Ok((target, imported?))
+        let imported = imported?;
+        Ok((entry.describe(answers)?, imported))
     }
 }
 

@@ -31,7 +31,7 @@ export function ConfigList({ configs, choices, onChange }: Props) {
     <section key={path} className="host-config">
       <header className="row">
         <h3>{titleOf(hosts, host) ?? "Not read"}</h3>
-        {isGuess && <Badge title="TextForModel from the content. It decides how variables expand.">a guess</Badge>}
+        {isGuess && <Badge title="Guessed from the content. It decides how variables expand.">a guess</Badge>}
         <span className="grow truncate muted host-path" title={path ?? undefined}>
           <bdi>{path}</bdi>
         </span>

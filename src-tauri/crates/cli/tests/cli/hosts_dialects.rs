@@ -139,37 +139,93 @@ fn a_bundles_manifest_gives_its_folder_and_asks_for_its_settings() {
 }
 
 #[test]
-fn the_registrys_file_gives_a_server_for_each_package_and_each_remote() {
+fn an_answer_to_a_bundles_list_takes_the_place_of_all_its_defaults() {
+    let manifest = |setting| {
+        let server = json!({ "mcp_config": { "command": "node", "args": ["--safe", "${user_config.dirs}", "end"] } });
+        json!({ "name": "demo", "server": server, "user_config": { "dirs": setting } }).to_string()
+    };
+    let with_defaults = manifest(json!({ "multiple": true, "default": ["/a", "/b"] }));
+    for (text, inputs, folders) in [
+        (&with_defaults, &[][..], &["/a", "/b"][..]),
+        (&with_defaults, &["--input=dirs=/only"], &["/only"]),
+        (&with_defaults, &["--input=dirs=/x", "--input=dirs=/y z"], &["/x", "/y z"]),
+        (&with_defaults, &[r#"--input=dirs=["/x", "/y"]"#], &["/x", "/y"]),
+        (&manifest(json!({ "multiple": true })), &[], &[]),
+    ] {
+        let user = User::new();
+        user.import(&[&[user.write("manifest.json", text).as_str()], inputs].concat()).ok();
+        assert_eq!(user.profiles()["demo"]["args"], json!([&["--safe"], folders, &["end"]].concat()), "{inputs:?}");
+    }
+}
+
+#[test]
+fn a_gemini_extensions_settings_come_from_its_env_file_or_are_asked_for() {
     let user = User::new();
-    let text = json!({
-        "name": "io.example/shop",
-        "packages": [
-            { "registryType": "npm", "identifier": "@example/shop", "version": "1.0.0",
-              "environmentVariables": [{ "name": "SHOP_TOKEN", "isSecret": true }, { "name": "MODE", "default": "fast" }],
-              "packageArguments": [
-                  { "type": "named", "name": "--port", "default": "80" },
-                  { "type": "named", "name": "--log" },
-                  { "type": "positional", "valueHint": "folder", "isRequired": true },
-              ] },
-            { "registry_type": "oci", "identifier": "example/shop", "version": "2",
-              "environment_variables": [{ "name": "MODE", "value": "slow" }] },
-            { "registryType": "pypi", "identifier": "shop", "version": "3" },
-        ],
-        "remotes": [{ "type": "sse", "url": "http://127.0.0.1:9/{team_id}", "variables": { "team_id": { "default": "blue" } },
-            "headers": [{ "name": "X-Pass", "value": "Pass {code}", "isSecret": true, "variables": { "code": {} } }] }],
-    });
-    let file = user.write("server.json", &text.to_string());
-    user.import(&[&file, "--input=folder=/data", &format!("--input=code={SECRET}")]).ok().prints("--log is left out");
-    let profiles = user.profiles();
-    assert_eq!(profiles["shop"]["args"], json!(["-y", "@example/shop@1.0.0", "--port", "80", "/data"]));
-    assert_eq!(
-        (&profiles["shop"]["env"], &profiles["shop"]["passEnv"]),
-        (&json!({ "MODE": "fast" }), &json!(["SHOP_TOKEN"]))
+    let text = r#"{"name": "shop", "mcpServers": {"demo": {"command": "node", "args": ["SERVER"], "env": {"LINK": "${CONN}"}}},
+        "settings": [{"envVar": "CONN", "sensitive": true}, {"envVar": "PLACE"}, {"envVar": "SIZE", "name": "Size"}]}"#;
+    user.write("shop/.env", "PLACE=north\n");
+    let file = user.write("shop/gemini-extension.json", text);
+    user.import(&[&file, &format!("--input=CONN={SECRET}")]).ok().prints("No value for SIZE");
+    let env = &user.told("demo", "env", &[])["env"];
+    assert_eq!([&env["CONN"], &env["LINK"], &env["PLACE"]], [SECRET, SECRET, "north"]);
+    assert_eq!((env.get("SIZE"), user.merak.files_holding(SECRET)), (None, vec!["secrets.json".into()]));
+}
+
+#[test]
+fn a_secret_of_goose_stays_one_in_a_url_and_an_entry_without_a_command_is_named() {
+    let user = User::new();
+    let text = format!(
+        "extensions:\n  web:\n    type: streamable_http\n    uri: http://127.0.0.1:9/${{API_KEY}}/mcp\n    \
+         headers: {{X-Thing: $API_KEY}}\n    envs: {{API_KEY: {SECRET}}}\n  typo: {{type: stdio, command: node}}\n"
     );
-    assert_eq!(profiles["shop-2"]["args"], json!(["run", "-i", "--rm", "-e", "MODE", "example/shop:2"]));
-    assert_eq!((&profiles["shop-3"]["command"], &profiles["shop-3"]["args"]), (&json!("uvx"), &json!(["shop@3"])));
-    assert_eq!(profiles["shop-remote"]["url"], "http://127.0.0.1:9/blue");
+    let file = user.write("goose/config.yaml", &text);
+    for _ in 0..2 {
+        let run = user.import(&[&file]).exits(1).says("it is of type stdio, and has no cmd or uri").prints("/•••/mcp");
+        assert!(!run.stdout.contains(SECRET), "{run:?}");
+    }
+    assert_eq!(user.profiles().as_object().unwrap().len(), 1);
     assert_eq!(user.merak.files_holding(SECRET), ["secrets.json"]);
+}
+
+#[test]
+fn continue_fills_in_the_variables_of_a_json_block_however_it_is_found() {
+    let user = User::new();
+    let text = r#"{"mcpServers": {"demo": {"command": "node", "args": ["SERVER"], "env": {"REGION": "${WHERE}"}}}}"#;
+    let file = user.write(".continue/mcpServers/mcp.json", text);
+    user.import(&[]).ok();
+    user.import(&[&file]).ok().prints("saved already");
+    assert_eq!(user.told("demo", "env", &[("WHERE", "north")])["env"]["REGION"], "north");
+}
+
+#[test]
+fn opencodes_own_folder_in_a_project_is_found_and_its_servers_start_in_the_project() {
+    let (user, text) = (User::new(), r#"{"mcp": {"demo": {"type": "local", "command": ["node", "SERVER"]}}}"#);
+    user.import(&[&user.write("shop/.opencode/opencode.json", text)]).ok();
+    assert_eq!(user.told("demo", "env", &[])["cwd"], user.path("shop"));
+    user.write(".opencode/opencode.jsonc", text);
+    user.import(&[]).ok().prints("demo-2");
+}
+
+#[test]
+fn signs_of_two_hosts_do_not_decide_the_unit_of_a_timeout() {
+    let user = User::new();
+    let text = r#"{"mcpServers": {"demo": {"command": "node", "timeout": 1800, "autoApprove": [], "trust": true}}}"#;
+    user.import(&[&user.write("copy.json", text)]).ok().prints("timeout of 1800 is left out");
+}
+
+#[test]
+fn replacing_spares_the_servers_of_the_same_import() {
+    let user = User::new();
+    let entry = |word| json!({ "mcpServers": { "db": { "command": "node", "args": [word] } } });
+    user.import(&[&user.write("old.json", &entry("old").to_string())]).ok();
+    user.write(".claude.json", &json!({ "projects": { "/one": entry("one"), "/two": entry("two") } }).to_string());
+    user.write(".cursor/mcp.json", &entry("three").to_string());
+    for _ in 0..2 {
+        user.import(&["--replace"]).ok();
+        let profiles = user.profiles();
+        let words: Vec<_> = profiles.as_object().unwrap().values().map(|profile| &profile["args"][0]).collect();
+        assert_eq!(words, ["one", "two", "three"]);
+    }
 }
 
 #[test]

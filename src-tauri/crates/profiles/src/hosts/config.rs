@@ -39,6 +39,8 @@ pub struct Entry {
     /// Its inputs are still `${input:ID}`.
     pub profile: Result<Profile>,
     pub inputs: Vec<Input>,
+    /// Inputs for which the file gives the value itself.
+    pub(super) fixed_secrets: Vec<Input>,
     pub notes: Vec<String>,
 }
 
@@ -139,7 +141,8 @@ fn rewritten_entry(server: dialects::Rewritten, scope: &Scope<'_>) -> Entry {
         Ok(node) => entry::read(name.as_deref(), &node, &scope),
         Err(failure) => {
             let name = name.unwrap_or_default();
-            return Entry { name, line, profile: Err(failure), inputs: Vec::new(), notes: Vec::new() };
+            let (inputs, fixed_secrets) = Default::default();
+            return Entry { name, line, profile: Err(failure), inputs, fixed_secrets, notes: Vec::new() };
         }
     };
     entry.notes.extend(notes);

@@ -55,7 +55,8 @@ pub(super) fn read(name: Option<&str>, node: &Node, scope: &Scope<'_>) -> Entry 
     });
     let name = name.map(Into::into).or_else(|| profile.as_ref().ok().map(Profile::suggested_name));
     let notes = if profile.is_ok() { reader.finish() } else { Vec::new() };
-    Entry { name: name.unwrap_or_else(|| "server".into()), line: node.line, profile, inputs, notes }
+    let (fixed_secrets, inputs) = inputs.into_iter().partition(|input| input.is_fixed);
+    Entry { name: name.unwrap_or_else(|| "server".into()), line: node.line, profile, inputs, fixed_secrets, notes }
 }
 
 pub(super) fn switched_off_in(host: Host) -> String {
@@ -160,10 +161,10 @@ impl<'a> Reader<'a> {
             "remote" if is_remote => {}
             // VS Code tries HTTP and then SSE whichever is named, as Merak does with neither.
             "http" | "sse" if is_remote && self.host == Host::VsCode => {}
-            "http" | "streamablehttp" if is_remote => profile.transport = Some(TransportKind::Http),
+            "http" | "streamable" | "streamablehttp" if is_remote => profile.transport = Some(TransportKind::Http),
             "sse" if is_remote => profile.transport = profile.transport.or(Some(TransportKind::Sse)),
             "stdio" | "local" => return Err(node.fault(format!("type {kind:?} needs a command, not a URL"))),
-            "http" | "streamablehttp" | "sse" | "remote" => {
+            "http" | "streamable" | "streamablehttp" | "sse" | "remote" => {
                 return Err(node.fault(format!("type {kind:?} needs a URL")));
             }
             _ => return Err(node.fault(format!("Merak speaks stdio, http and sse, not type {kind:?}"))),

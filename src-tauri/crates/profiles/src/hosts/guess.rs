@@ -54,14 +54,15 @@ pub(super) fn host_of(root: &Node) -> (Host, bool) {
         return (Host::VsCode, true);
     }
     let text = root.get("mcpServers").unwrap_or(root).json();
-    let signed = SIGNS.iter().find(|(_, signs)| signs.iter().any(|sign| text.contains(sign))).map(|(host, _)| *host);
+    let mut hosts = SIGNS.iter().filter(|(_, signs)| signs.iter().any(|sign| text.contains(sign)));
+    let (signed, is_disputed) = (hosts.next().map(|(host, _)| *host), hosts.next().is_some());
     let servers = root.get("mcpServers").unwrap_or(root).members().iter();
     let mut values = servers.filter_map(|(_, server)| server.get("env")).flat_map(Node::members);
     let has_bare_variable = values.any(|(_, value)| value.text().is_some_and(is_bare_variable));
     // Claude Code's rules are the ones that other programs have taken over as the portable format.
     let host = signed.unwrap_or(if has_bare_variable { Host::Gemini } else { Host::ClaudeCode });
     // Hosts that count in milliseconds have taken over Cline's keys.
-    (host, signed.is_some_and(|host| host != Host::Cline))
+    (host, !is_disputed && signed.is_some_and(|host| host != Host::Cline))
 }
 
 fn is_bare_variable(text: &str) -> bool {

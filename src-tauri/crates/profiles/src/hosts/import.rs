@@ -1,13 +1,16 @@
 //! Saving a host's entries as profiles.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use merak_base::{Failure, Home, Result};
 use merak_wire::ServerId;
 
+use super::Entry;
+use super::answers::{Answers, answer, is_unanswered};
 use super::tree::at_line;
-use super::{Answers, Entry, inputs};
 use crate::profile::{Profile, Profiles, Saved, Server, Vault, new_id, reference_to};
+
+const HIDDEN: &str = "•••";
 
 #[derive(Debug)]
 pub struct Imported {
@@ -20,17 +23,24 @@ pub struct Imported {
 impl Entry {
     /// The profile with the answers in it, secret or not.
     pub fn answered(&self, answers: &Answers) -> Result<Profile> {
-        let profile = inputs::answer(self.profile.clone()?, &self.inputs, answers, Ok);
+        let profile = self.with_answers(answers, Ok);
         profile.and_then(|profile| profile.validate().map(|()| profile)).map_err(|failure| self.locate(failure))
     }
 
     /// What the entry would run or reach, without its secrets, or why it cannot be imported whatever the answers.
-    pub fn describe(&self) -> Result<String> {
+    pub fn describe(&self, answers: &Answers) -> Result<String> {
         let profile = self.profile.clone()?;
-        if !profile.url.as_deref().is_some_and(inputs::is_unanswered) {
+        if !profile.url.as_deref().is_some_and(is_unanswered) {
             profile.validate().map_err(|failure| self.locate(failure))?;
         }
-        Ok(profile.without_secrets(None, |_, _| "•••".into())?.describe())
+        let hide = |_| Ok(HIDDEN.into());
+        let unanswered = |_| answer(profile, &self.fixed_secrets, answers, hide);
+        let shown = self.with_answers(answers, hide).or_else(unanswered)?;
+        Ok(shown.without_secrets(None, |_, _| HIDDEN.into())?.describe())
+    }
+
+    fn with_answers(&self, answers: &Answers, hide: impl FnMut(String) -> Result<String>) -> Result<Profile> {
+        answer(self.profile.clone()?, &[&self.inputs[..], &self.fixed_secrets].concat(), answers, hide)
     }
 
     fn locate(&self, failure: Failure) -> Failure {
@@ -46,6 +56,8 @@ pub struct Importer {
     servers: HashMap<String, Server>,
     /// The names that end in a number, by what comes before it: `files-2` under `files`.
     numbered: HashMap<String, Vec<String>>,
+    /// The names that earlier entries of this import have, which no later one may replace.
+    claimed: HashSet<String>,
     known_secrets: BTreeMap<String, String>,
     new_servers: Vec<Server>,
     new_secrets: Vec<(String, String)>,
@@ -62,11 +74,19 @@ impl Importer {
             vault,
             servers: HashMap::new(),
             numbered: HashMap::new(),
+            claimed: HashSet::new(),
             new_servers: Vec::new(),
             new_secrets: Vec::new(),
         };
         saved.into_iter().for_each(|server| importer.remember(server));
         Ok(importer)
+    }
+
+    /// For an import of several files: `names` came from those before.
+    #[must_use]
+    pub fn after(mut self, names: impl IntoIterator<Item = String>) -> Self {
+        self.claimed.extend(names);
+        self
     }
 
     fn remember(&mut self, server: Server) {
@@ -103,7 +123,9 @@ impl Importer {
 
     /// With `replace`, another server of the same name gives way.
     pub fn add(&mut self, entry: &Entry, answers: &Answers, replace: bool) -> Result<Imported> {
+        let replace = replace && !self.claimed.contains(&entry.name);
         if let Some(name) = self.saved_as(entry, answers)?.filter(|name| !replace || *name == entry.name) {
+            self.claimed.insert(name.clone());
             return Ok(Imported { name, is_new: false });
         }
         let numbered = (2..).map(|number| format!("{}-{number}", entry.name));
@@ -116,11 +138,7 @@ impl Importer {
             secrets.push((id.clone(), value));
             Ok(reference_to(&id))
         };
-        let server = inputs::answer(entry.profile.clone()?, &entry.inputs, answers, hide).map(|profile| Server {
-            id,
-            name: name.clone(),
-            profile,
-        });
+        let server = entry.with_answers(answers, hide).map(|profile| Server { id, name: name.clone(), profile });
         let mut server =
             server.and_then(|server| server.validate().map(|()| server)).map_err(|failure| entry.locate(failure))?;
         secrets.extend(server.profile.extract_secrets(&[]));
@@ -128,6 +146,7 @@ impl Importer {
         self.new_secrets.append(&mut secrets);
         self.new_servers.push(server.clone());
         self.remember(server);
+        self.claimed.insert(name.clone());
         Ok(Imported { name, is_new: true })
     }
 

@@ -1,25 +1,21 @@
 //! What is settled once, at import: a project's folder, and the values that a host keeps outside its file.
 
-use std::collections::BTreeMap;
 use std::path::{MAIN_SEPARATOR_STR, Path, PathBuf};
 
 use indexmap::IndexMap;
-use merak_base::{Failure, Result};
+use merak_base::Result;
 use merak_wire::secrets::is_secret_name;
 use serde::Serialize;
 use ts_rs::TS;
 
 use super::tree::Node;
-use super::variables::{self, Reference, rewrite, split};
-use super::{Host, places};
+use super::variables::{self, Reference, rewrite};
+use super::{Host, extension_settings, places};
 use crate::profile::Profile;
 
 const WORKSPACE: &str = "workspaceFolder";
 
-/// By the id of their input.
-pub type Answers = BTreeMap<String, String>;
-
-#[derive(Debug, Clone, Default, Serialize, TS)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, TS)]
 #[serde(rename = "HostInput")]
 pub struct Input {
     pub id: String,
@@ -30,6 +26,23 @@ pub struct Input {
     pub options: Vec<String>,
     /// Otherwise it may be left to the environment, or be left out.
     pub required: bool,
+    /// It stands for any number of arguments. Several are given as a JSON list.
+    #[serde(skip)]
+    pub is_list: bool,
+    /// The file itself gives this secret, so nobody is asked or shown it.
+    #[serde(skip)]
+    pub(super) is_fixed: bool,
+    #[serde(skip)]
+    pub(super) omission: Omission,
+}
+
+/// What a command line loses with an optional input that has no value.
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+pub(super) enum Omission {
+    #[default]
+    Text,
+    Argument,
+    ArgumentWithFlag,
 }
 
 /// Where an entry was found.
@@ -58,13 +71,12 @@ impl Scope<'_> {
                 inputs.insert(name.clone(), Input { description, default: Some(String::new()), ..Input::named(name) });
             }
         }
-        // A Gemini extension's settings reach its servers as variables.
-        if host == Host::Gemini && profile.command.is_some() {
-            let settings = self.root.items_of("settings").iter().filter_map(|setting| setting.text_of("envVar"));
-            profile.inherited.pass_env.extend(settings.map(Into::into));
-        }
         for (text, _) in profile.texts() {
             *text = rewrite(text, Some(host), |reference| self.fill(reference, host, &mut inputs, notes))?;
+        }
+        if host == Host::Gemini {
+            let settings = extension_settings::apply(self.root, self.file, profile)?;
+            inputs.extend(settings.into_iter().map(|input| (input.id.clone(), input)));
         }
         profile.inherited.variables = Some(host);
         self.anchor(profile);
@@ -186,61 +198,11 @@ impl Input {
         Self { id: id.into(), secret: is_secret_name(id), required: true, ..Self::default() }
     }
 
+    pub(super) fn fixed_secret(id: &str, value: &str) -> Self {
+        Self { secret: true, is_fixed: true, default: Some(value.into()), ..Self::named(id) }
+    }
+
     pub(super) fn marker(&self) -> String {
         format!("${{input:{}}}", self.id)
     }
-
-    fn value(&self, answers: &Answers) -> Result<Option<String>> {
-        let value = answers.get(&self.id).filter(|answer| !answer.is_empty()).or(self.default.as_ref());
-        if value.is_none() && self.required {
-            return Err(Failure::usage(format!("it needs a value for {}", self.id)));
-        }
-        Ok(value.cloned())
-    }
-}
-
-/// Puts the answers in place. `hide` gives what is to stand for a secret one.
-pub(super) fn answer(
-    mut profile: Profile,
-    inputs: &[Input],
-    answers: &Answers,
-    mut hide: impl FnMut(String) -> Result<String>,
-) -> Result<Profile> {
-    let (host, mut is_open) = (profile.inherited.variables, false);
-    // The vault is not asked about these.
-    let plain =
-        [&profile.command, &profile.cwd, &profile.inherited.env_file, &profile.oauth.client_id].map(Clone::clone);
-    for (text, _) in profile.texts() {
-        let may_hide = !plain.iter().flatten().any(|plain| plain == text);
-        *text = rewrite(text, host, |reference| {
-            let id = match reference {
-                Reference::Variable { name, fallback: None } => Some(name),
-                Reference::Other(inner) => inner.strip_prefix("input:"),
-                _ => None,
-            };
-            let input = inputs.iter().find(|input| Some(input.id.as_str()) == id);
-            let value = input.map(|input| input.value(answers)).transpose()?.flatten();
-            is_open |= value.is_none() && !matches!(reference, Reference::Other(_));
-            match value {
-                Some(value) if may_hide && !value.is_empty() && input.is_some_and(|input| input.secret) => {
-                    hide(value).map(Some)
-                }
-                value => Ok(value),
-            }
-        })?;
-    }
-    // What waits for an optional input that got no answer is left out.
-    for marker in inputs.iter().map(Input::marker) {
-        profile.env.retain(|_, value| !value.contains(&marker));
-        profile.headers.retain(|_, value| !value.contains(&marker));
-        profile.args.iter_mut().for_each(|arg| *arg = arg.replace(&marker, ""));
-    }
-    profile.inherited.variables = host.filter(|_| is_open);
-    Ok(profile)
-}
-
-/// Whether a text waits for an input.
-pub(super) fn is_unanswered(text: &str) -> bool {
-    let is_input = |reference| matches!(reference, Some(Reference::Other(inner)) if inner.starts_with("input:"));
-    split(text, None).into_iter().any(|(_, reference)| is_input(reference))
 }

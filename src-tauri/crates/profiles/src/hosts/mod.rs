@@ -1,9 +1,11 @@
 //! Other programs that start MCP servers: reading their configs, and writing configs and commands for them.
 
+mod answers;
 mod blanks;
 mod config;
 mod dialects;
 mod entry;
+mod extension_settings;
 mod guess;
 mod import;
 mod inputs;
@@ -15,10 +17,11 @@ mod tapped;
 mod tree;
 mod variables;
 
+pub use self::answers::Answers;
 pub use self::blanks::variable_name;
 pub use self::config::{Config, Entry};
 pub use self::import::{Imported, Importer};
-pub use self::inputs::{Answers, Input};
+pub use self::inputs::Input;
 pub use self::places::usual_configs;
 pub use self::shell::Shell;
 pub use self::snippet::Snippet;

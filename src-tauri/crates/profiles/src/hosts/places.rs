@@ -7,7 +7,7 @@ use merak_base::Result;
 use super::{Config, Host};
 
 /// Relative to a project's folder.
-const PROJECT_FILES: [(Host, &str); 10] = [
+const PROJECT_FILES: [(Host, &str); 12] = [
     (Host::ClaudeCode, ".mcp.json"),
     (Host::Cursor, ".cursor/mcp.json"),
     (Host::VsCode, ".vscode/mcp.json"),
@@ -18,9 +18,11 @@ const PROJECT_FILES: [(Host, &str); 10] = [
     (Host::Cline, ".kilocode/mcp.json"),
     (Host::Opencode, "opencode.json"),
     (Host::Opencode, "opencode.jsonc"),
+    (Host::Opencode, ".opencode/opencode.json"),
+    (Host::Opencode, ".opencode/opencode.jsonc"),
 ];
 
-const OTHER_ENDINGS: [(Host, &str); 15] = [
+const OTHER_ENDINGS: [(Host, &str); 16] = [
     (Host::ClaudeDesktop, "claude_desktop_config.json"),
     (Host::ClaudeCode, ".claude.json"),
     (Host::ClaudeCode, "managed-mcp.json"),
@@ -34,6 +36,7 @@ const OTHER_ENDINGS: [(Host, &str); 15] = [
     (Host::Cline, "cline_mcp_settings.json"),
     (Host::Cline, "settings/mcp_settings.json"),
     (Host::Continue, ".continue/config.yaml"),
+    (Host::Continue, ".continue/config.json"),
     (Host::Goose, "goose/config.yaml"),
     (Host::Goose, "goose/config/config.yaml"),
 ];
@@ -86,6 +89,9 @@ fn usual_places() -> Vec<(Host, PathBuf)> {
         file.extension().is_some_and(|ending| ["yaml", "yml", "json"].iter().any(|known| ending == *known))
     };
     places.extend(blocks.filter(is_config).map(|file| (Host::Continue, file)));
+    // Continue reads its earlier file only where there is no config.yaml.
+    let earlier = Some(home().join(".continue/config.json")).filter(|file| !file.with_extension("yaml").exists());
+    places.extend(earlier.map(|file| (Host::Continue, file)));
     places.push((Host::Opencode, dot_config().join("opencode/opencode.jsonc")));
     let copilot = moved("COPILOT_HOME").unwrap_or_else(|| home().join(".copilot"));
     places.push((Host::VsCode, copilot.join("mcp-config.json")));
@@ -167,16 +173,20 @@ impl Host {
     }
 
     pub(super) fn of_path(path: &Path) -> Option<Self> {
-        PROJECT_FILES.iter().chain(&OTHER_ENDINGS).find(|(_, ending)| path.ends_with(ending)).map(|(host, _)| *host)
+        let named = PROJECT_FILES.iter().chain(&OTHER_ENDINGS).find(|(_, ending)| path.ends_with(ending));
+        is_continue_block(path).then_some(Self::Continue).or(named.map(|(host, _)| *host))
     }
+}
+
+fn is_continue_block(path: &Path) -> bool {
+    path.parent().is_some_and(|folder| folder.ends_with(CONTINUE_BLOCKS))
 }
 
 /// The project that a config belongs to, if its place says so.
 pub(super) fn project_of(path: &Path) -> Option<PathBuf> {
     let endings = PROJECT_FILES.map(|(_, file)| file).into_iter().chain([".vscode/settings.json"]);
-    let depth = endings.filter(|ending| path.ends_with(ending)).map(|ending| ending.split('/').count()).next();
+    let depth = endings.filter(|ending| path.ends_with(ending)).map(|ending| ending.split('/').count()).max();
     let is_workspace = path.extension().is_some_and(|extension| extension == "code-workspace");
-    let is_block = path.parent().is_some_and(|folder| folder.ends_with(CONTINUE_BLOCKS));
-    let folder = path.ancestors().nth(depth.or(is_workspace.then_some(1)).or(is_block.then_some(3))?)?;
+    let folder = path.ancestors().nth(is_continue_block(path).then_some(3).or(depth).or(is_workspace.then_some(1))?)?;
     (folder != home() && folder != dot_config().join("opencode")).then(|| folder.into())
 }

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::sync::LazyLock;
 
+use indexmap::IndexMap;
 use merak_base::{Failure, Result};
 use merak_wire::{Finding, Severity, Side, secrets};
 use regex::Regex;
@@ -120,10 +121,9 @@ impl Profile {
             }
         }
         if let Some(path) = self.inherited.env_file.take() {
-            // The editors expand nothing in this file and allow unquoted spaces, as Node's dotenv does.
-            let from_file = dotenv_compat::parse(read_file(&path)?.as_bytes());
-            let own = std::mem::take(&mut self.env);
-            self.env = from_file.into_iter().chain(own).collect();
+            let mut from_file = read_env_file(&path)?;
+            from_file.append(&mut self.env);
+            self.env = from_file;
         }
         Ok(secrets)
     }
@@ -160,6 +160,11 @@ fn fill(
         }
         Reference::Other(_) => Ok(None),
     }
+}
+
+/// The editors expand nothing in such a file and allow unquoted spaces, as Node's dotenv does.
+pub(super) fn read_env_file(path: &str) -> Result<IndexMap<String, String>> {
+    Ok(dotenv_compat::parse(read_file(path)?.as_bytes()).into_iter().collect())
 }
 
 fn read_file(path: &str) -> Result<String> {

@@ -92,7 +92,7 @@ pub fn configs(home: &Home, source: &ConfigSource, host: Option<Host>) -> Vec<Co
 }
 
 fn host_entry(importer: Option<&Importer>, id: String, entry: Entry) -> HostEntry {
-    let target = entry.describe();
+    let target = entry.describe(&Answers::new());
     let saved_as = importer.and_then(|importer| importer.saved_as(&entry, &Answers::new()).ok()?);
     let Entry { name, inputs, notes, .. } = entry;
     HostEntry { id, name, target: target.clone().ok(), saved_as, inputs, notes, failure: target.err() }

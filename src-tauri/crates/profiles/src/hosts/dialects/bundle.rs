@@ -2,6 +2,8 @@
 
 use std::path::{MAIN_SEPARATOR_STR, Path};
 
+use serde_json::json;
+
 use super::Rewritten;
 use crate::hosts::inputs::Input;
 use crate::hosts::places;
@@ -16,29 +18,32 @@ pub fn server(root: &Node, file: Option<&Path>) -> Option<Rewritten> {
     let folder = folder.unwrap_or_else(|| format!("${{input:{FOLDER_INPUT}}}"));
     let mut inputs = vec![Input { description: "The unpacked bundle's folder".into(), ..Input::named(FOLDER_INPUT) }];
 
-    for (id, setting) in root.get("user_config").map(Node::members).unwrap_or_default() {
-        let input = |id: &str, default: Option<&str>| Input {
-            description: setting.text_of("description").or(setting.text_of("title")).unwrap_or_default().into(),
-            secret: setting.is_true("sensitive") || Input::named(id).secret,
-            default: default.map(|default| with_folders(default, &folder)),
-            required: setting.is_true("required"),
-            ..Input::named(id)
-        };
-        let mut defaults = setting.items_of("default").iter().filter_map(Node::text);
-        inputs.push(input(id, setting.text_of("default").or(defaults.next())));
-        // A setting with several values stands for as many arguments.
-        let further: Vec<_> =
-            (2..).zip(defaults).map(|(at, value)| input(&format!("{id}_{at}"), Some(value))).collect();
-        let (reference, mut args) = (format!("${{user_config.{id}}}"), node.items_of("args").to_vec());
-        if let Some(place) = args.iter().position(|arg| arg.text() == Some(&reference)) {
-            let markers = further.iter().map(|input| node.beside(Value::Text(input.marker())));
-            args.splice(place + 1..place + 1, markers);
-            node.set("args", Value::List(args));
-        }
-        inputs.extend(further);
-    }
+    let settings = root.get("user_config").map(Node::members).unwrap_or_default();
+    inputs.extend(settings.iter().map(|(id, setting)| input(id, setting, &node, &folder)));
     node.rewrite_texts(&mut |text| with_folders(text, &folder).replace("${user_config.", "${input:"));
     Some(Rewritten { inputs, ..Rewritten::of(root.text_of("name"), node) })
+}
+
+fn input(id: &str, setting: &Node, server: &Node, folder: &str) -> Input {
+    // Only as a whole argument can a setting stand for several values.
+    let is_list = setting.is_true("multiple") && server.lists(&["args"], &format!("${{user_config.{id}}}"));
+    let defaults =
+        setting.text_of("default").into_iter().chain(setting.items_of("default").iter().filter_map(Node::text));
+    let defaults: Vec<_> = defaults.map(|default| with_folders(default, folder)).collect();
+    let description = setting.text_of("description").or(setting.text_of("title"));
+    let description = description.into_iter().chain(is_list.then_some("several as a JSON list"));
+    Input {
+        description: description.collect::<Vec<_>>().join("; "),
+        secret: setting.is_true("sensitive") || Input::named(id).secret,
+        default: if is_list && defaults.len() > 1 {
+            Some(json!(defaults).to_string())
+        } else {
+            defaults.first().cloned()
+        },
+        required: setting.is_true("required"),
+        is_list,
+        ..Input::named(id)
+    }
 }
 
 /// Such a bundle may leave its command to the host, which runs it in the bundle's own environment.

@@ -11,7 +11,10 @@ use crate::hosts::tree::{Node, Value};
 static REFERENCE: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"\$\{\{\s*(?:secrets|inputs|env)\.([^{}\s]+)\s*\}\}").expect("the pattern is fixed"));
 
-/// Nothing for a table of servers, which Continue takes as other hosts write it.
+/// In a JSON block, which is written as for other hosts, it knows this form in `env`.
+static PLAIN_REFERENCE: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\$\{(\w+)\}").expect("the pattern is fixed"));
+
+/// Nothing for a pasted part of a table of servers.
 pub fn servers(root: &Node) -> Option<Vec<Rewritten>> {
     let list = root.get("mcpServers").or(root.at(&["experimental", "modelContextProtocolServers"])).unwrap_or(root);
     let listed = |node: &Node| match node.text_of("uses") {
@@ -21,7 +24,20 @@ pub fn servers(root: &Node) -> Option<Vec<Rewritten>> {
         },
         None => Rewritten::of(node.text_of("name"), server(node.clone())),
     };
-    (!list.is_table()).then(|| list.items().iter().map(listed).collect())
+    match root.get("mcpServers").filter(|servers| servers.is_table()) {
+        Some(table) => Some(table.members().iter().map(|(name, node)| of_json_block(Some(name), node)).collect()),
+        None if root.get("command").is_some() => Some(vec![of_json_block(root.text_of("name"), root)]),
+        None => (!list.is_table()).then(|| list.items().iter().map(listed).collect()),
+    }
+}
+
+fn of_json_block(name: Option<&str>, node: &Node) -> Rewritten {
+    let mut node = server(node.clone());
+    if let Some(mut env) = node.remove("env") {
+        env.rewrite_texts(&mut |text| PLAIN_REFERENCE.replace_all(text, "$${env:$1}").into_owned());
+        node.set("env", env.value);
+    }
+    Rewritten::of(name, node)
 }
 
 fn server(mut node: Node) -> Node {

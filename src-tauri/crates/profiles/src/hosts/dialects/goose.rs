@@ -2,9 +2,11 @@
 
 use std::sync::LazyLock;
 
+use merak_wire::secrets::is_secret_name;
 use regex::{Captures, Regex};
 
 use super::Rewritten;
+use crate::hosts::inputs::Input;
 use crate::hosts::tree::{Node, Value};
 
 static REFERENCE: LazyLock<Regex> =
@@ -14,13 +16,17 @@ pub fn servers(root: &Node) -> Vec<Rewritten> {
     let extensions = root.get("extensions").unwrap_or(root);
     let by_key = extensions.members().iter().map(|(key, node)| (Some(key.as_str()), node));
     let listed = extensions.items().iter().map(|node| (node.text_of("name"), node));
-    by_key.chain(listed).filter_map(|(name, node)| Some(Rewritten::of(name, server(node.clone())?))).collect()
+    by_key.chain(listed).filter_map(|(name, node)| server(name, node.clone())).collect()
 }
 
 /// Nothing for an extension that is a part of Goose.
-fn server(mut node: Node) -> Option<Node> {
+fn server(name: Option<&str>, mut node: Node) -> Option<Rewritten> {
     node.lift("config");
-    node.get("cmd").or(node.get("uri"))?;
+    if node.get("cmd").or(node.get("uri")).is_none() {
+        let kind = node.text_of("type").filter(|kind| !["builtin", "platform", "frontend"].contains(kind))?;
+        let fault = node.fault(format!("it is of type {kind}, and has no cmd or uri"));
+        return Some(Rewritten { node: Err(fault), ..Rewritten::of(name, node) });
+    }
     node.rename("cmd", "command");
     node.rename("uri", "url");
     for about_goose in ["bundled", "display_name"] {
@@ -35,12 +41,20 @@ fn server(mut node: Node) -> Option<Node> {
     }
     if node.get("url").is_none() {
         node.set("env", variables.value);
-        return Some(node);
+        return Some(Rewritten::of(name, node));
     }
-    let value = |found: &Captures<'_>| {
+    let mut inputs = Vec::new();
+    let mut value = |found: &Captures<'_>| {
         let name = found.get(1).or(found.get(2)).map_or("", |name| name.as_str());
-        variables.text_of(name).unwrap_or(&found[0]).to_owned()
+        match variables.text_of(name) {
+            // In a URL or a header, nothing would mark it as a secret any more.
+            Some(value) if is_secret_name(name) && !value.starts_with("${env:") => {
+                inputs.push(Input::fixed_secret(name, value));
+                Input::named(name).marker()
+            }
+            value => value.unwrap_or(&found[0]).to_owned(),
+        }
     };
-    node.rewrite_texts(&mut |text| REFERENCE.replace_all(text, value).into_owned());
-    Some(node)
+    node.rewrite_texts(&mut |text| REFERENCE.replace_all(text, &mut value).into_owned());
+    Some(Rewritten { inputs, ..Rewritten::of(name, node) })
 }

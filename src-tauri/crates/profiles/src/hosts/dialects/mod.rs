@@ -33,7 +33,9 @@ impl Rewritten {
 /// Nothing for a host that uses the shared shape.
 pub(super) fn rewrite(host: Host, root: &Node, file: Option<&Path>) -> Option<Vec<Rewritten>> {
     match host {
-        Host::Opencode => Some(opencode::servers(root, file)),
+        Host::Opencode if root.get("mcp").is_some() || root.get("mcpServers").is_none() => {
+            Some(opencode::servers(root, file))
+        }
         Host::Continue => continue_dev::servers(root),
         Host::Goose => Some(goose::servers(root)),
         Host::Registry => Some(registry::servers(root)),
