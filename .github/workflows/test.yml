@@ -12,12 +12,17 @@ permissions:
 jobs:
   linux:
     runs-on: ubuntu-24.04
+    # Debian 12 fixes the versions of WebKitGTK, Chromium and RuboCop. The init process collects the servers that tests end.
+    container:
+      image: rust:1.95-bookworm
+      options: --init --shm-size 1g
     timeout-minutes: 90
     steps:
       - uses: actions/checkout@v5
       - uses: actions/setup-node@v5
         with:
           node-version: 22
+      - run: rustup component add clippy rustfmt
       - run: .ci/run
 
   # The window tests need WebKitWebDriver, which only Linux has.
@@ -33,6 +38,8 @@ jobs:
       - uses: actions/setup-node@v5
         with:
           node-version: 22
+      # A later clippy may have further lints.
+      - run: rustup default 1.95 && rustup component add clippy
       - run: npm ci --prefix ui
       - run: npm ci --prefix tests
       - run: cargo clippy --workspace --locked --all-targets -- -D warnings

@@ -6,7 +6,12 @@ inputs:
     description: The tag of a release. Without one, the latest
     default: ""
   args:
-    description: What follows `merak`, as in "check -- node server.js". It is split as a shell would, and not expanded
+    description: >-
+      What follows `merak`, as in "check -- node server.js". Quotes keep words together, and nothing is expanded.
+      JSON goes in single quotes
+    default: ""
+  repository:
+    description: Where the releases are. Without it, the repository of this action
     default: ""
 
 runs:
@@ -15,7 +20,7 @@ runs:
     - shell: bash
       env:
         GH_TOKEN: ${{ github.token }}
-        GH_REPO: ${{ github.action_repository }}
+        GH_REPO: ${{ inputs.repository || github.action_repository || github.repository }}
         VERSION: ${{ inputs.version }}
       run: |
         case "$RUNNER_OS-$RUNNER_ARCH" in
@@ -37,6 +42,9 @@ runs:
       env:
         ARGS: ${{ inputs.args }}
       run: |
+        # Through a file, so that a quote which is not closed ends the step.
+        continued=$'\\\n'
+        xargs printf '%s\0' <<< "${ARGS//"$continued"/}" > "$RUNNER_TEMP/merak-words"
         words=()
-        while IFS= read -r -d '' word; do words+=("$word"); done < <(xargs printf '%s\0' <<< "$ARGS")
+        while IFS= read -r -d '' word; do words+=("$word"); done < "$RUNNER_TEMP/merak-words"
         merak "${words[@]}"
