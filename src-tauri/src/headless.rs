@@ -3,13 +3,12 @@
 use std::env;
 use std::ffi::OsString;
 
-const WITHOUT_GPU: [(&str, &str); 4] = [
+const WITHOUT_GPU: [(&str, &str); 3] = [
     // In software, the compositor draws a canvas several times slower than no compositor does.
     ("WEBKIT_DISABLE_COMPOSITING_MODE", "1"),
     ("WEBKIT_DISABLE_DMABUF_RENDERER", "1"),
-    // Each of the two would load OpenGL, only to find no device. An app's WebGL works all the same.
+    // GTK would load OpenGL, only to find no device. An app's WebGL works all the same.
     ("GDK_GL", "disable"),
-    ("WEBKIT_WEB_RENDER_DEVICE_FILE", "/dev/null"),
 ];
 
 /// Each of six attempts to reach a session bus would fork, only to find no program that starts one.

@@ -10,7 +10,7 @@ import "./components/waiting-cards.css";
 import "./shell/shell.css";
 import { QueryClientProvider } from "@tanstack/react-query";
 import { createRoot } from "react-dom/client";
-import { followTopics, queryClient, serversQuery } from "./backend";
+import { queryClient, serversQuery } from "./backend";
 import { hideBrowserMenu } from "./lib/rightClicks";
 import { followTheme } from "./lib/theme";
 import { App } from "./shell/App";
@@ -21,7 +21,6 @@ import { restoreViewState } from "./state/viewState";
 followTheme();
 ignoreSecondClicks();
 hideBrowserMenu();
-attempt(followTopics());
 const restored = Promise.all([opening.preferences, opening.viewState, opening.launch]).then(
   ([preferences, viewState, launch]) => {
     restoreViewState(preferences, viewState);

@@ -58,7 +58,6 @@ async function withBareWindow(work) {
     const switches = {
       WEBKIT_DISABLE_COMPOSITING_MODE: "1",
       GDK_GL: "disable",
-      WEBKIT_WEB_RENDER_DEVICE_FILE: "/dev/null",
       DBUS_SESSION_BUS_ADDRESS: "disabled:",
     };
     const env = { ...process.env, DISPLAY, GDK_BACKEND: "x11", HOME: folder, ...switches };
