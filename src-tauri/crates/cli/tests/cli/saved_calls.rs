@@ -44,6 +44,21 @@ fn a_call_is_not_made_without_the_value_that_it_needs() {
 }
 
 #[test]
+fn the_refusal_of_a_tool_that_is_not_listed_passes_only_where_it_is_spelt_out() {
+    let (merak, server) = (Merak::new(), node("fixtures/everything.mjs", &["stdio"]));
+    let calls = json!([
+        { "name": "a", "tool": "no_such", "expect": { "mustFail": true } },
+        { "name": "b", "tool": "no_such", "expect": { "noError": false, "lacks": { "content[0].text": "Traceback" } } },
+        { "name": "c", "prompt": "no_such", "expect": { "mustFail": true } },
+        { "name": "d", "tool": "no_such", "expect": { "mustFail": true, "contains": { "content[0].text": "not found" } } },
+        { "name": "e", "tool": "get-sum", "arguments": { "a": "one" }, "expect": { "mustFail": true } },
+        { "name": "f", "prompt": "args-prompt", "expect": { "mustFail": true } },
+    ]);
+    let run = merak.run_calls(calls, &["--json"], &server).exits(6).prints("lists no tool named");
+    assert_eq!(statuses(&run.json()), ["failed", "failed", "failed", "passed", "passed", "passed"]);
+}
+
+#[test]
 fn braces_are_text_in_a_file_that_keeps_nothing() {
     let merak = Merak::new();
     merak.run_calls(json!([{ "tool": "echo", "arguments": { "text": "{{name}} {{{{" } }]), &[], &tracker()).ok();

@@ -67,6 +67,13 @@ impl Expectations {
         Ok(self)
     }
 
+    /// Whether they say what the reply holds, which the refusal of an unknown name does not meet by chance.
+    pub(super) fn names_a_value(&self) -> bool {
+        let is_telling =
+            |comparison| matches!(comparison, Comparison::Equals | Comparison::Contains | Comparison::Matches);
+        self.values.iter().any(|expected| is_telling(expected.comparison))
+    }
+
     /// A sentence for each expectation that `reply` misses. What it quotes goes through `mask` first.
     pub fn misses(&self, reply: &Reply, time: Duration, mask: impl Fn(&str) -> String) -> Vec<String> {
         let answer = substance(reply.frame.json());

@@ -4,10 +4,12 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use merak_base::{FailureCode, Result};
+use merak_client::catalog::ItemKind;
 use merak_client::{Connection, ConnectionState, Control, Reply};
 use merak_wire::{Severity, Side};
 
 use super::{KeptValues, SavedCall};
+use crate::call::whole_list;
 use crate::check::CallFindings;
 use crate::in_background;
 
@@ -70,6 +72,11 @@ impl Runner {
         let (connection, expect, judged) = (self.connection.clone(), saved.expect.clone(), reply.clone());
         let mut problems =
             in_background(move || Ok(expect.misses(&judged, time, |text| connection.mask(text)))).await?;
+        if (reply.is_error || reply.is_tool_error()) && !saved.expect.names_a_value() && self.is_unlisted(saved).await?
+        {
+            let (kind, key) = (saved.kind, &saved.key);
+            problems.push(format!("The server lists no {kind} named {key:?}, so its refusal shows nothing"));
+        }
         problems.extend(self.kept.keep(saved, reply));
         let drawn = self.findings.of(control, reply).await.map(|findings| {
             // A call may send wrong arguments on purpose, to see them refused.
@@ -80,5 +87,16 @@ impl Runner {
         });
         problems.extend(drawn.unwrap_or_else(|failure| vec![format!("The call was not checked. {failure}")]));
         Ok(problems)
+    }
+
+    /// A resource may be read without being listed. A list that fails proves nothing.
+    async fn is_unlisted(&self, saved: &SavedCall) -> Result<bool> {
+        let (kind, key) = (saved.kind, saved.call().filled_key(&self.connection)?);
+        if !matches!(kind, ItemKind::Tool | ItemKind::Prompt) || self.connection.catalog().find(kind, &key).is_some() {
+            return Ok(false);
+        }
+        // An earlier call may have changed the list.
+        let listed = whole_list(&self.connection, kind).await;
+        Ok(listed.is_ok_and(|items| items.iter().all(|item| item.summary.key != key)))
     }
 }
