@@ -63,6 +63,8 @@ windowTest(
   async (window) => {
     await filterTimeline(window, "method:tools/list");
     await window.find(".timeline-gaps", "is incomplete. 2 records are missing here");
+    await window.click(".timeline-gaps button");
+    await window.gone(".timeline-gaps");
     await window.click("button", "Manage");
     await window.find(".capture-files .badge", "incomplete");
   },

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
-import { join } from "node:path";
+import { join, relative } from "node:path";
 import {
   addServer,
   choose,
@@ -12,7 +12,9 @@ import {
   labelled,
   openItem,
   openTab,
+  rpc,
   run,
+  savedProfiles,
   windowTest,
 } from "./harness/index.mjs";
 
@@ -126,3 +128,13 @@ windowTest(
     assert.deepEqual([copy.args.slice(1), others], [["plain", "two words", ""], []]);
   },
 );
+
+windowTest("a server that is added by a relative path keeps its folder", {}, async (window) => {
+  const { command, args } = fixture("faulty-server.mjs");
+  const add = (name, script) =>
+    rpc(window, "server_save", { server: null, name, profile: { command, args: [script] }, secret: [] });
+  await add("near", relative(process.cwd(), args[0]));
+  await add("anywhere", args[0]);
+  const { near, anywhere } = savedProfiles(window);
+  assert.deepEqual([near.cwd, anywhere.cwd], [process.cwd(), undefined]);
+});

@@ -114,3 +114,21 @@ windowTest("the timeline", { args: target(fixture("faulty-server.mjs", "noisy"))
     await window.find(".timeline-count", "4 of");
   });
 });
+
+windowTest(
+  "the timeline goes on following when its pane grows and shrinks",
+  { args: target(fixture("load-server.mjs", "--flood", "200")) },
+  async (window) => {
+    await openItem(window, "flood");
+    await run(window);
+    await window.find(".timeline-count", "207 messages");
+    for (const button of ["Maximise timeline", "Restore timeline"]) {
+      await window.click(labelled(button));
+      await rpc(window, "server_relist", { server: (await rpc(window, "servers", {}))[0].id });
+      await until(`the rows after ${button}`, async () =>
+        (await window.texts(".timeline-row")).at(-1)?.includes("tools/list"),
+      );
+      assert.deepEqual(await window.texts(".timeline-pill"), []);
+    }
+  },
+);

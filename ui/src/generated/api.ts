@@ -565,7 +565,11 @@ export type Fold = { kind: FoldKind, isOpen: boolean,
 /**
  * How many matching rows are right under it.
  */
-count: number, hasError: boolean, };
+count: number,
+/**
+ * And how many with those that are folded further in.
+ */
+total: number, hasError: boolean, };
 
 /**
  * What the rows under a row are.

@@ -21,8 +21,9 @@ pub struct Export {
     /// Keeps the rows that match, as in "method:tools/call is:error"
     #[arg(long, value_name = "EXPR", allow_hyphen_values = true)]
     filter: Option<String>,
-    #[arg(long, value_enum, default_value_t = Format::Jsonl)]
-    format: Format,
+    /// [default: html or markdown if FILE ends so, and otherwise jsonl]
+    #[arg(long, value_enum)]
+    format: Option<Format>,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -39,7 +40,7 @@ impl Export {
     pub fn run(self, context: &Context) -> Result<Exit> {
         let matches = Matches::find(context, &self.capture, self.filter.as_deref())?;
         let report = |format| share::report(&context.home, &matches.timeline, &matches.ids, format);
-        let (report, kept_rows) = match self.format {
+        let (report, kept_rows) = match self.format.unwrap_or_else(|| self.format_of_file()) {
             Format::Jsonl => (None, self.filter.is_some().then(|| matches.first_records()).transpose()?),
             Format::Markdown => (Some(report(ReportFormat::Markdown)?), None),
             Format::Html => (Some(report(ReportFormat::Html)?), None),
@@ -57,6 +58,15 @@ impl Export {
         match exported {
             Err(Error::Export(_, cause)) if cause.kind() == io::ErrorKind::BrokenPipe => Ok(Exit::Done),
             exported => Ok(exported.map(|()| Exit::Done)?),
+        }
+    }
+
+    fn format_of_file(&self) -> Format {
+        let ending = self.file.as_deref().and_then(Path::extension).unwrap_or_default().to_ascii_lowercase();
+        match ending.to_str() {
+            Some("html" | "htm") => Format::Html,
+            Some("md" | "markdown") => Format::Markdown,
+            _ => Format::Jsonl,
         }
     }
 }

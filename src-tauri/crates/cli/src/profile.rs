@@ -1,7 +1,5 @@
 //! `merak profile`.
 
-use std::path::Path;
-
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Subcommand};
 use merak_base::Result;
@@ -89,12 +87,7 @@ fn list(context: &Context) -> Result<()> {
 
 impl Add {
     fn run(self, context: &Context) -> Result<()> {
-        let mut profile = self.target.resolve(&context.home)?.profile;
-        // "node server.js" has to keep working from other folders, and from the window.
-        let is_local = |word: &String| Path::new(word).is_relative() && Path::new(word).exists();
-        if profile.cwd.is_none() && self.target.command.iter().any(is_local) {
-            profile.cwd = std::env::current_dir().ok().map(|folder| folder.display().to_string());
-        }
+        let profile = self.target.resolve(&context.home)?.profile.anchored_here();
         let keeping = Profiles::new(&context.home).add(&self.name, self.replace, profile, &self.secret)?;
         keeping.and_then(|keeping| keeping.warning()).iter().for_each(|warning| output::warning(warning));
         output::remark(&styled(DIM, &format!("Saved {}.", self.name)));

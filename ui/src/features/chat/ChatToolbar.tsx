@@ -67,7 +67,7 @@ function ContextSize({ chat }: { chat: ChatView }) {
   const record = step?.record;
   if (!step || !record) return null;
   return (
-    <Button variant="quiet" className="mono chat-size" onPress={() => openRecord(record)}>
+    <Button variant="quiet" className="mono chat-size chat-wide-only" onPress={() => openRecord(record)}>
       {formatCount(step.usage?.input ?? totalOf(step.tokens))} tok
     </Button>
   );

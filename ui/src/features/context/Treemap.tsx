@@ -10,6 +10,7 @@ import type { Tile } from "./tiles";
 const HEADING = 22;
 const LINE = 13;
 const DIGIT = 7;
+const LETTER = 6;
 
 /** Area is tokens. Servers hold items, and an item's parts divide it from left to right. */
 export function Treemap({ tiles }: { tiles: Tile[] }) {
@@ -53,10 +54,12 @@ export function Treemap({ tiles }: { tiles: Tile[] }) {
           const figure = formatTokens(tokens);
           // A figure that is cut off would read as another.
           const hasRoomForFigure = y1 - y0 >= 2 * LINE + 6 && x1 - x0 >= figure.length * DIGIT + 8;
+          // A name with a word that has no room is cut at the end of one line, and not broken within that word.
+          const mayWrap = label.split(/[-_./ ]/).every((word) => x1 - x0 >= (word.length + 1) * LETTER + 8);
           const caption = (
             <span key="caption" className="treemap-caption">
               <span
-                className="treemap-name"
+                className={mayWrap ? "treemap-name" : "truncate"}
                 style={{ WebkitLineClamp: Math.max(1, Math.floor((y1 - y0 - 6) / LINE) - 1) }}
               >
                 {label.replace(/[_./]/g, "$&\u200b")}

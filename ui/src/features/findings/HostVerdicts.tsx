@@ -28,6 +28,7 @@ export function HostVerdicts({ hosts, chosen, onChoose }: Props) {
             type="button"
             className="host-verdict"
             data-verdict={verdict}
+            aria-label={`${host}: ${verdict}, ${checked} of ${limits} limits checked`}
             aria-pressed={host === chosen}
             title={[meaning, basis, rules.join(", ")].join("\n").trim()}
             onClick={() => onChoose(host === chosen ? null : host)}
@@ -35,7 +36,7 @@ export function HostVerdicts({ hosts, chosen, onChoose }: Props) {
             <span className="truncate">{host}</span>
             <span className={`row ${tone}`}>
               <Icon size={12} aria-hidden />
-              {verdict}
+              <span className="host-word">{verdict}</span>
               <span className="host-checked muted">
                 {checked}/{limits}
               </span>

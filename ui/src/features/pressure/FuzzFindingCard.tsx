@@ -17,9 +17,21 @@ export function FuzzFindingCard({ server, capture, finding }: Props) {
   const isSaved = useSavedCalls().data?.some((saved) => saved.server === server && saved.call.name === test?.name);
   return (
     <div className="problem fuzz-finding" data-severity={severity}>
-      <div className="row wrap">
+      <div className="row">
         <code className={`tone-${severity}`}>{rule}</code>
-        <span className="muted grow truncate">{count > 1 && `in ${plural(count, "case")}`}</span>
+        <span className="muted truncate">{count > 1 && `in ${plural(count, "case")}`}</span>
+      </div>
+      <p className="prose">{message}</p>
+      {test && (
+        <pre className="well">
+          <JsonText text={test.arguments.slice(0, SHOWN_CHARACTERS)} />
+          {test.arguments.length > SHOWN_CHARACTERS && (
+            <span className="muted">… {formatBytes(test.arguments.length)}</span>
+          )}
+        </pre>
+      )}
+      <p className="muted prose">{fix}</p>
+      <div className="row wrap fuzz-actions">
         {seq > 0 && (
           <Button variant="quiet" onPress={() => revealRecord({ capture, seq })}>
             Show message
@@ -40,16 +52,6 @@ export function FuzzFindingCard({ server, capture, finding }: Props) {
           </Button>
         )}
       </div>
-      <p className="prose">{message}</p>
-      {test && (
-        <pre className="well">
-          <JsonText text={test.arguments.slice(0, SHOWN_CHARACTERS)} />
-          {test.arguments.length > SHOWN_CHARACTERS && (
-            <span className="muted">… {formatBytes(test.arguments.length)}</span>
-          )}
-        </pre>
-      )}
-      <p className="muted prose">{fix}</p>
     </div>
   );
 }

@@ -23,7 +23,7 @@ export function serverActions(server: ServerView): (Action | false)[] {
   const remove = () =>
     askFirst({
       title: `Remove ${name}?`,
-      body: "Its profile, secrets, history and saved calls are deleted. Its captures stay.",
+      body: "Its profile, secrets, history, saved calls and evals are deleted. Its captures stay, and so do the files of tests that it is linked to.",
       action: "Remove",
       danger: true,
       run: () => rpc("server_remove", { server: id }),

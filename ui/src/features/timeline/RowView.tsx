@@ -138,7 +138,7 @@ function StartWords({ row: { kind, label, outcome }, fold }: { row: RowLine; fol
         {kind === "note" && outcome && ` · ${outcome}`}
       </span>
       {fold.hasError && <span className="tone-error"> · with an error</span>}
-      <span> · {plural(fold.count + 1, "message")}</span>
+      <span> · {plural(fold.total + 1, "message")}</span>
     </span>
   );
 }

@@ -25,19 +25,23 @@ export function Rows({ page, height, position: wanted, onMove }: Props) {
 
   // The position leads and the scroll bar follows, so a scroll event that finds the bar where we put it is our own.
   const ownScrollTop = useRef(0);
+  // Nor is it the user's when the browser moves the bar because the pane has grown.
+  const ownHeight = useRef(0);
+  const hasUserScrolled = ({ scrollTop, clientHeight }: HTMLElement) =>
+    scrollTop !== ownScrollTop.current && clientHeight === ownHeight.current;
   useLayoutEffect(() => {
     const element = scroller.current as HTMLElement;
     const scrollTop = scale.toScrollTop(position);
-    const isUserAhead = element.scrollTop !== ownScrollTop.current && ownScrollTop.current <= scale.spacer - height;
+    const isUserAhead = hasUserScrolled(element) && ownScrollTop.current <= scale.spacer - height;
     if (isUserAhead) return;
     if (Math.abs(element.scrollTop - scrollTop) >= 1) element.scrollTop = scrollTop;
-    ownScrollTop.current = element.scrollTop;
+    [ownScrollTop.current, ownHeight.current] = [element.scrollTop, element.clientHeight];
   });
   const onScroll = () => {
-    const { scrollTop } = scroller.current as HTMLElement;
-    if (scrollTop === ownScrollTop.current) return;
-    ownScrollTop.current = scrollTop;
-    moveTo(scale.toPosition(scrollTop));
+    const element = scroller.current as HTMLElement;
+    if (!hasUserScrolled(element)) return;
+    ownScrollTop.current = element.scrollTop;
+    moveTo(scale.toPosition(element.scrollTop));
   };
 
   // On a scaled list one notch of the wheel would skip pages.

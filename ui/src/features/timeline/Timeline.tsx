@@ -24,6 +24,7 @@ import {
 import { attempt } from "../../state/toasts";
 import { MaximiseButton } from "../../widgets/Pane";
 import { FilterBox, FilterError } from "./FilterBox";
+import { Gaps } from "./Gaps";
 import { Overview } from "./Overview";
 import type { Page } from "./Rows";
 import { openShareDialog, ShareDialog } from "./ShareDialog";
@@ -77,11 +78,7 @@ export function Timeline() {
         {refusal && <FilterError {...refusal} />}
         <Overview />
       </div>
-      {page && page.gaps.length > 0 && (
-        <p className="timeline-gaps tone-warning truncate" role="status" title={page.gaps.join("\n")}>
-          {page.gaps.join(" · ")}
-        </p>
-      )}
+      {page && <Gaps gaps={page.gaps} />}
       <div className="timeline-body" ref={body} aria-busy={(refusal ?? page)?.filter !== filter}>
         {hasRows && showsSummary && <Summary filter={page.filter} />}
         {hasRows && !showsSummary && <Rows page={page} height={height} position={position} onMove={setPosition} />}

@@ -21,6 +21,8 @@ pub struct Fold {
     pub is_open: bool,
     /// How many matching rows are right under it.
     pub count: usize,
+    /// And how many with those that are folded further in.
+    pub total: usize,
     pub has_error: bool,
 }
 
@@ -96,9 +98,15 @@ impl Outline {
 
     pub fn fold_of(&self, index: &Index, id: u32, matches: &[u32]) -> Option<Fold> {
         let group = index.nesting().group_under(id)?;
-        let count = group.children.iter().filter(|child| matches.binary_search(child).is_ok()).count();
+        let matching =
+            |group: &Group| group.children.iter().filter(|child| matches.binary_search(child).is_ok()).count();
+        let (count, mut total, mut groups) = (matching(group), 0, vec![group]);
+        while let Some(inner) = groups.pop() {
+            total += matching(inner);
+            groups.extend(inner.children.iter().filter_map(|&child| index.nesting().group_under(child)));
+        }
         let (is_open, has_error) = (self.is_open(id, group), has_error(index, group));
-        (count > 0).then_some(Fold { kind: group.kind, is_open, count, has_error })
+        (count > 0).then_some(Fold { kind: group.kind, is_open, count, total, has_error })
     }
 }
 

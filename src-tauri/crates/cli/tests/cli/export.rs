@@ -67,6 +67,22 @@ fn a_value_that_became_a_secret_later_is_masked_even_where_a_long_line_is_cut() 
 }
 
 #[test]
+fn a_files_ending_chooses_the_format_unless_one_is_named() {
+    let merak = after_failed_call("ACME-9");
+    let export = |words: &[&str]| merak.run(&[&["export", "last"], words].concat(), &[]).ok().stdout;
+    for (name, options, format) in [
+        ("bug.HTML", &[][..], "html"),
+        ("bug.md", &[], "markdown"),
+        ("bug", &[], "jsonl"),
+        ("bug.md", &["--format=jsonl"], "jsonl"),
+    ] {
+        let file = merak.home.path().join(name);
+        export(&[&[file.to_str().unwrap()], options].concat());
+        assert_eq!(std::fs::read_to_string(file).unwrap(), export(&["--format", format]), "{name}");
+    }
+}
+
+#[test]
 fn a_report_gives_the_findings_on_its_rows() {
     let merak = Merak::new();
     merak.run(&["call", "ok"], &crate::support::faulty(&["noisy"])).ok();

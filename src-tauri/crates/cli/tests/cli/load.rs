@@ -102,7 +102,7 @@ fn a_missed_threshold_exits_with_6() {
 fn the_capture_holds_a_stated_sample_and_says_so() {
     let merak = Merak::new();
     let run = load(&merak, "flaky n={{counter}} --requests 2400", &racing()).ok();
-    run.prints("holds 620 of the 2400 calls: the first 500 of 600 failures, the 20 slowest, and 100 picked at random");
+    run.prints("holds 620 of the 2400 calls: the first 500 of 600 failures, the 20 slowest, 100 picked at random");
     assert_eq!(merak.rows("method:tools/call").len(), 620);
     merak.run(&["log", "last"], &[]).ok().says("The capture is incomplete. A load test made 2400 calls");
 

@@ -115,13 +115,17 @@ impl Recorded {
         if recorded == requests {
             return "The capture holds every measured call.".into();
         }
-        let failures = match errors {
-            0 => String::new(),
-            _ if failures as u64 == errors => "every failure, ".into(),
-            _ => format!("the first {failures} of {errors} failures, "),
+        let of_failures = if failures as u64 == errors {
+            "every failure".into()
+        } else {
+            format!("the first {failures} of {errors} failures")
         };
-        format!(
-            "The capture holds {recorded} of the {requests} calls: {failures}the {slowest} slowest, and {others} picked at random."
-        )
+        let parts = [
+            (failures, of_failures),
+            (slowest, format!("the {slowest} slowest")),
+            (others, format!("{others} picked at random")),
+        ];
+        let parts: Vec<_> = parts.into_iter().filter(|(count, _)| *count > 0).map(|(_, part)| part).collect();
+        format!("The capture holds {recorded} of the {requests} calls: {}.", parts.join(", "))
     }
 }

@@ -15,6 +15,7 @@ mod unlock;
 mod vault;
 mod written_digits;
 
+use std::path::Path;
 use std::time::Duration;
 
 use http::{HeaderMap, HeaderName};
@@ -143,6 +144,16 @@ impl Profile {
     /// Whether Merak starts a process for it: a stdio server, or one that then listens at the profile's URL.
     pub fn has_command(&self) -> bool {
         self.command.as_ref().is_some_and(|command| !command.trim().is_empty())
+    }
+
+    /// With the current folder as its own, if its command names a file there. `node server.js` then starts from anywhere.
+    #[must_use]
+    pub fn anchored_here(mut self) -> Self {
+        let is_local = |word: &String| Path::new(word).is_relative() && Path::new(word).exists();
+        if self.cwd.is_none() && self.command.iter().chain(&self.args).any(is_local) {
+            self.cwd = std::env::current_dir().ok().map(|folder| folder.display().to_string());
+        }
+        self
     }
 
     /// The server's process.

@@ -283,7 +283,7 @@ impl OpenChat {
     /// It stays open if it cannot be saved. Otherwise nothing is written to its file after this.
     pub(super) fn close(&self, is_kept: bool) -> Result<()> {
         if self.is_running() {
-            return Err(Failure::usage("The model is still at work in this chat").fix("Stop it first."));
+            return Err(Failure::usage("The model is still at work in the open chat").fix("Stop it in Chat first."));
         }
         if is_kept {
             self.write_if_unsaved()?;

@@ -46,8 +46,8 @@ impl OpenConnection {
     /// Whether a restart is needed for `profile` to count. Some settings count at once.
     pub fn is_outdated_by(&self, profile: &Profile) -> bool {
         let Profile { client, muted_rules, watch_folder, repeat_on_save, log_level, .. } = self.server.profile.clone();
-        self.server.profile
-            != Profile { client, muted_rules, watch_folder, repeat_on_save, log_level, ..profile.clone() }
+        let saved = Profile { client, muted_rules, watch_folder, repeat_on_save, log_level, ..profile.clone() };
+        self.server.profile != saved && self.server.profile.clone().anchored_here() != saved
     }
 
     /// Adds to the timeline's line for this run's start.

@@ -257,7 +257,7 @@ impl Servers {
 
     /// Without an id, the server is a new one. `secret` names variables and headers to keep out of the file.
     pub fn save(&self, id: Option<ServerId>, name: String, profile: Profile, secret: &[String]) -> Result<ServerId> {
-        let id = id.unwrap_or_else(ServerId::random);
+        let (id, profile) = (id.unwrap_or_else(ServerId::random), profile.anchored_here());
         self.note_saving(self.profiles().save(Server { id: id.clone(), name: name.clone(), profile }, secret)?);
         self.unsaved.lock().shift_remove(&id);
         // The timeline's filter goes by the name in a capture, so a new name begins a new capture.

@@ -117,10 +117,10 @@ function Header({ item, detail: { summary } }: { item: ItemRef; detail: ItemDeta
     <header className="item-header">
       <div className="row wrap">
         <h2 className="detail-title">{summary.name}</h2>
-        <Hints item={summary} />
         <span className="item-cost">
           <ItemCost item={item} badge />
         </span>
+        <Hints item={summary} />
       </div>
       {summary.key !== summary.name && <p className="mono muted prose">{summary.key}</p>}
       {summary.description && (
