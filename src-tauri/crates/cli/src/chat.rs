@@ -111,14 +111,10 @@ impl ChatCommand {
     }
 
     async fn settings(&self, visit: &Visit) -> Result<ChatSettings> {
-        if !self.without_tool.is_empty() {
-            // A slip of the pen would otherwise offer the very tool that was to be held back.
-            let tools = whole_list(&visit.connection, ItemKind::Tool).await?;
-            if let Some(name) =
-                self.without_tool.iter().find(|name| tools.iter().all(|tool| tool.summary.key == **name))
-            {
-                return Err(Failure::usage(format!("The server lists no tool {name:?}")));
-            }
+        let tools = whole_list(&visit.connection, ItemKind::Tool).await?;
+        // A slip of the pen would otherwise offer the very tool that was to be held back.
+        if let Some(name) = self.without_tool.iter().find(|name| tools.iter().all(|tool| tool.summary.key != **name)) {
+            return Err(Failure::usage(format!("The server lists no tool {name:?}")));
         }
         let left_out = |name: &String| ToolRef { server: visit.server.id.clone(), name: name.clone() };
         Ok(ChatSettings {

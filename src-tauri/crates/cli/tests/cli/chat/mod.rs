@@ -163,6 +163,14 @@ fn a_text_only_model_is_told_of_an_image_in_words() {
 }
 
 #[test]
+fn no_model_is_asked_when_a_tool_to_hold_back_is_misspelt_or_the_list_fails() {
+    let scripted = Scripted::new("chat", json!([{ "text": "Hello." }]));
+    scripted.chat(&["--yes", "--without-tool", "crashh"]).exits(1).says("lists no tool \"crashh\"");
+    scripted.merak.run(&scripted.words(&[]), &crate::support::faulty(&["broken-cursor"])).exits(1);
+    assert_eq!(scripted.merak.rows("is:model").len(), 0);
+}
+
+#[test]
 fn a_server_s_questions_are_answered_mid_chat_and_sampling_only_with_consent() {
     let asking = node("fixtures/asking-server.mjs", &["stdio"]);
     let flags = ["--yes", "--answer", r#"{"name":"Ada"}"#];
