@@ -23,6 +23,7 @@ fn a_match_that_would_lose_something_is_skipped_with_the_reason() {
         ["a.sort(&by).first", "(send (send $_ :sort) :first)", r"\1.min", "drop `&by`"],
         ["a.each { |x| x.go }", "(block (send $_ :each))", r"\1.map", "drop `|x|`"],
         ["if a then b else c end", "(if $_ $_)", r"\1 && \2", "drop `c`"],
+        ["if a\n  one\nelsif b\n  two\nend", "(if $(send nil :b) $_ nil)", r"\2 if \1", "drop `elsif`"],
         ["/a/i", "(regexp (str $_))", r"/\1+/", "drop `i`"],
         ["f(1, 2)", "^(int 1)", "g", "drop `2`"],
         ["a.b(1)", "(send $_ $...)", r"\1.call(\2)", "drop the name"],

@@ -1,6 +1,6 @@
 //! Refusing the edits at a match that would lose, or change the meaning of, what the pattern did not name.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use super::literals::LiteralParts;
 use super::{Edit, Piece};
@@ -13,16 +13,19 @@ pub struct Guard<'t> {
     literal_parts: LiteralParts<'t>,
     /// The literal block of each call that has one, by the call's span.
     blocks: HashMap<Span, &'t Node>,
+    /// Where each `elsif` begins. Its node starts with the keyword, which belongs to the `if` around it.
+    elsif_starts: HashSet<usize>,
 }
 
 impl<'t> Guard<'t> {
     pub fn new(tree: &'t Tree<'t>) -> Self {
-        let mut blocks = HashMap::new();
+        let (mut blocks, mut elsif_starts) = (HashMap::new(), HashSet::new());
         tree.walk(&mut |node| {
             blocks.extend(node.node_at(0).filter(|_| is_block(node)).map(|call| (call.span, node)));
+            elsif_starts.extend((node.kind == "if" && is_elsif(tree.text(node.span))).then_some(node.span.start));
             true
         });
-        Self { tree, literal_parts: LiteralParts::of(tree), blocks }
+        Self { tree, literal_parts: LiteralParts::of(tree), blocks, elsif_starts }
     }
 
     /// `edits` are all those of one match. The error says why they are not made.
@@ -43,6 +46,7 @@ impl<'t> Guard<'t> {
             self.literal_parts.check_moved(self.tree, edit)?;
             self.literal_parts.fit(self.tree, edit)?;
             self.check_block(edit)?;
+            self.check_elsif(edit)?;
             self.check_rest_of_line(edit)?;
         }
         Ok(edits)
@@ -77,6 +81,17 @@ impl<'t> Guard<'t> {
         Err("the call would lose its block; match (block CALL ...) to rewrite both".into())
     }
 
+    fn check_elsif(&self, edit: &Edit) -> Result<()> {
+        if !self.elsif_starts.contains(&edit.span.start) {
+            return Ok(());
+        }
+        let text = edit.text(self.tree);
+        if text.trim_ascii().is_empty() || is_elsif(&text) || starts_with_word(&text, b"else") {
+            return Ok(());
+        }
+        Err("it would drop `elsif`, and its code would join the branch before it".into())
+    }
+
     fn check_rest_of_line(&self, edit: &Edit) -> Result<()> {
         if !edit.written().any(|text| text.contains(&b'#')) {
             return Ok(());
@@ -94,4 +109,13 @@ impl<'t> Guard<'t> {
 
 fn is_block(node: &Node) -> bool {
     matches!(node.kind, "block" | "numblock" | "itblock")
+}
+
+fn is_elsif(code: &[u8]) -> bool {
+    starts_with_word(code, b"elsif")
+}
+
+fn starts_with_word(code: &[u8], word: &[u8]) -> bool {
+    let goes_on = |byte: &u8| byte.is_ascii_alphanumeric() || *byte == b'_';
+    code.trim_ascii_start().strip_prefix(word).is_some_and(|rest| !rest.first().is_some_and(goes_on))
 }
