@@ -54,6 +54,7 @@ pub struct Eval {
 
 impl Eval {
     pub fn run(self, context: &Context) -> Result<Exit> {
+        self.junit.iter().filter(|_| !self.dry_run).try_for_each(|path| junit::remove_earlier(path, &self.file))?;
         let cases = self.chosen_cases()?;
         let compared = self.compare_model.as_ref().map(|name| self.model.with_model(name));
         let models = std::iter::once(&self.model).chain(&compared);

@@ -21,6 +21,15 @@ impl Verdict {
     }
 }
 
+/// Before a run, so that one which ends early leaves no earlier pass behind.
+pub fn remove_earlier(path: &Path, tests: &Path) -> Result<()> {
+    if path.canonicalize().is_ok_and(|path| tests.canonicalize().is_ok_and(|tests| tests == path)) {
+        return Err(Failure::usage(format!("The report would replace the tests in {}", tests.display())));
+    }
+    let is_file = path.symlink_metadata().is_ok_and(|found| found.is_file());
+    if is_file { std::fs::remove_file(path).map_err(|error| Failure::storage(path, error)) } else { Ok(()) }
+}
+
 /// The suite is named after `tests`, the file that was run.
 pub fn write(path: &Path, tests: &Path, verdicts: &[Verdict]) -> Result<()> {
     let name = tests.file_stem().unwrap_or_default().to_string_lossy().into_owned();

@@ -40,18 +40,20 @@ fn status(verdict: &Verdict) -> &'static str {
 
 impl Run {
     pub fn run(self, context: &Context) -> Result<Exit> {
+        self.junit.iter().try_for_each(|path| junit::remove_earlier(path, &self.file))?;
         let (calls, kept) = (file::read(&self.file)?, Arc::<KeptValues>::default());
         kept.declare(&calls);
         let calls = self.chosen(calls)?;
         let mut verdicts = Vec::new();
         let visited = session::visit(context, &self.target, async |visit, control| {
             let runner = Runner::new(visit.connection.clone(), muted_rules(&context.home, &visit.server.id)?, kept);
-            for call in &calls {
+            for (number, call) in (1..).zip(&calls) {
                 let reconnect = async {
                     output::warning("The connection has ended, and is made again for the next call");
                     visit.connect().await
                 };
-                let Outcome { time, reply, problems } = runner.run(call, control.child(), reconnect).await?;
+                let Outcome { time, reply, problems } =
+                    runner.run(call, number == calls.len(), control.child(), reconnect).await?;
                 let verdict = Verdict { name: call.name.clone(), time, was_judged: reply.is_ok(), problems };
                 if !context.json {
                     print(&verdict);

@@ -53,11 +53,16 @@ impl Call {
     /// The reply is the last one, after any input rounds and task.
     pub async fn make(&self, connection: &Connection, control: Arc<Control>) -> Result<Reply> {
         let (given, options) = self.filled(connection)?;
-        // A tool's definition says which headers and which task it needs. A list that fails stops nothing.
+        self.fetch_definition(connection).await?;
+        connection.invoke_with(self.kind, &self.filled_key(connection)?, given.json(), &options, control).await
+    }
+
+    /// A tool's definition says which headers and which task it needs. A list that fails stops nothing.
+    pub async fn fetch_definition(&self, connection: &Connection) -> Result<()> {
         if self.kind == ItemKind::Tool && !connection.catalog().listing(ItemKind::Tool).is_fetched {
             connection.list(ItemKind::Tool).await?;
         }
-        connection.invoke_with(self.kind, &self.filled_key(connection)?, given.json(), &options, control).await
+        Ok(())
     }
 }
 

@@ -12,6 +12,7 @@ pub mod embeddings;
 pub mod eval;
 pub mod fuzz;
 pub mod hiding;
+mod late_ending;
 pub mod load;
 pub mod muting;
 pub mod rank;

@@ -15,6 +15,8 @@ const VERSION: u32 = 1;
 pub struct TestFormat {
     /// The member that lists its entries.
     pub list: &'static str,
+    /// Beside the list, these would seem to hold for every entry.
+    pub keys_of_an_entry: &'static [&'static str],
     pub schema_name: &'static str,
     /// A JSON Schema for editors.
     pub schema: &'static str,
@@ -30,13 +32,27 @@ struct Header {
 impl TestFormat {
     /// Gives `parse` the file's text, and names the file in what goes wrong.
     pub fn read<T>(&self, path: &Path, parse: impl FnOnce(&str) -> Result<T>) -> Result<T> {
-        let text = std::fs::read_to_string(path).map_err(|error| Failure::storage(path, error))?;
+        let bytes = std::fs::read(path).map_err(|error| Failure::storage(path, error))?;
+        let text =
+            String::from_utf8(bytes).map_err(|_| Failure::storage(path, "it is not UTF-8").fix("Save it as UTF-8."))?;
         let text = text.trim_start_matches('\u{feff}');
         let parsed = parse_json(text).and_then(|Header { version }| {
             let newer = || Failure::usage(format!("it was written by a newer Merak (format {version})"));
-            if version > VERSION { Err(newer().fix("Update Merak.")) } else { parse(text) }
+            if version > VERSION {
+                Err(newer().fix("Update Merak."))
+            } else {
+                self.check_top(text).and_then(|()| parse(text))
+            }
         });
         parsed.map_err(|failure| Failure { message: format!("{}: {failure}", path.display()), ..failure })
+    }
+
+    fn check_top(&self, text: &str) -> Result<()> {
+        let members = Json::parse(text).map(Json::members).unwrap_or_default();
+        match self.keys_of_an_entry.iter().find(|key| members.get(key).is_some()) {
+            Some(key) => Err(Failure::usage(format!("{key:?} counts only within each of the {}", self.list))),
+            None => Ok(()),
+        }
     }
 
     /// The line on which the entry at `index` begins.

@@ -259,9 +259,12 @@ impl SavedCalls {
         let pending =
             filled.map(|filled| self.calls.begin(server, Some(&filled.call()), &filled.arguments)).transpose()?;
         let running = SavedVerdict::new(SavedState::Running, pending.as_ref().map(|pending| pending.id));
-        self.edit_progress(server, |progress| progress.verdicts.insert(saved.name.clone(), running.clone()));
+        let is_last = self.edit_progress(server, |progress| {
+            progress.verdicts.insert(saved.name.clone(), running.clone());
+            progress.queue.is_empty()
+        });
         let control = pending.as_ref().map(|pending| pending.control.clone()).unwrap_or_default();
-        let outcome = runner.run(saved, control, async { self.servers.connect(server)?.await }).await;
+        let outcome = runner.run(saved, is_last, control, async { self.servers.connect(server)?.await }).await;
         if let Some(pending) = pending {
             let reply = outcome.as_ref().map_err(Clone::clone).and_then(|outcome| outcome.reply.clone());
             self.calls.finish(pending, reply.map(Some));

@@ -14,6 +14,11 @@ pub fn compare(subject: Subject, before: &str, after: &str) -> Vec<ChangeDetail>
             (_, _, before, after) if before == after => {}
             (Subject::Tool, "inputSchema", Some(before), Some(after)) => {
                 details.extend(schema::compare("arguments", Flow::Input, before, after));
+                // It allows more, but clients refuse a list with such a tool.
+                let [before, after] = [before, after].map(Object::parse);
+                if before.raw("type") == Some("\"object\"") && after.raw("type").is_none() {
+                    details.push(ChangeDetail::of_value("inputSchema.type", before.raw("type"), None, true));
+                }
             }
             (Subject::Tool, "outputSchema", Some(before), Some(after)) => {
                 details.extend(schema::compare("result", Flow::Output, before, after));
@@ -54,8 +59,8 @@ fn compare_values(path: &str, before: Option<&str>, after: Option<&str>, details
 fn breaks(path: &str, before: Option<&str>, after: Option<&str>) -> bool {
     let is_on = |side: Option<&str>| side.is_some_and(|text| !matches!(text, "false" | "null"));
     match path {
-        "outputSchema" => after.is_none(),
-        "inputSchema" => after.is_some_and(|schema| {
+        "outputSchema" | "_meta.ui.resourceUri" => after.is_none(),
+        "inputSchema" => after.is_none_or(|schema| {
             schema::compare(path, Flow::Input, r#"{"type":"object"}"#, schema).iter().any(|detail| detail.breaking)
         }),
         "mimeType" => before.is_some() && after.is_some(),

@@ -228,6 +228,8 @@ fn the_rest_of_an_offer_is_classed_too() {
         (server(json!({"resources": {"subscribe": true}})), server(json!({"resources": {}}))),
         (tool_with("outputSchema", &json!({"type": "object"})), plain.clone()),
         (plain.clone(), tool_with("_meta", &json!({"ui": {"visibility": ["app"]}}))),
+        (tool_with("_meta", &json!({"ui": {"resourceUri": "ui://card"}})), plain.clone()),
+        (json!({"tools": [{"name": "t", "inputSchema": {"type": "object"}}]}), json!({"tools": [{"name": "t"}]})),
         (
             tool_with("execution", &json!({"taskSupport": "optional"})),
             tool_with("execution", &json!({"taskSupport": "required"})),

@@ -136,6 +136,20 @@ fn saved_calls_are_made_in_turn_and_held_to_their_expectations() {
 }
 
 #[test]
+fn an_expected_value_gets_the_counter_of_its_own_call() {
+    let (merak, server) = (Merak::new(), node("fixtures/everything.mjs", &["stdio"]));
+    let file = merak.home.path().join("calls.json");
+    let load = |wanted: &str| {
+        let call = json!({ "tool": "echo", "arguments": { "message": "{{counter}}" }, "expect": { "values": { "content[0].text": wanted } } });
+        std::fs::write(&file, json!({ "calls": [call] }).to_string()).unwrap();
+        merak.run(&["load", "--file", file.to_str().unwrap(), "--requests", "6", "--yes", "--json"], &server)
+    };
+    assert_eq!(load("Echo: {{counter}}").ok().json()["errors"], 0);
+    assert_eq!(load("Echo: {{counter%2}}").ok().json()["errors"], 4);
+    load("Echo: {{uuid}}").exits(1).says("{{uuid}}");
+}
+
+#[test]
 fn a_plan_that_makes_no_sense_is_refused() {
     let merak = Merak::new();
     for flags in ["--concurrency 0", "--seconds NaN", "--rate 0", "--requests 0", "--connections 4 --concurrency 2"] {

@@ -35,6 +35,7 @@ mod restart_on_save;
 mod ruby;
 mod run;
 mod saved_calls;
+mod saved_verdicts;
 mod secrets;
 mod serve;
 mod sign_in;

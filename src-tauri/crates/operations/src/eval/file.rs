@@ -13,8 +13,12 @@ use serde_json::value::RawValue;
 use super::{EvalCase, EvalExpectations, WantedCall};
 use crate::test_file::{TestFormat, parse_json};
 
-pub const FORMAT: TestFormat =
-    TestFormat { list: "cases", schema_name: "merak-evals.schema.json", schema: include_str!("evals.schema.json") };
+pub const FORMAT: TestFormat = TestFormat {
+    list: "cases",
+    keys_of_an_entry: &["expect", "system", "results", "minPassRate"],
+    schema_name: "merak-evals.schema.json",
+    schema: include_str!("evals.schema.json"),
+};
 
 #[derive(Deserialize)]
 #[serde(expecting = "an object with a list of \"cases\"")]

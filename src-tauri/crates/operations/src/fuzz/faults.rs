@@ -226,7 +226,12 @@ fn bare_exception(tool: &str, text: &str, path: &str, shown: &str) -> Option<Fau
 fn error_in_success(text: &str) -> Option<Severity> {
     let object = Json::parse(text).ok().map(Json::members).unwrap_or_default();
     let is_set = |value: Json<'_>| !matches!(value.text(), "null" | "false" | "\"\"" | "0" | "[]" | "{}");
-    let is_error_object = object.0.len() <= 4 && object.get("error").is_some_and(is_set);
+    let error = object.get("error").filter(|&error| object.0.len() <= 4 && is_set(error));
+    // A number may be a count of errors, and not a code.
+    if error.is_some_and(|error| error.number().is_some()) {
+        return Some(Severity::Warning);
+    }
+    let is_error_object = error.is_some();
     let starts_with_trace = text.starts_with("Traceback (most recent call last)");
     if starts_with_trace || (text.len() <= LONGEST_ERROR_TEXT && (is_error_object || SAYS_ERROR.is_match(text))) {
         return Some(Severity::Error);
@@ -237,6 +242,12 @@ fn error_in_success(text: &str) -> Option<Severity> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_number_under_error_leaves_doubt() {
+        assert_eq!(error_in_success(r#"{"error":3,"warn":10}"#), Some(Severity::Warning));
+        assert_eq!(error_in_success(r#"{"error":"No such order"}"#), Some(Severity::Error));
+    }
 
     #[test]
     fn a_key_error_is_a_bare_exception_whatever_the_type_of_its_key() {

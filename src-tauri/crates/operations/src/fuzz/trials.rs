@@ -8,7 +8,7 @@ use merak_analysis::validation::Mismatch;
 use merak_base::{Failure, FailureCode, Result};
 use merak_client::catalog::ItemKind;
 use merak_client::{Connection, Control, Reply};
-use merak_wire::{Json, Revision, Severity, Side};
+use merak_wire::{Json, Severity, Side};
 use serde_json::Value;
 use tokio_util::sync::CancellationToken;
 
@@ -16,10 +16,8 @@ use super::faults::{self, Fault};
 use crate::Visit;
 use crate::call::until_stopped;
 use crate::check::CallFindings;
+use crate::late_ending::{is_ending, late_ending};
 
-/// A server that throws after it has answered is gone within this time.
-const AFTERMATH: Duration = Duration::from_millis(100);
-const PING_TIME: Duration = Duration::from_secs(1);
 /// Each request of a task has its own time limit, so the whole task gets this much more before it is given up.
 const TASK_GRACE: Duration = Duration::from_millis(500);
 /// The rules for all traffic whose errors the arguments of a call can bring about.
@@ -91,19 +89,11 @@ impl<'a> Trials<'a> {
         if self.stop.is_cancelled() { Err(stopped()) } else { Ok(outcome) }
     }
 
-    /// Waits a moment, and gives the failure of a server that has ended since its last answer.
     pub async fn late_ending(&mut self) -> Option<Failure> {
         if self.needs_start {
             return None;
         }
-        tokio::time::sleep(AFTERMATH).await;
-        // On a busy machine a moment is not enough. A request is answered only after what the server had to do first.
-        let revision = self.connection().status().handshake.and_then(|handshake| handshake.revision.parse().ok());
-        let method = if revision.is_some_and(Revision::is_modern) { "server/discover" } else { "ping" };
-        let control = Arc::new(Control::with_time_limit(PING_TIME));
-        let asking = self.connection().request(method, Json::EMPTY_OBJECT, control.clone());
-        let failure = until_stopped(asking, &control, &self.stop).await.err().filter(is_ending);
-        failure.inspect(|_| self.needs_start = true)
+        late_ending(self.connection(), &self.stop).await.inspect(|_| self.needs_start = true)
     }
 
     /// An error means that no further call can be made.
@@ -170,10 +160,6 @@ impl<'a> Trials<'a> {
         }
         Ok(())
     }
-}
-
-fn is_ending(failure: &Failure) -> bool {
-    matches!(failure.code, FailureCode::Crashed | FailureCode::Closed | FailureCode::Unreachable)
 }
 
 fn stopped() -> Failure {

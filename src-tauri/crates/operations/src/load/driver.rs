@@ -61,6 +61,8 @@ pub struct Driver<'a> {
 #[derive(Clone, Copy)]
 struct Started {
     step: usize,
+    /// How often that step was started before.
+    round: u64,
     /// When its latency counts from.
     planned: Instant,
 }
@@ -162,11 +164,11 @@ impl<'a> Driver<'a> {
                 self.is_held_back = self.schedule.is_some();
                 return Ok(true);
             };
-            let (rounds, step) =
+            let (round, step) =
                 (self.started / self.steps.len() as u64, (self.started % self.steps.len() as u64) as usize);
             let (Step { template, .. }, frame) = &self.steps[step];
-            template.fill(rounds, &mut self.arguments);
-            self.lanes.start(lane, frame, &self.arguments, Started { step, planned })?;
+            template.fill(round, &mut self.arguments);
+            self.lanes.start(lane, frame, &self.arguments, Started { step, round, planned })?;
             self.started += 1;
             if planned >= self.measured_from {
                 self.started_measured += 1;
@@ -178,13 +180,13 @@ impl<'a> Driver<'a> {
 
     fn count(&mut self, call: FinishedCall<Started>) {
         self.free_places.push_back(call.lane);
-        let Started { step, planned } = call.tag;
+        let Started { step, round, planned } = call.tag;
         if planned < self.measured_from {
             return;
         }
         let (step, latency) =
             (&self.steps[step].0, call.ended - if self.schedule.is_some() { planned } else { call.sent });
-        let judged = call.reply.as_ref().map(|reply| (reply, step.judge(reply, latency, self.connection)));
+        let judged = call.reply.as_ref().map(|reply| (reply, step.judge(reply, round, latency, self.connection)));
         let (kind, value) = match &judged {
             Ok((_, (kind, Some(reason)))) => (*kind, Value::Reason(reason)),
             Ok((reply, (kind, None))) => (*kind, Value::Reply(reply)),

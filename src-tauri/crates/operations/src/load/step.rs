@@ -1,17 +1,18 @@
 //! One of the calls that a load test makes in turn, and what counts as its failure.
 
+use std::borrow::Cow;
 use std::time::Duration;
 
 use merak_base::{Failure, Result};
 use merak_client::catalog::{Item, ItemKind};
 use merak_client::{Connection, Reply};
+use merak_wire::Json;
 use merak_wire::json::JsonBuf;
 use merak_wire::text::clip;
 
 use super::replies::ReplyKind;
 use super::template::Template;
 use crate::call::{may_write, whole_list};
-use crate::saved::placeholders::names_in;
 use crate::saved::{Expectations, SavedCall};
 
 pub struct Step {
@@ -21,6 +22,8 @@ pub struct Step {
     pub meta: Option<JsonBuf>,
     /// Only where more is expected than that there is no error.
     expect: Option<Expectations>,
+    /// The expected values that have placeholders, by their place.
+    varying: Vec<(usize, Template)>,
 }
 
 impl Step {
@@ -56,15 +59,32 @@ impl Step {
         let (given, options) = call.call().filled(connection)?;
         let schema = item.input_schema();
         let template = Template::new(given.json(), schema.as_ref().map(JsonBuf::json))?;
-        // Counting tokens would make Merak the limit, and a value with a placeholder differs from call to call.
-        let mut expect = Expectations { max_tokens: None, ..call.expect.clone() };
-        expect.values.retain(|expected| names_in(&expected.value).next().is_none());
+        // Counting tokens would make Merak the limit.
+        let expect = Expectations { max_tokens: None, ..call.expect.clone() };
+        let mut varying = Vec::new();
+        for (place, expected) in expect.values.iter().enumerate().filter(|(_, expected)| expected.value.contains("{{"))
+        {
+            varying.push((place, template.of_expected(Json::parse(&expected.value).map_err(Failure::internal)?)?));
+        }
         let expects_more = expect.must_fail || expect.max_ms.is_some() || !expect.values.is_empty();
-        Ok(Self { name: call.name.clone(), item, template, meta: options.meta, expect: expects_more.then_some(expect) })
+        Ok(Self {
+            name: call.name.clone(),
+            item,
+            template,
+            meta: options.meta,
+            expect: expects_more.then_some(expect),
+            varying,
+        })
     }
 
-    /// With the reason, where the reply itself does not give it.
-    pub fn judge(&self, reply: &Reply, time: Duration, connection: &Connection) -> (ReplyKind, Option<String>) {
+    /// With the reason, where the reply itself does not give it. `round` is what the arguments were filled in with.
+    pub fn judge(
+        &self,
+        reply: &Reply,
+        round: u64,
+        time: Duration,
+        connection: &Connection,
+    ) -> (ReplyKind, Option<String>) {
         let is_unfinished = |text: &str| text.contains("\"input_required\"") || text.contains("\"task\"");
         if is_unfinished(reply.content().text())
             && reply.content().get("resultType").and_then(|kind| kind.string()).is_some_and(|kind| kind != "complete")
@@ -73,6 +93,10 @@ impl Step {
             return (ReplyKind::Failure, Some(why.into()));
         }
         let miss = self.expect.as_ref().and_then(|expect| {
+            let mut expect = Cow::Borrowed(expect);
+            for (place, template) in &self.varying {
+                template.fill(round, &mut expect.to_mut().values[*place].value);
+            }
             // The time is left out of the sentence, so that all slow calls are one group.
             let too_slow = expect.max_ms.filter(|&most| time > Duration::from_millis(most.into()));
             let first = expect.misses(reply, Duration::ZERO, |text| connection.mask(text)).into_iter().next();

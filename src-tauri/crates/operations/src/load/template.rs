@@ -55,6 +55,22 @@ impl Template {
         Ok(template)
     }
 
+    /// For a value that is expected of the reply to these arguments. Its counters have the type that theirs have.
+    pub fn of_expected(&self, value: Json<'_>) -> Result<Self> {
+        let is_text = self.0.iter().any(|part| matches!(part, Part::Counter { place: Place::WholeString, .. }));
+        let mut template = Self::new(value, None)?;
+        for part in &mut template.0 {
+            match part {
+                Part::Counter { place: place @ Place::Number, .. } if is_text => *place = Place::WholeString,
+                Part::Uuid => {
+                    return Err(Failure::usage("No reply can be expected to hold {{uuid}}, which is new each time"));
+                }
+                _ => {}
+            }
+        }
+        Ok(template)
+    }
+
     fn fit_counters_to(&mut self, schema: &Schema) {
         for index in 0..self.0.len() {
             let Part::Counter { cycle, place: Place::Number } = self.0[index] else { continue };

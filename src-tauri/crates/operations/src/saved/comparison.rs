@@ -101,7 +101,8 @@ fn holds_pattern(found: Json<'_>, expected: Json<'_>, as_pattern: fn(&str) -> St
     Regex::new(&(pattern + &as_pattern(&expected[read..]))).is_ok_and(|pattern| pattern.is_match(&found.plain()))
 }
 
-/// A text contains a text, a list an item, and an object the members of another. Objects match by those members.
+/// A text contains a text, a list an item, and an object the members of another. Objects match by those members. A
+/// text or a number is also looked for within objects, at any depth and as a key.
 fn contains(found: Json<'_>, expected: Json<'_>) -> bool {
     let has_members = |object: Json<'_>| {
         let has =
@@ -111,11 +112,21 @@ fn contains(found: Json<'_>, expected: Json<'_>) -> bool {
     match found.kind() {
         JsonKind::String if markers(expected.text()).is_empty() => found.plain().contains(&expected.plain()),
         JsonKind::String => holds_pattern(found, expected, regex::escape),
-        JsonKind::Array => {
-            found.items().into_iter().any(|item| has_members(item) || differences(expected, item).is_empty())
+        JsonKind::Array => found.items().into_iter().any(|item| {
+            let is_within = || is_container(item) && !is_container(expected) && contains(item, expected);
+            has_members(item) || differences(expected, item).is_empty() || is_within()
+        }),
+        JsonKind::Object if is_container(expected) => has_members(found),
+        JsonKind::Object => {
+            let name = expected.string();
+            found.members().0.into_iter().any(|(key, value)| Some(&key) == name.as_ref() || contains(value, expected))
         }
-        _ => has_members(found),
+        _ => differences(expected, found).is_empty(),
     }
+}
+
+fn is_container(value: Json<'_>) -> bool {
+    matches!(value.kind(), JsonKind::Array | JsonKind::Object)
 }
 
 /// Whole numbers are compared by their digits, which a float would round.

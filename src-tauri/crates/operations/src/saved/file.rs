@@ -8,7 +8,8 @@ use merak_base::{Failure, Result};
 use merak_client::catalog::{ItemKind, arguments};
 use merak_wire::Json;
 use merak_wire::json::{JsonBuf, Object};
-use serde::Deserialize;
+use serde::de::{MapAccess, Visitor};
+use serde::{Deserialize, Deserializer};
 use serde_json::json;
 use serde_json::value::RawValue;
 
@@ -16,10 +17,37 @@ use super::kept::first_unknown_use;
 use super::{Comparison, Expectations, ExpectedValue, SavedCall};
 use crate::test_file::{TestFormat, parse_json};
 
-pub const FORMAT: TestFormat =
-    TestFormat { list: "calls", schema_name: "merak-calls.schema.json", schema: include_str!("calls.schema.json") };
+pub const FORMAT: TestFormat = TestFormat {
+    list: "calls",
+    keys_of_an_entry: &["expect", "keep", "arguments", "_meta"],
+    schema_name: "merak-calls.schema.json",
+    schema: include_str!("calls.schema.json"),
+};
 
-type ByPath<'a> = IndexMap<String, &'a RawValue>;
+/// Not a map, which would silently keep only the last of two values at one path.
+#[derive(Default)]
+struct ByPath<'a>(Vec<(String, &'a RawValue)>);
+
+impl<'de: 'a, 'a> Deserialize<'de> for ByPath<'a> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> std::result::Result<Self, D::Error> {
+        deserializer.deserialize_map(Self::default())
+    }
+}
+
+impl<'de: 'a, 'a> Visitor<'de> for ByPath<'a> {
+    type Value = Self;
+
+    fn expecting(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.write_str("an object of values by their paths")
+    }
+
+    fn visit_map<M: MapAccess<'de>>(mut self, mut map: M) -> std::result::Result<Self, M::Error> {
+        while let Some(entry) = map.next_entry()? {
+            self.0.push(entry);
+        }
+        Ok(self)
+    }
+}
 
 #[derive(Deserialize)]
 #[serde(expecting = "an object with a list of \"calls\"")]
@@ -124,7 +152,11 @@ impl From<Expect<'_>> for Expectations {
             (Comparison::Exists, expect.exists),
         ];
         let values = by_comparison.into_iter().flat_map(|(comparison, by_path)| {
-            by_path.into_iter().map(move |(path, value)| ExpectedValue { path, comparison, value: value.get().into() })
+            by_path.0.into_iter().map(move |(path, value)| ExpectedValue {
+                path,
+                comparison,
+                value: value.get().into(),
+            })
         });
         Self {
             no_error: expect.no_error.unwrap_or(!expect.must_fail),

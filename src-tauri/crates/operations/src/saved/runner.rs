@@ -1,22 +1,27 @@
 //! Making saved calls one after another, and judging each.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
-use merak_base::{FailureCode, Result};
+use merak_base::{Failure, FailureCode, Result};
 use merak_client::catalog::ItemKind;
 use merak_client::{Connection, ConnectionState, Control, Reply};
 use merak_wire::{Severity, Side};
+use tokio_util::sync::CancellationToken;
 
 use super::{KeptValues, SavedCall};
-use crate::call::whole_list;
 use crate::check::CallFindings;
 use crate::in_background;
+use crate::late_ending::late_ending;
 
 pub struct Runner {
     connection: Arc<Connection>,
     findings: CallFindings,
     kept: Arc<KeptValues>,
+    muted_rules: Vec<String>,
+    /// An ending that is found now came after that reply, and has failed no call yet.
+    was_last_answered: AtomicBool,
 }
 
 pub struct Outcome {
@@ -30,13 +35,15 @@ pub struct Outcome {
 impl Runner {
     /// A finding of a muted rule fails no call.
     pub fn new(connection: Arc<Connection>, muted_rules: Vec<String>, kept: Arc<KeptValues>) -> Self {
-        Self { findings: CallFindings::new(connection.clone(), muted_rules), connection, kept }
+        let findings = CallFindings::new(connection.clone(), muted_rules.clone());
+        Self { findings, connection, kept, muted_rules, was_last_answered: AtomicBool::new(false) }
     }
 
     /// `reconnect` is awaited first if the server has crashed. An error means that no further call should be made.
     pub async fn run(
         &self,
         saved: &SavedCall,
+        is_last: bool,
         control: Arc<Control>,
         reconnect: impl Future<Output = Result<()>>,
     ) -> Result<Outcome> {
@@ -52,31 +59,51 @@ impl Runner {
                 });
             }
         };
-        if self.connection.status().state == ConnectionState::Failed {
+        let (status, was_answered) = (self.connection.status(), self.was_last_answered.swap(false, Ordering::SeqCst));
+        let mut problems = Vec::new();
+        if status.state == ConnectionState::Failed {
+            problems.extend(self.crash(status.failure.filter(|_| was_answered), "after the call before this one"));
             reconnect.await?;
         }
-        let started = Instant::now();
-        let reply = saved.call().make(&self.connection, control.clone()).await;
-        let time = started.elapsed();
-        let problems = match &reply {
-            Ok(reply) => self.judge(saved, reply, time, &control).await?,
+        let (call, mut started) = (saved.call(), Instant::now());
+        let make = async {
+            call.fetch_definition(&self.connection).await?;
+            started = Instant::now();
+            call.make(&self.connection, control.clone()).await
+        };
+        let (reply, time) = (make.await, started.elapsed());
+        match &reply {
+            Ok(reply) => problems.extend(self.judge(saved, reply, time, &control).await?),
             Err(failure) if matches!(failure.code, FailureCode::Cancelled | FailureCode::AuthRequired) => {
                 return Err(failure.clone());
             }
-            Err(failure) => vec![self.connection.mask(&failure.message)],
-        };
+            Err(failure) => problems.push(self.connection.mask(&failure.message)),
+        }
+        self.was_last_answered.store(reply.is_ok() && !is_last, Ordering::SeqCst);
+        if reply.is_ok() && is_last {
+            let ending = late_ending(&self.connection, &CancellationToken::new()).await;
+            problems.extend(self.crash(ending, "just after its reply"));
+        }
         Ok(Outcome { time, reply, problems })
+    }
+
+    fn is_muted(&self, rule: &str) -> bool {
+        self.muted_rules.iter().any(|muted| muted == rule)
+    }
+
+    /// A server may end in good order when a call tells it to, and the user may disconnect it.
+    fn crash(&self, ending: Option<Failure>, when: &str) -> Option<String> {
+        let is_crash =
+            |ending: &Failure| ending.exit.as_deref() != Some("exit 0") && ending.code != FailureCode::Closed;
+        let crash = ending.filter(|ending| is_crash(ending) && !self.is_muted("server-crash"))?;
+        Some(self.connection.mask(&format!("server-crash: The server ended {when}. {crash}")))
     }
 
     async fn judge(&self, saved: &SavedCall, reply: &Reply, time: Duration, control: &Control) -> Result<Vec<String>> {
         let (connection, expect, judged) = (self.connection.clone(), saved.expect.clone(), reply.clone());
         let mut problems =
             in_background(move || Ok(expect.misses(&judged, time, |text| connection.mask(text)))).await?;
-        if (reply.is_error || reply.is_tool_error()) && !saved.expect.names_a_value() && self.is_unlisted(saved).await?
-        {
-            let (kind, key) = (saved.kind, &saved.key);
-            problems.push(format!("The server lists no {kind} named {key:?}, so its refusal shows nothing"));
-        }
+        problems.extend(self.lack_of_definition(saved, reply).await?);
         problems.extend(self.kept.keep(saved, reply));
         let drawn = self.findings.of(control, reply).await.map(|findings| {
             // A call may send wrong arguments on purpose, to see them refused.
@@ -89,14 +116,22 @@ impl Runner {
         Ok(problems)
     }
 
-    /// A resource may be read without being listed. A list that fails proves nothing.
-    async fn is_unlisted(&self, saved: &SavedCall) -> Result<bool> {
-        let (kind, key) = (saved.kind, saved.call().filled_key(&self.connection)?);
-        if !matches!(kind, ItemKind::Tool | ItemKind::Prompt) || self.connection.catalog().find(kind, &key).is_some() {
-            return Ok(false);
+    /// Without its definition a result cannot be checked, and a refusal may be that of a name which is gone. A resource
+    /// needs none.
+    async fn lack_of_definition(&self, saved: &SavedCall, reply: &Reply) -> Result<Option<String>> {
+        let (kind, key, catalog) = (saved.kind, saved.call().filled_key(&self.connection)?, self.connection.catalog());
+        if !matches!(kind, ItemKind::Tool | ItemKind::Prompt) || catalog.find(kind, &key).is_some() {
+            return Ok(None);
         }
+        let is_bare_refusal = (reply.is_error || reply.is_tool_error()) && !saved.expect.names_a_value();
         // An earlier call may have changed the list.
-        let listed = whole_list(&self.connection, kind).await;
-        Ok(listed.is_ok_and(|items| items.iter().all(|item| item.summary.key != key)))
+        let listing =
+            if is_bare_refusal { self.connection.list(kind).await } else { Ok(catalog.listing(kind).clone()) };
+        Ok(match listing.and_then(|listing| listing.failure.clone().map_or(Ok(listing), Err)) {
+            Err(_) if self.is_muted("not-checked") => None,
+            Err(failure) => Some(self.connection.mask(&format!("not-checked: The {kind}s were not listed. {failure}"))),
+            Ok(listing) => (is_bare_refusal && listing.items.iter().all(|item| item.summary.key != key))
+                .then(|| format!("The server lists no {kind} named {:?}, so its refusal shows nothing", saved.key)),
+        })
     }
 }

@@ -1,3 +1,5 @@
+use merak_wire::json::Members;
+
 use super::prelude::*;
 use crate::validation::Validity;
 
@@ -15,10 +17,18 @@ pub const RULE: Rule = Rule {
 fn check(event: &Event<'_>, hits: &mut Hits) {
     let Some((asked, result, Some(tool))) = event.tool_result() else { return };
     let has_schemas = asked.revision.is_none_or(|revision| revision >= Revision::V2025_06_18);
-    if !has_schemas || result.get("isError").is_some_and(Json::is_true) {
+    let Some(schema) = tool.schema("outputSchema").filter(|_| has_schemas) else { return };
+    if result.get("isError").is_some_and(Json::is_true) {
+        if let Some(why) = refusal_by_sdk(result) {
+            let message = format!(
+                "The result of {:?} breaks its outputSchema, so its SDK sent an error",
+                clip(&asked.target, 80)
+            );
+            let hit = hits.add(format!("{message}: {}", clip(&why, 200)));
+            asked.claim(hit).fold(format!("{} by its SDK", asked.target));
+        }
         return;
     }
-    let Some(schema) = tool.schema("outputSchema") else { return };
     let faults = match result.get("structuredContent").map(|structured| schema.validate(structured)) {
         None => vec![(ROOT.into(), "it is missing".into())],
         Some(Validity::Valid) => return,
@@ -35,6 +45,13 @@ fn check(event: &Event<'_>, hits: &mut Hits) {
         asked.claim(hit).at(format!("{}: {path}", asked.label())).limit(hosts::limits(Aspect::OutputMismatch));
         hit.fold(format!("{} {}", asked.target, schemas::without_indexes(&path)));
     }
+}
+
+/// The official SDKs check a result themselves, and put these words in its place.
+fn refusal_by_sdk(result: &Members<'_>) -> Option<String> {
+    let text = result.get("content")?.items().first()?.get("text")?.string()?;
+    let (before, why) = text.split_once("Output validation error: ")?;
+    ["", "MCP error -32602: "].contains(&before).then(|| why.split_whitespace().collect::<Vec<_>>().join(" "))
 }
 
 const ROOT: &str = "result.structuredContent";

@@ -1,0 +1,99 @@
+//! `merak run` gives no pass that a call has not earned.
+
+use serde_json::{Value, json};
+
+use crate::support::{Merak, Run, node};
+
+fn tool(name: &str) -> Value {
+    json!({ "name": name, "inputSchema": { "type": "object" } })
+}
+
+fn run(offer: &Value, calls: Value) -> Run {
+    let merak = Merak::new();
+    let file = merak.home.path().join("offer.json");
+    std::fs::write(&file, offer.to_string()).unwrap();
+    merak.run_calls(calls, &[], &node("fixtures/listed-server.mjs", &[file.to_str().unwrap()]))
+}
+
+#[test]
+fn a_call_is_not_checked_when_the_tools_cannot_be_listed() {
+    run(&json!({ "listError": "No database" }), json!([{ "tool": "get" }]))
+        .exits(6)
+        .prints("not-checked")
+        .prints("No database");
+}
+
+#[test]
+fn a_slow_list_does_not_count_against_the_first_call() {
+    run(
+        &json!({ "listDelayMs": 3000, "tools": [tool("get")] }),
+        json!([{ "tool": "get", "expect": { "maxMs": 2900 } }]),
+    )
+    .ok();
+}
+
+#[test]
+fn a_crash_just_after_a_reply_fails_the_run_wherever_the_call_stands() {
+    let offer = json!({ "tools": [tool("get"), tool("parting")], "exitsAfter": "parting" });
+    run(&offer, json!([{ "tool": "get" }, { "tool": "parting" }]))
+        .exits(6)
+        .prints("just after its reply")
+        .prints("1 of 2");
+    run(&offer, json!([{ "tool": "parting" }, { "tool": "get" }])).exits(6).prints("1 of 2");
+}
+
+#[test]
+fn a_result_that_the_servers_sdk_has_refused_is_no_sound_refusal() {
+    let refusal = |text: &str| {
+        let mut half = tool("half");
+        half["outputSchema"] = json!({ "type": "object" });
+        let result = json!({ "isError": true, "content": [{ "type": "text", "text": text }] });
+        run(
+            &json!({ "tools": [half], "results": { "half": result } }),
+            json!([{ "tool": "half", "expect": { "mustFail": true } }]),
+        )
+    };
+    refusal("MCP error -32602: Output validation error: Invalid structured content").exits(6).prints("output-schema");
+    refusal("Output validation error: 'q' is a required property").exits(6).prints("output-schema");
+    refusal("The log says: Output validation error: none").ok();
+}
+
+#[test]
+fn lacks_finds_a_text_or_a_number_within_objects() {
+    let content = json!({ "id": 4711, "user": { "password": "x" }, "tags": ["reopened"] });
+    let result = json!({ "content": [{ "type": "text", "text": "It is open" }], "structuredContent": content });
+    let offer = json!({ "tools": [tool("get")], "results": { "get": result } });
+    for (path, value, is_there) in [
+        ("structuredContent.user", json!("password"), true),
+        ("content", json!("open"), true),
+        ("content[0]", json!("open"), true),
+        ("structuredContent.id", json!(4711), true),
+        ("structuredContent", json!(4711), true),
+        ("structuredContent.id", json!(47), false),
+        ("structuredContent.tags", json!("open"), false),
+        ("content", json!("closed"), false),
+    ] {
+        run(&offer, json!([{ "tool": "get", "expect": { "lacks": { path: value } } }])).exits(if is_there {
+            6
+        } else {
+            0
+        });
+    }
+}
+
+#[test]
+fn a_file_whose_expectation_would_be_dropped_is_refused_and_leaves_no_earlier_report() {
+    let (merak, server) = (Merak::new(), crate::support::faulty(&[]));
+    let [file, report] = ["calls.json", "report.xml"].map(|name| merak.home.path().join(name).display().to_string());
+    for (text, why) in [
+        (r#"{"calls":[{"tool":"ok","expect":{"contains":{"content":"no","content":"fine"}}}]}"#, "Two values"),
+        (r#"{"expect":{"maxMs":1},"calls":[{"tool":"ok"}]}"#, "only within each of the calls"),
+    ] {
+        std::fs::write(&file, text).unwrap();
+        std::fs::write(&report, "<testsuites/>").unwrap();
+        merak.run(&["run", &file, "--junit", &report], &server).exits(1).says(why);
+        assert!(!std::fs::exists(&report).unwrap());
+        merak.run(&["run", &file, "--junit", &file], &server).exits(1).says("would replace the tests");
+        assert_eq!(std::fs::read_to_string(&file).unwrap(), text);
+    }
+}
