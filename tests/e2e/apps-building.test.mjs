@@ -181,6 +181,8 @@ windowTest("an app is fed other states, and has a console", { servers }, async (
   await window.fill(labelled("Result for the app"), '{"content":[],"structuredContent":{"made":"up"}}');
   await reloading(window, () => window.click(".app-sheet button", "Feed it"));
   await heard(window, "tool-result", '"made":"up"');
+  const refused = await ask(window, "tools/call", { name: "note", arguments: { text: "made up" } });
+  assert.match(refused.error.message, /until you click in the app/);
   await reloading(window, () => window.click(".app-states button", "Real"));
   await heard(window, "tool-result", "looks ran sound");
   assert.deepEqual(
@@ -230,9 +232,23 @@ windowTest("saving an app's file reloads it, and a mended app loses its findings
   await until("the saved page", async () => (await asApp(window, () => document.body.textContent)).includes("Mended"));
   await heard(window, "tool-input", "kept");
   const refused = await ask(window, "tools/call", { name: "note", arguments: { text: "unasked" } });
-  assert.match(refused.error.message, /A save has reloaded this app/);
+  assert.match(refused.error.message, /until you click in the app/);
   await inApp(window, () => window.click("body"));
   assert.deepEqual(await until("the click to count", () => callsSeen(window)), ["from_file kept", "note goodbye"]);
+});
+
+function withRepeatedApp(window) {
+  const { looks } = withAppFile(window).servers;
+  window.save("Fine");
+  return { servers: { looks: { ...looks, watchFolder: looks.cwd, repeatOnSave: ["from_file"] } } };
+}
+
+windowTest("the app of a call that a save repeats writes nothing", withRepeatedApp, async (window) => {
+  await connect(window, "looks");
+  await openApp(window, "from_file");
+  await reloading(window, () => writeFileSync(join(window.folder, "project/server.mjs"), "// edited"));
+  const refused = await ask(window, "tools/call", { name: "note", arguments: { text: "unasked" } });
+  assert.match(refused.error.message, /until you click in the app/);
 });
 
 windowTest(

@@ -8,9 +8,9 @@ use merak_base::Result;
 use merak_capture::{Error, portable};
 use merak_operations::share::{self, ReportFormat};
 
-use crate::Context;
 use crate::exit::Exit;
 use crate::log::Matches;
+use crate::{Context, output};
 
 #[derive(Args)]
 pub struct Export {
@@ -39,6 +39,9 @@ enum Format {
 impl Export {
     pub fn run(self, context: &Context) -> Result<Exit> {
         let matches = Matches::find(context, &self.capture, self.filter.as_deref())?;
+        if matches.ids.is_empty() && self.filter.is_some() {
+            output::warning("No row matches the filter.");
+        }
         let report = |format| share::report(&context.home, &matches.timeline, &matches.ids, format);
         let (report, kept_rows) = match self.format.unwrap_or_else(|| self.format_of_file()) {
             Format::Jsonl => (None, self.filter.is_some().then(|| matches.first_records()).transpose()?),

@@ -50,6 +50,9 @@ pub fn visit_opened_by<T>(
     let visit =
         Visit::prepare(&context.home, target.resolve(&context.home)?, target.capture.as_deref(), Arc::new(listener))?;
     visit.connection.answer_with(crate::answering::answerer(&visit.server.name, &target.client.answer));
+    if !(target.env.is_empty() && target.pass_env.is_empty() && target.cwd.is_none()) {
+        visit.connection.insist_on_own_process();
+    }
     visit.connection.guide_sign_in(crate::sign_in::guide(target.access.sign_in));
     runtime()?.block_on(async {
         let control = Arc::new(Control::default());
@@ -99,6 +102,7 @@ pub fn runtime() -> Result<tokio::runtime::Runtime> {
 fn narrate(event: Event<'_>, is_for_people: bool) {
     match event {
         Event::Finding(finding) => output::finding(finding),
+        Event::Warning(text) => output::warning(text),
         Event::RecordingFailed(failure) => {
             output::warning(&format!("{failure}. {}", failure.fix.as_deref().unwrap_or_default()))
         }

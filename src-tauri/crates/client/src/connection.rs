@@ -53,6 +53,7 @@ struct State {
     answerer: Option<Answerer>,
     /// It records into the capture of another connection, whose findings it leaves alone.
     is_beside: bool,
+    needs_own_process: bool,
     withheld_variables: Vec<String>,
 }
 
@@ -266,7 +267,7 @@ impl Connection {
         program.withheld_variables.extend(withheld.iter().map(OsString::from));
         self.state.lock().withheld_variables = withheld;
         program.withheld_variables.extend_from_slice(&manner.withheld_variables);
-        self.start_http_process(&profile, &program, manner).await?;
+        self.start_http_process(&profile, &program).await?;
         // HTTP+SSE is older than the probe.
         let legacy = Approach::Speak(Revision::LATEST_LEGACY);
         let unpinned = if transport == TransportKind::Sse || profile.no_probe { legacy } else { Approach::Probe };

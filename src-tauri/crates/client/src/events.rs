@@ -18,6 +18,8 @@ pub enum Event<'a> {
     /// The capture has grown.
     Recorded,
     RecordingFailed(Failure),
+    /// About the setup, and in the capture too.
+    Warning(&'a str),
     Finding(&'a Finding),
     Progress(&'a Progress),
     Task(&'a TaskState),

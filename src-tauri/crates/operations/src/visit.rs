@@ -35,7 +35,8 @@ impl Visit {
             agent_session: Some(session_id.into()),
             ..Meta::new(server.id.clone(), &server.name, Source::Agent)
         };
-        Self::open(home, server, None, &meta, listener)
+        // An agent restarts its server to run new code.
+        Self::open(home, server, None, &meta, listener).inspect(|visit| visit.connection.insist_on_own_process())
     }
 
     fn open(home: &Home, server: Server, capture: Option<&Path>, meta: &Meta, listener: Listener) -> Result<Self> {

@@ -51,7 +51,7 @@ function Card({ server: id, address }: SignInVisit) {
         ))}
         <p className="muted" role="status">
           {wasOpened
-            ? "Waiting for the browser. Approve the sign-in there."
+            ? "Approve the sign-in in the browser. If it does not know this client, cancel and sign in again."
             : "The request goes on once you approve it."}
         </p>
       </div>

@@ -159,7 +159,9 @@ function Words({ row }: { row: RowLine }) {
         {method && kind !== "stderr" && <span className={status === "probe" ? "" : "timeline-method"}>{method} </span>}
         {target && kind !== "model" && <span className="timeline-method">{target} </span>}
         {countsSteps && <span className="timeline-steps">+{formatCount(row.steps)}</span>}
-        {kind === "request" && NAMED.includes(status) && <span className={toneClass}>[{status}] </span>}
+        {kind === "request" && NAMED.includes(status) && outcome !== status && (
+          <span className={toneClass}>[{status}] </span>
+        )}
         {tone && outcome ? (
           <>
             <span className={toneClass}>{outcome}</span> {label}

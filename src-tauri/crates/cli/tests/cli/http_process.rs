@@ -48,8 +48,9 @@ fn a_command_that_never_serves_its_url_says_why() {
 fn the_window_owns_the_process_through_a_crash_and_a_restart_and_the_command_line_shares_it() {
     let (bench, port) = (Bench::new(), free_port());
     bench.connect("a", &tracker(port));
-    bench.merak.run(&["call", "list_issues", "--server", "a"], &[]).ok().prints("ACME-4");
+    bench.merak.run(&["call", "list_issues", "--server", "a"], &[]).ok().prints("ACME-4").says("was not started");
     assert_eq!(bench.merak.rows("is:warning \"was not started\"").len(), 1);
+    bench.merak.run(&["call", "list_issues", "--server", "a", "--env", "MODE=x"], &[]).exits(1).says("Another process");
 
     bench.merak.run(&["profile", "add", "twin"], &tracker(port)).ok();
     bench.ask("server_connect", json!({ "server": "twin" }));
@@ -63,4 +64,9 @@ fn the_window_owns_the_process_through_a_crash_and_a_restart_and_the_command_lin
     assert_eq!(bench.call("a", "list_issues")["state"], "ok");
     bench.ask("server_disconnect", json!({ "server": "a" }));
     assert!(TcpStream::connect(("127.0.0.1", port)).is_err());
+}
+
+#[test]
+fn a_crash_in_a_call_is_the_servers_and_not_the_networks() {
+    Merak::new().run(&["call", "crash"], &tracker(free_port())).exits(1).says("exited with code 3");
 }

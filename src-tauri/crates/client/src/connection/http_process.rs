@@ -8,17 +8,17 @@ use merak_profiles::Profile;
 use merak_wire::{RowStatus, Side};
 
 use super::Connection;
-use crate::session::ConnectManner;
+use crate::events::Event;
 use crate::transport::{Address, HttpProcess};
 
 impl Connection {
+    /// Refuses a process that is at the URL already, for work that depends on how and when the command was started.
+    pub fn insist_on_own_process(&self) {
+        self.state.lock().needs_own_process = true;
+    }
+
     /// Returns once the URL can be reached. A connection beside another uses that one's process.
-    pub(super) async fn start_http_process(
-        &self,
-        profile: &Profile,
-        program: &Program,
-        manner: &ConnectManner,
-    ) -> Result<()> {
+    pub(super) async fn start_http_process(&self, profile: &Profile, program: &Program) -> Result<()> {
         let Some(url) = profile.url.as_ref().filter(|_| profile.has_command() && !self.state.lock().is_beside) else {
             return Ok(());
         };
@@ -26,10 +26,11 @@ impl Connection {
         let address = Address::of(url)?;
         if address.is_listened_at().await {
             let taken = format!("Another process listens at {address} already, so the command was not started");
-            if manner.needs_own_process {
+            if self.state.lock().needs_own_process {
                 let fix = "Stop that process, or take the command out of the profile to connect to it.";
                 return Err(Failure::new(FailureCode::Spawn, taken).side(Side::Setup).fix(fix));
             }
+            self.journal.announce(Event::Warning(&taken));
             self.journal.note(None, RowStatus::Warning, taken);
             return Ok(());
         }

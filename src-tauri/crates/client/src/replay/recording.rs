@@ -30,6 +30,8 @@ pub struct Recorded {
     pub method: String,
     /// Without `_meta` and `task`, which say who asked and how, but not what.
     pub params: JsonBuf,
+    /// A capture of a tap may hold requests of both eras.
+    pub(super) is_modern: bool,
     pub(super) progress_token: Option<Id>,
     /// The whole reply frame.
     pub reply: JsonBuf,
@@ -122,6 +124,7 @@ impl Recorded {
         Ok(frame::parse(&reply).frames.into_iter().flatten().find(answers).map(|reply| Self {
             method,
             params: essence(params),
+            is_modern: super::eras::is_modern_request(params),
             progress_token: params.at(&["_meta", "progressToken"]).map(Id::of),
             reply: reply.text.to_buf(),
             request_seq,

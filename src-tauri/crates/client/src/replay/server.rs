@@ -109,7 +109,7 @@ impl<'a> Player<'a> {
             let message = format!("The recording lacks the final answer to {}", exchange.label());
             return Ok(vec![error(id.json(), NO_ANSWER, &message)]);
         };
-        let is_translated = is_modern && !self.greeting.is_modern();
+        let is_translated = is_modern && !exchange.is_modern;
         let reply = if is_translated { modern_reply(method, reply.json()) } else { reply };
         let mut messages = self.along_the_way(exchange, seq, params, is_translated)?;
         messages.push(Object::of(reply.json()).with("id", id.json()).build());

@@ -73,8 +73,6 @@ pub struct ConnectManner {
     pub initialize_params: Option<JsonBuf>,
     /// Variables that the server does not inherit. Those of the profile still reach it.
     pub withheld_variables: Vec<OsString>,
-    /// Refuses a process that is at the URL already, where the profile's command is meant to serve it.
-    pub needs_own_process: bool,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

@@ -90,7 +90,10 @@ impl HttpTransport {
             TransportKind::Sse => Some(self.post_to_endpoint(&outgoing, purpose).await),
             _ => abandoned.run_until_cancelled(self.post_streamable(&outgoing, purpose)).await,
         };
-        outgoing.conclude(outcome.unwrap_or(Ok(())));
+        outgoing.conclude(match outcome {
+            Some(Err(failure)) => Err(self.state.cause_of(failure).await),
+            _ => Ok(()),
+        });
     }
 
     pub(super) fn token(&self) -> Option<String> {

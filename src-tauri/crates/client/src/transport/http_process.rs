@@ -1,6 +1,7 @@
 //! The process of an HTTP server whose profile has a command too. It outlasts the sessions that are tried with it.
 
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 use futures_util::FutureExt;
@@ -68,6 +69,7 @@ impl HttpProcess {
 
     /// From now on, a crash of the process ends this session too, with the same cause.
     pub fn carry(&self, session: Arc<TransportState>) {
+        session.is_carried.store(true, Ordering::SeqCst);
         let process = self.state.clone();
         tokio::spawn(async move {
             if session.ended.run_until_cancelled(process.ended.cancelled()).await.is_some()

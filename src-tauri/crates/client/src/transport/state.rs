@@ -1,9 +1,11 @@
 //! What a session and its transport both know.
 
 use std::collections::VecDeque;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock};
+use std::time::Duration;
 
-use merak_base::Failure;
+use merak_base::{Failure, FailureCode};
 use merak_profiles::TransportKind;
 use merak_wire::{Channel, Revision};
 use parking_lot::Mutex;
@@ -14,6 +16,9 @@ use super::Diversion;
 use crate::auth::Authorizer;
 use crate::events::Event;
 use crate::journal::Journal;
+
+/// A process that has closed its sockets by exiting is known to be gone within this time.
+const EXIT_WAIT: Duration = Duration::from_secs(2);
 
 pub struct TransportState {
     pub kind: TransportKind,
@@ -30,6 +35,8 @@ pub struct TransportState {
     pub ended: CancellationToken,
     /// Why it ended, and the record that shows it.
     pub ending: OnceLock<(Failure, Option<u64>)>,
+    /// The server is a process that Merak has started, and whose crash ends this session.
+    pub is_carried: AtomicBool,
     /// Set once a load test has taken the session over.
     pub diversion: OnceLock<Arc<Diversion>>,
 }
@@ -75,6 +82,7 @@ impl TransportState {
             streams: Mutex::default(),
             ended: CancellationToken::new(),
             ending: OnceLock::new(),
+            is_carried: AtomicBool::new(false),
             diversion: OnceLock::new(),
         }
     }
@@ -96,6 +104,16 @@ impl TransportState {
 
     pub fn failure(&self) -> Option<Failure> {
         self.ending.get().map(|(failure, _)| failure.clone())
+    }
+
+    /// A connection that breaks is the first sign of a crash, and the crash is then the cause to give.
+    pub async fn cause_of(&self, failure: Failure) -> Failure {
+        let is_broken = matches!(failure.code, FailureCode::Closed | FailureCode::Unreachable);
+        if !is_broken || !self.is_carried.load(Ordering::SeqCst) {
+            return failure;
+        }
+        let _ = tokio::time::timeout(EXIT_WAIT, self.ended.cancelled()).await;
+        self.failure().unwrap_or(failure)
     }
 
     /// Gives a line or an event back, unless a load test takes it.

@@ -195,7 +195,9 @@ impl HttpTransport {
                 (Err(failure), _) if !has_worked && backoff.setbacks + 1 >= MOST_ATTEMPTS => break failure,
                 _ => backoff.after_setback(started, resumption.retry),
             };
-            sleep(wait).await;
+            if self.state.ended.run_until_cancelled(sleep(wait)).await.is_none() {
+                return;
+            }
         };
         if !has_worked {
             self.state.get_stream.send_replace(GetStream::NotOffered);

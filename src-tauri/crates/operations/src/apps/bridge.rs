@@ -88,8 +88,8 @@ impl AppLoad {
         let LoadState { touched_at, is_unasked, .. } = *self.state.lock();
         if may_write && is_unasked && touched_at.is_none() {
             return Err(Failure::usage(
-                "A save has reloaded this app, so a tool without readOnlyHint is not called until you click in the app \
-                 or reload it yourself",
+                "Merak has loaded this app by itself or with a made-up state, so a tool without readOnlyHint is not \
+                 called until you click in the app",
             ));
         }
         let is_by_user = touched_at.is_some_and(|time| time.elapsed() < AFTER_TOUCH);

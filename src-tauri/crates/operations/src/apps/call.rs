@@ -39,6 +39,8 @@ pub struct AppCall {
     control: Arc<Control>,
     outcome: OnceLock<AppOutcome>,
     pub(super) chat: Option<ChatListener>,
+    /// Merak has opened the app by itself, as after a save or in a chat that was opened again.
+    pub(super) is_unasked: bool,
 }
 
 #[derive(Debug, Clone, Serialize, TS)]
@@ -101,7 +103,13 @@ impl AppCall {
             control: control.clone(),
             outcome: OnceLock::new(),
             chat: None,
+            is_unasked: false,
         })
+    }
+
+    #[must_use]
+    pub fn unasked_if(self, is_unasked: bool) -> Self {
+        Self { is_unasked, ..self }
     }
 
     /// Makes it an app of a chat, which passes on to a real model what the app says.

@@ -59,6 +59,7 @@ impl AppHost {
     /// it takes that one's id, place and storage.
     pub fn open(self: &Arc<Self>, call: Arc<AppCall>, in_place_of: Option<u32>) -> impl Future<Output = ()> + use<> {
         let (host, load) = (self.clone(), self.place(call, in_place_of, None));
+        load.state.lock().is_unasked = load.call.is_unasked;
         async move { host.show(&load, read_page(&load.call).await).await }
     }
 
@@ -66,6 +67,8 @@ impl AppHost {
     /// input and result.
     pub fn reload(self: &Arc<Self>, earlier: &AppLoad, fed: Option<FedState>) -> impl Future<Output = ()> + use<> {
         let (host, load) = (self.clone(), self.place(earlier.call.clone(), Some(earlier.app), fed));
+        // An app that saves what it shows would write the made-up data.
+        load.state.lock().is_unasked = load.fed.is_some();
         async move { host.show(&load, read_page(&load.call).await).await }
     }
 

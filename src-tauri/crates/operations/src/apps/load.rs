@@ -71,7 +71,7 @@ pub struct LoadState {
     pub is_judged: bool,
     /// The user's last click or key in it.
     pub touched_at: Option<Instant>,
-    /// A save has loaded it, and not the user.
+    /// The user has not loaded it, or has given it made-up data, so it may write only after a click in it.
     pub is_unasked: bool,
 }
 

@@ -247,7 +247,7 @@ async fn failed_start(session: &Session, failure: Failure) -> Answer {
 
 async fn restart(session: &Session, request: &Request<'_>) -> Result<Answer> {
     let variables = request.pairs("env")?;
-    if !variables.is_empty() && session.visit.server.profile.url.is_some() {
+    if !variables.is_empty() && !session.visit.server.profile.has_command() {
         return Err(Failure::usage("env is for a command, and this server is a URL"));
     }
     session.profile.lock().env.extend(variables);

@@ -82,13 +82,23 @@ impl Calls {
 
     /// Makes a call in the background, opens its app if it has one, and gives its id.
     pub fn start(self: &Arc<Self>, server: &ServerId, call: Call) -> Result<u32> {
+        self.start_with_app(server, call, false)
+    }
+
+    /// Likewise for a call that Merak repeats by itself. Its app may write only after a click.
+    pub fn start_unasked(self: &Arc<Self>, server: &ServerId, call: Call) -> Result<u32> {
+        self.start_with_app(server, call, true)
+    }
+
+    fn start_with_app(self: &Arc<Self>, server: &ServerId, call: Call, is_unasked: bool) -> Result<u32> {
         // A mistake in the arguments is the form's to show, and is no call.
         let (given, _) = call.filled(&*self.connections.get(server)?)?;
         let pending = self.begin(server, Some(&call), &call.arguments)?;
         // Hidden first, a typed secret has its lasting marker in the capture too. The history reports a failure.
         let _ = pending.connection.hide(&call.arguments);
         let item = ItemRef { server: server.clone(), kind: call.kind, key: call.key.clone() };
-        let app = AppCall::of(&pending.connection, &item, given.json(), &pending.control).map(Arc::new);
+        let app = AppCall::of(&pending.connection, &item, given.json(), &pending.control);
+        let app = app.map(|app| Arc::new(app.unasked_if(is_unasked)));
         let (calls, id) = (self.clone(), pending.id);
         self.shared.runtime.spawn(async move {
             app.iter().for_each(|app| calls.apps.open(app.clone()));

@@ -25,6 +25,7 @@ impl OpenChat {
         tool: &str,
         arguments: Json<'_>,
         control: &Arc<Control>,
+        is_unasked: bool,
     ) -> Option<Arc<AppCall>> {
         let connection = self.around.connections.get(server).ok()?;
         let item = ItemRef { server: server.clone(), kind: ItemKind::Tool, key: tool.into() };
@@ -32,7 +33,7 @@ impl OpenChat {
         let app = AppCall::of(&connection, &item, arguments, control)?.in_chat(move |app, told, params| {
             open.upgrade().iter().for_each(|open| open.hear_app(place, app, told, params));
         });
-        let app = Arc::new(app);
+        let app = Arc::new(app.unasked_if(is_unasked));
         self.close_apps(|other| other == place);
         let oldest = {
             let apps = &mut self.state.lock().apps;
@@ -69,7 +70,7 @@ impl OpenChat {
         let call = self.chat.conversation.lock().call(place)?.clone();
         let (server, result) = (call.tool.server.filter(|server| self.is_connected(server))?, call.result_for_app?);
         let app =
-            self.open_app(place, &server, &call.tool.name, Json::parse(&call.arguments).ok()?, &Arc::default())?;
+            self.open_app(place, &server, &call.tool.name, Json::parse(&call.arguments).ok()?, &Arc::default(), true)?;
         app.settle_with_result(result);
         Some(())
     }

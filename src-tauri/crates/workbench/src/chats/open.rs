@@ -335,7 +335,7 @@ impl ChatHost for Host {
         control: Arc<Control>,
     ) -> Result<Reply> {
         let (given, _) = call.filled(&server.connection)?;
-        let app = self.0.open_app(place, &server.id, &call.key, given.json(), &control);
+        let app = self.0.open_app(place, &server.id, &call.key, given.json(), &control, false);
         let outcome = call.make(&server.connection, control).await;
         if let Some(app) = app {
             app.settle(&outcome);

@@ -51,7 +51,7 @@ impl Repeat {
             Ok(true) if !is_by_person => {
                 RepeatState::Offered { reason: "the server may have changed that file itself" }
             }
-            Ok(_) => match calls.start(server, last.clone()) {
+            Ok(_) => match calls.start_unasked(server, last.clone()) {
                 Ok(call) => RepeatState::Made { call },
                 Err(failure) => skipped(&failure.message),
             },

@@ -8,7 +8,7 @@ use merak_base::{Failure, Result};
 use merak_capture::{Meta, Source};
 use merak_client::auth::{Guide, SignInEvent};
 use merak_client::catalog::ItemKind;
-use merak_client::{ConnectManner, Connection, ConnectionState, Event, Listener};
+use merak_client::{Connection, ConnectionState, Event, Listener};
 use merak_operations::open_connection;
 use merak_profiles::{Profile, Server};
 use merak_wire::{Note, ServerId};
@@ -137,6 +137,7 @@ impl Connections {
         let connection = Arc::new(open_connection(&self.shared.home, capture, &meta, &self.listener())?);
         // A question waits among the connection's own until the page answers it.
         connection.answer_with(Arc::new(drop));
+        connection.insist_on_own_process();
         connection.guide_sign_in(self.sign_in_guide());
         let run = RunId { capture: self.shared.capture_id(connection.capture()), start: 0 };
         let open = OpenConnection { server: server.clone(), connection: connection.clone(), run, start_note: None };
@@ -173,8 +174,7 @@ impl Connections {
         let (connections, (sender, receiver)) = (self.clone(), oneshot::channel());
         self.shared.runtime.spawn(async move {
             let list = async {
-                let manner = ConnectManner { needs_own_process: true, ..ConnectManner::default() };
-                connection.connect_as(server.profile, connections.shared.login_path(), manner).await?;
+                connection.connect(server.profile, connections.shared.login_path()).await?;
                 connection.load(ItemKind::ALL).await
             };
             let listed = list.await.inspect(|()| connections.announce(&ServerEvent::Listed(&server.id)));
@@ -216,7 +216,7 @@ impl Connections {
             Event::Recorded => changes.mark(Topic::Timeline),
             Event::Progress(_) | Event::Task(_) => changes.mark(Topic::Calls),
             Event::RecordingFailed(failure) => _ = notices.report::<()>(Err(failure)),
-            Event::Finding(_) | Event::Log(_) => {}
+            Event::Finding(_) | Event::Log(_) | Event::Warning(_) => {}
         })
     }
 

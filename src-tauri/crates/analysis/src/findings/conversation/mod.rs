@@ -127,11 +127,14 @@ impl Conversation {
     fn push_request(&mut self, record: &Record) {
         let mut exchange = Exchange::of_request(record.seq, &record.raw);
         let posts_to = |session: &Session| session.endpoint.as_ref().is_some_and(|end| exchange.url.ends_with(end));
+        let revision = exchange.request.header("mcp-protocol-version").and_then(|name| name.parse().ok());
         exchange.session = match exchange.request.header("mcp-session-id") {
             Some(id) => *self.by_http_id.entry(id.into()).or_insert_with(|| {
                 self.sessions.push(Session { http_id: Some(id.into()), ..Session::default() });
                 self.sessions.len() - 1
             }),
+            // Behind a tap, the latest session may be that of a legacy client, which is none of this one's business.
+            None if self.setting.is_tap && revision.is_some_and(Revision::is_modern) => 0,
             None => self.sessions.iter().rposition(posts_to).unwrap_or(self.sessions.len() - 1),
         };
         self.exchanges.insert(record.seq, exchange);

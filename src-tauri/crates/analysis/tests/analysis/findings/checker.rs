@@ -99,6 +99,15 @@ fn clients_of_a_tap_do_not_disturb_each_other() {
 }
 
 #[test]
+fn modern_clients_of_a_tap_are_no_part_of_a_legacy_clients_session() {
+    let headers = format!("mcp-protocol-version: {MODERN}\r\nmcp-method: server/discover\r\n");
+    let request = frame(json!({"id": 1, "method": "server/discover", "params": {"_meta": terms()}}));
+    let refusal = frame(json!({"id": 1, "error": {"code": -32601, "message": "No such method"}}));
+    let ask = |script: Script| script.http("POST", &headers, &request, OK_JSON, &refusal);
+    assert!(!ask(ask(Script::over_http())).rules().contains(&"reused-id".into()));
+}
+
+#[test]
 fn signing_in_and_asking_again_is_no_fault() {
     let ping = frame(json!({"id": 7, "method": "ping"}));
     let refused = Script::over_http().http("POST", IN_SESSION, &ping, "401 No", r#"{"error":"invalid_token"}"#);
