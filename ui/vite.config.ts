@@ -8,7 +8,7 @@ const build = { assetsInlineLimit: 0, chunkSizeWarningLimit: 1000 };
 const groups = [
   { name: "opening", test: /[\\/]src[\\/]opening\.ts$/, priority: 2 },
   { name: "first-frame", tags: ["$initial" as const], priority: 1 },
-  { name: "deferred", test: /[\\/]src[\\/](panes|features(?![\\/]chat))[\\/]/ },
+  { name: "deferred", test: /[\\/]src[\\/](shell|panes|features(?![\\/]chat))[\\/]/ },
 ];
 
 // `render.html` is built apart, so that what it needs is no part of the window's first frame.

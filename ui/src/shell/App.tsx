@@ -4,26 +4,31 @@ import { Boundaries, Boundary } from "../components/Boundary";
 import { deferred } from "../components/deferred";
 import { Notices } from "../features/notices/Notices";
 import { Timeline } from "../features/timeline/Timeline";
+import { useShortcut } from "../lib/hooks";
 import { Details } from "../panes/details/Details";
 import { Sidebar } from "../panes/Sidebar";
 import { Views } from "../panes/views/Views";
+import { openPalette } from "../state/palette";
 import { useChosenTheme } from "../state/theme";
 import { readViewState, useViewState, writeViewState } from "../state/viewState";
 import { Pane, usePaneKeys } from "../widgets/Pane";
-import { ConfirmDialog } from "./ConfirmDialog";
-import { Palette } from "./palette/Palette";
 import { warmUp } from "./warmUp";
 
 const CapturesDialog = deferred(() => import("../features/captures/CapturesDialog"), "CapturesDialog");
 const CaseDialog = deferred(() => import("../features/evals/CaseDialog"), "CaseDialog");
+const ConfirmDialog = deferred(() => import("./ConfirmDialog"), "ConfirmDialog");
 const HostDialogs = deferred(() => import("../features/hosts/HostDialogs"), "HostDialogs");
+const Palette = deferred(() => import("./palette/Palette"), "Palette");
 const QuestionTray = deferred(() => import("../features/questions/QuestionTray"), "QuestionTray");
 const SavedDialog = deferred(() => import("../features/saved-calls/SavedDialog"), "SavedDialog");
 const ServerDialog = deferred(() => import("../features/servers/ServerDialog"), "ServerDialog");
+const ShareDialog = deferred(() => import("../features/timeline/ShareDialog"), "ShareDialog");
 const SignInPrompt = deferred(() => import("../features/sign-in/SignInPrompt"), "SignInPrompt");
 
 export function App() {
   usePaneKeys();
+  useShortcut("Mod+p", openPalette);
+  useShortcut("Mod+P", openPalette);
   useChosenTheme();
   // A frame's callback runs before it is painted, and a timer that it sets after.
   useEffect(() => {
@@ -40,6 +45,7 @@ export function App() {
           <HostDialogs />
           <SavedDialog />
           <CaseDialog />
+          <ShareDialog />
           <Palette />
           <ConfirmDialog />
           <Notices />

@@ -1,6 +1,5 @@
 import { rpc } from "../backend";
 import type { ClientOptions, Profile, ServerId, ServerView } from "../generated/api";
-import { asObject, type Json, parseJson } from "../lib/json";
 
 export const connect = (server: ServerId) => rpc("server_connect", { server });
 
@@ -22,12 +21,6 @@ export function unusedName(name: string, servers: { name: string }[]): string {
 export function setClient({ id, profile }: ServerView, changes: ClientOptions) {
   const { without, roots, samplingAnswer, requestMeta } = { ...profile, ...changes };
   return rpc("client_set", { server: id, options: { without, roots, samplingAnswer, requestMeta } });
-}
-
-/** Whether the server declared the capability at this path. */
-export function serverDeclares({ handshake }: ServerView, ...path: string[]): boolean {
-  const root: Json | undefined = parseJson(handshake?.capabilities ?? "{}").value;
-  return Boolean(path.reduce((value, key) => asObject(value)?.get(key), root));
 }
 
 /** What connecting it again does. Merak cannot restart a server that it has not started. */

@@ -90,3 +90,7 @@ export function rangeBetween(a: RowLine, b: RowLine, filter: string): RowRange {
   const [first, last] = a.place <= b.place ? [a, b] : [b, a];
   return { filter, offset: first.place, count: last.place - first.place + 1, firstId: first.id, lastId: last.id };
 }
+
+export const useShareDialog = create(() => ({ isOpen: false }));
+
+export const openShareDialog = () => useShareDialog.setState({ isOpen: true });

@@ -4,7 +4,7 @@ import { useCommand } from "../../backend";
 import { Button } from "../../components/Button";
 import type { ItemRef, ServerView } from "../../generated/api";
 import { useSettled } from "../../lib/hooks";
-import { serverDeclares } from "../../state/servers";
+import { serverDeclares } from "../../state/capabilities";
 import type { ControlProps } from "../../widgets/form/Control";
 import { FieldAid } from "../../widgets/form/Field";
 import "./request.css";

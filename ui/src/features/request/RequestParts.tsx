@@ -6,7 +6,7 @@ import { JsonEditor } from "../../components/JsonEditor";
 import { Section } from "../../components/Section";
 import type { CallView, ItemRef, ServerView } from "../../generated/api";
 import { formatClock, plural } from "../../lib/format";
-import { serverDeclares } from "../../state/servers";
+import { serverDeclares } from "../../state/capabilities";
 import { attempt } from "../../state/toasts";
 import type { useExtras } from "./extras";
 

@@ -5,7 +5,7 @@ import { FailureCard } from "../../components/Problems";
 import { Section } from "../../components/Section";
 import type { ServerId, ServerView, Skill } from "../../generated/api";
 import { formatBytes, plural } from "../../lib/format";
-import { serverDeclares } from "../../state/servers";
+import { serverDeclares } from "../../state/capabilities";
 import { Blocks } from "../../widgets/blocks/BlockView";
 import "./skills.css";
 

@@ -5,10 +5,9 @@ import { editAndResend, sendAgain } from "../../state/frames";
 import { saveRows } from "../../state/savedCalls";
 import { useSelection } from "../../state/selection";
 import { isReachable } from "../../state/servers";
-import { changeFilter, useComparedRow } from "../../state/timeline";
+import { changeFilter, openShareDialog, useComparedRow } from "../../state/timeline";
 import { attempt, copyCommand, copyText, showToast } from "../../state/toasts";
 import { readForClipboard } from "../../widgets/document/DocumentCard";
-import { openShareDialog } from "./ShareDialog";
 
 type Props = { row: RowLine; filter: string; point: Point; onClose: () => void };
 

@@ -1,5 +1,4 @@
 import { useState } from "react";
-import { create } from "zustand";
 import { pickPath, rpc, useCommand } from "../../backend";
 import { Button } from "../../components/Button";
 import { Dialog } from "../../components/Dialog";
@@ -8,16 +7,12 @@ import { Segments } from "../../components/Segments";
 import type { ReportFormat, RowSpan } from "../../generated/api";
 import { formatBytes, formatCount } from "../../lib/format";
 import { useSelection } from "../../state/selection";
-import { EVERY_ROW } from "../../state/timeline";
+import { EVERY_ROW, useShareDialog } from "../../state/timeline";
 import { attempt, copyText, showToast } from "../../state/toasts";
 
 const LONGEST_PREVIEW = 50_000;
 const LONGEST_GITHUB_ISSUE = 65_536;
 const SCOPES = ["Selected rows", "All in the filter"] as const;
-
-const useShareDialog = create(() => ({ isOpen: false }));
-
-export const openShareDialog = () => useShareDialog.setState({ isOpen: true });
 
 const close = () => useShareDialog.setState({ isOpen: false });
 

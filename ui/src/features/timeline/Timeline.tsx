@@ -16,6 +16,7 @@ import { useSelection } from "../../state/selection";
 import {
   changeFilter,
   clearTimeline,
+  openShareDialog,
   showCaptures,
   useIsOutline,
   useShowsSummary,
@@ -27,7 +28,6 @@ import { FilterBox, FilterError } from "./FilterBox";
 import { Gaps } from "./Gaps";
 import { Overview } from "./Overview";
 import type { Page } from "./Rows";
-import { openShareDialog, ShareDialog } from "./ShareDialog";
 import { HEADER_HEIGHT, pageAt } from "./scroll";
 import "./timeline.css";
 
@@ -94,7 +94,6 @@ export function Timeline() {
           />
         )}
       </div>
-      <ShareDialog />
     </div>
   );
 }

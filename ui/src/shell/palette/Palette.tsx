@@ -3,9 +3,9 @@ import { Dialog, Modal, ModalOverlay } from "react-aria-components";
 import { Boundary } from "../../components/Boundary";
 import { Input } from "../../components/Input";
 import { formatCount } from "../../lib/format";
-import { MODIFIER, useShortcut } from "../../lib/hooks";
+import { MODIFIER } from "../../lib/hooks";
 import { moveCursor } from "../../lib/lists";
-import { type Entry, openPalette, usePalette } from "../../state/palette";
+import { type Entry, usePalette } from "../../state/palette";
 import { useEntries } from "./entries";
 import { rank } from "./rank";
 import "./palette.css";
@@ -18,8 +18,6 @@ const close = () => usePalette.setState({ isOpen: false });
 /** Reaches every server, item and action by a few letters of its name. */
 export function Palette() {
   const { isOpen } = usePalette();
-  useShortcut("Mod+p", openPalette);
-  useShortcut("Mod+P", openPalette);
   return (
     <ModalOverlay className="overlay" isOpen={isOpen} onOpenChange={close} isDismissable>
       <Modal className="modal">

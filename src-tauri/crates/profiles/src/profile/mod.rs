@@ -150,7 +150,9 @@ impl Profile {
     #[must_use]
     pub fn anchored_here(mut self) -> Self {
         let is_local = |word: &String| Path::new(word).is_relative() && Path::new(word).exists();
-        if self.cwd.is_none() && self.command.iter().chain(&self.args).any(is_local) {
+        // The words of `merak serve ruby` name no files, even beside a folder "ruby".
+        let own_words = if self.command.as_deref() == Some("merak") { 3 } else { 0 };
+        if self.cwd.is_none() && self.command.iter().chain(&self.args).skip(own_words).any(is_local) {
             self.cwd = std::env::current_dir().ok().map(|folder| folder.display().to_string());
         }
         self
