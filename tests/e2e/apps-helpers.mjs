@@ -51,11 +51,11 @@ export function heard(window, method, text = "") {
   });
 }
 
-/** Does something that loads the shown app anew, and waits until the new one has its result. */
-export async function reloading(window, action) {
+/** Does something that loads the shown app anew, and waits until the new one has reached `step`. */
+export async function reloading(window, action, step = "done") {
   await window.run((shown) => document.querySelector(`${shown} iframe`).classList.add("earlier"), SHOWN);
   await action();
-  await window.find(`${SHOWN}[data-step="done"] iframe:not(.earlier)`);
+  await window.find(`${SHOWN}[data-step="${step}"] iframe:not(.earlier)`);
 }
 
 export const finding = (window, text) => window.find(`${SHOWN} .finding`, text);

@@ -188,6 +188,31 @@ chatTest("each call has its own app, and an app's message becomes a turn", twoSe
   await window.find(".chat-user", "from the app");
 });
 
+const looks = { servers: { looks: appServer("looks") } };
+chatTest("the app of a call that ran unasked writes only with consent", looks, async (window, model) => {
+  const answers = () => inApp(window, () => window.run(() => answers), CARD);
+  model.script.push(calling("peek"), { text: "Have a look." });
+  await say(window, "Show it");
+  await answered(window, "Have a look.");
+  await window.find(".app-consent", 'note {"text":"hello"}');
+  await window.click(".app-consent button", "Decline");
+  assert.deepEqual(
+    (await answers()).map(({ error }) => error.message),
+    Array(3).fill("The user has not allowed this call"),
+  );
+
+  await window.restart();
+  await openTab(window, "Chat");
+  await window.click(".chat-app-closed button", "Show the app");
+  await window.click(".app-consent button:enabled", "Allow");
+  assert.deepEqual(
+    (await answers()).map(({ result }) => result.content[0].text),
+    Array(3).fill("looks ran note"),
+  );
+  await inApp(window, () => window.run(() => void ask("tools/call", { name: "add_tool", arguments: {} })), CARD);
+  await window.find(".app-consent", "add_tool {}");
+});
+
 const asking = { servers: { asking: fixture("asking-server.mjs", "stdio") } };
 chatTest("a server asks the user and then the model, in the middle of a chat", asking, async (window, model) => {
   model.script.push(calling("twice"), { text: "Mizar" }, { text: "All done." });

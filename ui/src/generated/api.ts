@@ -1832,6 +1832,7 @@ export type Commands = {
   app_close: { input: { load: number }; output: null };
   app_record: { input: { load: number; messages: Array<BridgeMessage> }; output: null };
   app_ask: { input: { load: number; request: string }; output: string };
+  app_allow: { input: { load: number; tool: string }; output: null };
   app_download: { input: { load: number; request: string }; output: Array<string> };
   app_keep_state: { input: { load: number; state: string }; output: null };
   models: { input: Record<string, never>; output: Array<SavedModel> };

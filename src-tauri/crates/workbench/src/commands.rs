@@ -181,6 +181,7 @@ commands! {
     app_close(load: u32) -> () => parts.app_host.close(|open| open.id == load);
     app_record(load: u32, messages: Vec<BridgeMessage>) -> () => parts.app_host.record(load, messages)?;
     app_ask(load: u32, request: String) -> String => parts.apps.ask_server(load, &request)?;
+    app_allow(load: u32, tool: String) -> () => parts.app_host.find(load)?.allow_tool(tool);
     app_download(load: u32, request: String) -> Vec<String> => parts.apps.download(load, &request)?;
     app_keep_state(load: u32, state: String) -> () => parts.app_host.find(load)?.keep_state(state);
 

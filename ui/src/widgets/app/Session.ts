@@ -37,6 +37,8 @@ export type FrameHandlers = {
   close(): void;
 };
 
+type WantedCall = { tool: string; call: string };
+
 type Setting = { load: number; frame: AppFrame; input: AppInput; emulation: Emulation };
 
 export class Session {
@@ -47,6 +49,7 @@ export class Session {
   #hasLoaded = false;
   #greeted?: object;
   #isInitialized = false;
+  readonly #consents = new Map<string, Promise<boolean>>();
   #tearingDown?: Promise<void>;
   #resolveOutcome?: (outcome: AppOutcome) => void;
   readonly #outcome = new Promise<AppOutcome>((resolve) => {
@@ -91,7 +94,7 @@ export class Session {
     const { load } = this.setting;
     const can = bridge.getCapabilities();
     const relay = async (_: unknown, context: BaseContext) => {
-      const { result, error } = JSON.parse(await this.#inRust("app_ask", context));
+      const { result, error } = await this.#askServer(context);
       if (error) throw new ProtocolError(error.code, error.message, error.data);
       return result;
     };
@@ -126,6 +129,28 @@ export class Session {
         return outcomeOf(this.#inRust("app_download", context).then(tell));
       };
     }
+  }
+
+  async #askServer(context: BaseContext) {
+    const ask = async () => JSON.parse(await this.#inRust("app_ask", context));
+    const answer = await ask();
+    if (!answer.needsConsent) return answer;
+    if (await this.#mayWrite(answer.needsConsent)) return ask();
+    throw new ProtocolError(ProtocolErrorCode.InvalidParams, "The user has not allowed this call");
+  }
+
+  /** Calls that come together are asked about in turn, and those of one tool share an answer. */
+  #mayWrite({ tool, call }: WantedCall): Promise<boolean> {
+    const ask = async () => {
+      if (this.#tearingDown) return false;
+      const question = "This app calls a tool that has no readOnlyHint, so it may write. Allow that tool?";
+      const agrees = await this.frameHandlers.ask({ question, what: call, action: "Allow" });
+      if (agrees) await rpc("app_allow", { load: this.setting.load, tool });
+      return agrees;
+    };
+    const answer = this.#consents.get(tool) ?? Promise.allSettled(this.#consents.values()).then(ask);
+    this.#consents.set(tool, answer);
+    return answer;
   }
 
   /** Rust acts on its own record of the request, so only the id is passed. */

@@ -12,10 +12,11 @@ use merak_wire::json::{JsonBuf, Object};
 use merak_wire::text::clip;
 use merak_wire::{Direction, Json};
 use serde::Deserialize;
+use serde_json::json;
 use ts_rs::TS;
 
 use super::diagnosis;
-use super::load::{AppLoad, AppStep, LoadState};
+use super::load::{AppLoad, AppStep};
 use super::model_input::ForModel;
 use crate::call::may_write;
 
@@ -23,6 +24,7 @@ use crate::call::may_write;
 const MOST_OPEN_REQUESTS: usize = 64;
 /// What an app asks so soon after a click or a key in it is taken to be the user's doing.
 const AFTER_TOUCH: Duration = Duration::from_secs(2);
+const LONGEST_CALL_SHOWN: usize = 2000;
 const LONGEST_MESSAGE: usize = merak_wire::limits::MESSAGE_BYTES;
 
 #[derive(Debug, Deserialize, TS)]
@@ -42,6 +44,12 @@ pub struct Request {
     pub params: JsonBuf,
     pub seq: u64,
     control: Arc<Control>,
+}
+
+impl Request {
+    fn tool(&self) -> String {
+        self.params.json().members().string("name").unwrap_or_default()
+    }
 }
 
 impl Requests {
@@ -81,18 +89,18 @@ impl AppLoad {
         }
     }
 
-    /// Sends a recorded request to the app's server, and gives `{"result":…}` or `{"error":…}`.
+    /// Sends a recorded request to the app's server, and gives `{"result":…}` or `{"error":…}`. A call that the user
+    /// must allow first is not sent, and gives `{"needsConsent":…}` with its tool and its text.
     pub async fn ask_server(&self, request_id: &str) -> Result<String> {
         let request = self.request(request_id)?;
         let may_write = self.check_request(&request)?;
-        let LoadState { touched_at, is_unasked, .. } = *self.state.lock();
-        if may_write && is_unasked && touched_at.is_none() {
-            return Err(Failure::usage(
-                "Merak has loaded this app by itself or with a made-up state, so a tool without readOnlyHint is not \
-                 called until you click in the app",
-            ));
+        if may_write && self.needs_consent_for(&request.tool()) {
+            let arguments = request.params.json().get("arguments").unwrap_or(Json::EMPTY_OBJECT).compact();
+            let call = self.call.connection.mask(&format!("{} {arguments}", request.tool()));
+            let wanted = json!({ "tool": request.tool(), "call": clip(&call, LONGEST_CALL_SHOWN) });
+            return Ok(json!({ "needsConsent": wanted }).to_string());
         }
-        let is_by_user = touched_at.is_some_and(|time| time.elapsed() < AFTER_TOUCH);
+        let is_by_user = self.state.lock().touched_at.is_some_and(|time| time.elapsed() < AFTER_TOUCH);
         let (key, sending) = (sharing_key(&request), self.relay(&request));
         let reply = if self.is_copy() && !is_by_user {
             self.shared.replies.share(key, self.id, may_write, sending).await?
@@ -101,6 +109,15 @@ impl AppLoad {
         };
         let answer = Object::new().with(if reply.is_error { "error" } else { "result" }, reply.content());
         Ok(answer.build().json().text().into())
+    }
+
+    fn needs_consent_for(&self, tool: &str) -> bool {
+        let state = self.state.lock();
+        state.is_unasked && state.touched_at.is_none() && !state.allowed_tools.contains(tool)
+    }
+
+    pub fn allow_tool(&self, tool: String) {
+        self.state.lock().allowed_tools.insert(tool);
     }
 
     /// `id` is JSON.
@@ -202,7 +219,7 @@ impl AppLoad {
         if request.method != "tools/call" {
             return Ok(false);
         }
-        let name = &*request.params.json().members().string("name").unwrap_or_default();
+        let name = &*request.tool();
         let catalog = self.call.connection.catalog();
         let tool = catalog.find(ItemKind::Tool, name).filter(|tool| tool.address() == name);
         let visibility = tool.and_then(|tool| tool.raw.json().at(&["_meta", "ui", "visibility"]));

@@ -39,7 +39,7 @@ pub struct AppCall {
     control: Arc<Control>,
     outcome: OnceLock<AppOutcome>,
     pub(super) chat: Option<ChatListener>,
-    /// Merak has opened the app by itself, as after a save or in a chat that was opened again.
+    /// Merak has opened the app by itself, as after a save or for a call that a model made without a question.
     pub(super) is_unasked: bool,
 }
 

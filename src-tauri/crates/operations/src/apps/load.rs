@@ -1,5 +1,6 @@
 //! One loading of an app, in one frame.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 use std::time::Instant;
 
@@ -73,6 +74,8 @@ pub struct LoadState {
     pub touched_at: Option<Instant>,
     /// The user has not loaded it, or has given it made-up data, so it may write only after a click in it.
     pub is_unasked: bool,
+    /// What the user has let it call without that click.
+    pub allowed_tools: HashSet<String>,
 }
 
 impl LoadState {
@@ -89,6 +92,7 @@ impl LoadState {
             is_judged: false,
             touched_at: None,
             is_unasked: false,
+            allowed_tools: HashSet::new(),
         })
     }
 }

@@ -9,7 +9,7 @@ use merak_base::json_input::parse_object;
 use merak_base::{Failure, Result};
 use merak_client::{Connection, ConnectionState, Control, Reply};
 use merak_operations::apps::{AppCall, AppHost};
-use merak_operations::call::Call;
+use merak_operations::call::{Call, may_write};
 use merak_operations::chat::{
     CallPlace, Chat, ChatCall, ChatEvent, ChatHost, ChatId, ChatServer, ChatSettings, ChatStore, Consent, Conversation,
     KeptAs, ToolRef, Turn,
@@ -335,7 +335,9 @@ impl ChatHost for Host {
         control: Arc<Control>,
     ) -> Result<Reply> {
         let (given, _) = call.filled(&server.connection)?;
-        let app = self.0.open_app(place, &server.id, &call.key, given.json(), &control, false);
+        // The user has agreed to a call that may write, and with it to its app. Any other call ran unasked.
+        let is_unasked = !server.connection.catalog().find(call.kind, &call.key).is_some_and(may_write);
+        let app = self.0.open_app(place, &server.id, &call.key, given.json(), &control, is_unasked);
         let outcome = call.make(&server.connection, control).await;
         if let Some(app) = app {
             app.settle(&outcome);
