@@ -20,16 +20,32 @@ static INCIDENTAL: Pattern = pattern!(
 static FIGURE: Pattern = pattern!(
     r#"\bv?\d+(?:\.\d+)+ | (?:\$|€|£|¥|\b(?:USD|EUR|GBP|JPY))\x20?\d[\d,.]* | \b(?i:commit|revision|rev|sha)[=:\x20]+[0-9a-f]{7,}\b
     | \b\d+\x20?(?:%|°|€|(?:USD|EUR|GBP|JPY|[CFVW]|mV|mA|kWh?|[kMG]?Hz|hPa|psi|ppm|dBm?|(?i:rpm)|[km]?g|[kcm]m|mph)\b)
-    | (?:\b|_)(?i: price|amount|cost|balance|total|revenue|quantity|qty|stock|temp|temperature|humidity|pressure|voltage
-        |weight|speed|loss|accuracy|score|reading|value|rate|cpu|load|usage|depth|version)"?[=:\x20]+v?-?\d[\d.]*
-    | \w(?:\x20?=|":)\x20?-?\d+\b | \b\d+\x20?(?:[a-z]*/s(?:ec)?|dollars|euros|cents|degrees|percent)\b"#
+    | (?:\b|_)(?i: total|reading|value|rate|cpu|load|usage|version)"?[=:\x20]+v?-?\d[\d.]*
+    | \b[0-9a-f]{40}\b | \w(?:\x20?=|":)\x20?-?\d+\b | \b\d+\x20?(?:[a-z]*/s(?:ec)?|dollars|euros|cents|degrees|percent)\b"#
 );
 
-static ANY_NUMBER: Pattern = pattern!(r"\bv?\d+(?:\.\d+)*");
+/// A sentence that names one of these is about its numbers, wherever they stand.
+static MEASURE: Pattern = pattern!(
+    r"(?:\b|_)(?i: price|amount|cost|balance|revenue|quantity|qty|stock|inventory|temp|temperature|humidity|pressure|voltage
+        |weight|speed|loss|accuracy|score|depth|measured|sold )(?:s?\b|_)"
+);
 
-/// Fractions, versions, commits, sums of money, and numbers that have a name or a unit.
+/// A whole number that a sentence gives as a value. One that follows a noun, as in `order 7`, only names a thing.
+static STATED_VALUE: Pattern = pattern!(
+    r"\b(?i: is|are|was|were|now|at|to|has|have|had|holds|reads|reached|equals ):?\x20+-?\d+\b
+    | [A-Za-z]:\x20+-?\d+\b | \b\d+\x20(?:[a-z]+\x20)?(?i:left|remain(?:s|ing)?|available|free)\b"
+);
+
+static ANY_NUMBER: Pattern = pattern!(r"-?\bv?\d+(?:\.\d+)*");
+
+pub fn names_a_measure(text: &str) -> bool {
+    MEASURE.matches(text)
+}
+
+/// Fractions, versions, commits, sums of money, and numbers that have a name or a unit or are stated as a value.
 pub fn figures(text: &str) -> String {
-    without_incidentals(&FIGURE, text)
+    let whole_numbers = if names_a_measure(text) { &ANY_NUMBER } else { &STATED_VALUE };
+    without_incidentals(&FIGURE, text) + &without_incidentals(whole_numbers, text)
 }
 
 /// For a text that is less surely routine: every number that is not known to be incidental.

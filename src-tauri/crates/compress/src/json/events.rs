@@ -6,7 +6,7 @@ use super::columns::VALUE_COLUMN;
 use super::field::Field;
 use super::spelling::inside;
 use crate::HashSet;
-use crate::figures::figures;
+use crate::figures::{figures, names_a_measure};
 use crate::log::is_routine_log_line;
 use crate::words::{Pattern, pattern};
 
@@ -103,8 +103,9 @@ fn names_things(field: &Field<'_>, height: usize) -> bool {
 /// The rows in which this column holds a measurement, a price, a version, a commit or records of its own.
 fn rows_with_data(field: &Field<'_>, marker: Marker) -> Vec<usize> {
     static OF_ANY_EVENT: Pattern = pattern!(
-        r"(?:^|_)(?: id|uuid|pid|tid|port|seq|time|timestamp|ts|at|date|start|end|ms|us|ns|millis|seconds|secs?|duration
-            |latency|elapsed|took|attempts?|retry|retries|status|code|line|lineno|line_number|thread|level|asserts|assertions )$"
+        r"(?:^|_)(?: id|uuid|pid|tid|port|seq|time|timestamp|ts|at|date|ms|us|ns|millis|seconds|secs?|duration
+            |latency|elapsed|took|attempts?|retry|retries|status|code|line|lineno|line_number|thread|asserts|assertions )$
+        | ^(?:start|end|(?:log_)?level)$"
     );
     static OF_A_LOGGER: Pattern = pattern!(
         r"(?:^|_)(?:bytes|bytes_[a-z]+|size|len|length|count|rows|offset|index|partition|shard|batch|job|worker|user)$"
@@ -116,6 +117,7 @@ fn rows_with_data(field: &Field<'_>, marker: Marker) -> Vec<usize> {
     const MOST_INCIDENTAL_VERSIONS: usize = 3;
 
     let name = field.name.to_snake_case();
+    let is_logged = matches!(marker, Marker::Level | Marker::Request);
     let every_row = || field.rows_where(|_| true);
     let is_nested_data = |cell: &str| {
         cell.starts_with(['[', '{'])
@@ -128,8 +130,9 @@ fn rows_with_data(field: &Field<'_>, marker: Marker) -> Vec<usize> {
     } else if kinds == 1 {
         Vec::new()
     } else if OF_DATA.matches(&name) && field.numbers.is_empty() {
-        if kinds > MOST_INCIDENTAL_VERSIONS { every_row() } else { Vec::new() }
-    } else if OF_ANY_EVENT.matches(&name) && !OF_DATA.matches(&name) {
+        let is_incidental = is_logged && kinds <= MOST_INCIDENTAL_VERSIONS && !names_a_measure(&name);
+        if is_incidental { Vec::new() } else { every_row() }
+    } else if OF_ANY_EVENT.matches(&name) && !OF_DATA.matches(&name) && !names_a_measure(&name) {
         Vec::new()
     } else if field.numbers.is_empty() {
         let found: Vec<String> = field.cells.iter().map(|cell| figures(inside(cell))).collect();
@@ -139,7 +142,7 @@ fn rows_with_data(field: &Field<'_>, marker: Marker) -> Vec<usize> {
     } else {
         // In a row that is an array, no name says what a number is.
         let is_unnamed_count = field.name.starts_with('[') && field.numbers.iter().all(|number| number.fract() == 0.0);
-        let is_logged = matches!(marker, Marker::Level | Marker::Request);
-        if is_logged && (OF_A_LOGGER.matches(&name) || is_unnamed_count) { Vec::new() } else { every_row() }
+        let is_of_logger = OF_A_LOGGER.matches(&name) && !names_a_measure(&name);
+        if is_logged && (is_of_logger || is_unnamed_count) { Vec::new() } else { every_row() }
     }
 }

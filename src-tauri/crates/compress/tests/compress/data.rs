@@ -17,7 +17,7 @@ fn lines(line: impl Fn(usize) -> String) -> String {
 #[test]
 fn records_of_data_become_a_table_with_every_row() {
     let site = |row| pick(&["Morris", "Duluth", "Waseca"], row, 2);
-    let shapes: [&dyn Fn(usize) -> Value; 17] = [
+    let shapes: [&dyn Fn(usize) -> Value; 24] = [
         &|row| json!({ "yield": fraction(row), "year": 1931 + row % 2, "site": site(row) }),
         &|row| json!({ "date": time(row), "price": fraction(row) }),
         &|row| json!({ "date": time(row), "weather": pick(&["rain", "sun"], row, 1) }),
@@ -34,6 +34,13 @@ fn records_of_data_become_a_table_with_every_row() {
         &|row| json!({ "at": time(row), "level": "INFO", "msg": format!("loss={}", fraction(row)) }),
         &|row| json!({ "student": format!("s{row}"), "result": "pass", "marks": 50 + noise(row, 1) % 50 }),
         &|row| json!({ "level": 10 * (1 + row % 3), "site": site(row) }),
+        &|row| json!({ "at": time(row), "status": "ok", "batteryLevel": noise(row, 1) % 90 }),
+        &|row| json!({ "id": row, "status": "success", "meter_start": fraction(row), "meter_end": fraction(row + 1) }),
+        &|row| json!({ "id": row, "status": "ok", "wind_speed_ms": fraction(row) }),
+        &|row| json!({ "id": row, "level": "info", "stock_count": noise(row, 1) % 90 }),
+        &|row| json!({ "id": row, "level": "info", "amount": pick(&["$10.00", "$25.00"], row, 1) }),
+        &|row| json!({ "id": row, "status": "success", "version": pick(&["1.2.0", "2.0.0"], row, 1) }),
+        &|row| json!({ "id": row, "conclusion": "success", "head": format!("e{:07x}", noise(row, 1) % 99_999).repeat(5) }),
         &|row| json!({ "code": 200 + row % 9, "site": site(row) }),
     ];
     for shape in shapes {
@@ -72,6 +79,12 @@ fn dated_lines_and_logged_measurements_all_stay() {
         lines(|row| format!("{} INFO finished epoch {row} of the training run, loss={}", time(row), fraction(row))),
         lines(|row| format!("{} INFO gauges queue_length_now={}", time(row), noise(row, 1) % 900)),
         lines(|row| format!("{} INFO served {} req/s", time(row), noise(row, 1) % 900)),
+        lines(|row| format!("{} INFO stock of item A is {}", time(row), noise(row, 1) % 900)),
+        lines(|row| format!("{} INFO stock for aisle B {}", time(row), noise(row, 1) % 900)),
+        lines(|row| format!("{} INFO the river stands at {}", time(row), noise(row, 1) % 900)),
+        lines(|row| format!("{} INFO open tickets: {}", time(row), noise(row, 1) % 900)),
+        lines(|row| format!("{} INFO only {} seats left", time(row), noise(row, 1) % 900)),
+        lines(|row| format!("{} INFO the freezer is {}", time(row), (row % 9) as i32 - 4)),
         lines(|row| format!("✓ lib{row} 1.{row}.0")),
         lines(|row| format!("pupil{row} {} PASSED", 50 + row / 4)),
         lines(|row| format!("{} INFO quoted ${row}", time(row))),
