@@ -16,7 +16,7 @@ use std::process::ExitCode;
 
 use clap::Parser;
 use merak_base::Home;
-use merak_base::process::{asked_to_quit, keep_own_state_from_children};
+use merak_base::process::{asked_to_quit, keep_own_state_from_children, raise_open_file_limit};
 use merak_flags::Opening;
 use merak_wire::text::printable;
 use merak_workbench::Workbench;
@@ -80,7 +80,23 @@ fn context() -> tauri::Context {
     tauri::generate_context!()
 }
 
+/// Started from its icon, the window is in `/` on macOS and in its own folder on Windows. Servers would start there too,
+/// and one that is told to serve `.` would serve the whole disk.
+fn leave_launchers_folder() {
+    let Ok(folder) = std::env::current_dir() else { return };
+    let is_launchers =
+        folder.parent().is_none() || std::env::current_exe().is_ok_and(|own| own.parent() == Some(&folder));
+    if is_launchers
+        && std::env::args_os().len() == 1
+        && let Some(home) = std::env::home_dir()
+    {
+        let _ = std::env::set_current_dir(home);
+    }
+}
+
 fn show_window(home: Home, opening: &Opening, appimage: Option<&AppImage>) -> Result<(), Box<dyn std::error::Error>> {
+    raise_open_file_limit();
+    leave_launchers_folder();
     let switches = headless::switch_off_what_is_missing().into_iter().map(|name| (name, None));
     keep_own_state_from_children(switches.chain(appimage.into_iter().flat_map(AppImage::own_variables)).collect());
     let appimage_runtime = appimage.map(AppImage::runtime).transpose()?;

@@ -165,14 +165,23 @@ windowTest(
   },
 );
 
+/** The shown app's call of a tool that may write becomes a question, and fails when that is declined. */
+async function writeIsDeclined(window) {
+  await asApp(window, () => {
+    window.written = ask("tools/call", { name: "note", arguments: { text: "unasked" } });
+  });
+  await window.find(".app-consent", 'note {"text":"unasked"}');
+  await window.click(".app-consent button", "Decline");
+  assert.match((await asApp(window, () => written)).error.message, /has not allowed/);
+}
+
 windowTest("an app is fed other states, and has a console", { servers }, async (window) => {
   await connect(window, "looks");
   await openApp(window, "sound");
   await openSheet(window, "State");
   await reloading(window, () => window.click(".app-states button", "Error"));
   await heard(window, "tool-result", '"isError":true');
-  await window.click(".app-states button", "Loading");
-  await window.find(`${SHOWN}[data-step="result"]`);
+  await reloading(window, () => window.click(".app-states button", "Loading"), "result");
   await heard(window, "tool-input");
 
   await window.fill(labelled("Result for the app"), "7");
@@ -181,8 +190,7 @@ windowTest("an app is fed other states, and has a console", { servers }, async (
   await window.fill(labelled("Result for the app"), '{"content":[],"structuredContent":{"made":"up"}}');
   await reloading(window, () => window.click(".app-sheet button", "Feed it"));
   await heard(window, "tool-result", '"made":"up"');
-  const refused = await ask(window, "tools/call", { name: "note", arguments: { text: "made up" } });
-  assert.match(refused.error.message, /until you click in the app/);
+  await writeIsDeclined(window);
   await reloading(window, () => window.click(".app-states button", "Real"));
   await heard(window, "tool-result", "looks ran sound");
   assert.deepEqual(
@@ -195,6 +203,9 @@ windowTest("an app is fed other states, and has a console", { servers }, async (
   await asApp(window, () => ["<b>", "<b>"].forEach((text) => void console.warn(text, { n: 1 })));
   await window.find(".app-console .tone-warning", '<b> {"n":1}× 2');
 
+  assert.equal(await asApp(window, () => confirm("Delete it?")), false);
+  await window.find(".app-console .tone-warning", "called confirm()");
+
   // Keys reach the window from inside an app, and a hidden app is left alone.
   await inApp(window, () => window.click("#scheme"));
   await window.press("p", Key.CONTROL);
@@ -203,6 +214,9 @@ windowTest("an app is fed other states, and has a console", { servers }, async (
   await window.press(Key.ESCAPE);
   await window.gone(".palette");
   await openTab(window, "Catalog");
+  // With Caps Lock, a key is a capital although Shift is not held.
+  await window.run(() => dispatchEvent(new KeyboardEvent("keydown", { key: "K", ctrlKey: true })));
+  await window.find('[aria-label="Search items"]:focus');
   await window.press("p", Key.CONTROL);
   await window.type(".palette input", "Reload the app");
   await window.gone(".palette-entry", "Reload the app");
@@ -223,16 +237,17 @@ windowTest("saving an app's file reloads it, and a mended app loses its findings
   await window.fill(field("text"), "kept");
   await openApp(window, "from_file");
   await finding(window, "ReferenceError");
-  await openTab(window, "Findings");
-  await window.find(".findings-view", "app-exception");
-  window.save("Mended");
-  await window.gone(".findings-view", "ReferenceError");
-  await openTab(window, "Apps");
-  await window.find(`${SHOWN}[data-step="done"]`);
-  await until("the saved page", async () => (await asApp(window, () => document.body.textContent)).includes("Mended"));
+  // The findings go at once, while the earlier frame stays until it has torn down.
+  await reloading(window, async () => {
+    await openTab(window, "Findings");
+    await window.find(".findings-view", "app-exception");
+    window.save("Mended");
+    await window.gone(".findings-view", "ReferenceError");
+    await openTab(window, "Apps");
+  });
+  assert.match(await asApp(window, () => document.body.textContent), /Mended/);
   await heard(window, "tool-input", "kept");
-  const refused = await ask(window, "tools/call", { name: "note", arguments: { text: "unasked" } });
-  assert.match(refused.error.message, /until you click in the app/);
+  await writeIsDeclined(window);
   await inApp(window, () => window.click("body"));
   assert.deepEqual(await until("the click to count", () => callsSeen(window)), ["from_file kept", "note goodbye"]);
 });
@@ -247,8 +262,7 @@ windowTest("the app of a call that a save repeats writes nothing", withRepeatedA
   await connect(window, "looks");
   await openApp(window, "from_file");
   await reloading(window, () => writeFileSync(join(window.folder, "project/server.mjs"), "// edited"));
-  const refused = await ask(window, "tools/call", { name: "note", arguments: { text: "unasked" } });
-  assert.match(refused.error.message, /until you click in the app/);
+  await writeIsDeclined(window);
 });
 
 windowTest(

@@ -6,6 +6,7 @@ import {
   choose,
   connect,
   connected,
+  filesystem,
   fixture,
   httpFixture,
   Key,
@@ -137,4 +138,10 @@ windowTest("a server that is added by a relative path keeps its folder", {}, asy
   await add("anywhere", args[0]);
   const { near, anywhere } = savedProfiles(window);
   assert.deepEqual([near.cwd, anywhere.cwd], [process.cwd(), undefined]);
+});
+
+windowTest("a window that is started in the root folder means the home folder by a dot", {}, async (window) => {
+  await window.restartApart(0, { cwd: "/", env: { HOME: window.folder } });
+  await rpc(window, "server_save", { server: null, name: "files", profile: filesystem("."), secret: [] });
+  assert.equal(savedProfiles(window).files.cwd, window.folder);
 });

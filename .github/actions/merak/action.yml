@@ -41,6 +41,8 @@ runs:
       shell: bash
       env:
         ARGS: ${{ inputs.args }}
+        # On Windows, Git's bash would turn an argument such as path=/docs into a path of its own.
+        MSYS2_ARG_CONV_EXCL: "*"
       run: |
         # Through a file, so that a quote which is not closed ends the step.
         continued=$'\\\n'

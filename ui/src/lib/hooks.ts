@@ -54,10 +54,16 @@ export function useOneAtATime<Input extends unknown[]>(action: ((...input: Input
 const isMac = navigator.userAgent.includes("Mac");
 export const MODIFIER = isMac ? "⌘" : "Ctrl";
 
+/** Only Shift makes a letter a capital. Caps Lock would too, and with ⌘ held macOS reports every letter as small. */
+function keyOf({ key, shiftKey }: KeyboardEvent) {
+  if (key?.length !== 1) return key;
+  return shiftKey ? key.toUpperCase() : key.toLowerCase();
+}
+
 /** Runs `action` on a key, such as "F6" or "Mod+k", unless a dialog or a menu is open. */
 export function useShortcut(shortcut: string, action: (event: KeyboardEvent) => void) {
   const onKey = useEffectEvent((event: KeyboardEvent) => {
-    const pressed = `${(isMac ? event.metaKey : event.ctrlKey) ? "Mod+" : ""}${event.key}`;
+    const pressed = `${(isMac ? event.metaKey : event.ctrlKey) ? "Mod+" : ""}${keyOf(event)}`;
     if (pressed !== shortcut || event.repeat || document.querySelector(".overlay, .popover")) return;
     event.preventDefault();
     event.stopPropagation();

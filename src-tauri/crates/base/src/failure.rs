@@ -83,6 +83,12 @@ impl Failure {
         Self::new(FailureCode::Storage, format!("{}: {cause}", path.display()))
     }
 
+    /// Whether it comes from the way to the server or from its load, and so says nothing about what was asked.
+    pub fn is_inconclusive(&self) -> bool {
+        matches!(self.code, FailureCode::Unreachable | FailureCode::AuthRequired)
+            || matches!(self.http_status, Some(429 | 502..=504))
+    }
+
     #[must_use]
     pub fn fix(self, fix: impl Into<String>) -> Self {
         Self { fix: Some(fix.into()), ..self }

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use crate::{Failure, Result};
+use crate::{Failure, Result, put_in_place};
 
 #[derive(Debug, Clone)]
 pub struct StoredFile<T> {
@@ -103,6 +103,6 @@ impl<T: Serialize + DeserializeOwned + Default> StoredFile<T> {
         }
         writeln!(file, "{text}")?;
         file.as_file().sync_all()?;
-        file.persist(path).map(drop).map_err(|failed| failed.error)
+        put_in_place(file, &path)
     }
 }

@@ -148,6 +148,7 @@ pub struct Context {
 }
 
 fn main() -> ExitCode {
+    merak_base::process::raise_open_file_limit();
     if std::env::args_os().nth(1).is_some_and(|first| first == "--cli") {
         return inspector_cli::main(std::env::args_os().skip(2));
     }

@@ -61,7 +61,7 @@ impl Cache {
     fn replace_file(&self, records: &[u8]) -> io::Result<()> {
         let mut file = tempfile::NamedTempFile::new_in(self.path.parent().unwrap_or(&self.path))?;
         file.write_all(records)?;
-        file.persist(&self.path).map(drop).map_err(|failed| failed.error)
+        merak_base::put_in_place(file, &self.path)
     }
 }
 

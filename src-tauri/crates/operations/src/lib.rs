@@ -10,6 +10,7 @@ pub mod copying;
 pub mod cost;
 pub mod embeddings;
 pub mod eval;
+mod folder_watch;
 pub mod fuzz;
 pub mod hiding;
 mod late_ending;

@@ -7,8 +7,9 @@ use std::time::SystemTime;
 use ignore::{DirEntry, WalkBuilder};
 use merak_base::{Failure, Result};
 use merak_profiles::Profile;
-use notify::{RecommendedWatcher, RecursiveMode, Watcher};
 use tokio::sync::mpsc::UnboundedSender;
+
+use crate::folder_watch::FolderWatch;
 
 const MOST_FILES: usize = 20_000;
 const MOST_FOLDERS: usize = 4_000;
@@ -43,7 +44,7 @@ pub struct Sources {
 pub struct Scan {
     files: BTreeMap<PathBuf, (Option<SystemTime>, u64)>,
     folders: HashSet<PathBuf>,
-    watcher: Option<RecommendedWatcher>,
+    watch: Option<FolderWatch>,
 }
 
 impl Sources {
@@ -69,17 +70,9 @@ impl Sources {
         self.entries.iter().any(|entry| entry == file)
     }
 
-    /// Folders are watched one by one, since a recursive watch would descend into every dependency.
     pub fn scan(&self, bell: &UnboundedSender<()>) -> Result<Scan> {
-        let bell = bell.clone();
-        let watcher = notify::recommended_watcher(move |event: notify::Result<notify::Event>| {
-            // Scanning opens folders, which must not ring.
-            if !event.is_ok_and(|event| event.kind.is_access()) {
-                let _ = bell.send(());
-            }
-        });
-        let watcher = watcher.map_err(|error| Failure::storage(&self.folder, error))?;
-        self.fill(Scan { watcher: Some(watcher), ..Scan::default() })
+        let watch = FolderWatch::new(&self.folder, bell.clone())?;
+        self.fill(Scan { watch: Some(watch), ..Scan::default() })
     }
 
     fn fill(&self, mut scan: Scan) -> Result<Scan> {
@@ -126,14 +119,7 @@ impl Sources {
 impl Scan {
     fn add_folder(&mut self, folder: &Path) -> Result<()> {
         let is_new = self.folders.insert(folder.into());
-        let Some(watcher) = self.watcher.as_mut().filter(|_| is_new) else { return Ok(()) };
-        match watcher.watch(folder, RecursiveMode::NonRecursive) {
-            Err(error) if matches!(error.kind, notify::ErrorKind::MaxFilesWatch) => {
-                Err(Failure::storage(folder, error))
-            }
-            // A folder that has just gone, or that we may not read, has no files to tell of.
-            _ => Ok(()),
-        }
+        self.watch.as_mut().filter(|_| is_new).map_or(Ok(()), |watch| watch.add(folder))
     }
 
     fn add_file(&mut self, file: &Path) {

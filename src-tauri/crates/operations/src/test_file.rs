@@ -99,7 +99,7 @@ pub fn replace_file(path: &Path, text: &str) -> Result<()> {
         if let Ok(old) = path.metadata() {
             file.as_file().set_permissions(old.permissions())?;
         }
-        file.persist(&path).map(drop).map_err(|failed| failed.error)
+        merak_base::put_in_place(file, &path)
     };
     write().map_err(|error| Failure::storage(path, error))
 }

@@ -3,6 +3,7 @@
 
 mod inheritance;
 mod login_path;
+mod open_files;
 mod program;
 #[cfg(unix)]
 mod reaper;
@@ -23,6 +24,7 @@ use self::inheritance::child_command;
 pub(crate) use self::inheritance::without_own_state;
 pub use self::inheritance::{OwnVariables, appimage_launcher, inherited_path, keep_own_state_from_children};
 pub use self::login_path::login_path;
+pub use self::open_files::raise_open_file_limit;
 pub use self::program::Program;
 use crate::{Failure, FailureCode, Result};
 

@@ -31,6 +31,12 @@ fn profile_names(merak: &Merak) -> Vec<String> {
     listed["mcpServers"].as_object().unwrap().keys().cloned().collect()
 }
 
+#[test]
+fn a_low_limit_of_open_files_is_raised() {
+    let words = ["load", "echo", "--connections", "8", "--requests", "8", "--yes"];
+    confined(&Merak::new(), "ulimit -S -n 32", "", &words, &node("fixtures/racing-server.mjs", &["stdio"])).ok();
+}
+
 /// Asserts that the last capture holds the flood's first notifications without a gap, and counts them.
 fn flood_so_far(merak: &Merak) -> usize {
     let records = merak.records("method:notifications/message");

@@ -14,10 +14,11 @@ use super::page::Page;
 
 const PROBE_PATH: &str = "/.merak/probe.js";
 /// In the order in which they run. They share one object, `probe`, which the app cannot see.
-const PROBE_PARTS: [&str; 7] = [
+const PROBE_PARTS: [&str; 8] = [
     include_str!("probe/parent.js"),
     include_str!("probe/host.js"),
     include_str!("probe/console.js"),
+    include_str!("probe/modals.js"),
     include_str!("probe/media.js"),
     include_str!("probe/locale.js"),
     include_str!("probe/appearance.js"),

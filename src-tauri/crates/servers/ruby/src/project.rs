@@ -109,7 +109,7 @@ fn replace(path: &Path, original: &[u8], content: &[u8]) -> io::Result<()> {
     if fs::canonicalize(path)? != path || read(path)? != original {
         return Err(io::Error::other("something else changed it meanwhile"));
     }
-    staged.persist(path).map(drop).map_err(|failed| failed.error)
+    merak_base::put_in_place(staged, path)
 }
 
 pub fn read(path: &Path) -> io::Result<Vec<u8>> {

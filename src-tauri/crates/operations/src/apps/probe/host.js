@@ -32,7 +32,9 @@
 
   // Keys pressed in a frame never reach the page around it.
   const passOn = (keys) => (event) => {
-    const { key, ctrlKey, metaKey, shiftKey } = event;
+    const { ctrlKey, metaKey, shiftKey } = event;
+    // As `keyOf` in ui/src/lib/hooks.ts does it.
+    const key = event.key?.length === 1 ? event.key[shiftKey ? "toUpperCase" : "toLowerCase"]() : event.key;
     if (event.defaultPrevented || !keys.includes(ctrlKey || metaKey ? `Mod+${key}` : key)) return;
     event.preventDefault();
     probe.tell("key", { key, ctrlKey, metaKey, shiftKey });

@@ -24,7 +24,8 @@ const KEPT_STDERR_LINES: usize = 5;
 /// The one beside this program, or else the one on the PATH. In an AppImage it needs what the launcher sets up.
 pub fn desktop_program() -> PathBuf {
     let name = format!("{DESKTOP}{}", std::env::consts::EXE_SUFFIX);
-    let beside_us = std::env::current_exe().map(|ours| ours.with_file_name(name));
+    // On macOS this names the link that the program was started by, and not the file in the app's bundle.
+    let beside_us = std::env::current_exe().and_then(dunce::canonicalize).map(|ours| ours.with_file_name(name));
     merak_base::process::appimage_launcher().or(beside_us.ok().filter(|path| path.is_file())).unwrap_or(DESKTOP.into())
 }
 
