@@ -49,6 +49,12 @@ fn steers_display(character: char) -> bool {
     reorders || (character.is_control() && character != '\n' && character != '\t')
 }
 
+/// `wanted` if it is free, and otherwise the first free one of `wanted_2`, `wanted_3`… for the separator `_`.
+pub fn free_name(wanted: &str, separator: &str, mut is_free: impl FnMut(&str) -> bool) -> String {
+    let numbered = (2..).map(|number| format!("{wanted}{separator}{number}"));
+    std::iter::once(wanted.to_owned()).chain(numbered).find(|name| is_free(name)).unwrap_or_default()
+}
+
 /// "1 tool", "2 tools".
 pub fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })

@@ -8,6 +8,7 @@ use merak_capture::Reader;
 use merak_client::catalog::ItemKind;
 use merak_client::replay::substance;
 use merak_wire::json::{JsonBuf, JsonKind, Object, quote};
+use merak_wire::text::free_name;
 use merak_wire::{Channel, Direction, Json, RowKind, RowStatus, RowSummary};
 
 use super::placeholders::{is_name, names_in};
@@ -96,8 +97,7 @@ fn keep(calls: &mut [SavedCall], Origin { call, member, path }: &Origin) -> Stri
     if let Some((name, _)) = calls[*call].keep.iter().find(|(_, kept)| *kept == path) {
         return name.clone();
     }
-    let mut names = std::iter::once(member.clone()).chain((2..).map(|number| format!("{member}{number}")));
-    let name = names.find(|name| calls.iter().all(|call| !call.keep.contains_key(name))).unwrap_or_default();
+    let name = free_name(member, "", |name| calls.iter().all(|call| !call.keep.contains_key(name)));
     calls[*call].keep.insert(name.clone(), path.clone());
     name
 }

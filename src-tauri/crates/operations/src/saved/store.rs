@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use indexmap::IndexMap;
 use merak_base::{Failure, Home, Result, StoredFile};
 use merak_wire::ServerId;
+use merak_wire::text::free_name;
 use serde::{Deserialize, Serialize};
 
 use super::{SavedCall, file};
@@ -105,9 +106,7 @@ impl SavedCallStore {
     pub fn append(&self, server: &ServerId, more: Vec<SavedCall>) -> Result<()> {
         self.edit(server, |calls| {
             for mut call in more {
-                let mut names =
-                    std::iter::once(call.name.clone()).chain((2..).map(|number| format!("{} {number}", call.name)));
-                call.name = names.find(|name| calls.iter().all(|known| known.name != *name)).unwrap_or_default();
+                call.name = free_name(&call.name, " ", |name| calls.iter().all(|known| known.name != name));
                 calls.push(call);
             }
             Ok(())

@@ -1,6 +1,6 @@
 //! What goes with a recorded row: its stderr, and the command that makes its call again.
 
-use std::collections::HashMap;
+use std::collections::HashSet;
 
 use merak_base::{Failure, Home, Result};
 use merak_capture::{Meta, Reader, Timeline};
@@ -9,6 +9,7 @@ use merak_client::catalog::{Item, ItemKind};
 use merak_profiles::hosts::variable_name;
 use merak_profiles::{Profile, Profiles, Server, Vault};
 use merak_wire::mask::{Masker, markers};
+use merak_wire::text::free_name;
 use merak_wire::{Channel, Direction, Json, ProcessEvent, RowKind, RowSummary, head};
 
 use crate::call::own_meta;
@@ -98,13 +99,12 @@ fn recorded_profile(capture: &Reader, row: &RowSummary) -> Result<Profile> {
 
 /// Two markers of one name may stand for different secrets, so each gets a variable of its own.
 fn with_blanks_for_markers(mut profile: Profile) -> Profile {
-    let mut counts: HashMap<String, usize> = HashMap::new();
+    let mut taken = HashSet::new();
     for text in profile.url.iter_mut().chain(&mut profile.args) {
         while let Some(marker) = markers(text).into_iter().next() {
             let name = variable_name(&format!("server_{}", marker.name));
-            let count = *counts.entry(name.clone()).and_modify(|count| *count += 1).or_insert(1);
-            let number = if count > 1 { format!("_{count}") } else { String::new() };
-            text.replace_range(marker.range, &format!("${{blank:{name}{number}}}"));
+            let name = free_name(&name, "_", |name| taken.insert(name.to_owned()));
+            text.replace_range(marker.range, &format!("${{blank:{name}}}"));
         }
     }
     profile

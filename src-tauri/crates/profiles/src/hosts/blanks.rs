@@ -1,7 +1,9 @@
 //! A profile that is fit to leave Merak: a named blank stands for each secret.
 
-use indexmap::IndexMap;
+use std::collections::HashSet;
+
 use merak_base::Result;
+use merak_wire::text::free_name;
 
 use super::Host;
 use super::variables::{self, Reference, is_name};
@@ -21,7 +23,7 @@ pub(super) enum Piece<'a> {
 
 impl Profile {
     pub fn with_blanks(&self, server: &str, vault: &Vault) -> Result<Self> {
-        let mut names: IndexMap<String, usize> = IndexMap::new();
+        let mut taken = HashSet::new();
         self.without_secrets(Some(vault), |field, value| {
             let is_authorization = field.to_lowercase().ends_with("authorization");
             // The scheme is no secret, and whoever fills the blank has only the token.
@@ -32,8 +34,7 @@ impl Profile {
                 "" | "url" => variable_name(&format!("{server}_secret")),
                 _ => variable_name(&format!("{server}_{field}")),
             };
-            let count = *names.entry(name.clone()).and_modify(|count| *count += 1).or_insert(1);
-            format!("{scheme}${{blank:{name}{}}}", if count > 1 { format!("_{count}") } else { String::new() })
+            format!("{scheme}${{blank:{}}}", free_name(&name, "_", |name| taken.insert(name.to_owned())))
         })
     }
 

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 
 use merak_base::{Failure, Home, Result};
 use merak_wire::ServerId;
+use merak_wire::text::free_name;
 
 use super::Entry;
 use super::answers::{Answers, answer, is_unanswered};
@@ -128,9 +129,7 @@ impl Importer {
             self.claimed.insert(name.clone());
             return Ok(Imported { name, is_new: false });
         }
-        let numbered = (2..).map(|number| format!("{}-{number}", entry.name));
-        let mut names = std::iter::once(entry.name.clone()).chain(numbered);
-        let name = names.find(|name| replace || !self.servers.contains_key(name)).unwrap_or_default();
+        let name = free_name(&entry.name, "-", |name| replace || !self.servers.contains_key(name));
         let id = self.id_of(&name).unwrap_or_else(ServerId::random);
         let mut secrets = Vec::new();
         let hide = |value: String| {

@@ -3,6 +3,7 @@
 use indexmap::IndexMap;
 use merak_base::{Failure, Result};
 use merak_wire::mask::Masker;
+use merak_wire::text::free_name;
 
 use super::{Profile, Vault};
 
@@ -41,9 +42,8 @@ impl Profile {
 fn with_distinct_names(secrets: Vec<(String, String)>) -> Vec<(String, String)> {
     let mut named = IndexMap::new();
     for (name, value) in secrets.into_iter().filter(|(_, value)| !value.is_empty()) {
-        let mut names = std::iter::once(name.clone()).chain((2..).map(|number| format!("{name}_{number}")));
-        let free = names.find(|name| named.get(name).is_none_or(|taken| *taken == value));
-        named.insert(free.unwrap_or_default(), value);
+        let free = free_name(&name, "_", |name| named.get(name).is_none_or(|taken| *taken == value));
+        named.insert(free, value);
     }
     named.into_iter().collect()
 }

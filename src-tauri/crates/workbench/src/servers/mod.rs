@@ -19,6 +19,7 @@ use merak_operations::hiding::SecretHider;
 use merak_operations::servers as stored;
 use merak_profiles::{Profile, Profiles, Saved, Server};
 use merak_wire::ServerId;
+use merak_wire::text::free_name;
 use parking_lot::Mutex;
 use serde::Serialize;
 use ts_rs::TS;
@@ -226,8 +227,7 @@ impl Servers {
 
     fn unused_name(&self, wanted: &str) -> String {
         let own = self.own(self.saved());
-        let mut names = std::iter::once(wanted.to_owned()).chain((2..).map(|number| format!("{wanted} {number}")));
-        names.find(|name| own.values().all(|server| server.name != *name)).unwrap_or_default()
+        free_name(wanted, " ", |name| own.values().all(|server| server.name != name))
     }
 
     /// Lists the server that the window's command line names.

@@ -2,6 +2,7 @@
 
 use std::sync::LazyLock;
 
+use merak_wire::text::free_name;
 use regex::{Captures, Regex};
 
 use crate::hosts::inputs::{Input, Omission};
@@ -38,8 +39,7 @@ impl Values {
 
     /// `id`, with a number if another input has it.
     pub fn unused_id(&self, id: &str) -> String {
-        let mut ids = std::iter::once(id.to_owned()).chain((2..).map(|number| format!("{id}_{number}")));
-        ids.find(|id| self.inputs.iter().all(|input| input.id != *id)).unwrap_or_default()
+        free_name(id, "_", |id| self.inputs.iter().all(|input| input.id != id))
     }
 
     /// The value that the file fixes, or else an input for it.
