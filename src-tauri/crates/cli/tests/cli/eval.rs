@@ -133,6 +133,23 @@ fn a_case_that_needs_results_runs_what_only_reads_and_writes_only_with_consent()
 }
 
 #[test]
+fn a_tool_that_has_stopped_being_read_only_is_not_run() {
+    let by_prompt = json!({ "list": [calling("add_tool", 0), calling("list_orders", 0), { "text": "Done." }] });
+    let evaluation = Evaluation::new(json!([case("list", json!({ "answerContains": "Done" }))]), by_prompt);
+    let verdicts = verdicts(&evaluation.run(&["--runs", "1", "--json"]).exits(1));
+    assert!(verdicts[0].starts_with("error list_orders may write"), "{verdicts:?}");
+    assert_eq!(evaluation.calls_made(), 1);
+}
+
+#[test]
+fn a_limit_of_tokens_covers_the_run_up_to_its_answer() {
+    let by_prompt = json!({ "find": [calling("find_order", 4), calling("find_order", 5), { "text": "Done." }] });
+    let evaluation =
+        Evaluation::new(json!([case("find", json!({ "tool": "find_order", "maxTokens": 200 }))]), by_prompt);
+    assert_eq!(verdicts(&evaluation.run(&["--runs", "1", "--json"]).exits(6)), ["failed took more than 200 tokens"]);
+}
+
+#[test]
 fn a_crash_is_an_error_of_its_own_case_and_not_of_the_next() {
     let done = json!({ "answerContains": "Done" });
     let by_prompt = json!({

@@ -173,6 +173,7 @@ impl AnswerReader for Reader {
             None if !saw_done_mark => return None,
             Some("length") => StopReason::Length,
             Some("content_filter") => StopReason::Refused,
+            _ if !self.message.text("refusal").is_empty() => StopReason::Refused,
             _ => StopReason::Finished,
         };
         for pieced in self.calls.iter_mut().filter(|pieced| pieced.call.id.is_empty()) {
@@ -208,6 +209,13 @@ mod tests {
         let calls = reader.finish(true).unwrap().0.calls;
         assert!(calls.iter().all(|call| !call.id.is_empty()));
         calls.into_iter().map(|call| (call.name, call.arguments)).collect()
+    }
+
+    #[test]
+    fn a_refusal_is_no_answer() {
+        let mut reader = Box::<Reader>::default();
+        reader.take_whole(Json::parse(r#"{"choices":[{"message":{"content":null,"refusal":"No."}}]}"#).unwrap());
+        assert_eq!(reader.finish(false).unwrap().0.stop_reason, StopReason::Refused);
     }
 
     #[test]

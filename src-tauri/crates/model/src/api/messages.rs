@@ -88,8 +88,14 @@ fn blocks(parts: &[Part]) -> Vec<Value> {
 }
 
 fn result_block(result: &ToolResult, writer: &mut Writer) -> JsonBuf {
-    let (id, content) = (acceptable_id(&result.call_id), blocks(&writer.usable(&result.content)));
-    made(json!({ "type": "tool_result", "tool_use_id": id, "content": content, "is_error": result.is_error }))
+    let mut parts = writer.usable(&result.content);
+    // Anthropic refuses `is_error` on a result that is empty or holds an image.
+    let may_be_flagged = !parts.is_empty() && parts.iter().all(|part| matches!(part, Part::Text { .. }));
+    if result.is_error && !may_be_flagged {
+        parts.insert(0, Part::text("Error: the tool failed."));
+    }
+    let (id, is_error) = (acceptable_id(&result.call_id), result.is_error && may_be_flagged);
+    made(json!({ "type": "tool_result", "tool_use_id": id, "content": blocks(&parts), "is_error": is_error }))
 }
 
 /// A chat may have begun with a model whose ids hold other characters.

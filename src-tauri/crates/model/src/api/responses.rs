@@ -125,7 +125,12 @@ impl AnswerReader for Reader {
             let text_of = |part: Json<'_>| part.get("text").or(part.get("refusal"))?.string();
             let parts = ["summary", "content"].into_iter().flat_map(|key| members.items(key)).filter_map(text_of);
             match members.string("type").as_deref() {
-                Some("message") => texts.push(parts.collect::<String>()),
+                Some("message") => {
+                    texts.push(parts.collect::<String>());
+                    if members.items("content").into_iter().any(|part| string_at(part, &["type"]) == "refusal") {
+                        answer.stop_reason = StopReason::Refused;
+                    }
+                }
                 Some("reasoning") => reasoning.extend(parts),
                 Some("function_call") => {
                     let [id, name, arguments] =
@@ -140,5 +145,18 @@ impl AnswerReader for Reader {
         }
         (answer.text, answer.reasoning) = (texts.join("\n\n"), reasoning.join("\n\n"));
         Some((answer, array(&items)))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_refusal_is_no_answer() {
+        let mut reader = Box::<Reader>::default();
+        let body = r#"{"output":[{"type":"message","content":[{"type":"refusal","refusal":"No."}]}]}"#;
+        reader.take_whole(Json::parse(body).unwrap());
+        assert_eq!(reader.finish(false).unwrap().0.stop_reason, StopReason::Refused);
     }
 }

@@ -121,7 +121,7 @@ impl EvalExpectations {
     }
 
     pub(super) fn needs_the_answer(&self) -> bool {
-        self.until_answer || !self.answer_contains.is_empty() || self.max_steps.is_some()
+        self.until_answer || !self.answer_contains.is_empty() || self.max_steps.is_some() || self.max_tokens.is_some()
     }
 
     fn goes_past_the_choice(&self) -> bool {

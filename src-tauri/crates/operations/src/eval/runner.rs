@@ -160,9 +160,12 @@ impl EvalRunner {
             let needs_server = |call: &ChatCall| !call.status.is_settled() && !canned.contains_key(&call.tool.name);
             if calls.iter().any(needs_server) {
                 self.stop.run_until_cancelled(self.reconnect_after_crash()).await.ok_or_else(stopped)??;
-            }
-            if let Some(call) = calls.iter().find(|call| needs_server(call) && !self.may_run(&call.tool.name)) {
-                return without_consent(case, &call.tool.name, prompts.len() == 0);
+                let wanted =
+                    calls.iter().filter(|call| needs_server(call)).map(|call| call.tool.name.as_str()).collect();
+                let refused = self.stop.run_until_cancelled(self.first_without_consent(wanted)).await;
+                if let Some(tool) = refused.ok_or_else(stopped)?? {
+                    return without_consent(case, tool, prompts.len() == 0);
+                }
             }
             for call in calls.iter_mut().filter(|call| !call.status.is_settled()) {
                 match canned.get(&call.tool.name) {
@@ -204,10 +207,15 @@ impl EvalRunner {
         last.clone()
     }
 
-    /// It goes by what the server says now, since it may have been restarted.
-    fn may_run(&self, tool: &str) -> bool {
-        let catalog = self.server.connection.catalog();
-        self.runs_writing_tools || catalog.find(ItemKind::Tool, tool).is_some_and(|tool| !may_write(tool))
+    /// It goes by what the server says now, since a restart or a call may have changed its tools.
+    async fn first_without_consent<'a>(&self, wanted: Vec<&'a str>) -> Result<Option<&'a str>> {
+        if self.runs_writing_tools {
+            return Ok(None);
+        }
+        let tools = whole_list(&self.server.connection, ItemKind::Tool).await?;
+        let only_reads =
+            |name: &str| tools.iter().find(|tool| tool.summary.key == name).is_some_and(|tool| !may_write(tool));
+        Ok(wanted.into_iter().find(|name| !only_reads(name)))
     }
 
     async fn make_call(&self, call: &mut ChatCall, step: Option<&RecordPlace>) -> Result<()> {

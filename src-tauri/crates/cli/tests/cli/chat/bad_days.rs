@@ -71,6 +71,29 @@ fn a_model_is_told_of_its_broken_calls_and_none_is_sent() {
 }
 
 #[test]
+fn an_answer_that_is_cut_short_is_printed_and_is_no_success() {
+    for api in APIS {
+        let scripted = Scripted::new(api, json!([{ "text": "The first half", "stop": "length" }]));
+        scripted.chat(&[]).exits(1).prints("The first half").says("limit of tokens");
+    }
+}
+
+#[test]
+fn a_tool_error_that_is_empty_or_a_picture_is_sent_as_each_api_takes_it() {
+    let failing = |content: Value| json!({ "content": content, "isError": true });
+    let picture = json!([{ "type": "image", "mimeType": "image/png", "data": "iVBORw0KGgo=" }]);
+    let tools = ["mute", "shot"].map(|name| json!({ "name": name, "inputSchema": { "type": "object" } }));
+    let offer = json!({ "tools": tools, "results": { "mute": failing(json!([])), "shot": failing(picture) } });
+    for api in APIS {
+        let script = json!([{ "calls": [{ "name": "mute" }, { "name": "shot" }] }, { "text": "Both failed." }]);
+        let scripted = Scripted::new(api, script);
+        let target = crate::snapshots::offering(&scripted.merak, &offer);
+        scripted.merak.run(&scripted.words(&["--yes"]), &target).ok().prints("Both failed.");
+        assert_holds(&scripted.request(1), &["Error", "iVBORw0KGgo="]);
+    }
+}
+
+#[test]
 fn a_server_that_crashes_is_started_again_and_the_call_is_not_repeated() {
     let script =
         json!([calling("crash", json!({})), calling("find_order", json!({ "id": 4 })), { "text": "Shipped." }]);
