@@ -109,7 +109,8 @@ impl Store {
     pub fn prune(&self, budget_bytes: u64) {
         self.sweep();
         let captures = self.survey();
-        self.shrink(&captures, budget_bytes, budget_bytes, captures.last().map(|newest| &newest.path));
+        let newest = captures.iter().max_by_key(|capture| &capture.arrival);
+        self.shrink(&captures, budget_bytes, budget_bytes, newest.map(|newest| &newest.path));
     }
 
     /// Brings `captures`, which are oldest first, down to `goal` where it can. Gives what they then count for.

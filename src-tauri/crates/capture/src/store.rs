@@ -41,7 +41,8 @@ pub(crate) struct Stored {
     /// It has a lock file, and so may be live.
     pub is_locked: bool,
     /// When it came into the folder, spelled as an id begins.
-    arrival: String,
+    pub arrival: String,
+    last_write: Option<SystemTime>,
 }
 
 impl Store {
@@ -152,25 +153,29 @@ impl Store {
         files::remove(path)
     }
 
-    /// The captures by when they came into the folder, oldest first.
+    /// The captures by when they were last written, oldest first. So a tap that ran all day is not the first to go.
     pub(crate) fn survey(&self) -> Vec<Stored> {
         let mut captures = HashMap::new();
         for (entry, file) in self.entries().filter_map(|entry| entry.metadata().ok().map(|file| (entry, file))) {
             let Some((path, suffix)) = self.capture_of(&entry) else { continue };
             let capture = captures.entry(path.clone()).or_insert_with(|| Stored {
                 arrival: self.id_of(&path),
+                last_write: None,
                 path,
                 bytes: 0,
                 is_locked: false,
             });
             capture.bytes += file.len();
             capture.is_locked |= suffix == files::LOCK;
-            if let (true, Ok(time)) = (suffix.is_empty() && Self::is_import(&capture.path), file.modified()) {
-                capture.arrival = start_of_id(time);
+            if let (true, Ok(time)) = (suffix.is_empty(), file.modified()) {
+                capture.last_write = Some(time);
+                if Self::is_import(&capture.path) {
+                    capture.arrival = start_of_id(time);
+                }
             }
         }
         let mut captures: Vec<_> = captures.into_values().collect();
-        captures.sort_by(|a, b| a.arrival.cmp(&b.arrival));
+        captures.sort_by(|a, b| (a.last_write, &a.arrival).cmp(&(b.last_write, &b.arrival)));
         captures
     }
 

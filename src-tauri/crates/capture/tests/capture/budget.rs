@@ -40,6 +40,17 @@ fn pruning_takes_the_oldest_and_spares_live_pinned_and_unreadable_captures() {
 }
 
 #[test]
+fn a_long_session_is_as_old_as_its_end() {
+    let folder = tempfile::tempdir().unwrap();
+    let store = Store::new(folder.path().into());
+    let paths = [(); 3].map(|()| capture_of(&store, 1000 * KB));
+    let long_session = std::fs::File::options().write(true).open(&paths[0]).unwrap();
+    long_session.set_modified(SystemTime::now() + Duration::from_secs(60)).unwrap();
+    store.prune(2500 * KB);
+    assert_eq!(remaining(&paths), [true, false, true]);
+}
+
+#[test]
 fn small_captures_do_not_go_for_the_sake_of_one_that_must_go_itself() {
     for (large, newest) in [(2500 * KB, KB), (1200 * KB, 1200 * KB)] {
         let folder = tempfile::tempdir().unwrap();
