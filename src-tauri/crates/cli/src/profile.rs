@@ -17,7 +17,7 @@ pub enum Action {
     List,
     /// Saves a server under a name
     Add(Box<Add>),
-    /// Forgets a server and its secrets
+    /// Forgets a server, with its secrets, history, saved calls and evals. Linked files stay
     Remove { name: String },
     /// Saves the servers in other hosts' configs. It starts none of them, and changes no host's file
     Import(crate::import::Import),

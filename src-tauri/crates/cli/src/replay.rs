@@ -58,6 +58,9 @@ impl Replay {
             };
             recording.compare_with(&visit.connection, &control, report).await
         })?;
+        if comparisons.is_empty() {
+            return Err(Failure::usage("The recording holds no list, call, read or prompt to compare"));
+        }
         let differing = comparisons.iter().filter(|comparison| comparison.verdict != Verdict::Same).count();
         if context.json {
             output::json(&serde_json::json!({ "requests": comparisons }).to_string());

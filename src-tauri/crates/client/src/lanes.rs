@@ -166,9 +166,13 @@ impl<Tag> Lanes<Tag> {
         let endings: Vec<_> = lanes.iter().map(|lane| lane.session.transport.failure()).collect();
         let expired = self.pending.extract_if(|_, call| endings[call.lane].is_some() || now - call.sent >= limit);
         for (id, Pending { tag, lane, sent, request, post }) in expired {
-            match post {
-                Some(post) => post.abort(),
-                None => lanes[lane].unsent += &cancellation(id),
+            post.iter().for_each(AbortHandle::abort);
+            let Lane { session, unsent } = &mut lanes[lane];
+            match session.http.clone() {
+                None => *unsent += &cancellation(id),
+                // There, closing the request's stream is the cancellation.
+                Some(_) if session.transport.is_modern() || endings[lane].is_some() => {}
+                Some(http) => drop(tokio::spawn(http.notify_unrecorded(cancellation(id)))),
             }
             let timed_out = || format!("Timed out: no answer for {} s", limit.as_secs_f64());
             let failure = endings[lane].clone().unwrap_or_else(|| Failure::new(FailureCode::TimedOut, timed_out()));

@@ -1,7 +1,6 @@
 //! Snapshots of what a server offers, from a connection or a file.
 
 use std::collections::BTreeSet;
-use std::io::Write;
 use std::path::Path;
 
 use merak_analysis::diff::{Snapshot, Subject};
@@ -54,7 +53,7 @@ impl Visit {
             listing.skills.iter().for_each(|skill| snapshot.add(Subject::Skill, skill.raw.json()));
         }
         if let Some(handshake) = status.handshake.filter(|_| self.server.profile.protocol.is_none()) {
-            let revisions = self.supported_revisions(handshake).await;
+            let revisions = self.supported_revisions(handshake).await?;
             snapshot.describe(JsonBuf::from(json!({ "supportedVersions": revisions })).json());
         }
         // The file is meant to be committed, and a definition may quote a secret of the profile.
@@ -63,7 +62,7 @@ impl Visit {
     }
 
     /// A server need not name the revisions that it takes in `initialize`, so each is tried as its clients would.
-    async fn supported_revisions(&self, handshake: Handshake) -> BTreeSet<String> {
+    async fn supported_revisions(&self, handshake: Handshake) -> Result<BTreeSet<String>> {
         let is_legacy = |name: &String| name.parse().is_ok_and(|revision: Revision| !revision.is_modern());
         let mut supported: BTreeSet<_> =
             handshake.supported_versions.into_iter().filter(|name| !is_legacy(name)).collect();
@@ -78,10 +77,14 @@ impl Visit {
                 Ok(answered) => supported.extend(answered),
                 // It does not answer `initialize` at all.
                 Err(failure) if failure.code == FailureCode::TimedOut => break,
+                Err(failure) if failure.is_inconclusive() => {
+                    let message = format!("Whether the server takes revision {revision} could not be told. {failure}");
+                    return Err(Failure { message, ..failure });
+                }
                 Err(_) => {}
             }
         }
-        supported
+        Ok(supported)
     }
 
     async fn revision_answered_to(&self, wanted: Revision) -> Result<Option<String>> {
@@ -108,12 +111,5 @@ pub fn read_snapshot(path: &Path) -> Result<Snapshot> {
 
 /// Replaces the file in one step.
 pub fn write_snapshot(path: &Path, snapshot: &Snapshot) -> Result<()> {
-    let write = || {
-        let path = std::fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
-        let open = |path: &Path| std::fs::File::create_new(path);
-        let mut file = tempfile::Builder::new().make_in(path.parent().unwrap_or(&path), open)?;
-        writeln!(file, "{}", snapshot.to_text())?;
-        file.persist(&path).map(drop).map_err(|failed| failed.error)
-    };
-    write().map_err(|error| Failure::storage(path, error))
+    crate::test_file::replace_file(path, &(snapshot.to_text() + "\n"))
 }

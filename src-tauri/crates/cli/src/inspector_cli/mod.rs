@@ -116,8 +116,8 @@ fn visit(home: &Home, server: Server, flags: &Flags, method: Method, limit: Opti
                 return load::run(&visit, flags, plan).await;
             }
             let outcome = methods::run(&visit.connection, flags, method).await?;
-            if method == Method::ToolsCall {
-                check_output(&visit).await?;
+            if matches!(method, Method::ToolsCall | Method::ResourcesRead | Method::PromptsGet) {
+                check_result(&visit).await?;
             }
             Result::Ok(outcome)
         };
@@ -150,10 +150,11 @@ async fn connect(visit: &Visit, limit: Duration) -> Result<()> {
     }
 }
 
-/// The Inspector fails a result that breaks its tool's `outputSchema`.
-async fn check_output(visit: &Visit) -> Result<()> {
+/// The Inspector fails a result that breaks the protocol's schema, or its tool's `outputSchema`.
+async fn check_result(visit: &Visit) -> Result<()> {
     let mut findings = visit.findings_of_call().await.unwrap_or_default().into_iter();
-    findings.find(|finding| finding.rule == "output-schema").map_or(Ok(()), |found| Err(Ending::usage(found.message)))
+    let is_refused = |rule: &str| matches!(rule, "result-shape" | "output-schema");
+    findings.find(|finding| is_refused(&finding.rule)).map_or(Ok(()), |found| Err(Ending::usage(found.message)))
 }
 
 fn print_stderr(capture: &Path) {

@@ -101,6 +101,11 @@ fn a_redirect_carries_no_header_to_another_origin() {
         |server: &HttpServer, name: &str| server.seen().iter().any(|request| request["headers"].get(name).is_some());
     assert!(has(&first, "authorization") && !has(&first, "mcp-session-id"));
     assert!(!has(&elsewhere, "authorization") && !has(&elsewhere, "x-tenant"));
+
+    let calls = || elsewhere.seen().iter().filter(|request| request["method"] == "tools/call").count();
+    let with_secret = Merak::new().run(&["call", "ok", "password=Tr0ub4dor-zz93"], &first.target());
+    with_secret.exits(1).says("would carry credentials");
+    assert_eq!(calls(), 1);
 }
 
 #[test]

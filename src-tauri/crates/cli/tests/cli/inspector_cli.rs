@@ -99,6 +99,18 @@ fn a_result_that_breaks_its_output_schema_fails() {
 }
 
 #[test]
+fn a_result_that_breaks_the_protocol_fails() {
+    let user = User::new();
+    let tools = json!([{ "name": "count", "inputSchema": { "type": "object" } }]);
+    for result in [json!({ "content": "hello" }), json!({ "content": [{ "type": "text" }] })] {
+        let target =
+            crate::snapshots::offering(&user.merak, &json!({ "tools": tools, "results": { "count": result } }));
+        let run = user.merak.run(&["--cli", "--method", "tools/call", "--tool-name", "count"], &target);
+        assert_eq!(envelope(run.says("content"), 1)["code"], "error");
+    }
+}
+
+#[test]
 fn what_merak_lacks_is_refused_by_name() {
     for (flags, named) in [
         ("--method tools/list --strict", "--strict"),

@@ -20,6 +20,7 @@ mod hosts_support;
 mod http;
 mod http_process;
 mod http_recovery;
+mod http_verdicts;
 mod identity;
 mod inspector_cli;
 mod load;

@@ -144,6 +144,15 @@ fn bytes_out_equal_bytes_in_over_http() {
 }
 
 #[test]
+fn a_redirect_on_the_servers_origin_leads_through_the_tap() {
+    let (merak, server) = (Merak::new(), HttpServer::start("faulty-http.mjs", &["redirect"]));
+    let tap = UrlTap::start(&merak, &server);
+    let host = Merak::new().run(&["call", "ok"], &["--url".into(), tap.1.clone()]);
+    host.ok().prints("fine").says(&format!("redirects to {}/", tap.1));
+    eventually("the reply", || merak.raw("method:tools/call").contains("fine"));
+}
+
+#[test]
 fn the_url_tap_refuses_other_hosts_origins_and_paths() {
     let (merak, server) = (Merak::new(), HttpServer::start("faulty-http.mjs", &["plain"]));
     let tap = UrlTap::start(&merak, &server);

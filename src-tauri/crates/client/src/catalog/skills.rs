@@ -96,15 +96,25 @@ impl Session {
         let control = Arc::new(Control::default());
         let reply = self.call(&Call::new("skills/get", Object::new().with_string("uri", uri)), control.clone()).await?;
         let skill = self.read_skill(reply.result()?.get("skill").unwrap_or(Json::EMPTY_OBJECT), reply.seq);
+        if skill.problem.is_none() && skill.uri != uri {
+            let message = format!("skills/get was asked for {} and gave {}", clip(uri, 200), clip(&skill.uri, 200));
+            return Err(self.fault(
+                &rules::BAD_SKILL,
+                Some(reply.seq),
+                message,
+                "Answer with the skill that is asked for.",
+            ));
+        }
         let (cause, mut files) = (control.seq().unwrap_or(reply.seq), Vec::new());
         if skill.files.is_none() {
             for uri in self.files_of_dynamic_skill(uri).await? {
-                files.push(self.check_file(uri, None, cause).await);
+                files.push(self.check_file(uri, None, cause).await?);
             }
         }
         for entry in skill.raw.json().members().items("resources") {
-            files
-                .push(self.check_file(entry.get("uri").map(Json::plain).unwrap_or_default(), Some(entry), cause).await);
+            files.push(
+                self.check_file(entry.get("uri").map(Json::plain).unwrap_or_default(), Some(entry), cause).await?,
+            );
         }
         Ok(SkillCheck { skill, files })
     }
@@ -129,9 +139,11 @@ impl Session {
         Ok(files.into_iter().collect())
     }
 
-    async fn check_file(&self, uri: String, entry: Option<Json<'_>>, cause: u64) -> SkillFile {
+    async fn check_file(&self, uri: String, entry: Option<Json<'_>>, cause: u64) -> Result<SkillFile> {
         let read = Call::new("resources/read", Object::new().with_string("uri", &uri));
         let reply = self.call(&read, Arc::new(Control::caused_by(cause))).await;
+        let failure = reply.as_ref().map_or_else(|failure| Some(failure.clone()), Reply::turned_away);
+        failure.filter(Failure::is_inconclusive).map_or(Ok(()), Err)?;
         let seq = reply.as_ref().ok().map(|reply| reply.seq);
         let content = reply.map_err(|failure| failure.message).and_then(|reply| content_of(&reply, &uri));
         let problem = match (&content, entry) {
@@ -148,7 +160,7 @@ impl Session {
             (None, Some(_)) => SkillVerdict::Verified,
             (None, None) => SkillVerdict::Unverified,
         };
-        SkillFile { uri, verdict, bytes: content.ok().map(|content| content.len()), problem, seq }
+        Ok(SkillFile { uri, verdict, bytes: content.ok().map(|content| content.len()), problem, seq })
     }
 }
 

@@ -43,6 +43,19 @@ impl Reply {
         Err(Failure { side, http_status: self.http_status, ..Failure::new(FailureCode::Rpc, message).detail(data) })
     }
 
+    /// The HTTP error that it stands for, if it came from a rate limit, a gateway or the server's transport. The call
+    /// then never ran.
+    pub fn turned_away(&self) -> Option<Failure> {
+        let failure = self.http_status.and_then(|_| self.result().err())?;
+        let names_no_request = self.frame.json().get("id").is_none_or(|id| id.text() == "null");
+        let message = format!("HTTP {}: {failure}", self.http_status?);
+        (names_no_request || failure.is_inconclusive()).then_some(Failure {
+            code: FailureCode::Http,
+            message,
+            ..failure
+        })
+    }
+
     pub fn error_code(&self) -> Option<i64> {
         self.is_error.then(|| self.content().get("code")?.text().parse().ok()).flatten()
     }

@@ -151,9 +151,16 @@ impl Client {
     }
 
     fn check_hop(&self, request: &Request, next: &Url, leaves_origin: bool) -> Result<()> {
-        let Some(allowed) = &self.allowed else { return Ok(()) };
-        let spills = leaves_origin && request.body.is_some();
-        let verdict = if spills { Err("it would carry credentials to another origin") } else { allowed.check(next) };
+        // Every body of a sign-in counts as secret.
+        let is_secret = |body: &Bytes| {
+            let text = String::from_utf8_lossy(body);
+            self.allowed.is_some() || self.journal.mask(&text) != text
+        };
+        let verdict = if leaves_origin && request.body.as_ref().is_some_and(is_secret) {
+            Err("it would carry credentials to another origin")
+        } else {
+            self.allowed.as_ref().map_or(Ok(()), |allowed| allowed.check(next))
+        };
         verdict.map_err(|why| {
             Failure::new(FailureCode::Http, format!("The redirect to {next} is refused: {why}")).side(Side::Server)
         })

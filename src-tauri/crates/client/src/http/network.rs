@@ -107,6 +107,10 @@ pub fn unreachable(authority: &str, error: reqwest::Error) -> Failure {
         Failure::new(FailureCode::TooLarge, format!("The response's head is past Merak's limit of {limits}"))
             .side(Side::Merak)
             .fix("Send fewer or shorter headers.")
+    } else if root_cause(&error).contains("proxy authorization required") {
+        Failure::new(FailureCode::Unreachable, format!("The proxy did not let Merak through to {authority}"))
+            .side(Side::Setup)
+            .fix("The proxy wants credentials. Put them in its URL.")
     } else if error.is_connect() {
         Failure::new(FailureCode::Unreachable, format!("{authority} cannot be reached: {}", root_cause(&error)))
             .fix("Check that the server is running, and its address.")

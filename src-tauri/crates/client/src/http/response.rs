@@ -153,6 +153,9 @@ impl Response {
             404 | 405 | 501 => (FailureCode::Http, Side::Setup, other_path.as_str()),
             407 => (FailureCode::Http, Side::Setup, "The proxy wants credentials. Put them in its URL."),
             429 => (FailureCode::Http, Side::Client, "It limits the rate of requests. Try again later."),
+            502 | 504 => {
+                (FailureCode::Http, Side::Server, "A proxy or gateway got no answer from the server. Check both.")
+            }
             500.. => (FailureCode::Http, Side::Server, "The body and the server's own log should say why."),
             _ => (FailureCode::Http, Side::Client, "The body should say what it objects to."),
         };

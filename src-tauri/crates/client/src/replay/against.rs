@@ -69,13 +69,7 @@ impl Recording {
         let outcomes = Outcomes::of(self);
         for (kind, exchange) in self.first_rounds() {
             let Some(recorded) = outcomes.final_reply(exchange) else {
-                let failure = Some("It was not sent, since the recording lacks its final answer".into());
-                report(Comparison {
-                    request: exchange.label(),
-                    verdict: Verdict::Failed,
-                    differences: Vec::new(),
-                    failure,
-                });
+                report(Comparison::not_sent(exchange.label()));
                 continue;
             };
             let answer = async {
@@ -86,11 +80,17 @@ impl Recording {
             };
             report(Comparison::new(exchange.label(), &substance(recorded.reply.json()), answer.await)?);
         }
+        self.unanswered.iter().cloned().map(Comparison::not_sent).for_each(report);
         Ok(())
     }
 }
 
 impl Comparison {
+    fn not_sent(request: String) -> Self {
+        let failure = Some("It was not sent, since the recording lacks its final answer".into());
+        Self { request, verdict: Verdict::Failed, differences: Vec::new(), failure }
+    }
+
     fn new(request: String, recorded: &JsonBuf, live: Result<JsonBuf>) -> Result<Self> {
         let (differences, failure) = match live {
             Ok(live) => (differences(recorded.json(), live.json()), None),

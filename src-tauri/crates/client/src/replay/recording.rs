@@ -1,6 +1,6 @@
 //! A capture read as a conversation: the client's requests, each with the server's answer.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use merak_base::Result;
 use merak_capture::Reader;
@@ -18,6 +18,8 @@ pub struct Recording {
     pub exchanges: Vec<Recorded>,
     /// Why the server is gone, if it crashed or never started and has not been started since.
     pub crash: Option<String>,
+    /// The labels of the calls, reads and prompts that got no reply, neither then nor when they were sent again.
+    pub(super) unanswered: Vec<String>,
     /// Whether the conversation was held over HTTP.
     is_remote: bool,
     last_summary: u32,
@@ -46,7 +48,37 @@ impl Recording {
     pub fn read(reader: &Reader) -> Result<Self> {
         let mut recording = Self::default();
         recording.advance(reader, |_| true)?;
+        recording.unanswered = recording.find_unanswered(reader)?;
         Ok(recording)
+    }
+
+    fn find_unanswered(&self, reader: &Reader) -> Result<Vec<String>> {
+        let mut requests = BTreeSet::new();
+        reader.each_summary(0, |_, row| {
+            let is_use = ItemKind::ALL.iter().any(|kind| kind.words().use_method == row.method);
+            match row.message.filter(|_| is_use && is_to_server(&row) && row.under.is_none()) {
+                Some(seq) if row.reply.is_none() && row.status != RowStatus::Probe => requests.insert(seq),
+                seq => seq.is_some_and(|seq| requests.remove(&seq)),
+            };
+        })?;
+        let asked = |method: &str, params: &JsonBuf| format!("{method} {}", params.json().compact());
+        let mut last_answered = HashMap::new();
+        for exchange in self.exchanges.iter().filter(|_| !requests.is_empty()) {
+            last_answered.insert(asked(&exchange.method, &exchange.params), exchange.reply_seq);
+        }
+        let mut labels = Vec::new();
+        for seq in requests {
+            let request =
+                reader.record(seq)?.and_then(|record| Some(record.payload()?.into_owned())).unwrap_or_default();
+            for frame in frame::parse(&request).frames.into_iter().flatten() {
+                if let Body::Request { method, params, .. } = frame.body
+                    && last_answered.get(&asked(&method, &essence(params))).is_none_or(|answered| *answered < seq)
+                {
+                    labels.push(label(&method, params));
+                }
+            }
+        }
+        Ok(labels)
     }
 
     /// Takes in the exchanges of the wanted methods that have been answered since the last call.
@@ -62,9 +94,7 @@ impl Recording {
                 (RowKind::Process, _) | (RowKind::Request, RowStatus::Ok) => self.crash = None,
                 _ => {}
             }
-            let is_ours =
-                row.kind == RowKind::Request && row.direction == Direction::Out && row.channel != Channel::App;
-            if is_ours && row.status != RowStatus::Probe && row.reply.is_some() && wants(&row.method) {
+            if is_to_server(&row) && row.status != RowStatus::Probe && row.reply.is_some() && wants(&row.method) {
                 self.is_remote = row.channel == Channel::Http;
                 answered.push(row);
             }
@@ -94,6 +124,10 @@ impl Recording {
     pub fn describes_server(method: &str) -> bool {
         is_greeting(method) || ItemKind::ALL.iter().any(|kind| kind.words().list_method == method)
     }
+}
+
+fn is_to_server(row: &RowSummary) -> bool {
+    row.kind == RowKind::Request && row.direction == Direction::Out && row.channel != Channel::App
 }
 
 fn is_greeting(method: &str) -> bool {

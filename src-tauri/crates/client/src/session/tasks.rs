@@ -106,7 +106,14 @@ impl Session {
                 "input_required" | "completed" | "failed" if !self.transport.is_modern() => {
                     let mut exchange = self.about_task("tasks/result", id, Object::new(), control);
                     exchange.may_be_silent = true;
-                    return self.request(exchange).await;
+                    let outcome = self.request(exchange).await?;
+                    if status == "failed" && !outcome.is_error && !outcome.is_tool_error() {
+                        let message =
+                            ended(task, FailureCode::Protocol, "A task has failed, and its result is no error").message;
+                        let fix = "Give its result isError, or a host takes it for a success.";
+                        return Err(self.fault(&rules::TASK_SHAPE, Some(outcome.seq), message, fix));
+                    }
+                    return Ok(outcome);
                 }
                 "input_required" => self.supply_input(id, &reply, &mut answered, control).await?,
                 "completed" | "failed" => return self.unwrap_outcome(&reply, status == "failed"),

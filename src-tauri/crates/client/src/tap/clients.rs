@@ -2,7 +2,7 @@
 //!
 //! A client without a session has no number. Its replies are known by the exchange that they come in.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use hyper::HeaderMap;
 use merak_wire::frame::{self, Body};
@@ -18,7 +18,8 @@ pub struct Clients {
     by_session: HashMap<Vec<u8>, u32>,
     /// By the path and query to which an HTTP+SSE server has told a client to POST.
     by_endpoint: HashMap<String, u32>,
-    endpoint_paths: Vec<String>,
+    /// Those to which the server has sent its clients, by an endpoint event or a redirect.
+    announced_paths: HashSet<String>,
 }
 
 impl Clients {
@@ -46,14 +47,16 @@ impl Clients {
         let address = &endpoint[Position::BeforePath..Position::AfterQuery];
         let client = self.by_endpoint.get(address).copied().unwrap_or_else(|| self.add());
         self.by_endpoint.insert(address.into(), client);
-        if !self.is_endpoint(endpoint.path()) {
-            self.endpoint_paths.push(endpoint.path().into());
-        }
+        self.take_path(endpoint.path());
         client
     }
 
-    pub fn is_endpoint(&self, path: &str) -> bool {
-        self.endpoint_paths.iter().any(|announced| announced == path)
+    pub fn take_path(&mut self, path: &str) {
+        self.announced_paths.insert(path.into());
+    }
+
+    pub fn is_announced(&self, path: &str) -> bool {
+        self.announced_paths.contains(path)
     }
 
     fn add(&mut self) -> u32 {

@@ -6,7 +6,7 @@ use bytes::Bytes;
 use futures_util::{Stream, StreamExt, TryStreamExt, stream};
 use http_body_util::{BodyExt, StreamBody};
 use hyper::body::{Frame, Incoming};
-use hyper::header::{self, HeaderMap};
+use hyper::header::{self, HeaderMap, HeaderValue};
 use merak_base::loopback::{self, Listener, Refusal, Request, Response, StatusCode};
 use merak_base::{Result, parse_url};
 use merak_profiles::{Profile, header_map};
@@ -78,7 +78,7 @@ impl Relay {
             return Err((StatusCode::FORBIDDEN, "pages of other origins may not use this tap".into()));
         }
         let (path, mut url) = (request.uri().path(), self.upstream.clone());
-        if self.clients.lock().is_endpoint(path) {
+        if self.clients.lock().is_announced(path) {
             url.set_path(path);
         } else if path != url.path() && path != "/" {
             return Err((StatusCode::NOT_FOUND, format!("only {} is relayed", url.path())));
@@ -95,6 +95,8 @@ impl Relay {
         };
         let url = self.destination(&request).map_err(refused)?;
         let (parts, body) = request.into_parts();
+        let own_host =
+            parts.headers.get(header::HOST).and_then(|host| host.to_str().ok()).unwrap_or_default().to_owned();
         let (start, rest) = read_start(body).await.map_err(refused)?;
         let mut headers = relayed(parts.headers);
         // A compressed body could not be shown.
@@ -121,9 +123,15 @@ impl Relay {
             self.recorder.note_failure(origin, why.clone());
             (StatusCode::BAD_GATEWAY, why)
         })?;
-        let (status, headers) = (upstream.status(), upstream.headers().clone());
+        let (status, mut headers) = (upstream.status(), upstream.headers().clone());
         self.clients.lock().take_response(client, &headers);
         self.record_head(origin, Direction::In, &format!("{:?} {status}", upstream.version()), &headers);
+        let next = headers.get(header::LOCATION).and_then(|next| upstream.url().join(next.to_str().ok()?).ok());
+        if let Some(next) = next.filter(|_| status.is_redirection())
+            && let Some(own) = self.own_address_of(&next, &own_host, origin)
+        {
+            headers.insert(header::LOCATION, own);
+        }
 
         let is_stream =
             headers.get(header::CONTENT_TYPE).is_some_and(|kind| kind.as_bytes().starts_with(b"text/event-stream"));
@@ -137,6 +145,17 @@ impl Relay {
         let mut response = Response::new(BodyExt::boxed_unsync(StreamBody::new(frames)));
         (*response.status_mut(), *response.headers_mut()) = (status, relayed(headers));
         Ok(response)
+    }
+
+    /// Where the host must go to follow a redirect through the tap. One to another origin leads past it.
+    fn own_address_of(&self, next: &Url, own_host: &str, origin: Origin) -> Option<HeaderValue> {
+        if next.origin() != self.upstream.origin() {
+            let why = format!("The server redirects to {next}, where the tap cannot record. Tap that URL instead");
+            self.recorder.note_failure(origin, why);
+            return None;
+        }
+        self.clients.lock().take_path(next.path());
+        format!("http://{own_host}{}", &next[Position::BeforePath..]).parse().ok()
     }
 
     fn record_head(&self, origin: Origin, direction: Direction, start_line: &str, headers: &HeaderMap) -> Option<u64> {

@@ -50,7 +50,13 @@ impl HttpTransport {
     pub(super) async fn post_to_endpoint(&self, outgoing: &Outgoing, purpose: Purpose<'_>) -> Result<()> {
         let mut request = self.client.request(Method::POST, "*/*", Some(outgoing.text().into()));
         let announced = async { self.endpoint.subscribe().wait_for(Option::is_some).await.ok()?.clone() };
-        let Some(Some(endpoint)) = self.state.ended.run_until_cancelled(announced).await else { return Ok(()) };
+        // A cancellation is posted just as the session ends, and must still go out.
+        let endpoint = tokio::select! {
+            biased;
+            endpoint = announced => endpoint,
+            () = self.state.ended.cancelled() => None,
+        };
+        let Some(endpoint) = endpoint else { return Ok(()) };
         request.url = endpoint;
         let mut response = self.send(request, purpose).await?;
         let (body, seq) = response.body().await?;

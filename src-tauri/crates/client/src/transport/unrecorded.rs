@@ -54,6 +54,11 @@ impl HttpTransport {
         }
     }
 
+    /// Whatever the server says to it changes nothing for the test.
+    pub async fn notify_unrecorded(self: Arc<Self>, text: String) {
+        let _ = self.send_call(text, &[], &mut Heads::default()).await;
+    }
+
     /// For a call whose own POST has not reported back: it timed out, or its reply came on the stream of HTTP+SSE.
     pub fn heads_of_call(&self, text: String) -> Heads {
         let built = self.client.build(&Request { bearer: self.token(), ..self.call_request(text) });

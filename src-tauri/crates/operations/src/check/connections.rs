@@ -1,8 +1,9 @@
 //! Probes that connect once more: as the official TypeScript SDK does, and in each revision that the server claims.
 
 use merak_analysis::findings::rules::{CLAIMED_REVISION, MODERN_ONLY, SDK_CONNECTION, SECOND_CLIENT, UNKNOWN_REVISION};
-use merak_base::{Failure, FailureCode, Result};
+use merak_base::Result;
 use merak_client::ConnectManner;
+use merak_client::catalog::ItemKind;
 use merak_profiles::Profile;
 use merak_wire::text::clip;
 use merak_wire::{Revision, Severity};
@@ -26,11 +27,6 @@ fn as_typescript_sdk(revision: &str) -> ConnectManner {
     ConnectManner { first_id: Some(0), initialize_params: Some(params.into()), ..ConnectManner::default() }
 }
 
-/// Whether it comes from the way to the server, or from its load.
-fn is_inconclusive(failure: &Failure) -> bool {
-    matches!(failure.code, FailureCode::Unreachable | FailureCode::AuthRequired) || failure.http_status == Some(429)
-}
-
 impl Prober<'_> {
     fn unpinned_profile(&self) -> Profile {
         Profile { protocol: None, log_level: None, ..self.profile().clone() }
@@ -49,7 +45,7 @@ impl Prober<'_> {
             Err(_) => self.visit(self.profile().clone(), ConnectManner::default()).await.map(drop),
         };
         let (second_client, obstacle) = match (any_second, lost_first) {
-            (Err(failure), _) if is_inconclusive(&failure) => {
+            (Err(failure), _) if failure.is_inconclusive() => {
                 (Probed::NotRun(failure.message), Some("No further connection could be made"))
             }
             (Err(failure), _) if self.is_stdio() => {
@@ -77,7 +73,8 @@ impl Prober<'_> {
 
     /// How the first client's requests fail by now, if they do.
     async fn lost_first_client(&self) -> Option<String> {
-        let method = if self.declares(&["tools"]) { "tools/list" } else { self.idle_method() };
+        let has_listed = self.connection().catalog().listing(ItemKind::Tool).failure.is_none();
+        let method = if self.declares(&["tools"]) && has_listed { "tools/list" } else { self.idle_method() };
         match self.ask(method, json!({})).await.0 {
             Answer::Reply(reply) => reply
                 .result()
@@ -103,7 +100,7 @@ impl Prober<'_> {
                 (Probed::Passed("A client that acts as the TypeScript SDK does was served".into()), has_handshake())
             }
             (Err(_), Some(why)) => not_run(why),
-            (Err(failure), None) if is_inconclusive(failure) => not_run(&failure.message),
+            (Err(failure), None) if failure.is_inconclusive() => not_run(&failure.message),
             (Err(failure), None) if self.is_modern() && !claims_legacy => {
                 let message = format!(
                     "The server speaks only {}, so a client that opens with initialize cannot connect. {}",
@@ -160,7 +157,7 @@ impl Prober<'_> {
         let problem = match visited {
             Ok(visited) if visited.revision == claimed.as_str() => return None,
             Ok(visited) => format!("answers a client of it with {}", clip(&visited.revision, 40)),
-            Err(failure) if is_inconclusive(&failure) => return Some(Probed::NotRun(failure.message)),
+            Err(failure) if failure.is_inconclusive() => return Some(Probed::NotRun(failure.message)),
             Err(failure) => format!("does not serve a client of it. {}", explain(&failure)),
         };
         Some(Probed::failed(&CLAIMED_REVISION, format!("The server claims {claimed}, and {problem}")))
@@ -179,7 +176,7 @@ impl Prober<'_> {
                 "Asked for {UNHEARD_OF_REVISION}, the server named {}",
                 clip(&visited.revision, 40)
             )),
-            Err(failure) if is_inconclusive(&failure) => Probed::NotRun(failure.message),
+            Err(failure) if failure.is_inconclusive() => Probed::NotRun(failure.message),
             Err(failure) => {
                 let message = format!(
                     "A client of a later revision is not offered one that the server speaks. {}",

@@ -105,7 +105,7 @@ impl Prober<'_> {
         by_status: impl FnOnce(u16) -> Probed,
     ) {
         let (probed, seq) = match tokio::time::timeout(ANSWER_TIME, posting).await {
-            Ok(Ok(HttpAnswer { status: status @ (401 | 429), seq })) => {
+            Ok(Ok(HttpAnswer { status: status @ (401 | 429 | 502..=504), seq })) => {
                 (Probed::NotRun(format!("The request got HTTP {status}")), Some(seq))
             }
             Ok(Ok(HttpAnswer { status, seq })) => (by_status(status), Some(seq)),

@@ -21,8 +21,8 @@ use crate::late_ending::{is_ending, late_ending};
 /// Each request of a task has its own time limit, so the whole task gets this much more before it is given up.
 const TASK_GRACE: Duration = Duration::from_millis(500);
 /// The rules for all traffic whose errors the arguments of a call can bring about.
-const RULES_OF_A_REPLY: [&str; 5] =
-    ["output-schema", "result-shape", "stdout-noise", "malformed-frame", "flawed-frame"];
+const RULES_OF_A_REPLY: [&str; 6] =
+    ["output-schema", "result-shape", "stdout-noise", "malformed-frame", "flawed-frame", "content-type"];
 
 pub struct Trials<'a> {
     pub visit: &'a Visit,
@@ -111,7 +111,8 @@ impl<'a> Trials<'a> {
             connection.invoke(ItemKind::Tool, tool, Json::parse(&text).map_err(Failure::internal)?, control.clone());
         let outcome = self.unless_stopped(tokio::time::timeout(limit + TASK_GRACE, call), &control).await?;
         let mut trial = Trial { seq: control.seq().unwrap_or(0), ..Trial::default() };
-        match outcome.unwrap_or_else(|_| Err(Failure::new(FailureCode::TimedOut, "Timed out"))) {
+        let outcome = outcome.unwrap_or_else(|_| Err(Failure::new(FailureCode::TimedOut, "Timed out")));
+        match outcome.and_then(|reply| reply.turned_away().map_or(Ok(reply), Err)) {
             Ok(reply) => {
                 trial.faults.extend(faults::in_reply(tool, &text, &reply, mismatch, |text| connection.mask(text)));
                 for finding in self.findings.of(&control, &reply).await? {

@@ -91,6 +91,9 @@ impl Expectations {
         if self.must_fail && !reply.is_error && !reply.is_tool_error() {
             misses.push("Expected the call to fail, but it succeeded".into());
         }
+        if let Some(failure) = reply.turned_away().filter(|_| self.must_fail && !self.names_a_value()) {
+            misses.push(mask(&format!("Expected the call to fail, but it never ran. {failure}")));
+        }
         if let Some(most) = self.max_ms.filter(|&most| time > Duration::from_millis(most.into())) {
             misses
                 .push(format!("Expected a reply within {most} ms, but it took {} ms", time.as_micros().div_ceil(1000)));

@@ -93,8 +93,8 @@ impl Runner {
 
     /// A server may end in good order when a call tells it to, and the user may disconnect it.
     fn crash(&self, ending: Option<Failure>, when: &str) -> Option<String> {
-        let is_crash =
-            |ending: &Failure| ending.exit.as_deref() != Some("exit 0") && ending.code != FailureCode::Closed;
+        let is_by_user = |ending: &Failure| ending.code == FailureCode::Closed && ending.side.is_none();
+        let is_crash = |ending: &Failure| ending.exit.as_deref() != Some("exit 0") && !is_by_user(ending);
         let crash = ending.filter(|ending| is_crash(ending) && !self.is_muted("server-crash"))?;
         Some(self.connection.mask(&format!("server-crash: The server ended {when}. {crash}")))
     }

@@ -1,0 +1,79 @@
+//! A request that HTTP has turned away or left unanswered is neither a pass nor the tool's fault.
+
+use serde_json::json;
+
+use crate::support::{HttpServer, Merak, eventually};
+
+fn refusing(status: &str, method: &str) -> HttpServer {
+    HttpServer::start("turning-away-http.mjs", &[status, method])
+}
+
+fn over_sse(server: &HttpServer) -> Vec<String> {
+    vec!["--url".into(), server.url.replace("/mcp", "/sse")]
+}
+
+#[test]
+fn a_call_that_never_ran_has_not_failed_as_expected() {
+    for status in ["400", "429"] {
+        let (merak, server) = (Merak::new(), refusing(status, "tools/call"));
+        let calls = |expect| json!([{ "tool": "ok", "expect": expect }]);
+        merak.run_calls(calls(json!({ "mustFail": true })), &[], &server.target()).exits(6).prints("never ran");
+        let that_refusal = json!({ "mustFail": true, "values": { "error.message": "Not now" } });
+        merak.run_calls(calls(that_refusal), &[], &server.target()).ok();
+    }
+}
+
+#[test]
+fn fuzzing_stops_at_a_rate_limit_and_blames_no_tool() {
+    let server = refusing("429", "tools/call");
+    let run = Merak::new().run(&["fuzz", "--tool", "ok", "--json"], &server.target());
+    assert!(run.stdout.contains("HTTP 429") && !run.stdout.contains("protocol-error"), "{}", run.stdout);
+    assert_eq!(server.seen().iter().filter(|method| *method == "tools/call").count(), 1);
+}
+
+#[test]
+fn a_rate_limit_drops_no_revision_from_a_snapshot() {
+    let server = HttpServer::start("turning-away-http.mjs", &["429", "initialize", "1"]);
+    Merak::new().run(&["snapshot"], &server.target()).exits(1).says("could not be told");
+}
+
+#[test]
+fn an_outage_passes_no_probe_and_a_broken_list_is_not_put_on_a_second_client() {
+    let row = |server: HttpServer, rule: &str| {
+        let report = Merak::new().run(&["check", "--json"], &server.target()).json();
+        report["checks"].as_array().unwrap().iter().find(|check| check["rule"] == rule).unwrap()["outcome"].clone()
+    };
+    assert_eq!(row(refusing("403", "origin"), "foreign-origin"), "passed");
+    assert_eq!(row(refusing("503", "origin"), "foreign-origin"), "notRun");
+    assert_eq!(row(refusing("bare", "tools/list"), "second-client"), "passed");
+}
+
+#[test]
+fn a_recorded_call_without_an_answer_does_not_pass_a_replay() {
+    let (merak, server) = (Merak::new(), refusing("bare", "tools/call"));
+    merak.run(&["call", "ok"], &server.target()).exits(1);
+    let replayed = merak.run(&["replay", "last", "--against", "--yes"], &server.target());
+    replayed.exits(6).prints("tools/call ok").prints("lacks its final answer");
+}
+
+#[test]
+fn a_crash_just_after_a_reply_fails_a_run_over_http_and_sse() {
+    let server = refusing("500", "nothing");
+    Merak::new().run_calls(json!([{ "tool": "last" }]), &[], &over_sse(&server)).exits(6).prints("server-crash");
+}
+
+#[test]
+fn a_failed_task_is_no_success_whatever_its_result_says() {
+    Merak::new().run(&["call", "job"], &refusing("500", "nothing").target()).exits(1).says("its result is no error");
+}
+
+#[test]
+fn a_call_that_times_out_is_cancelled_on_either_transport() {
+    for command in [&["call", "ok"][..], &["load", "ok", "--requests", "2", "--concurrency", "1"]] {
+        for target_of in [HttpServer::target, over_sse] {
+            let server = refusing("hang", "tools/call");
+            Merak::new().run(&[command, &["--timeout", "1"]].concat(), &target_of(&server));
+            eventually("the cancellation", || server.seen().contains(&json!("notifications/cancelled")));
+        }
+    }
+}
