@@ -198,6 +198,20 @@ fn continue_fills_in_the_variables_of_a_json_block_however_it_is_found() {
 }
 
 #[test]
+fn continue_takes_a_secret_from_its_env_files_at_each_start() {
+    let user = User::new();
+    let text = "mcpServers:\n  - name: demo\n    command: node\n    args: [SERVER]\n    env:\n      API_KEY: ${{ secrets.SHOP_KEY }}\n";
+    let key = || user.told("demo", "env", &[("SHOP_KEY", "of the shell")])["env"]["API_KEY"].take();
+    user.import(&[&user.write("shop/.continue/mcpServers/demo.yaml", text)]).ok();
+    for file in ["shop/.env", "shop/.continue/.env", ".continue/.env"] {
+        let secret = format!("{SECRET}{}", file.len());
+        user.write(file, &format!("OTHER=1\r\nSHOP_KEY=\"{secret}\"\r\n"));
+        assert_eq!(key(), secret);
+    }
+    assert!(user.merak.files_holding(SECRET).is_empty());
+}
+
+#[test]
 fn opencodes_own_folder_in_a_project_is_found_and_its_servers_start_in_the_project() {
     let (user, text) = (User::new(), r#"{"mcp": {"demo": {"type": "local", "command": ["node", "SERVER"]}}}"#);
     user.import(&[&user.write("shop/.opencode/opencode.json", text)]).ok();

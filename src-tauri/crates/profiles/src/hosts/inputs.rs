@@ -114,7 +114,7 @@ impl Scope<'_> {
             Reference::Variable { name: "pathSeparator", .. } | Reference::Other("/") if host == Host::Gemini => {
                 Some(MAIN_SEPARATOR_STR.into())
             }
-            Reference::Variable { name, fallback: None } if variables::variable(name).is_none() => {
+            Reference::Variable { name, fallback: None } if variables::variable_for(host, project, name).is_none() => {
                 let description = "Not set here. Left empty, it is looked up at each start".into();
                 ask(Input { description, required: false, ..Input::named(name) });
                 None

@@ -1,6 +1,7 @@
 //! The references that an imported profile keeps. They are filled in at each start, by the rules of its host.
 
 use std::borrow::Cow;
+use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
 use indexmap::IndexMap;
@@ -79,6 +80,16 @@ pub(super) fn variable(name: &str) -> Option<String> {
     std::env::var(name).ok()
 }
 
+/// As `host` finds it. Continue looks in its own `.env` file and in those of the project first.
+pub(super) fn variable_for(host: Host, project: Option<&Path>, name: &str) -> Option<String> {
+    if host != Host::Continue {
+        return variable(name);
+    }
+    let in_project = project.into_iter().flat_map(|folder| [folder.join(".continue/.env"), folder.join(".env")]);
+    let mut files = std::iter::once(places::home().join(".continue/.env")).chain(in_project);
+    files.find_map(|file| read_env_file(&file.to_string_lossy()).ok()?.shift_remove(name)).or_else(|| variable(name))
+}
+
 impl Profile {
     /// Every string in which a host expands references, and whether it is the value of a variable.
     pub(super) fn texts(&mut self) -> impl Iterator<Item = (&mut String, bool)> {
@@ -116,8 +127,11 @@ impl Profile {
     pub(crate) fn inherit(&mut self) -> Result<Vec<(String, String)>> {
         let mut secrets = Vec::new();
         if let Some(host) = self.inherited.variables.take() {
+            let project = self.cwd.clone().map(PathBuf::from);
             for (text, is_variable) in self.texts() {
-                *text = rewrite(text, Some(host), |reference| fill(reference, host, is_variable, &mut secrets))?;
+                *text = rewrite(text, Some(host), |reference| {
+                    fill(reference, host, project.as_deref(), is_variable, &mut secrets)
+                })?;
             }
         }
         if let Some(path) = self.inherited.env_file.take() {
@@ -138,21 +152,24 @@ fn passes_over_unset(host: Host) -> bool {
 fn fill(
     reference: Reference<'_>,
     host: Host,
+    project: Option<&Path>,
     is_variable: bool,
     secrets: &mut Vec<(String, String)>,
 ) -> Result<Option<String>> {
     match reference {
-        Reference::Variable { name, fallback } => match variable(name).or(fallback.map(Into::into)) {
-            Some(value) => {
-                let found = secrets::in_setting(name, &value).into_iter();
-                secrets.extend(found.map(|secret| (name.into(), value[secret.range].into())));
-                Ok(Some(value))
+        Reference::Variable { name, fallback } => {
+            match variable_for(host, project, name).or(fallback.map(Into::into)) {
+                Some(value) => {
+                    let found = secrets::in_setting(name, &value).into_iter();
+                    secrets.extend(found.map(|secret| (name.into(), value[secret.range].into())));
+                    Ok(Some(value))
+                }
+                None if passes_over_unset(host) => Ok((matches!(host, Host::VsCode | Host::Opencode)
+                    || (host == Host::Gemini && is_variable))
+                    .then(String::new)),
+                None => Err(Failure::usage(format!("The variable {name} is not set")).side(Side::Setup).fix(UNSET_FIX)),
             }
-            None if passes_over_unset(host) => Ok((matches!(host, Host::VsCode | Host::Opencode)
-                || (host == Host::Gemini && is_variable))
-                .then(String::new)),
-            None => Err(Failure::usage(format!("The variable {name} is not set")).side(Side::Setup).fix(UNSET_FIX)),
-        },
+        }
         Reference::File(path) => {
             let content = read_file(path)?.trim().to_owned();
             secrets.push(("file".into(), content.clone()));
