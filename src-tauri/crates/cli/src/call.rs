@@ -6,6 +6,7 @@ use merak_base::{Failure, FailureCode, Result};
 use merak_client::Reply;
 use merak_client::catalog::{Item, ItemKind, arguments, template};
 use merak_flags::Target;
+use merak_operations::Visit;
 use merak_operations::call::Call;
 use merak_wire::Json;
 use merak_wire::json::{JsonBuf, Object};
@@ -91,9 +92,7 @@ impl CallTool {
             let call = Call { as_task: self.task, ..Call::new(ItemKind::Tool, &self.tool, given.json()) };
             let reply = call.make(&visit.connection, control).await?;
             let print = async {
-                // The result matters more than a capture that cannot be read back.
-                visit.findings_of_call().await.unwrap_or_default().iter().for_each(output::finding);
-                print_result(context, &reply).unwrap_or_else(|failure| exit::report(&failure))
+                print_with_findings(context, visit, &reply).await.unwrap_or_else(|failure| exit::report(&failure))
             };
             let (exit, ()) = tokio::join!(print, visit.connection.disconnect());
             let is_unlisted = tool.is_none() && listing.failure.is_none();
@@ -116,7 +115,8 @@ impl Read {
         }
         let kind = if has_variables { ItemKind::Template } else { ItemKind::Resource };
         session::visit(context, &self.target, async |visit, control| {
-            print_result(context, &Call::new(kind, &self.uri, given.json()).make(&visit.connection, control).await?)
+            let reply = Call::new(kind, &self.uri, given.json()).make(&visit.connection, control).await?;
+            print_with_findings(context, visit, &reply).await
         })
     }
 }
@@ -127,7 +127,7 @@ impl Prompt {
         let given = self.given.whole()?.unwrap_or_else(|| self.given.paired(|_, text| JsonBuf::string(text)));
         let call = Call::new(ItemKind::Prompt, &self.name, given.json());
         session::visit(context, &self.target, async |visit, control| {
-            print_result(context, &call.make(&visit.connection, control).await?)
+            print_with_findings(context, visit, &call.make(&visit.connection, control).await?).await
         })
     }
 }
@@ -151,6 +151,12 @@ impl Send {
             reply.result().map(|_| exit_for(&reply))
         })
     }
+}
+
+async fn print_with_findings(context: &Context, visit: &Visit, reply: &Reply) -> Result<Exit> {
+    // The result matters more than a capture that cannot be read back.
+    visit.findings_of_call().await.unwrap_or_default().iter().for_each(output::finding);
+    print_result(context, reply)
 }
 
 pub fn print_result(context: &Context, reply: &Reply) -> Result<Exit> {

@@ -8,6 +8,7 @@ use merak_capture::Reader;
 use merak_client::catalog::ItemKind;
 use merak_client::replay::{self, Comparison, Recording, Verdict};
 use merak_flags::Target;
+use merak_operations::Visit;
 use merak_wire::text::{counted, excerpt};
 
 use crate::exit::Exit;
@@ -49,15 +50,29 @@ impl Replay {
             confirm(recording, &server)?;
         }
         let mut comparisons = Vec::new();
-        session::visit(context, &self.target, async |visit, control| {
-            let report = |comparison| {
-                if !context.json {
-                    print(&comparison);
-                }
-                comparisons.push(comparison);
-            };
-            recording.compare_with(&visit.connection, &control, report).await
-        })?;
+        let connect = async |visit: &Visit| {
+            let mut profile = visit.server.profile.clone();
+            recording
+                .client_capabilities()
+                .into_iter()
+                .for_each(|declared| profile.client.declare_no_more_than(declared));
+            visit.connection.connect(profile, async { None }).await
+        };
+        session::visit_opened_by(
+            context,
+            &self.target,
+            |_| {},
+            connect,
+            async |visit, control| {
+                let report = |comparison| {
+                    if !context.json {
+                        print(&comparison);
+                    }
+                    comparisons.push(comparison);
+                };
+                recording.compare_with(&visit.connection, &control, report).await
+            },
+        )?;
         if comparisons.is_empty() {
             return Err(Failure::usage("The recording holds no list, call, read or prompt to compare"));
         }
@@ -65,7 +80,10 @@ impl Replay {
         if context.json {
             output::json(&serde_json::json!({ "requests": comparisons }).to_string());
         } else {
-            output::line(&styled(BOLD, &format!("{differing} of {} differ", counted(comparisons.len(), "answer"))));
+            let has_failure = comparisons.iter().any(|comparison| comparison.verdict == Verdict::Failed);
+            let (all, or) =
+                (counted(comparisons.len(), "answer"), if has_failure { " or could not be compared" } else { "" });
+            output::line(&styled(BOLD, &format!("{differing} of {all} differ{or}")));
         }
         // What the recording lacks was not compared, so it cannot pass.
         Ok(if differing == 0 && is_whole { Exit::Done } else { Exit::CheckFailed })

@@ -67,8 +67,10 @@ impl Visit {
         let mut supported: BTreeSet<_> =
             handshake.supported_versions.into_iter().filter(|name| !is_legacy(name)).collect();
         supported.insert(handshake.revision);
-        // Some servers cannot run twice at once.
-        self.connection.disconnect().await;
+        // Some servers cannot run twice at once. One at a URL takes further clients, and may have been started by this one.
+        if self.server.profile.url.is_none() {
+            self.connection.disconnect().await;
+        }
         for &revision in Revision::ALL.iter().rev().filter(|revision| !revision.is_modern()) {
             if supported.contains(revision.as_str()) {
                 continue;

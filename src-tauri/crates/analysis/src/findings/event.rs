@@ -37,6 +37,8 @@ pub enum What<'a> {
     Reply(Reply<'a>),
     /// What a tool call has come to, in its own reply or through a task.
     ToolResult(&'a Asked, &'a Members<'a>),
+    /// Follows such a result that came through a task, with the revision whose kind of task that was.
+    TaskOutcome(&'a Asked, &'a Members<'a>, Revision),
     /// The head of an HTTP response.
     Response(&'a Exchange),
     /// The client has cancelled a request, or Merak's time for it has run out.

@@ -30,6 +30,12 @@ fn the_command_is_started_its_output_is_recorded_and_it_ends_with_the_connection
 }
 
 #[test]
+fn a_snapshot_tries_each_revision_while_the_command_runs() {
+    let snapshot = Merak::new().run(&["snapshot"], &tracker(free_port())).ok();
+    snapshot.prints("supportedVersions");
+}
+
+#[test]
 fn a_command_that_never_serves_its_url_says_why() {
     let merak = Merak::new();
     std::fs::write(merak.home.path().join("plan"), "broken").unwrap();

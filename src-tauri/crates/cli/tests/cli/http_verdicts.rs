@@ -50,10 +50,12 @@ fn an_outage_passes_no_probe_and_a_broken_list_is_not_put_on_a_second_client() {
 
 #[test]
 fn a_recorded_call_without_an_answer_does_not_pass_a_replay() {
-    let (merak, server) = (Merak::new(), refusing("bare", "tools/call"));
-    merak.run(&["call", "ok"], &server.target()).exits(1);
-    let replayed = merak.run(&["replay", "last", "--against", "--yes"], &server.target());
-    replayed.exits(6).prints("tools/call ok").prints("lacks its final answer");
+    for status in ["bare", "429"] {
+        let (merak, server) = (Merak::new(), refusing(status, "tools/call"));
+        merak.run(&["call", "ok"], &server.target()).exits(1);
+        let replayed = merak.run(&["replay", "last", "--against", "--yes"], &server.target());
+        replayed.exits(6).prints("tools/call ok").prints("lacks its final answer");
+    }
 }
 
 #[test]
@@ -65,6 +67,29 @@ fn a_crash_just_after_a_reply_fails_a_run_over_http_and_sse() {
 #[test]
 fn a_failed_task_is_no_success_whatever_its_result_says() {
     Merak::new().run(&["call", "job"], &refusing("500", "nothing").target()).exits(1).says("its result is no error");
+}
+
+#[test]
+fn a_task_that_is_lost_or_brings_a_misshapen_result_fails_its_call() {
+    let calls = json!([{ "tool": "lost", "expect": { "mustFail": true } }, { "tool": "misshapen" }]);
+    let run = Merak::new().run_calls(calls, &[], &refusing("500", "nothing").target());
+    run.exits(6).prints("The task was lost").prints("result-shape").prints("0 of 2");
+}
+
+#[test]
+fn a_misshapen_resource_is_printed_with_its_finding() {
+    Merak::new().run(&["read", "note://a"], &refusing("500", "nothing").target()).says("result-shape");
+}
+
+#[cfg(unix)]
+#[test]
+fn the_capture_of_an_interrupted_check_does_not_pass() {
+    let (merak, server) = (Merak::new(), refusing("hang", "tools/list"));
+    let check = merak.command(&["check"], &server.target()).spawn().unwrap();
+    eventually("the list is asked for", || server.seen().contains(&json!("tools/list")));
+    crate::support::signal(&check, "INT");
+    crate::support::Run::from(check.wait_with_output().unwrap()).exits(130);
+    merak.run(&["check", "last"], &[]).exits(6).prints("The check was interrupted");
 }
 
 #[test]

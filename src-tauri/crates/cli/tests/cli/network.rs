@@ -172,6 +172,9 @@ fn a_proxys_password_is_a_secret_and_its_failure_names_the_route() {
     merak.run(&[&CALL[..], &["--server", "far"]].concat(), &[]).ok().prints("read it");
     assert_eq!(merak.files_holding("sesame-proxy"), ["secrets.json"]);
     drop(proxy);
-    call(&server, &["--proxy", &bare]).exits(4).says(&format!("through the profile's proxy {bare}"));
+    call(&server, &["--proxy", &bare])
+        .exits(4)
+        .says("The proxy is down")
+        .says(&format!("through the profile's proxy {bare}"));
     call(&server, &["--proxy", "127.0.0.1:8080"]).exits(1).says("http://host:port");
 }

@@ -153,6 +153,23 @@ fn a_redirect_on_the_servers_origin_leads_through_the_tap() {
 }
 
 #[test]
+fn a_host_that_hangs_up_has_cancelled_its_call_and_the_reply_was_not_tested() {
+    let (merak, server) = (Merak::new(), HttpServer::start("modern-server.mjs", &["http"]));
+    let tap = UrlTap::start(&merak, &server);
+    Merak::new().run(&["call", "wait", "--timeout", "2"], &["--url".into(), tap.1.clone()]).exits(1);
+    eventually("the call is cancelled", || merak.rows("is:cancelled method:tools/call").len() == 1);
+    assert_eq!(merak.rows("is:cancelled").len(), 1);
+    merak.run(&["check", "last", "--all"], &[]).prints("The host cancelled tools/call wait");
+}
+
+#[test]
+fn a_replay_declares_what_the_tapped_host_did_and_so_is_offered_the_same_tools() {
+    let merak = Merak::new();
+    host(&merak, &json!([]), &as_server(&["tap"], &everything()));
+    merak.run(&["replay", "last", "--against"], &everything()).ok().prints("same    tools/list");
+}
+
+#[test]
 fn the_url_tap_refuses_other_hosts_origins_and_paths() {
     let (merak, server) = (Merak::new(), HttpServer::start("faulty-http.mjs", &["plain"]));
     let tap = UrlTap::start(&merak, &server);

@@ -228,7 +228,7 @@ impl Client {
 
     /// The response, and its head.
     async fn execute(&self, request: &Request, built: reqwest::Request) -> Result<(reqwest::Response, Vec<u8>)> {
-        let explain = |error| unreachable(request.authority(), error).detail(self.routes.describe(&request.url));
+        let explain = |error| self.routes.explain(&request.url, unreachable(request.authority(), error));
         let inner = self.client.execute(built).await.map_err(explain)?;
         let head = head::write(&format!("{:?} {}", inner.version(), inner.status()), lines(inner.headers()));
         Ok((inner, head))

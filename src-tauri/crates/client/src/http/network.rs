@@ -84,6 +84,16 @@ impl Routes {
         ["http", "https"].into_iter().filter_map(|scheme| Some(self.usual_proxy(scheme)?.host()?.into())).collect()
     }
 
+    /// Adds the route to why a request got no response. Through a proxy, the server may well be running.
+    pub fn explain(&self, url: &Url, failure: Failure) -> Failure {
+        let failure = failure.detail(self.describe(url));
+        if self.is_direct(url) || failure.side != Some(Side::Network) {
+            return failure;
+        }
+        let message = format!("The proxy is down, or cannot connect to the server. {failure}");
+        Failure { message, ..failure }.fix("Check the proxy, or go without it: --proxy none.")
+    }
+
     /// Says nothing where no proxy is in question.
     pub fn describe(&self, url: &Url) -> Option<String> {
         let origin = url.origin().ascii_serialization();

@@ -12,6 +12,8 @@ use merak_wire::{Channel, Direction, Json, Record, Revision, RowKind, RowStatus,
 use crate::catalog::ItemKind;
 use crate::session::Handshake;
 
+const CLIENT_CAPABILITIES: &str = "io.modelcontextprotocol/clientCapabilities";
+
 #[derive(Debug, Default)]
 pub struct Recording {
     /// In the order in which they were answered.
@@ -32,6 +34,8 @@ pub struct Recorded {
     pub method: String,
     /// Without `_meta` and `task`, which say who asked and how, but not what.
     pub params: JsonBuf,
+    /// The client's capabilities, where the request names them.
+    declared: Option<JsonBuf>,
     /// A capture of a tap may hold requests of both eras.
     pub(super) is_modern: bool,
     pub(super) progress_token: Option<Id>,
@@ -57,10 +61,11 @@ impl Recording {
         reader.each_summary(0, |_, row| {
             let is_use = ItemKind::ALL.iter().any(|kind| kind.words().use_method == row.method);
             match row.message.filter(|_| is_use && is_to_server(&row) && row.under.is_none()) {
-                Some(seq) if row.reply.is_none() && row.status != RowStatus::Probe => requests.insert(seq),
+                Some(seq) if row.status != RowStatus::Probe => requests.insert(seq),
                 seq => seq.is_some_and(|seq| requests.remove(&seq)),
             };
         })?;
+        self.exchanges.iter().for_each(|exchange| _ = requests.remove(&exchange.request_seq));
         let asked = |method: &str, params: &JsonBuf| format!("{method} {}", params.json().compact());
         let mut last_answered = HashMap::new();
         for exchange in self.exchanges.iter().filter(|_| !requests.is_empty()) {
@@ -110,6 +115,20 @@ impl Recording {
         self.exchanges.iter().rev().filter(|exchange| is_greeting(&exchange.method)).find_map(Recorded::result)
     }
 
+    /// The capabilities of the client that listed the tools last. A server may offer each client other tools.
+    pub fn client_capabilities(&self) -> Option<Json<'_>> {
+        let is_listing = |exchange: &Recorded| exchange.method == ItemKind::Tool.words().list_method;
+        let listing = &self.exchanges[self.exchanges.iter().rposition(is_listing)?];
+        let is_earlier =
+            |exchange: &&Recorded| exchange.request_seq <= listing.request_seq && exchange.client == listing.client;
+        self.exchanges
+            .iter()
+            .rev()
+            .filter(is_earlier)
+            .find_map(|exchange| exchange.declared.as_ref())
+            .map(JsonBuf::json)
+    }
+
     pub fn handshake(&self) -> Option<Handshake> {
         let result = self.greeting()?;
         let revision = result.get("protocolVersion").map_or_else(|| Revision::LATEST.to_string(), Json::plain);
@@ -152,12 +171,14 @@ impl Recorded {
             Body::Result { id: answered, .. } | Body::Error { id: Some(answered), .. } => {
                 answered.loose() == id.loose()
             }
-            Body::Error { id: None, .. } => true,
+            // Over HTTP, that is the transport's refusal, such as of a session that has expired.
+            Body::Error { id: None, .. } => row.channel != Channel::Http,
             _ => false,
         };
         Ok(frame::parse(&reply).frames.into_iter().flatten().find(answers).map(|reply| Self {
             method,
             params: essence(params),
+            declared: params.get("capabilities").or(params.at(&["_meta", CLIENT_CAPABILITIES])).map(Json::to_buf),
             is_modern: super::eras::is_modern_request(params),
             progress_token: params.at(&["_meta", "progressToken"]).map(Id::of),
             reply: reply.text.to_buf(),

@@ -92,10 +92,11 @@ impl Session {
                 _ = news.wait_for(is_due) => {}
             }
             let reply = self.request(self.about_task("tasks/get", id, Object::new(), control)).await?;
-            if reply.is_error {
-                return Ok(reply);
-            }
-            let task = reply.content();
+            // That is no outcome of the call, so it must not pass for the tool's own error.
+            let task = reply.result().map_err(|failure| Failure {
+                message: format!("The task was lost, since tasks/get was refused. {failure}"),
+                ..failure
+            })?;
             self.router.receive_task(task);
             interval = poll_interval(task).unwrap_or(interval);
             status = task.get("status").map(Json::plain).unwrap_or_default();

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use bytes::Bytes;
 use futures_util::{Stream, StreamExt, TryStreamExt, stream};
 use http_body_util::{BodyExt, StreamBody};
+use hyper::Method;
 use hyper::body::{Frame, Incoming};
 use hyper::header::{self, HeaderMap, HeaderValue};
 use merak_base::loopback::{self, Listener, Refusal, Request, Response, StatusCode};
@@ -110,6 +111,9 @@ impl Relay {
         self.recorder.flow(origin, Channel::Body, Direction::Out).push(&start);
         self.recorder.disk_caught_up().await;
 
+        // A host with no session cancels a call by hanging up.
+        let is_awaited = parts.method == Method::POST && client.is_none();
+        let mut awaited = AwaitedReply { relay: self.clone(), origin, is_awaited };
         let outgoing = self.client.request(parts.method, url).headers(headers);
         let outgoing = match rest {
             None if start.is_empty() => outgoing,
@@ -119,6 +123,7 @@ impl Relay {
             }
         };
         let upstream = outgoing.send().await.map_err(|error| {
+            awaited.is_awaited = false;
             let why = unreachable(&self.upstream[Position::BeforeHost..Position::AfterPort], error).message;
             self.recorder.note_failure(origin, why.clone());
             (StatusCode::BAD_GATEWAY, why)
@@ -135,7 +140,9 @@ impl Relay {
 
         let is_stream =
             headers.get(header::CONTENT_TYPE).is_some_and(|kind| kind.as_bytes().starts_with(b"text/event-stream"));
+        awaited.is_awaited &= is_stream;
         let body = ResponseBody {
+            awaited,
             flow: self.recorder.flow(origin, if is_stream { Channel::Sse } else { Channel::Body }, Direction::In),
             opening: is_stream.then(|| Splitter::events(64 << 10)),
             bytes_left: upstream.content_length(),
@@ -177,9 +184,25 @@ async fn read_start(mut body: Incoming) -> std::result::Result<(Bytes, Option<In
     Ok((start.into(), Some(body)))
 }
 
+/// Notes it if the host leaves before the server has finished.
+struct AwaitedReply {
+    relay: Arc<Relay>,
+    origin: Origin,
+    is_awaited: bool,
+}
+
+impl Drop for AwaitedReply {
+    fn drop(&mut self) {
+        if self.is_awaited {
+            self.relay.recorder.note_hang_up(self.origin);
+        }
+    }
+}
+
 /// Records a response's bytes as they go by, and its end however that comes.
 struct ResponseBody {
     relay: Arc<Relay>,
+    awaited: AwaitedReply,
     flow: Flow,
     /// Reads an event stream up to its first event, which may name an endpoint.
     opening: Option<Splitter>,
@@ -196,7 +219,7 @@ impl ResponseBody {
             let next = chunks.next().await;
             match &next {
                 Some(Ok(chunk)) => body.record(chunk),
-                _ => body.flow.end(),
+                _ => body.end(),
             }
             body.relay.recorder.disk_caught_up().await;
             Some((next?, (body, chunks)))
@@ -210,8 +233,13 @@ impl ResponseBody {
         self.flow.push(chunk);
         self.bytes_left = self.bytes_left.map(|left| left.saturating_sub(chunk.len() as u64));
         if self.bytes_left == Some(0) {
-            self.flow.end();
+            self.end();
         }
+    }
+
+    fn end(&mut self) {
+        self.awaited.is_awaited = false;
+        self.flow.end();
     }
 
     fn announced_endpoint(&mut self, chunk: &[u8]) -> Option<Url> {

@@ -73,6 +73,11 @@ impl TapRecorder {
         self.observe(origin, Channel::Note, &Note { message, status: Some(RowStatus::Error), ..Note::default() });
     }
 
+    pub(super) fn note_hang_up(&self, origin: Origin) {
+        let message = "The host closed the request's connection".into();
+        self.observe(origin, Channel::Note, &Note { message, status: Some(RowStatus::Cancelled), ..Note::default() });
+    }
+
     /// Blocks until what has been recorded may be passed on.
     pub(super) fn wait_for_disk(&self) {
         self.recorder.iter().for_each(|recorder| recorder.wait_until_safe_to_relay());

@@ -17,10 +17,11 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Instant;
 
+use merak_analysis::findings::rules::NOT_CHECKED;
 use merak_analysis::findings::{Found, Report};
 use merak_base::{Failure, FailureCode, Result};
 use merak_client::catalog::ItemKind;
-use merak_wire::{CheckNote, Severity, Side};
+use merak_wire::{CheckNote, Note, Severity, Side};
 
 pub use self::call_findings::CallFindings;
 pub use self::examination::{Examination, Span, check_capture};
@@ -49,6 +50,12 @@ impl Visit {
     /// Connects, checks and disconnects.
     pub async fn check(&self, options: &CheckOptions) -> Result<Checked> {
         let started = Instant::now();
+        // Whoever checks the capture later must not take half a check for a whole one.
+        let unfinished = scopeguard::guard(&self.connection, |connection| {
+            let message = "The check was interrupted".to_owned();
+            let finding = Some(NOT_CHECKED.finding(message.clone()).blaming(Side::Merak));
+            connection.note(None, Note { message, finding, ..Note::default() });
+        });
         let connected = self.connection.connect(self.server.profile.clone(), async { options.path.clone() }).await;
         let prober = Prober::new(self, options, started.elapsed());
         let surveyed = if connected.is_ok() { self.survey().await } else { Ok(()) };
@@ -58,6 +65,7 @@ impl Visit {
             None => Box::pin(probe(&prober)).await,
         }
         drop(prober);
+        scopeguard::ScopeGuard::into_inner(unfinished);
 
         let report = self.report_with(None, &options.muted).await?;
         let is_breach = |found: &Found| (found.finding.severity, found.finding.side) == (Severity::Error, Side::Server);

@@ -82,6 +82,24 @@ impl ClientOptions {
         self.request_meta.as_deref().map_or(Ok(()), |text| json_input::parse_meta(text).map(drop))
     }
 
+    /// Keeps back what another client has not declared. Tasks stay, since a client may use a server's without a word.
+    pub fn declare_no_more_than(&mut self, declared: Json<'_>) {
+        let has = |path: &[&str]| declared.at(path).is_some();
+        let is_declared = |capability: &Capability| match capability {
+            Capability::FormElicitation => {
+                has(&["elicitation", "form"]) || (has(&["elicitation"]) && !has(&["elicitation", "url"]))
+            }
+            Capability::UrlElicitation => has(&["elicitation", "url"]),
+            Capability::Sampling => has(&["sampling"]),
+            Capability::SamplingTools => has(&["sampling", "tools"]),
+            Capability::Roots => has(&["roots"]),
+            Capability::Apps => has(&["extensions", APPS_EXTENSION]),
+            Capability::Skills => has(&["extensions", SKILLS_EXTENSION]),
+            Capability::Tasks => true,
+        };
+        self.without.extend(Capability::ALL.iter().filter(|capability| !is_declared(capability)));
+    }
+
     /// Roots count only when there are some: a server may take an empty list for "no folder is allowed".
     pub fn declares(&self, capability: Capability) -> bool {
         let is_possible = match capability {

@@ -226,13 +226,26 @@ impl Conversation {
                 tasks.extend(task_id.map(|id| (id, asked)));
             }
             ("tasks/result", _) => {
-                finish().inspect(|call| self.show(record, What::ToolResult(call, result), judge));
+                finish().inspect(|call| self.show_task_outcome(record, call, result, Revision::V2025_11_25, judge));
             }
             ("tasks/get", Some(outcome)) => {
-                finish().inspect(|call| self.show(record, What::ToolResult(call, &outcome.members()), judge));
+                let outcome = outcome.members();
+                finish().inspect(|call| self.show_task_outcome(record, call, &outcome, Revision::V2026_07_28, judge));
             }
             _ => {}
         }
+    }
+
+    fn show_task_outcome(
+        &self,
+        record: &Record,
+        call: &Asked,
+        result: &Members<'_>,
+        revision: Revision,
+        judge: &mut Judge<'_>,
+    ) {
+        self.show(record, What::ToolResult(call, result), judge);
+        self.show(record, What::TaskOutcome(call, result, revision), judge);
     }
 
     fn push_page(

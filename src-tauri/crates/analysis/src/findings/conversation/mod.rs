@@ -113,14 +113,16 @@ impl Conversation {
     }
 
     fn push_note(&mut self, record: &Record, spot: Spot, judge: &mut Judge<'_>) {
-        let Some(note) = record.note().filter(|note| note.status == Some(RowStatus::Error)) else { return };
-        self.is_attempt_over |= record.parent.is_none();
-        if note.message.starts_with("Timed out") {
+        let Some(note) = record.note() else { return };
+        let is_error = note.status == Some(RowStatus::Error);
+        self.is_attempt_over |= is_error && record.parent.is_none();
+        let timed_out = is_error && note.message.starts_with("Timed out");
+        if timed_out || (self.setting.is_tap && note.status == Some(RowStatus::Cancelled)) {
             let open = self.sessions.last_mut().into_iter().flat_map(|session| session.open.values_mut());
             let Some(asked) = open.into_iter().find(|asked| asked.spot.row == spot.row) else { return };
             asked.is_abandoned = true;
             let asked = asked.clone();
-            self.show(record, What::Abandoned { asked: &asked, timed_out: true }, judge);
+            self.show(record, What::Abandoned { asked: &asked, timed_out }, judge);
         }
     }
 

@@ -88,6 +88,12 @@ pub fn report_result(event: &Event<'_>, hits: &mut Hits, is_ours: fn(&str) -> bo
     report(faults, &asked.label(), event.sender(), Some(asked), hits);
 }
 
+/// Reports where the result that a task has brought breaks the shape of its call's method.
+pub fn report_task_outcome(call: &Asked, result: &Members<'_>, revision: Revision, hits: &mut Hits) {
+    let Some(shape) = method(&call.method, Some(revision)).and_then(|method| method.result) else { return };
+    report(shape.faults_in(result, "result", revision), &call.label(), Direction::In, Some(call), hits);
+}
+
 pub fn report(faults: Vec<Fault>, label: &str, sender: Direction, asked: Option<&Asked>, hits: &mut Hits) {
     for Fault { path, problem, severity } in faults {
         let hit = hits.add(format!("In {label}, {path} {problem}")).at(format!("{label}: {path}"));

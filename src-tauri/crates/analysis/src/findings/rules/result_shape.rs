@@ -14,6 +14,9 @@ pub const RULE: Rule = Rule {
 };
 
 fn check(event: &Event<'_>, hits: &mut Hits) {
+    if let What::TaskOutcome(call, result, revision) = event.what {
+        return protocol::report_task_outcome(call, result, revision, hits);
+    }
     protocol::report_result(event, hits, |method| {
         !is_greeting(method)
             && list_of(method).is_none()

@@ -20,6 +20,10 @@ fn check(event: &Event<'_>, hits: &mut Hits) {
             let hit = hits.add(format!("{} got no reply in {waited:.1} s", asked.label()));
             asked.claim(hit).at(asked.label()).seen(asked.spot).fold(asked.label());
         }
+        // A host's time-out and its user's change of mind look the same.
+        What::Abandoned { asked, timed_out: false } if event.is_tap && !asked.is_standing() => {
+            hits.cut_short = Some(format!("The host cancelled {} before a reply came", asked.label()));
+        }
         // Behind a tap, a host may simply have left.
         What::Exit(ProcessEvent::Exit { code: Some(0), stopped_by_merak: false, .. }) => {
             let owed = event.session.open.iter().filter(|((asker, ..), _)| *asker == Direction::Out);
