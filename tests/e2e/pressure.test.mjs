@@ -72,4 +72,15 @@ windowTest("fuzz and load", { servers }, async (window, t) => {
     await ended("[role=alert]", "more than 1%");
     assert.notEqual(await window.count(".load-chart rect"), 0);
   });
+
+  await t.test("figures say what they are of, and Disconnect stops a test", async () => {
+    await choose(window, '[data-select="What to call"]', "create");
+    await ended("h3", "Run of flaky · max errors 1%");
+    await choose(window, '[data-select="What to call"]', "flaky");
+    await press("Start");
+    await window.find('.pressure[data-running="true"] .load-replies');
+    await window.click(".server-row > .row", "racing");
+    await window.click(".server-pane button", "Disconnect");
+    await window.gone('.pressure[data-running="true"]');
+  });
 });

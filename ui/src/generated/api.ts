@@ -999,7 +999,11 @@ export type PressedTool = { name: string, mayWrite: boolean, };
 
 export type PressureKind = "fuzz" | "load";
 
-export type PressureRun = { capture: string, isRunning: boolean,
+export type PressureRun = { capture: string,
+/**
+ * What a load test calls and is held to, since the fields above its figures may have changed since.
+ */
+description: string, isRunning: boolean,
 /**
  * The server has been restarted since, so its code may have changed.
  */

@@ -66,6 +66,8 @@ pub enum CheckNote {
     Probing,
     /// What follows belongs to other connections than the one that is being checked.
     Aside,
+    /// What Merak sends from here on is wrong on purpose. The server's answers count as usual.
+    Fuzzing,
     /// What follows is ordinary traffic again.
     Finished,
     /// What one probe came to. The note's message is the reason.

@@ -113,7 +113,7 @@ impl Evals {
                 let message = format!("The evals were stopped, because {} has restarted", server.name);
                 evals.shared.notices.report::<()>(Err(Failure::usage(message).fix("Run them again.")));
             }
-            ServerEvent::Closed(server) => _ = evals.stop(server),
+            ServerEvent::Disconnecting(server) | ServerEvent::Closed(server) => _ = evals.stop(server),
             _ => {}
         });
         evals

@@ -15,6 +15,7 @@ use merak_operations::fuzz::{FuzzPlan, FuzzReport};
 use merak_operations::load::{LoadPlan, LoadReport, LoadTest};
 use merak_operations::saved::{SavedCall, SavedCallStore};
 use merak_wire::ServerId;
+use merak_wire::text::counted;
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 use tokio_util::sync::CancellationToken;
@@ -45,6 +46,8 @@ merak_wire::named_enum! {
 #[serde(rename_all = "camelCase")]
 pub struct PressureRun {
     capture: String,
+    /// What a load test calls and is held to, since the fields above its figures may have changed since.
+    description: String,
     is_running: bool,
     /// The server has been restarted since, so its code may have changed.
     is_outdated: bool,
@@ -107,7 +110,9 @@ impl Pressure {
             for &kind in PressureKind::ALL {
                 match event {
                     ServerEvent::Starting(server) => pressure.edit(&server.id, kind, |run| run.is_outdated = true),
-                    ServerEvent::Closed(server) | ServerEvent::Removed(server) => pressure.stop(server, kind),
+                    ServerEvent::Disconnecting(server) | ServerEvent::Closed(server) | ServerEvent::Removed(server) => {
+                        pressure.stop(server, kind)
+                    }
                     _ => {}
                 }
             }
@@ -130,7 +135,7 @@ impl Pressure {
     }
 
     pub fn fuzz(self: &Arc<Self>, server: &ServerId, plan: FuzzPlan) -> Result<()> {
-        self.start(server, PressureKind::Fuzz, async move |job: &Job| {
+        self.start(server, PressureKind::Fuzz, String::new(), async move |job: &Job| {
             let show = |report: &FuzzReport| job.edit(|run| run.fuzz = Some(report.clone()));
             job.visit.fuzz(&plan, job.path.clone(), job.stop.clone(), show).await.map(|report| show(&report))
         })
@@ -142,7 +147,7 @@ impl Pressure {
             LoadedCalls::Tool { name, arguments } => vec![SavedCall::of_tool(&name, arguments).checked()?],
             LoadedCalls::Saved => SavedCallStore::new(&self.shared.home).of(server)?,
         };
-        self.start(server, PressureKind::Load, async move |job: &Job| {
+        self.start(server, PressureKind::Load, describe_load(&calls, &plan), async move |job: &Job| {
             let Job { visit, path, stop, .. } = job;
             visit.prepare_for_load(&plan)?;
             let connecting = visit.connection.connect(visit.server.profile.clone(), async { path.clone() });
@@ -161,6 +166,7 @@ impl Pressure {
         self: &Arc<Self>,
         server: &ServerId,
         kind: PressureKind,
+        description: String,
         work: impl AsyncFnOnce(&Job) -> Result<()> + Send + 'static,
     ) -> Result<()> {
         let (known, mut runs) = (self.servers.get(server)?, self.runs.lock());
@@ -171,7 +177,7 @@ impl Pressure {
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().map_err(Failure::internal)?;
         let visit = Visit::prepare_for_window(&self.shared.home, known, self.shared.started, self.listener())?;
         let capture = self.shared.capture_id(visit.connection.capture());
-        let run = PressureRun { capture, is_running: true, ..PressureRun::default() };
+        let run = PressureRun { capture, description, is_running: true, ..PressureRun::default() };
         let mut job = Job { pressure: self.clone(), kind, visit, path: None, stop: run.stop.clone() };
         runs.insert((server.clone(), kind), run);
         drop(runs);
@@ -221,4 +227,17 @@ impl Job {
     fn edit(&self, edit: impl FnOnce(&mut PressureRun)) {
         self.pressure.edit(&self.visit.server.id, self.kind, edit);
     }
+}
+
+fn describe_load(calls: &[SavedCall], plan: &LoadPlan) -> String {
+    let called = match calls {
+        [only] => only.key.clone(),
+        _ => counted(calls.len(), "saved call"),
+    };
+    let thresholds = [
+        plan.thresholds.p95_ms.map(|most| format!(" · max p95 {most} ms")),
+        plan.thresholds.p99_ms.map(|most| format!(" · max p99 {most} ms")),
+        plan.thresholds.error_percent.map(|most| format!(" · max errors {most}%")),
+    ];
+    called + &thresholds.into_iter().flatten().collect::<String>()
 }

@@ -40,6 +40,7 @@ struct Progress {
     kept: Arc<KeptValues>,
     queue: VecDeque<SavedCall>,
     is_working: bool,
+    is_reconnecting: bool,
 }
 
 #[derive(Debug, Serialize, TS)]
@@ -99,15 +100,14 @@ impl SavedCalls {
             progress: Mutex::default(),
         });
         connections.subscribe(&saved, |saved, event| match event {
-            // The verdicts were on the run before. A restart in the midst of the calls is part of their run.
-            ServerEvent::Starting(server) => {
+            // The verdicts were on the run before. Only a restart after a call's crash is part of their run.
+            ServerEvent::Starting(server) if !saved.edit_progress(&server.id, |progress| progress.is_reconnecting) => {
+                let _ = saved.stop(&server.id);
                 saved.edit_progress(&server.id, |progress| {
-                    if !progress.is_working {
-                        *progress = Progress::default();
-                    }
+                    *progress = Progress { is_working: progress.is_working, ..Progress::default() };
                 });
             }
-            ServerEvent::Closed(server) => _ = saved.stop(server),
+            ServerEvent::Disconnecting(server) | ServerEvent::Closed(server) => _ = saved.stop(server),
             _ => {}
         });
         saved
@@ -264,7 +264,13 @@ impl SavedCalls {
             progress.queue.is_empty()
         });
         let control = pending.as_ref().map(|pending| pending.control.clone()).unwrap_or_default();
-        let outcome = runner.run(saved, is_last, control, async { self.servers.connect(server)?.await }).await;
+        let reconnect = async {
+            self.edit_progress(server, |progress| progress.is_reconnecting = true);
+            let connecting = self.servers.connect(server);
+            self.edit_progress(server, |progress| progress.is_reconnecting = false);
+            connecting?.await
+        };
+        let outcome = runner.run(saved, is_last, control, reconnect).await;
         if let Some(pending) = pending {
             let reply = outcome.as_ref().map_err(Clone::clone).and_then(|outcome| outcome.reply.clone());
             self.calls.finish(pending, reply.map(Some));
@@ -278,7 +284,10 @@ impl SavedCalls {
         let running = self.edit_progress(server, |progress| {
             progress.queue.clear();
             progress.verdicts.retain(|_, verdict| verdict.state != SavedState::Queued);
-            progress.verdicts.values().find(|verdict| verdict.state == SavedState::Running)?.call
+            let (name, running) = progress.verdicts.iter().find(|(_, verdict)| verdict.state == SavedState::Running)?;
+            // However it ends now, that is no verdict.
+            progress.judged.remove(name);
+            running.call
         });
         running.map_or(Ok(()), |id| self.calls.cancel(id))
     }

@@ -44,6 +44,7 @@ export function HostVerdicts({ hosts, chosen, onChoose }: Props) {
           </button>
         );
       })}
+      <p className="host-legend muted">The figures say how many of a host's known limits were checked.</p>
     </fieldset>
   );
 }

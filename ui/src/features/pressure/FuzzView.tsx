@@ -97,6 +97,7 @@ function Results(pressed: Pressed) {
           in a connection of its own. Tick a tool that may write only if its data does not matter.
         </p>
       )}
+      {view.load?.isRunning && <p className="muted">Fuzzing can start once the load test has ended.</p>}
       {run && <RunNotes run={run} cutShort={report?.cutShort} />}
       {run &&
         report?.findings.map((finding) => (
@@ -157,9 +158,9 @@ function describeRun({ isRunning, fuzz: report }: PressureRun): string {
   if (isRunning)
     return `Fuzzing ${report.tools.find(isWaiting)?.name ?? "the connection"}… ${countFindings(report)} so far`;
   const calls = report.tools.reduce((sum, tool) => sum + tool.calls, 0);
-  return [countFindings(report), plural(calls, "call"), plural(report.restarts, "restart"), `seed ${report.seed}`].join(
-    " · ",
-  );
+  const unjudged = report.tools.filter(({ outcome, skipped }) => outcome === "notRun" && !skipped).length;
+  const findings = countFindings(report) + (unjudged > 0 ? `, ${unjudged} not judged` : "");
+  return [findings, plural(calls, "call"), plural(report.restarts, "restart"), `seed ${report.seed}`].join(" · ");
 }
 
 const countFindings = ({ findings }: FuzzReport) =>

@@ -99,6 +99,8 @@ function LoadTest(pressed: Pressed) {
             is new each time.
           </p>
         )}
+        {run && <h3 className="truncate">Run of {run.description}</h3>}
+        {view.fuzz?.isRunning && <p className="muted">A load test can start once the fuzzing has ended.</p>}
         {run && <RunNotes run={run} cutShort={run.load?.cutShort} />}
         {run?.isRunning && !run.load && <p className="muted">Connecting…</p>}
         {run?.load && <LoadResults report={run.load} capture={run.capture} />}

@@ -182,11 +182,11 @@ function Row({ saved, canRun, first, last }: { saved: Saved; canRun: boolean; fi
 function describe({ expect: { noError, mustFail, values, maxTokens, maxMs }, keep }: SavedCall): string {
   const parts = [
     noError && "no error",
-    mustFail && "must fail",
+    mustFail && "a failure",
     values.length > 0 && (values.length === 1 ? "1 value" : `${values.length} values`),
     maxTokens !== null && `≤ ${formatCount(maxTokens)} tok`,
     maxMs !== null && `≤ ${formatCount(maxMs)} ms`,
-    Object.keys(keep).length > 0 && `keeps ${Object.keys(keep).join(", ")}`,
   ];
-  return parts.filter(Boolean).join(" · ") || "any reply";
+  const kept = Object.keys(keep).length > 0 ? ` · keeps ${Object.keys(keep).join(", ")}` : "";
+  return `expects ${parts.filter(Boolean).join(" · ") || "any reply"}${kept}`;
 }

@@ -143,7 +143,7 @@ export class Session {
   #mayWrite({ tool, call }: WantedCall): Promise<boolean> {
     const ask = async () => {
       if (this.#tearingDown) return false;
-      const question = "This app calls a tool that has no readOnlyHint, so it may write. Allow that tool?";
+      const question = "This app calls a tool without readOnlyHint. Let it write?";
       const agrees = await this.frameHandlers.ask({ question, what: call, action: "Allow" });
       if (agrees) await rpc("app_allow", { load: this.setting.load, tool });
       return agrees;

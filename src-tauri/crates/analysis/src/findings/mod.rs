@@ -103,6 +103,7 @@ enum Stage {
     Ordinary,
     Probing,
     Aside,
+    Fuzzing,
 }
 
 impl Stage {
@@ -111,6 +112,7 @@ impl Stage {
             Self::Ordinary => true,
             Self::Probing => side != Some(Side::Client) && !SILENT_WHILE_PROBING.contains(&rule),
             Self::Aside => false,
+            Self::Fuzzing => side != Some(Side::Client) && rule != "large-integer",
         }
     }
 }
@@ -161,6 +163,7 @@ impl Checker {
         match note.check {
             Some(CheckNote::Probing) => self.stage = Stage::Probing,
             Some(CheckNote::Aside) => self.stage = Stage::Aside,
+            Some(CheckNote::Fuzzing) => self.stage = Stage::Fuzzing,
             Some(CheckNote::Finished) => self.stage = Stage::Ordinary,
             Some(CheckNote::Outcome { rule, outcome, host }) => {
                 note.finding.into_iter().for_each(|finding| self.ledger.adopt(finding, about, host.as_deref()));

@@ -44,8 +44,10 @@ fn each_planted_fault_is_found_and_shrunk_and_nothing_that_may_write_is_called()
         &too_long,
     ];
     assert_eq!(findings(&report), expected);
-    assert_eq!(tool(&report, "erase")["skipped"], "It may write, and was not named");
+    assert_eq!(tool(&report, "erase")["skipped"], "It may write, and was not chosen");
     assert!(!merak.raw("").contains("erased"));
+    let later = merak.run(&["check", "last"], &[]).prints("server-crash").stdout;
+    assert!(!later.contains("bad-arguments") && !later.contains("at fault: client"), "{later}");
     for sound in ["sound", "nap", "list_orders"] {
         assert_eq!((&tool(&report, sound)["outcome"], &tool(&report, sound)["gaps"]), (&json!("passed"), &json!([])));
     }

@@ -161,3 +161,26 @@ fn a_range_of_the_timeline_becomes_calls_that_pass_in_a_linked_file_against_a_fr
     bench.ask("server_remove", json!({ "server": "a" }));
     assert_eq!(std::fs::read_to_string(&file).unwrap(), "{\n\"calls\": [,]}");
 }
+
+#[test]
+fn a_restart_or_a_disconnection_stops_the_calls_and_fails_none() {
+    let (bench, project) = (Bench::new(), tempfile::tempdir().unwrap());
+    bench.connect("a", &node("fixtures/model/orders-server.mjs", &[]));
+    let file = project.path().join("orders.calls.json");
+    let calls = json!({ "version": 1, "calls": [{ "tool": "hang" }, { "tool": "list_orders" }] });
+    std::fs::write(&file, calls.to_string()).unwrap();
+    bench.ask("saved_link", json!({ "server": "a", "path": file }));
+    let verdicts = || {
+        let saved = bench.ask("saved_calls", json!({}));
+        saved.as_array().unwrap().iter().map(|saved| saved["verdict"]["state"].clone()).collect::<Vec<_>>()
+    };
+    for (round, interruption) in ["server_connect", "server_disconnect"].into_iter().enumerate() {
+        eventually("it is connected", || bench.server("a")["state"] == "connected");
+        bench.ask("saved_run", json!({ "server": "a" }));
+        eventually("the first call is out", || bench.rows("method:tools/call").len() > round);
+        bench.ask(interruption, json!({ "server": "a" }));
+        eventually("it has ended", || bench.rows("method:tools/call is:pending").is_empty());
+        assert_eq!(verdicts(), [Value::Null, Value::Null]);
+    }
+    assert!(bench.rows("name:list_orders").is_empty());
+}

@@ -19,7 +19,7 @@ use std::ffi::OsString;
 
 use merak_base::{Failure, Result};
 use merak_client::catalog::{Item, ItemKind};
-use merak_wire::Json;
+use merak_wire::{CheckNote, Json, Note};
 use serde::{Deserialize, Serialize};
 use tokio_util::sync::CancellationToken;
 use ts_rs::TS;
@@ -71,6 +71,9 @@ impl Visit {
         trials.revive().await?;
         let tools = self.tools_to_fuzz(plan).await?;
 
+        let message = "Fuzzing: some of the calls that follow are wrong on purpose".into();
+        self.connection.note(None, Note { message, check: Some(CheckNote::Fuzzing), ..Note::default() });
+
         let mut report = FuzzReport::new(plan, tools.iter().map(|tool| (tool, why_skipped(tool, plan))));
         let (mut seen, mut ending) = (SeenValues::default(), Ok(()));
         for (place, tool) in tools.iter().enumerate() {
@@ -119,7 +122,7 @@ fn why_skipped(tool: &Item, plan: &FuzzPlan) -> Option<String> {
     if !is_named && !plan.tools.is_empty() {
         Some("Other tools were named".into())
     } else if may_write(tool) && !plan.allowed_to_write.contains(&tool.summary.key) {
-        Some(if is_named { "It no longer says that it only reads" } else { "It may write, and was not named" }.into())
+        Some(if is_named { "It no longer says that it only reads" } else { "It may write, and was not chosen" }.into())
     } else if tool.address() != tool.summary.key {
         Some("Another tool has its name".into())
     } else if !tool.input_schema().is_some_and(|schema| schema.json().is_object()) {

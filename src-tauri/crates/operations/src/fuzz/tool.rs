@@ -297,7 +297,8 @@ impl<'a, 'v> ToolFuzzer<'a, 'v> {
 
     pub fn finish(mut self, is_whole: bool) -> (FuzzedTool, Vec<FuzzFinding>) {
         let findings: Vec<_> = std::mem::take(&mut self.found).into_iter().map(|shown| self.finding(shown)).collect();
-        let is_tested = is_whole && self.has_valid_success;
+        // The valid call comes first, and shows nothing by itself where changed ones were left out.
+        let is_tested = is_whole && self.has_valid_success && (self.calls > 1 || self.untried == 0);
         let outcome = match findings.iter().any(|finding| finding.found.finding.severity == Severity::Error) {
             true => Outcome::Failed,
             false if is_tested => Outcome::Passed,
@@ -327,7 +328,7 @@ impl<'a, 'v> ToolFuzzer<'a, 'v> {
             (!is_whole).then(|| "The run ended in its turn".into()),
             (self.untried > 0).then(|| format!("{} not tried {why_untried}", counted(self.untried, "case"))),
             (is_whole && !self.has_valid_success)
-                .then(|| "No valid call succeeded, so only its refusals were tested".into()),
+                .then(|| "No valid call succeeded, so only its refusals were tested. Put real values into `examples` in its schema".into()),
             self.has_partial_cases.then(|| "Its schema is too large for every argument to be changed".into()),
             unusable,
         ];

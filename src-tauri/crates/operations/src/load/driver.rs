@@ -248,7 +248,8 @@ impl<'a> Driver<'a> {
         }
         let Recorded { failures, slowest, others, .. } = report.recorded;
         if others_left_out > 0 || ((failures + slowest + others) as u64) < self.started {
-            let message = format!("A load test made {} calls. {}", self.started, report.sample);
+            let (started, measured) = (self.started, report.requests);
+            let message = format!("A load test made {started} calls and measured {measured}. {}", report.sample);
             self.connection.note(None, Note::of_gap(GapCause::Sampled, message));
         }
         report

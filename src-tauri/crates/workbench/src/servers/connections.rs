@@ -81,6 +81,8 @@ pub enum ServerEvent<'a> {
     Starting(&'a Server),
     /// It is connected, and its lists have come.
     Listed(&'a ServerId),
+    /// The user is about to disconnect it, which also ends every test of it.
+    Disconnecting(&'a ServerId),
     /// Its connection is closed for good.
     Closed(&'a ServerId),
     Removed(&'a ServerId),
@@ -188,6 +190,7 @@ impl Connections {
     }
 
     pub fn disconnect(&self, server: &ServerId) -> Result<()> {
+        self.announce(&ServerEvent::Disconnecting(server));
         self.shared.runtime.block_on(self.get(server)?.disconnect());
         self.shared.changes.mark(Topic::Captures);
         Ok(())
