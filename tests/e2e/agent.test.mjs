@@ -179,6 +179,14 @@ test("numbers keep their digits through the inspector", (t) => {
   assert.match(execFileSync(MERAK, line, { env: environment(folder), encoding: "utf8" }), /9007199254740993.*1\.10/);
 });
 
+test("an agent is not handed another process that listens at its server's URL", async (t) => {
+  const { folder, use, workshop } = await setUp(t);
+  const { url } = await httpServer(t, "streamableHttp");
+  const add = ["profile", "add", "taken", "--url", url, "--", workshop.command, ...workshop.args];
+  execFileSync(MERAK, add, { env: environment(join(folder, "home")) });
+  assert.match((await use("connect", { profile: "taken" })).reply.error, /Another process listens at/);
+});
+
 test("--profiles-only allows saved profiles and nothing else", async (t) => {
   const { folder, agent, use, workshop } = await setUp(t, "--profiles-only");
   const add = ["profile", "add", "saved", "--", workshop.command, ...workshop.args];

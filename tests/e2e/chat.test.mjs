@@ -1,11 +1,22 @@
 // The Chat view against the scripted model.
 import assert from "node:assert/strict";
-import { readFileSync } from "node:fs";
+import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { startScriptedModel } from "../fixtures/model/server.mjs";
 import { appServer, inApp } from "./apps-helpers.mjs";
 import { answered, COFFEE, calling, chatTest, lastRequest, ORDERS, say } from "./chat-helpers.mjs";
-import { choose, connect, fixture, Key, labelled, openMessage, openTab, until, windowTest } from "./harness/index.mjs";
+import {
+  choose,
+  connect,
+  fixture,
+  Key,
+  labelled,
+  openMessage,
+  openTab,
+  rpc,
+  until,
+  windowTest,
+} from "./harness/index.mjs";
 
 const CARD = '.chat-app[data-step="done"]';
 
@@ -160,6 +171,31 @@ chatTest(
     assert.ok(!lastRequest(model).includes("First question"));
     await openTab(window, "Findings");
     await window.find(".pane", "refused-schema");
+  },
+);
+
+chatTest(
+  "a secret stays masked and consent lapses when the server is edited, and Disconnect ends a turn",
+  { servers: { orders: ORDERS } },
+  async (window, model) => {
+    const password = "made-up-pw-55qqx";
+    model.script.push(calling("cancel_order", { password }), { text: "Cancelled." });
+    await say(window, "Cancel it");
+    await window.click(".chat-consent button", "Allow in this chat");
+    await answered(window, "Cancelled.");
+
+    const [{ id }] = await rpc(window, "servers", {});
+    const profile = { ...ORDERS, args: [...ORDERS.args, "--production"] };
+    await rpc(window, "server_save", { server: id, name: "live", profile, secret: [] });
+    model.script.push(calling("cancel_order", { id: 2 }));
+    await say(window, "And the next");
+    await window.find(".chat-consent");
+    await rpc(window, "server_disconnect", { server: id });
+    await window.find('.chat[data-running="false"] .chat-call[data-status="stopped"]', "was not run");
+
+    const [file] = readdirSync(join(window.home, "chats")).filter((name) => name.endsWith(".json"));
+    const kept = readFileSync(join(window.home, "chats", file), "utf8");
+    assert.ok(kept.includes("And the next") && !kept.includes(password));
   },
 );
 

@@ -64,7 +64,7 @@ export function CallRow({ call }: { call: ChatCallView }) {
           />
         </div>
       ) : (
-        (status === "invalid" || status === "failed") && <p className="chat-call-reason muted truncate">{result}</p>
+        ["invalid", "failed", "stopped"].includes(status) && <p className="chat-call-reason muted truncate">{result}</p>
       )}
       {(call.hasApp || call.appCall !== null) && <CallApp call={call} />}
     </div>

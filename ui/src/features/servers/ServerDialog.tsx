@@ -43,6 +43,8 @@ function ServerForm({ server }: { server: ServerView | undefined }) {
   });
   const base = server ?? { name: "", profile: {} };
   const { name, draft } = fieldsOf(parsed.data ?? base);
+  // A new name begins a new capture, and so a new connection.
+  const isRestartedByRenaming = server?.state === "connected" && name.trim() !== server.name;
 
   // Once all of the text is replaced it names another server, which must not get this one's keys.
   const forgetEditsIfReplaced = ({
@@ -68,7 +70,7 @@ function ServerForm({ server }: { server: ServerView | undefined }) {
         name,
         server: server?.id ?? null,
       });
-      if (thenConnect) await connect(id);
+      if (thenConnect && !isRestartedByRenaming) await connect(id);
       selectServer(id);
     },
     onSuccess: close,
@@ -115,7 +117,7 @@ function ServerForm({ server }: { server: ServerView | undefined }) {
         <p className="grow tone-error prose" role="alert">
           {failure && [failure.message, failure.fix].filter(Boolean).join(" ")}
         </p>
-        <Button onPress={() => saveOnce(false)}>Save</Button>
+        {!isRestartedByRenaming && <Button onPress={() => saveOnce(false)}>Save</Button>}
         <Button variant="primary" type="submit">
           {server && isRunning(server) ? `Save and ${restartVerb(server).toLowerCase()}` : "Save and connect"}
         </Button>

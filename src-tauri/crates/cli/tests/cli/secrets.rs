@@ -229,3 +229,35 @@ fn withheld_variables_are_named_when_the_start_or_a_sign_in_fails_and_no_marker_
     assert!(!call(&["refuse", "--server", "lenient"]).stderr.contains("SHOP_TOKEN"));
     call(&["postgres_query", "q=[masked:SHOP_TOKEN]", "--server", "lenient"]).exits(1).says("masked secret SHOP_TOKEN");
 }
+
+#[test]
+fn a_token_that_a_result_hands_out_is_printed_and_not_recorded() {
+    let merak = Merak::new();
+    merak.run(&["call", "login"], &indiscreet(&[])).ok().prints(CORE);
+    assert_eq!(merak.files_holding(CORE), [""; 0]);
+    let recorded = merak.raw("name:login");
+    assert!(
+        ["[masked:access_token]", "page-0123456789-abcdef", "IDENTIFIER"].iter().all(|kept| recorded.contains(kept))
+    );
+}
+
+#[test]
+fn a_password_that_is_being_completed_is_not_recorded() {
+    let merak = Merak::new();
+    merak.run(&["complete", "prompt", "sign-up", &format!("password={CORE}!a")], &indiscreet(&[]));
+    assert!(merak.raw("method:completion/complete").contains("[masked:password]"));
+    assert_eq!(merak.files_holding(CORE), [""; 0]);
+}
+
+#[test]
+fn a_urls_password_is_known_in_the_form_in_which_it_travels() {
+    let (merak, server) = (Merak::new(), HttpServer::start("mirror-http.mjs", &[]));
+    // The mirror sends back what it gets, here "me:pass word!" in base64.
+    let (url, encoded) = (server.url.replace("//", "//me:pass%20word!@"), "bWU6cGFzcyB3b3JkIQ==");
+    merak.run(
+        &["list", "tools", "--timeout", "1", "--url", &url, "--meta", &json!({ "note": encoded }).to_string()],
+        &[],
+    );
+    assert!(merak.raw("").contains("[masked:basic_credentials]"));
+    assert_eq!(merak.files_holding(encoded), [""; 0]);
+}

@@ -170,6 +170,21 @@ fn a_replay_declares_what_the_tapped_host_did_and_so_is_offered_the_same_tools()
 }
 
 #[test]
+fn a_capture_with_hosts_of_both_eras_answers_a_modern_client_in_its_own() {
+    let (merak, server) = (Merak::new(), HttpServer::start("modern-server.mjs", &["http"]));
+    let tap = UrlTap::start(&merak, &server);
+    for (first, revision) in [("a=1", "2025-11-25"), ("a=2", "2026-07-28")] {
+        Merak::new().run(&["call", "add", first, "b=1", "--protocol", revision, "--url", &tap.1], &[]).ok();
+    }
+    eventually("both are recorded", || merak.rows("name:add is:ok").len() == 2);
+    let file = merak.home.path().join("both.jsonl").display().to_string();
+    merak.run(&["export", "last", &file], &[]).ok();
+    let replaying = [vec!["--".into()], as_server(&["replay", &file], &[])].concat();
+    let result = merak.run(&["call", "add", "a=1", "b=1", "--json"], &replaying).ok().json();
+    assert_eq!([&result["resultType"], &result["content"][0]["text"]], ["complete", "2"]);
+}
+
+#[test]
 fn the_url_tap_refuses_other_hosts_origins_and_paths() {
     let (merak, server) = (Merak::new(), HttpServer::start("faulty-http.mjs", &["plain"]));
     let tap = UrlTap::start(&merak, &server);

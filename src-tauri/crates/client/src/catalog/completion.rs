@@ -31,6 +31,8 @@ impl Session {
             ItemKind::Template => Object::new().with_string("type", "ref/resource").with_string("uri", address),
             _ => return Err(Failure::usage("Only the arguments of prompts and templates can be completed")),
         };
+        // In the request, the argument's name and its value are two members, and neither looks like a secret.
+        self.journal.recorder.masker().learn_from_arguments(given.text());
         let typed = given.get(argument).map(Json::plain).unwrap_or_default();
         let asked = Object::new().with_string("name", argument).with_string("value", &typed);
         let mut params = Object::new().with("ref", reference.build().json()).with("argument", asked.build().json());

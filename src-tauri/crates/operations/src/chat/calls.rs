@@ -76,6 +76,12 @@ impl<Host: ChatHost> StepCalls<'_, Host> {
         self.show(index, &call);
     }
 
+    fn learn_secrets(&self, server: &ChatServer, arguments: &str) {
+        let masker = server.connection.recorder().masker();
+        masker.learn_from_arguments(arguments);
+        self.chat.secrets.also_mask(masker);
+    }
+
     /// Gives the arguments to send, or the reason for a refusal.
     async fn admit(
         &self,
@@ -85,7 +91,7 @@ impl<Host: ChatHost> StepCalls<'_, Host> {
         offered: &Item,
     ) -> std::result::Result<String, String> {
         // The chat is saved before the call is sent, or even if it never is, and must hold no secret then.
-        server.connection.recorder().masker().learn_from_arguments(&call.arguments);
+        self.learn_secrets(server, &call.arguments);
         wait_until_steady(&server.connection).await;
         // A restart may have changed the tool since it was offered.
         let may_write_now = server.connection.catalog().find(ItemKind::Tool, &call.tool.name).is_some_and(may_write);
@@ -100,7 +106,7 @@ impl<Host: ChatHost> StepCalls<'_, Host> {
                 Consent::RunEdited(edited) => {
                     arguments = Json::parse(&edited).map(Json::compact).unwrap_or(edited);
                     call.is_edited = arguments != call.arguments;
-                    server.connection.recorder().masker().learn_from_arguments(&arguments);
+                    self.learn_secrets(server, &arguments);
                     call.arguments = server.connection.mask(&arguments);
                 }
                 Consent::AllowInChat => self.chat.conversation.lock().allowed_tools.extend(tool),
@@ -186,7 +192,12 @@ impl ChatCall {
             Err(failure) if failure.code == FailureCode::Cancelled => {
                 self.settle_in_words(CallStatus::Stopped, "The user stopped the call. It may have taken effect.");
             }
-            Err(failure) => self.settle_in_words(CallStatus::Failed, &mask(&format!("The call failed. {failure}"))),
+            Err(failure) => {
+                let is_cut_off =
+                    matches!(failure.code, FailureCode::TimedOut | FailureCode::Crashed | FailureCode::Closed);
+                let doubt = if is_cut_off { ", and may have taken effect" } else { "" };
+                self.settle_in_words(CallStatus::Failed, &mask(&format!("The call failed{doubt}. {failure}")));
+            }
         }
     }
 }

@@ -106,6 +106,7 @@ pub(super) async fn ask_and_report(
         }
     });
     let answer = asked.await?;
+    answer.calls.iter().for_each(|call| recorder.masker().learn_from_arguments(&call.arguments));
     let reply = answer.original.as_ref().map(|original| original.json.clone());
     record(row, &StepReport { usage: answer.usage, reply, ..report });
     Ok(answer)

@@ -10,6 +10,7 @@ use merak_client::catalog::ItemKind;
 use merak_client::{Connection, ConnectionState, Control, Reply};
 use merak_model::ModelClient;
 use merak_wire::ServerId;
+use merak_wire::mask::Masker;
 use merak_wire::text::counted;
 use parking_lot::Mutex;
 use tokio_util::sync::CancellationToken;
@@ -81,6 +82,8 @@ pub enum ChatEvent<'a> {
 /// A conversation that others may read, and that apps may add to, while a turn runs.
 pub struct Chat {
     pub conversation: Mutex<Conversation>,
+    /// Those of every server that it has had. What was masked once stays so when a server is renamed or removed.
+    pub secrets: Masker,
     last_step_number: AtomicU32,
 }
 
@@ -88,7 +91,7 @@ impl Chat {
     pub fn new(mut conversation: Conversation) -> Self {
         conversation.settle_unfinished();
         let last_step_number = conversation.steps().next_back().map_or(0, |step| step.number).into();
-        Self { conversation: Mutex::new(conversation), last_step_number }
+        Self { conversation: Mutex::new(conversation), secrets: Masker::default(), last_step_number }
     }
 
     /// However it ends, the conversation can go on, and its last step says why it ended early.
@@ -157,7 +160,8 @@ impl Chat {
         let recorded_in =
             servers.first().map_or_else(|| host.spare_connection(), |first| Ok(first.connection.clone()))?;
         let masker = recorded_in.recorder().masker();
-        servers.iter().for_each(|server| masker.also_mask(server.connection.recorder().masker()));
+        servers.iter().for_each(|server| self.secrets.also_mask(server.connection.recorder().masker()));
+        masker.also_mask(&self.secrets);
         masker.also_mask(&so_far.typed_secrets());
         let (toolbox, context) = in_background(move || {
             let toolbox = Toolbox::gather(&servers, &so_far.settings);

@@ -1,9 +1,11 @@
 //! Making a saved profile ready to use.
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use indexmap::IndexMap;
 use merak_base::{Failure, Result};
 use merak_wire::mask::Masker;
 use merak_wire::text::free_name;
+use percent_encoding::percent_decode_str;
 
 use super::{Profile, Vault};
 
@@ -23,7 +25,15 @@ impl Profile {
         // What has just been filled in may stand under a secret's name.
         secrets.extend(self.fill_secrets(fetch)?);
         secrets.extend(self.inherited_secrets());
+        secrets.extend(self.basic_credentials().map(|encoded| ("basic_credentials".into(), encoded)));
         Ok(with_distinct_names(secrets))
+    }
+
+    /// A URL's user and password, as they travel in a header.
+    fn basic_credentials(&self) -> Option<String> {
+        let url = url::Url::parse(self.url.as_deref()?).ok()?;
+        let pair = format!("{}:{}", url.username(), url.password()?);
+        Some(BASE64_STANDARD.encode(percent_decode_str(&pair).collect::<Vec<_>>()))
     }
 
     /// Knows the secrets that a connection would, as far as they can be had without one.

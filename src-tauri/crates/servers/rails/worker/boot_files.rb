@@ -35,10 +35,12 @@ module MerakWorker
       def spy_on_listing
         [File, FileTest].each do |owner|
           Spy.on(owner.singleton_class, :exist?, :file?, :directory?, :readable?) { |path| looked_for(path) }
+          Spy.on(owner.singleton_class, :symlink?, :executable?, :writable?) { |path| looked_for(path) }
+          Spy.on(owner.singleton_class, :size, :size?, :zero?, :empty?) { |path| read(path) }
         end
         Spy.on(File.singleton_class, :stat, :lstat) { |path| looked_for(path) }
         Spy.on(Dir.singleton_class, :exist?) { |path| looked_for(path) }
-        Spy.on(Dir.singleton_class, :children, :each_child, :entries, :foreach) { |folder| listed(folder) }
+        Spy.on(Dir.singleton_class, :children, :each_child, :entries, :foreach, :empty?) { |folder| listed(folder) }
         Spy.on(Dir.singleton_class, :glob, :[]) { |*arguments| globbed(arguments.flatten) }
       end
 

@@ -6,8 +6,9 @@ module MerakWorker
   module Preload
     SHARED = %w[
       minitest active_support/test_case action_controller action_controller/test_case
-      action_dispatch/testing/integration action_view/test_case unicode_normalize/normalize
+      action_dispatch/testing/integration unicode_normalize/normalize
     ].freeze
+    LOADED_BY_EVERY_RUN = /\A(active_record|active_support_test|action_controller_test|action_dispatch_integr)/.freeze
     MINITEST = %w[rails/generators/test_case rails/test_unit/reporter].freeze
     RSPEC = %w[
       rspec/core rspec/expectations rspec/mocks rspec/core/formatters/base_text_formatter
@@ -25,14 +26,29 @@ module MerakWorker
 
     def call(runner)
       (SHARED + (runner == RSpecRun ? RSPEC : MINITEST)).each { |library| optionally { require library } }
-      frameworks = Rails.application.config.eager_load_namespaces.grep(Module)
-      frameworks.select { |framework| framework.name.match?(/\A(Active|Action)[A-Za-z]+\z/) }.each do |framework|
+      frameworks unless app_waits_for_a_framework?
+      active_record if Database.used?
+      optionally { require "rspec/rails" } if runner == RSpecRun && rspec_rails_comes_next?
+    end
+
+    def frameworks
+      optionally { require "action_view/test_case" }
+      namespaces = Rails.application.config.eager_load_namespaces.grep(Module)
+      namespaces.select { |framework| framework.name.match?(/\A(Active|Action)[A-Za-z]+\z/) }.each do |framework|
         optionally { framework.eager_load! }
       end
       optionally { ActionController::Base } if defined?(ActionController::Base)
       optionally { ActionView::Base } if defined?(ActionView::Base)
-      active_record if Database.used?
-      optionally { require "rspec/rails" } if runner == RSpecRun && rspec_rails_comes_next?
+    end
+
+    # An `on_load` block of the app's must run only if a test uses its framework.
+    def app_waits_for_a_framework?
+      hooks, loaded = %i[@load_hooks @loaded].map { |name| ActiveSupport.instance_variable_get(name) }
+      hooks.any? do |name, blocks|
+        next if name.match?(LOADED_BY_EVERY_RUN) || loaded.fetch(name, []).any?
+
+        blocks.any? { |block, _| Origin.own?(block.source_location&.first.to_s) }
+      end
     end
 
     def rspec_rails_comes_next?

@@ -1,5 +1,6 @@
 //! Keeping secrets out of what is stored or passed on, and putting them back. [`crate::secrets`] says what one is.
 
+mod issued;
 mod known;
 mod layers;
 mod marker;
@@ -109,7 +110,11 @@ impl Masker {
             (Channel::App, _) => self.typed_in_frame(text, &["arguments"]),
             _ => Vec::new(),
         };
-        hits.extend(self.known_hits(text, matches!(channel, Channel::Stdio | Channel::Body | Channel::App)));
+        let is_frame = matches!(channel, Channel::Stdio | Channel::Body | Channel::App);
+        hits.extend(self.known_hits(text, is_frame));
+        if is_frame && issued::may_be_in(text) {
+            hits.extend(issued::find(text));
+        }
         hits
     }
 
@@ -121,12 +126,18 @@ impl Masker {
     }
 
     fn hits_in_event(&self, event: &str) -> Vec<Hit> {
+        let may_hold_issued = issued::may_be_in(event);
         let in_line = |(start, line): (usize, &str)| {
             let data = line.strip_prefix("data:").unwrap_or(line);
             let start = start + line.len() - data.len();
-            self.known_hits(data, true).into_iter().map(move |hit| hit.moved(start)).collect::<Vec<_>>()
+            let issued = if may_hold_issued { issued::find(data) } else { Vec::new() };
+            self.known_hits(data, true).into_iter().chain(issued).map(move |hit| hit.moved(start)).collect::<Vec<_>>()
         };
-        if self.0.read().may_be_in(event) { lines(event).flat_map(in_line).collect() } else { Vec::new() }
+        if may_hold_issued || self.0.read().may_be_in(event) {
+            lines(event).flat_map(in_line).collect()
+        } else {
+            Vec::new()
+        }
     }
 
     fn known_hits(&self, text: &str, is_frame: bool) -> Vec<Hit> {

@@ -35,6 +35,10 @@ pub fn is_secret_name(name: &str) -> bool {
 pub(crate) fn suspicion(name: &str) -> Suspicion {
     let words = words(name);
     let (Some(first), Some(last)) = (words.first(), words.last()) else { return Suspicion::None };
+    // Vault's "secret ID" is the password of a login.
+    if matches!(&words[..], [.., secret, id] if secret == "secret" && id == "id") {
+        return Suspicion::Possible;
+    }
     if lists(HARMLESS_FIRST_WORDS, first) || lists(HARMLESS_LAST_WORDS, last) {
         return Suspicion::None;
     }

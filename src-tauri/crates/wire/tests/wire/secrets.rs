@@ -15,7 +15,7 @@ fn marked(text: &str, find: impl Fn(&str) -> Vec<Found>) -> String {
 #[test]
 fn names_are_judged_by_their_words() {
     let secret = "Authorization X-Api-Key apiKey GITHUB_TOKEN client_secret Set-Cookie PGPASSWORD MYSQL_PWD DB_PASS \
-        accessToken SECRET_KEY_BASE API_KEY_2 API_KEYS password_confirmation Ocp-Apim-Subscription-Key";
+        accessToken SECRET_KEY_BASE API_KEY_2 API_KEYS password_confirmation Ocp-Apim-Subscription-Key VAULT_SECRET_ID";
     for name in secret.split(' ') {
         assert!(is_secret_name(name), "{name}");
     }

@@ -69,7 +69,7 @@ impl Apps {
                 apps.host.close(|load| load.call.item.server == *server);
                 apps.followers.lock().remove(server).iter().for_each(JoinHandle::abort);
             }
-            ServerEvent::Starting(_) | ServerEvent::Disconnecting(_) | ServerEvent::Removed(_) => {}
+            _ => {}
         });
         apps
     }

@@ -46,8 +46,16 @@ impl Chats {
         };
         let chats = Arc::new(Self { around, open: Mutex::default() });
         connections.subscribe(&chats, |chats, event| {
-            if let (ServerEvent::Listed(server), Some(open)) = (event, chats.open.lock().clone()) {
-                open.take_in_server(server);
+            let Some(open) = chats.open.lock().clone() else { return };
+            match *event {
+                ServerEvent::Listed(server) => open.take_in_server(server),
+                ServerEvent::Retargeted(server) => open.disallow_all_of(server),
+                ServerEvent::Disconnecting(server) | ServerEvent::Removed(server)
+                    if open.settings().servers.contains(server) =>
+                {
+                    open.stop();
+                }
+                _ => {}
             }
         });
         chats

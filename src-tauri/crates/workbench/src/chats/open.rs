@@ -117,6 +117,11 @@ impl OpenChat {
         self.edit(|conversation| conversation.allowed_tools.retain(|allowed| allowed != tool));
     }
 
+    /// The profile now starts or reaches something else, which the user has allowed nothing.
+    pub(super) fn disallow_all_of(self: &Arc<Self>, server: &ServerId) {
+        self.edit(|conversation| conversation.allowed_tools.retain(|allowed| allowed.server != *server));
+    }
+
     /// A chat that has not begun takes in each server that connects, unless the user has chosen its servers.
     pub(super) fn take_in_server(self: &Arc<Self>, server: &ServerId) {
         let has_chosen = self.state.lock().has_chosen_servers;
@@ -268,8 +273,9 @@ impl OpenChat {
             return Ok(());
         }
         for open in self.around.connections.all() {
-            conversation.mask(|text| open.connection.mask(text));
+            self.chat.secrets.also_mask(open.connection.recorder().masker());
         }
+        conversation.mask(|text| self.chat.secrets.mask_text(text));
         let kept = self.kept.lock().clone();
         let written = self
             .around

@@ -12,6 +12,7 @@ use merak_operations::check::{CheckOptions, failed_beside};
 use merak_wire::ServerId;
 use parking_lot::Mutex;
 use serde::Serialize;
+use tokio_util::sync::CancellationToken;
 use ts_rs::TS;
 
 use crate::changes::Topic;
@@ -31,6 +32,7 @@ pub struct Checks {
 pub struct Check {
     pub capture: PathBuf,
     pub state: CheckState,
+    stop: CancellationToken,
 }
 
 #[derive(Debug, Clone, Serialize, TS)]
@@ -54,8 +56,9 @@ impl Checks {
         let (shared, timelines, servers) = (shared.clone(), timelines.clone(), servers.clone());
         let checks = Arc::new(Self { shared, timelines, servers, latest: Mutex::default() });
         connections.subscribe(&checks, |checks, event| match event {
-            ServerEvent::Starting(server) => drop(checks.latest.lock().remove(&server.id)),
-            ServerEvent::Closed(server) | ServerEvent::Removed(server) => drop(checks.latest.lock().remove(*server)),
+            ServerEvent::Starting(server) => checks.forget(&server.id),
+            ServerEvent::Closed(server) | ServerEvent::Removed(server) => checks.forget(server),
+            ServerEvent::Disconnecting(server) if checks.is_running(server) => checks.forget(server),
             _ => {}
         });
         checks
@@ -65,9 +68,17 @@ impl Checks {
         self.latest.lock().get(server).cloned()
     }
 
+    fn is_running(&self, server: &ServerId) -> bool {
+        self.latest(server).is_some_and(|check| matches!(check.state, CheckState::Running))
+    }
+
+    fn forget(&self, server: &ServerId) {
+        self.latest.lock().remove(server).iter().for_each(|check| check.stop.cancel());
+    }
+
     /// With a host, it also starts the server as that host would. It does not wait.
     pub fn start(self: &Arc<Self>, server: &ServerId, host: Option<String>) -> Result<()> {
-        if self.latest(server).is_some_and(|check| matches!(check.state, CheckState::Running)) {
+        if self.is_running(server) {
             return Ok(());
         }
         let hosts = host.iter().map(|host| host_named(host).map_err(Failure::usage)).collect::<Result<Vec<_>>>()?;
@@ -81,15 +92,18 @@ impl Checks {
             Visit::prepare_for_window(&self.shared.home, self.servers.get(server)?, self.shared.started, listener)?;
         let capture = visit.connection.capture().to_owned();
         self.shared.notices.report(self.timelines.add_live(&capture));
-        self.latest.lock().insert(server.clone(), Check { capture, state: CheckState::Running });
+        let stop = CancellationToken::new();
+        self.latest.lock().insert(server.clone(), Check { capture, state: CheckState::Running, stop: stop.clone() });
         self.shared.changes.mark(Topic::Servers);
-        self.shared.runtime.spawn(self.clone().run(visit, hosts));
+        self.shared.runtime.spawn(self.clone().run(visit, hosts, stop));
         Ok(())
     }
 
-    async fn run(self: Arc<Self>, visit: Visit, hosts: Vec<String>) {
+    async fn run(self: Arc<Self>, visit: Visit, hosts: Vec<String>, stop: CancellationToken) {
         let options = CheckOptions { hosts, path: self.shared.login_path().await, ..CheckOptions::default() };
-        let failure = visit.check(&options).await.map_or_else(Some, |checked| checked.obstacle.map(failed_beside));
+        let outcome = stop.run_until_cancelled(visit.check(&options)).await;
+        let failure =
+            outcome.and_then(|outcome| outcome.map_or_else(Some, |checked| checked.obstacle.map(failed_beside)));
         self.shared.notices.report(visit.close().await);
         let mut latest = self.latest.lock();
         if let Some(check) =

@@ -102,7 +102,7 @@ impl RestartOnSave {
             ServerEvent::Starting(server) => _ = restarts.shared.notices.report(restarts.follow(server)),
             ServerEvent::Listed(server) => _ = restarts.edit(server, |folder| folder.started_at = merak_capture::now()),
             ServerEvent::Closed(server) => _ = restarts.folders.lock().remove(server),
-            ServerEvent::Disconnecting(_) | ServerEvent::Removed(_) => {}
+            _ => {}
         });
         restarts
     }

@@ -67,7 +67,7 @@ export function CallResult({ call, hint, history, typedArguments }: Props) {
   );
 }
 
-/** A test, a chat or an app may have made the latest call, which would seem to be the form's. */
+/** A test or an app may have made the latest call, which would seem to be the form's. */
 function OtherArguments({ sent, typed }: { sent: string; typed: string }) {
   // Editing the form after its own call brings no line, so that typing moves nothing.
   const [wereOther] = useState(() => compactJson(sent) !== compactJson(typed));

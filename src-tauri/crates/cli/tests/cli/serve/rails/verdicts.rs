@@ -52,6 +52,8 @@ fn app_that_reads_much() -> App {
          $rates = YAML.load_file(Rails.root.join('data', 'rates.yml'))
          $filters = Dir['data/filters/*']
          $is_closed = File.exist?('closed')
+         $has_news = File.size?('news')
+         ActiveSupport.on_load(:action_controller_base) { $has_controllers = true }
          SQLite3::Database.new('data/tides.db') { |db| $tide = db.get_first_value('SELECT metres FROM tides') }
          Rails.configuration.to_prepare do
            $reserved = Reserved::NAMES
@@ -67,7 +69,9 @@ fn app_that_reads_much() -> App {
          test('reserved') { assert_equal ['Sun'], $reserved }
          test('filters') { assert_empty $filters }
          test('open') { assert_not $is_closed }
-         test('tide') { assert_equal 2, $tide }",
+         test('tide') { assert_equal 2, $tide }
+         test('news') { assert_not $has_news }
+         test('lazy hook') { assert_not $has_controllers }",
     );
     app
 }
@@ -86,11 +90,12 @@ fn a_fork_gives_the_verdict_of_rails_whatever_has_changed() {
     let outcome = json!([edited["status"], edited["summary"]["example_count"], edited["boot_reason"]]);
     assert_eq!(outcome, json!(["passed", 3, null]));
 
-    let changes: [(&dyn Fn(), &str); 5] = [
+    let changes: [(&dyn Fn(), &str); 6] = [
         (&|| app.write("data/rates.yml", "euro: 2"), "data/rates.yml changed"),
         (&|| app.write("lib/reserved.txt", "Moon"), "lib/reserved.txt changed"),
         (&|| app.write("data/filters/red", ""), "data/filters/red was added"),
         (&|| app.write("closed", ""), "closed was added"),
+        (&|| app.write("news", "A comet"), "news was added"),
         (&|| drop(app.sql("data/tides.db", "UPDATE tides SET metres = 3")), "data/tides.db changed"),
     ];
     for (earlier_failures, (change, reason)) in changes.iter().enumerate() {
@@ -154,7 +159,7 @@ fn the_status_names_what_keeps_an_app_from_forking() {
         ("$revision = `echo 1`", "odd.rb:1 runs a command"),
         ("$catalogue = File.open('Rakefile')", "Rakefile> open"),
         ("require 'coverage'; Coverage.start", "coverage is measured"),
-        ("ActiveSupport.on_load(:action_view) { raise 'cloudy' }", "RuntimeError: cloudy"),
+        ("ActiveSupport.on_load(:action_controller_test_case) { raise 'cloudy' }", "RuntimeError: cloudy"),
     ] {
         app.write(ODD_INITIALIZER, initializer);
         let status = rails.status();

@@ -1,0 +1,35 @@
+//! Secrets that a server hands out in a result, such as the token of a login. They are masked where they stand and do
+//! not become known, since a model or a saved call must be able to pass them on.
+
+use std::sync::LazyLock;
+
+use aho_corasick::AhoCorasick;
+use memchr::memmem;
+
+use super::layers::{self, Hit, Piece, PieceKind};
+use crate::secrets::{self, Suspicion};
+
+const MEMBERS_OF_A_RESULT: [&str; 2] = ["content", "structuredContent"];
+/// A shorter value, or one with a space, is as likely to be data: a lexer's token, or a form's label.
+const SHORTEST: usize = 16;
+
+/// A quick look, which spares most records the search.
+pub(super) fn may_be_in(text: &str) -> bool {
+    static ENDS_OF_NAMES: LazyLock<AhoCorasick> = LazyLock::new(|| {
+        let words = ["oken", "OKEN", "ecret", "ECRET", "assword", "ASSWORD", "_key", "Key", "_KEY", "apikey"];
+        let ends = words.into_iter().flat_map(|word| [format!("{word}\""), format!("{word}\\")]);
+        AhoCorasick::new(ends).expect("the words are fixed")
+    });
+    memmem::find(text.as_bytes(), b"ontent\"").is_some() && ENDS_OF_NAMES.is_match(text)
+}
+
+pub(super) fn find(frame: &str) -> Vec<Hit> {
+    layers::search(frame, &|piece: Piece<'_>| {
+        let is_issued = piece.kind == PieceKind::Text
+            && piece.text.len() >= SHORTEST
+            && !piece.text.contains(' ')
+            && piece.is_under(&MEMBERS_OF_A_RESULT)
+            && secrets::suspicion(piece.member()) == Suspicion::Certain;
+        if is_issued { secrets::in_argument(piece.member(), piece.text) } else { Vec::new() }
+    })
+}
