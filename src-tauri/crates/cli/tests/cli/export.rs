@@ -14,7 +14,13 @@ fn after_failed_call(issue: &str) -> Merak {
 }
 
 fn report(merak: &Merak, format: &str) -> String {
-    merak.run(&["export", "last", "--filter", "is:error", "--format", format], &[]).ok().stdout
+    report_of(merak, "is:error", format)
+}
+
+/// With its commands for a POSIX shell, on Windows too.
+fn report_of(merak: &Merak, filter: &str, format: &str) -> String {
+    let mut export = merak.command(&["export", "last", "--filter", filter, "--format", format], &[]);
+    crate::support::Run::from(export.env("MERAK_SHELL", "sh").output().unwrap()).ok().stdout
 }
 
 #[test]
@@ -46,8 +52,7 @@ fn each_secret_in_the_command_of_a_server_that_is_not_saved_becomes_a_variable()
     let merak = Merak::new();
     let words = ["--api-key", KEY, "postgres://me:Hunter2Hunter2@main/shop", "postgres://me:Vega7Altair9@copy/shop"];
     merak.run(&["call", "postgres_query"], &node("fixtures/indiscreet-server.mjs", &words)).ok();
-    let export = ["export", "last", "--filter", "name:postgres_query", "--format", "markdown"];
-    let markdown = merak.run(&export, &[]).ok().stdout;
+    let markdown = report_of(&merak, "name:postgres_query", "markdown");
     let command = markdown.lines().find(|line| line.starts_with("merak call")).unwrap();
     for variable in ["SERVER_API_KEY", "SERVER_PASSWORD", "SERVER_PASSWORD_2"] {
         assert!(command.contains(&format!("\"${{{variable}:?}}\"")), "{command}");
