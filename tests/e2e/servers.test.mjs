@@ -130,6 +130,28 @@ windowTest(
   },
 );
 
+const trusted = { ...servers.faulty, env: { API_TOKEN: "made-up-4f9c2e71" }, repeatOnSave: ["ok"] };
+windowTest(
+  "consent to repeat a write lapses with the command, and not before",
+  { servers: { trusted } },
+  async (window) => {
+    const edit = async (change) => {
+      await choose(window, labelled("Actions for trusted"), "Edit…");
+      await change?.();
+      await window.click(".dialog footer button:not(.primary)", "Save");
+      await window.gone(".dialog");
+      return savedProfiles(window).trusted.repeatOnSave;
+    };
+    // The first save moves the secret into the store, and the second finds it there.
+    assert.deepEqual([await edit(), await edit()], [["ok"], ["ok"]]);
+    const addArgument = async () => {
+      await window.click(labelled("Add argument"));
+      await window.type(labelled("Argument 2"), "--production");
+    };
+    assert.equal(await edit(addArgument), undefined);
+  },
+);
+
 windowTest("a server that is added by a relative path keeps its folder", {}, async (window) => {
   const { command, args } = fixture("faulty-server.mjs");
   const add = (name, script) =>

@@ -67,8 +67,8 @@ impl Visit {
         let mut supported: BTreeSet<_> =
             handshake.supported_versions.into_iter().filter(|name| !is_legacy(name)).collect();
         supported.insert(handshake.revision);
-        // Some servers cannot run twice at once. One at a URL takes further clients, and may have been started by this one.
-        if self.server.profile.url.is_none() {
+        // Some servers take one client at a time. But a process that Merak has started for a URL would end with this one.
+        if !(self.server.profile.url.is_some() && self.server.profile.has_command()) {
             self.connection.disconnect().await;
         }
         for &revision in Revision::ALL.iter().rev().filter(|revision| !revision.is_modern()) {

@@ -225,6 +225,8 @@ impl Pairing {
             }
             // A stray line's row already says what its finding says.
             Some(status) if row.kind == RowKind::Stray => row.status = status,
+            // A host may leave a stream as soon as it has its reply.
+            Some(RowStatus::Cancelled) if row.reply.is_some() => {}
             Some(status) if status > row.status => settle(row, record, status, short(&note.message)),
             _ => {}
         }

@@ -174,7 +174,10 @@ fn a_restart_or_a_disconnection_stops_the_calls_and_fails_none() {
         let saved = bench.ask("saved_calls", json!({}));
         saved.as_array().unwrap().iter().map(|saved| saved["verdict"]["state"].clone()).collect::<Vec<_>>()
     };
-    for (round, interruption) in ["server_connect", "server_disconnect"].into_iter().enumerate() {
+    for (round, interruption) in ["server_disconnect", "server_connect"].into_iter().enumerate() {
+        if round > 0 {
+            bench.ask("server_connect", json!({ "server": "a" }));
+        }
         eventually("it is connected", || bench.server("a")["state"] == "connected");
         bench.ask("saved_run", json!({ "server": "a" }));
         eventually("the first call is out", || bench.rows("method:tools/call").len() > round);

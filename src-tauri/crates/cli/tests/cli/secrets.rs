@@ -237,7 +237,9 @@ fn a_token_that_a_result_hands_out_is_printed_and_not_recorded() {
     assert_eq!(merak.files_holding(CORE), [""; 0]);
     let recorded = merak.raw("name:login");
     assert!(
-        ["[masked:access_token]", "page-0123456789-abcdef", "IDENTIFIER"].iter().all(|kept| recorded.contains(kept))
+        ["[masked:access_token]", "page-0123456789-abcdef", "STRING_LITERAL_DOUBLE", "0x52908400"]
+            .iter()
+            .all(|kept| recorded.contains(kept))
     );
 }
 

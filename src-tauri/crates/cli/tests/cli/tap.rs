@@ -163,6 +163,15 @@ fn a_host_that_hangs_up_has_cancelled_its_call_and_the_reply_was_not_tested() {
 }
 
 #[test]
+fn a_host_that_leaves_a_stream_after_its_reply_has_cancelled_nothing() {
+    let (merak, server) = (Merak::new(), HttpServer::start("turning-away-http.mjs", &["lingers", "tools/call"]));
+    let tap = UrlTap::start(&merak, &server);
+    Merak::new().run(&["call", "ok", "--url", &tap.1], &[]).ok();
+    eventually("the tap has seen it leave", || merak.raw("").contains("closed the request's connection"));
+    assert_eq!(merak.rows("method:tools/call is:ok fine").len(), 1);
+}
+
+#[test]
 fn a_replay_declares_what_the_tapped_host_did_and_so_is_offered_the_same_tools() {
     let merak = Merak::new();
     host(&merak, &json!([]), &as_server(&["tap"], &everything()));

@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use indexmap::IndexMap;
 use merak_base::{Failure, Result};
 use merak_model::{Answer, Part};
 use merak_wire::ServerId;
@@ -20,6 +21,9 @@ pub struct Conversation {
     pub settings: ChatSettings,
     /// The tools that may write and that the user has allowed for this chat.
     pub allowed_tools: Vec<ToolRef>,
+    /// For each server, a digest of what it was started as when those were allowed.
+    #[serde(default)]
+    pub targets: IndexMap<ServerId, String>,
     pub turns: Vec<Turn>,
 }
 
@@ -191,6 +195,13 @@ impl CallStatus {
 }
 
 impl Conversation {
+    /// What was allowed on a test's copy is not allowed once the server is another program or has another URL.
+    pub fn note_target(&mut self, server: &ServerId, digest: String) {
+        if self.targets.insert(server.clone(), digest.clone()) != Some(digest) {
+            self.allowed_tools.retain(|allowed| allowed.server != *server);
+        }
+    }
+
     pub fn say(&mut self, text: &str) {
         self.turns.push(Turn::User { content: vec![Part::text(text)], from_app_of: None });
     }

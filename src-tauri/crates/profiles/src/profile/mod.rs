@@ -24,6 +24,7 @@ use merak_base::process::Program;
 use merak_base::{Failure, Result, parse_url};
 use merak_wire::Revision;
 use serde::{Deserialize, Deserializer, Serialize};
+use sha2::{Digest, Sha256};
 use ts_rs::TS;
 
 pub use self::client_options::{Capability, ClientOptions, Root, SKILLS_EXTENSION};
@@ -156,6 +157,13 @@ impl Profile {
             self.cwd = std::env::current_dir().ok().map(|folder| folder.display().to_string());
         }
         self
+    }
+
+    /// It changes when the profile starts or reaches something else.
+    pub fn target_digest(&self) -> String {
+        let Self { command, args, env, cwd, url, headers, .. } = self;
+        let digest = Sha256::digest(format!("{command:?} {args:?} {env:?} {cwd:?} {url:?} {headers:?}"));
+        format!("{digest:x}")[..16].into()
     }
 
     /// The server's process.

@@ -10,8 +10,6 @@ use super::layers::{self, Hit, Piece, PieceKind};
 use crate::secrets::{self, Suspicion};
 
 const MEMBERS_OF_A_RESULT: [&str; 2] = ["content", "structuredContent"];
-/// A shorter value, or one with a space, is as likely to be data: a lexer's token, or a form's label.
-const SHORTEST: usize = 16;
 
 /// A quick look, which spares most records the search.
 pub(super) fn may_be_in(text: &str) -> bool {
@@ -26,10 +24,16 @@ pub(super) fn may_be_in(text: &str) -> bool {
 pub(super) fn find(frame: &str) -> Vec<Hit> {
     layers::search(frame, &|piece: Piece<'_>| {
         let is_issued = piece.kind == PieceKind::Text
-            && piece.text.len() >= SHORTEST
-            && !piece.text.contains(' ')
             && piece.is_under(&MEMBERS_OF_A_RESULT)
-            && secrets::suspicion(piece.member()) == Suspicion::Certain;
+            && secrets::suspicion(piece.member()) == Suspicion::Certain
+            && looks_made_up(piece.text);
         if is_issued { secrets::in_argument(piece.member(), piece.text) } else { Vec::new() }
     })
+}
+
+/// A lexer, a design system and a blockchain have their tokens too, and those are data.
+fn looks_made_up(value: &str) -> bool {
+    let is_uuid = value.split('-').map(str::len).eq([8, 4, 4, 4, 12]);
+    let has_random_run = value.split(|character: char| !character.is_ascii_alphanumeric()).any(secrets::is_key_like);
+    (is_uuid || has_random_run) && !value.starts_with("0x") && !value.contains(' ')
 }

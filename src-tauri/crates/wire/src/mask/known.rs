@@ -67,13 +67,20 @@ pub(super) enum Origin {
     Typed,
 }
 
-struct Sought {
+pub(super) struct Sought {
     name: String,
     origin: Origin,
     distinctness: Distinctness,
     /// The names that it is known to travel under.
     labels: Vec<String>,
     is_servers_word: AtomicBool,
+}
+
+impl Clone for Sought {
+    fn clone(&self) -> Self {
+        let is_servers_word = self.is_servers_word.load(Ordering::Relaxed).into();
+        Self { name: self.name.clone(), labels: self.labels.clone(), is_servers_word, ..*self }
+    }
 }
 
 impl KnownSecrets {
@@ -128,15 +135,18 @@ impl KnownSecrets {
         self.add_label(text, name);
     }
 
-    /// Each text that is looked for, with its name and origin.
-    pub fn sought(&self) -> Vec<(String, String, Origin)> {
-        self.sought.iter().map(|(text, sought)| (text.clone(), sought.name.clone(), sought.origin)).collect()
+    /// Each text that is looked for, and how.
+    pub fn sought(&self) -> Vec<(String, Sought)> {
+        self.sought.iter().map(|(text, sought)| (text.clone(), sought.clone())).collect()
     }
 
-    pub fn also_seek(&mut self, mut others: Vec<(String, String, Origin)>) {
-        others.retain(|(text, ..)| !self.sought.contains_key(text));
-        others.iter().for_each(|(text, name, origin)| self.seek(text, name, *origin, false));
-        if !others.is_empty() {
+    pub fn also_seek(&mut self, others: Vec<(String, Sought)>) {
+        let before = self.sought.len();
+        for (text, other) in others {
+            let is_servers_word = other.is_servers_word.load(Ordering::Relaxed);
+            self.sought.entry(text).or_insert(other).is_servers_word.fetch_or(is_servers_word, Ordering::Relaxed);
+        }
+        if self.sought.len() > before {
             self.rebuild();
         }
     }

@@ -49,7 +49,6 @@ impl Chats {
             let Some(open) = chats.open.lock().clone() else { return };
             match *event {
                 ServerEvent::Listed(server) => open.take_in_server(server),
-                ServerEvent::Retargeted(server) => open.disallow_all_of(server),
                 ServerEvent::Disconnecting(server) | ServerEvent::Removed(server)
                     if open.settings().servers.contains(server) =>
                 {

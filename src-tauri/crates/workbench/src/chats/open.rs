@@ -24,7 +24,7 @@ use ts_rs::TS;
 
 use crate::changes::Topic;
 use crate::models::Models;
-use crate::servers::{Connections, Servers};
+use crate::servers::{Connections, OpenConnection, Servers};
 use crate::shared::Shared;
 
 /// An app that sends a message each time that it is shown must not keep a paid model busy for ever.
@@ -115,11 +115,6 @@ impl OpenChat {
 
     pub fn disallow(self: &Arc<Self>, tool: &ToolRef) {
         self.edit(|conversation| conversation.allowed_tools.retain(|allowed| allowed != tool));
-    }
-
-    /// The profile now starts or reaches something else, which the user has allowed nothing.
-    pub(super) fn disallow_all_of(self: &Arc<Self>, server: &ServerId) {
-        self.edit(|conversation| conversation.allowed_tools.retain(|allowed| allowed.server != *server));
     }
 
     /// A chat that has not begun takes in each server that connects, unless the user has chosen its servers.
@@ -314,7 +309,11 @@ struct Host(Arc<OpenChat>);
 impl ChatHost for Host {
     async fn servers(&self) -> Vec<ChatServer> {
         let open = self.0.settings().servers.into_iter().filter_map(|id| self.0.around.connections.find(&id));
-        open.map(|open| ChatServer { id: open.server.id, name: open.server.name, connection: open.connection })
+        let note_target = |open: &OpenConnection| {
+            self.0.chat.conversation.lock().note_target(&open.server.id, open.server.profile.target_digest());
+        };
+        open.inspect(note_target)
+            .map(|open| ChatServer { id: open.server.id, name: open.server.name, connection: open.connection })
             .collect()
     }
 

@@ -81,8 +81,6 @@ pub enum ServerEvent<'a> {
     Starting(&'a Server),
     /// It is connected, and its lists have come.
     Listed(&'a ServerId),
-    /// Its profile has been saved with another command, environment or URL.
-    Retargeted(&'a ServerId),
     /// The user is about to disconnect it, which also ends every test of it.
     Disconnecting(&'a ServerId),
     /// Its connection is closed for good.

@@ -256,18 +256,21 @@ impl Servers {
     }
 
     /// Without an id, the server is a new one. `secret` names variables and headers to keep out of the file.
-    pub fn save(&self, id: Option<ServerId>, name: String, profile: Profile, secret: &[String]) -> Result<ServerId> {
-        let (id, profile) = (id.unwrap_or_else(ServerId::random), profile.anchored_here());
-        let earlier = self.get(&id).ok();
+    pub fn save(
+        &self,
+        id: Option<ServerId>,
+        name: String,
+        mut profile: Profile,
+        secret: &[String],
+    ) -> Result<ServerId> {
+        let id = id.unwrap_or_else(ServerId::random);
+        // Consent to write was given for what the profile named then, which may have been a test's copy.
+        if self.get(&id).is_ok_and(|earlier| earlier.profile.target_digest() != profile.target_digest()) {
+            profile.repeat_on_save.clear();
+        }
+        let profile = profile.anchored_here();
         self.note_saving(self.profiles().save(Server { id: id.clone(), name: name.clone(), profile }, secret)?);
         self.unsaved.lock().shift_remove(&id);
-        // Consent to write was given for what the profile named then, which may have been a test's copy.
-        if let Some(earlier) = earlier
-            && !has_same_target(&earlier.profile, &self.get(&id)?.profile)
-        {
-            self.edit_profile(&id, |profile| profile.repeat_on_save.clear())?;
-            self.connections.announce(&ServerEvent::Retargeted(&id));
-        }
         // The timeline's filter goes by the name in a capture, so a new name begins a new capture.
         if let Some(renamed) = self.connections.find(&id).filter(|open| open.server.name != name) {
             let was_running = renamed.connection.status().state == ConnectionState::Connected;
@@ -317,8 +320,4 @@ impl Servers {
         self.shared.changes.mark(Topic::Calls);
         removed
     }
-}
-
-fn has_same_target(one: &Profile, other: &Profile) -> bool {
-    (&one.command, &one.args, &one.env, &one.url) == (&other.command, &other.args, &other.env, &other.url)
 }

@@ -53,7 +53,6 @@ fn app_that_reads_much() -> App {
          $filters = Dir['data/filters/*']
          $is_closed = File.exist?('closed')
          $has_news = File.size?('news')
-         ActiveSupport.on_load(:action_controller_base) { $has_controllers = true }
          SQLite3::Database.new('data/tides.db') { |db| $tide = db.get_first_value('SELECT metres FROM tides') }
          Rails.configuration.to_prepare do
            $reserved = Reserved::NAMES
@@ -70,8 +69,7 @@ fn app_that_reads_much() -> App {
          test('filters') { assert_empty $filters }
          test('open') { assert_not $is_closed }
          test('tide') { assert_equal 2, $tide }
-         test('news') { assert_not $has_news }
-         test('lazy hook') { assert_not $has_controllers }",
+         test('news') { assert_not $has_news }",
     );
     app
 }
@@ -95,7 +93,7 @@ fn a_fork_gives_the_verdict_of_rails_whatever_has_changed() {
         (&|| app.write("lib/reserved.txt", "Moon"), "lib/reserved.txt changed"),
         (&|| app.write("data/filters/red", ""), "data/filters/red was added"),
         (&|| app.write("closed", ""), "closed was added"),
-        (&|| app.write("news", "A comet"), "news was added"),
+        (&|| app.write("news", "A comet"), "news changed"),
         (&|| drop(app.sql("data/tides.db", "UPDATE tides SET metres = 3")), "data/tides.db changed"),
     ];
     for (earlier_failures, (change, reason)) in changes.iter().enumerate() {
@@ -104,6 +102,15 @@ fn a_fork_gives_the_verdict_of_rails_whatever_has_changed() {
         let outcome = json!([run["summary"]["failure_count"], run["execution_mode"], run["boot_reason"]]);
         assert_eq!(outcome, json!([earlier_failures + 1, "fork", reason]));
     }
+}
+
+#[test]
+fn a_hook_of_the_app_waits_for_a_test_that_uses_its_framework() {
+    let app = App::new();
+    app.write(ODD_INITIALIZER, "ActiveSupport.on_load(:action_controller_base) { $has_controllers = true }");
+    app.minitest("test('it') { assert $has_controllers }");
+    let run = compare(&app, &app.serve(), "test/scratch_test.rb");
+    assert_eq!(json!([run["status"], run["execution_mode"]]), json!(["failed", "fork"]), "{run}");
 }
 
 #[test]
