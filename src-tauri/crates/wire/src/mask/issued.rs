@@ -3,7 +3,7 @@
 
 use std::sync::LazyLock;
 
-use aho_corasick::AhoCorasick;
+use aho_corasick::{AhoCorasick, Match, MatchKind};
 use memchr::memmem;
 
 use super::layers::{self, Hit, Piece, PieceKind};
@@ -13,12 +13,13 @@ const MEMBERS_OF_A_RESULT: [&str; 2] = ["content", "structuredContent"];
 
 /// A quick look, which spares most records the search.
 pub(super) fn may_be_in(text: &str) -> bool {
+    // Few words and this kind of match get the vectorised searcher, which is a hundred times as fast.
     static ENDS_OF_NAMES: LazyLock<AhoCorasick> = LazyLock::new(|| {
         let words = ["oken", "OKEN", "ecret", "ECRET", "assword", "ASSWORD", "_key", "Key", "_KEY", "apikey"];
-        let ends = words.into_iter().flat_map(|word| [format!("{word}\""), format!("{word}\\")]);
-        AhoCorasick::new(ends).expect("the words are fixed")
+        AhoCorasick::builder().match_kind(MatchKind::LeftmostFirst).build(words).expect("the words are fixed")
     });
-    memmem::find(text.as_bytes(), b"ontent\"").is_some() && ENDS_OF_NAMES.is_match(text)
+    let ends_a_string = |word: Match| text[word.end()..].starts_with(['"', '\\']);
+    memmem::find(text.as_bytes(), b"ontent\"").is_some() && ENDS_OF_NAMES.find_iter(text).any(ends_a_string)
 }
 
 pub(super) fn find(frame: &str) -> Vec<Hit> {
