@@ -8,6 +8,7 @@ use super::Project;
 
 const FIND_BY: &str = "(send (send $_ :where $...) :first)";
 const UPDATE: &str = "(send $_ :update_attributes $...)";
+const WARN: &str = "(send nil :warn ...)";
 
 /// Each case is a source, a pattern, a replacement and what to expect.
 fn rewrite_each(cases: &[[&str; 4]]) -> Vec<Value> {
@@ -29,7 +30,23 @@ fn a_match_that_would_lose_something_is_skipped_with_the_reason() {
         ["a.b(1)", "(send $_ $...)", r"\1.call(\2)", "drop the name"],
         ["fetch_all { |row| row.id }", "(send nil :fetch_all)", r"Array(\0)", "lose its block"],
         ["all { 1 }", "(send nil :all)", "a + b.size - 1", "lose its block"],
+        ["fetch_all do |row| row.id end", "(send nil :fetch_all)", r"await \0", "lose its block"],
+        // Holes
+        ["audit(u)\nupdate_attributes(a: 1)", "(send $?_ :update_attributes $...)", r"\1.update(\2)", "no receiver"],
+        ["ok or warn 1\npay", WARN, "", "take its place"],
+        ["x = warn(1)\npay", WARN, " ", "take its place"],
+        ["f 1, warn(1)\npay", WARN, "", "take its place"],
+        ["if warn(1)\n  pay\nend", WARN, "", "take its place"],
+        ["a ? b : warn(1)\npay", WARN, "", "take its place"],
+        ["a rescue warn(1)\npay", WARN, "", "take its place"],
+        ["def a\n  warn(1) rescue nil\n  pay\nend", WARN, "", "take its place"],
+        ["f(x: warn(1))", WARN, "", "take its place"],
+        ["f(1..warn(2))", WARN, "", "take its place"],
+        ["def a = warn(1)\npay", WARN, "", "take its place"],
+        ["pay\nwarn(1).size", WARN, "", "take its place"],
         // Comments
+        ["validates :x, old: 1, presence: true", "(pair (sym :old) $_)", r"new: \1 # was old", "swallow the rest"],
+        ["execute(<<~SQL) if ok\n  a\nSQL\n", "(send nil :execute $_)", r"run(\1) # later", "swallow the rest"],
         ["u.update_attributes( # why\n  a: 1\n)", UPDATE, r"\1.update(\2)", "comment `# why`"],
         ["u.update_attributes(\n  a: 1 # why\n)", UPDATE, r"\1.update(\2)", "comment `# why`"],
         ["u # why\n  .update_attributes(a: 1)", UPDATE, r"\1.update(\2)", "comment `# why`"],
@@ -52,6 +69,9 @@ fn a_match_that_would_lose_something_is_skipped_with_the_reason() {
         ["%w[a b]", "(array $_ $_)", r"f(\1, \2)", "`a` would mean something else"],
         ["%i[a b]", "(array $...)", r"Set[\1]", "`a` would mean something else"],
         ["{ a: 1 }", "(pair $_ $_)", r"\1 => \2", "`a` would mean something else"],
+        ["{ id: params[:id] }", "(pair $_ $_)", r"\1 => \2", "`id` would mean something else"],
+        [r#"h["content-type"]"#, "(send $_ :[] (str $_))", r"\1[:\2]", "only the start"],
+        [r#"{ "data-id": 1 }"#, "(pair (sym $_) $_)", r":\1 => \2", "only the start"],
         ["'#{a}'", "(str $_)", r#""\1""#, "would mean something else"],
         [r"'a\n'", "(str $_)", r#""\1""#, "would mean something else"],
     ];
@@ -71,6 +91,15 @@ fn what_is_named_or_kept_is_no_loss() {
         ["f(1, 2)", "[(send nil :f) (send nil _ $...)]", r"g(\1)", "g(1, 2)"],
         ["def a() = 1", "(def :a _ $_)", r"def b = \1", "def b = 1"],
         ["a.collect { 1 }", "(send $_ :collect)", r"\1.map", "a.map { 1 }"],
+        ["all do 1 end", "(send nil :all)", r"rows = self.\0", "rows = self.all do 1 end"],
+        ["[\n  a,\n  warn(1) # why\n]", WARN, "", "[\n  a,\n   # why\n]"],
+        ["f(a: 1, old: 2)", "(pair (sym :old) _)", "", "f(a: 1, )"],
+        ["warn 1\npay", WARN, "", "\npay"],
+        ["def a\n  warn 1\nrescue\n  warn 2\nend", WARN, "", "def a\n  \nrescue\n  \nend"],
+        ["if a\n  warn 1\nelsif b\n  warn 2\nend", WARN, "", "if a\n  \nelsif b\n  \nend"],
+        ["a { warn 1 }; f(1, warn(2))", WARN, "", "a {  }; f(1, )"],
+        [r#"h["id"]"#, "(send $_ :[] (str $_))", r"\1[:\2]", "h[:id]"],
+        [r#"h["a-b"]"#, "(send $_ :[] (str $_))", r#"\1[:"\2"]"#, r#"h[:"a-b"]"#],
         ["-> { 1 }", "(send nil :lambda)", "proc", "proc { 1 }"],
         ["u.update_attributes(a: 1, # why\n b: 2) # so", UPDATE, r"\1.update(\2)", "u.update(a: 1, # why\n b: 2) # so"],
         ["def a\n  1 # why\nend", "def", "def a\n  2 # why\nend", "def a\n  2 # why\nend"],

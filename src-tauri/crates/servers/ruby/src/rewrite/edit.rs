@@ -26,6 +26,22 @@ impl Edit {
         matches!(self.pieces[..], [Piece::Source(span)] if span == self.span)
     }
 
+    pub fn is_blank(&self) -> bool {
+        self.quoted().all(Span::is_empty) && self.written().all(|text| text.trim_ascii().is_empty())
+    }
+
+    /// Each piece, with its place in [`Self::text`].
+    pub fn placed_pieces(&self) -> impl Iterator<Item = (&Piece, Span)> {
+        self.pieces.iter().scan(0, |end, piece| {
+            let start = *end;
+            *end += match piece {
+                Piece::Text(text) => text.len(),
+                Piece::Source(span) => span.range().len(),
+            };
+            Some((piece, Span { start, end: *end }))
+        })
+    }
+
     /// The parts of the source that it keeps.
     pub fn quoted(&self) -> impl Iterator<Item = Span> {
         self.pieces.iter().filter_map(|piece| match piece {

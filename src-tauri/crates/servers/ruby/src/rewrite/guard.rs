@@ -3,14 +3,16 @@
 use std::collections::{HashMap, HashSet};
 
 use super::literals::LiteralParts;
+use super::removals::Removable;
 use super::{Edit, Piece};
 use crate::Result;
 use crate::pattern::Match;
-use crate::tree::{Node, Span, Tree};
+use crate::tree::{self, Node, Span, Tree};
 
 pub struct Guard<'t> {
     tree: &'t Tree<'t>,
     literal_parts: LiteralParts<'t>,
+    removable: Removable,
     /// The literal block of each call that has one, by the call's span.
     blocks: HashMap<Span, &'t Node>,
     /// Where each `elsif` begins. Its node starts with the keyword, which belongs to the `if` around it.
@@ -25,12 +27,17 @@ impl<'t> Guard<'t> {
             elsif_starts.extend((node.kind == "if" && is_elsif(tree.text(node.span))).then_some(node.span.start));
             true
         });
-        Self { tree, literal_parts: LiteralParts::of(tree), blocks, elsif_starts }
+        Self { tree, literal_parts: LiteralParts::of(tree), removable: Removable::of(tree), blocks, elsif_starts }
     }
 
     /// `edits` are all those of one match. The error says why they are not made.
     pub fn admit(&self, found: &Match, mut edits: Vec<Edit>) -> Result<Vec<Edit>> {
         let kept: Vec<_> = edits.iter().flat_map(Edit::quoted).collect();
+        let refilled: Vec<_> = edits
+            .iter()
+            .filter(|edit| edit.written().next().is_some() && !edit.is_blank())
+            .map(|edit| edit.span)
+            .collect();
         for edit in edits.iter_mut().filter(|edit| !edit.changes_nothing()) {
             let is_dropped = |span: Span| edit.span.contains(span) && !kept.iter().any(|kept| kept.contains(span));
             if let Some(node) = found.unnamed.iter().find(|node| node.span != edit.span && is_dropped(node.span)) {
@@ -48,6 +55,9 @@ impl<'t> Guard<'t> {
             self.check_block(edit)?;
             self.check_elsif(edit)?;
             self.check_rest_of_line(edit)?;
+            if !refilled.contains(&edit.span) {
+                self.removable.check(edit)?;
+            }
         }
         Ok(edits)
     }
@@ -71,7 +81,10 @@ impl<'t> Guard<'t> {
         let empty_block: &[u8] = if self.tree.text(block.span).ends_with(b"}") { b" {}" } else { b" do end" };
         let with_block = [&call[..], empty_block].concat();
         let takes_block = match Tree::parse(&with_block) {
-            Ok(parsed) => after_call.is_some() || parsed.root.is_some_and(|root| is_block(&root)),
+            Ok(parsed) => match edit.placed_pieces().find(|(piece, _)| is_whole_call(piece)) {
+                Some((_, place)) => has_block_for_call_at(&parsed, place),
+                None => parsed.root.is_some_and(|root| is_block(&root)),
+            },
             // Without its body a heredoc does not parse.
             Err(_) => !self.tree.heredocs_opened_in(edit.span).is_empty(),
         };
@@ -97,14 +110,22 @@ impl<'t> Guard<'t> {
             return Ok(());
         }
         let next = self.tree.source[edit.span.end..].iter().find(|byte| !b" \t\r".contains(byte));
-        let text = edit.text(self.tree);
-        let whole = Span { start: 0, end: text.len() };
-        let ends_in_comment = |parsed: Tree| parsed.comments_in(whole).last().is_some_and(|last| last.end == whole.end);
-        if next.is_some_and(|byte| !b"\n#".contains(byte)) && Tree::parse(&text).is_ok_and(ends_in_comment) {
+        if next.is_some_and(|byte| !b"\n#".contains(byte)) && tree::ends_in_comment(&edit.text(self.tree)) {
             return Err("the replacement's comment would swallow the rest of the line".into());
         }
         Ok(())
     }
+}
+
+/// Whether the block that ends the code belongs to the call that is written at `place`, and not to one before it.
+fn has_block_for_call_at(code: &Tree, place: Span) -> bool {
+    let mut has_block = false;
+    code.walk(&mut |node| {
+        let call = node.node_at(0).filter(|_| is_block(node) && node.span.end == code.source.len());
+        has_block |= call.is_some_and(|call| place.range().contains(&call.selector.unwrap_or(call.span).start));
+        !has_block
+    });
+    has_block
 }
 
 fn is_block(node: &Node) -> bool {

@@ -98,32 +98,57 @@ impl<'t> LiteralParts<'t> {
     pub fn check_moved(&self, tree: &Tree, edit: &Edit) -> Result<()> {
         let leaves_literal =
             |part: &Part, quoted: Span| part.role != Role::Adjacent && !quoted.contains(part.parent.span);
-        let moved = edit.quoted().filter(|quoted| *quoted != edit.span);
-        let moved = moved.flat_map(|quoted| self.inside(quoted).filter(move |part| leaves_literal(part, quoted)));
-        let moved: Vec<_> = moved.map(|part| part.node).collect();
-        if moved.is_empty() {
-            return Ok(());
+        let mut moved = Vec::new();
+        for (piece, place) in edit.placed_pieces() {
+            let Piece::Source(quoted) = *piece else { continue };
+            let parts = self.inside(quoted).filter(|part| quoted != edit.span && leaves_literal(part, quoted));
+            let new_offset = |offset: usize| offset - quoted.start + place.start;
+            moved.extend(
+                parts.map(|part| {
+                    (part.node, Span { start: new_offset(part.span.start), end: new_offset(part.span.end) })
+                }),
+            );
         }
         let text = edit.text(tree);
+        // Where the template writes `:\1`.
+        let after_colon: Vec<_> =
+            edit.placed_pieces().map(|(_, place)| place).filter(|place| text[..place.start].ends_with(b":")).collect();
+        if moved.is_empty() && after_colon.is_empty() {
+            return Ok(());
+        }
         // Pairs are code only within a hash.
         let in_hash = [b"{", &text[..], b"}"].concat();
         let replacement = Tree::parse(&text).or_else(|_| Tree::parse(&in_hash));
         let mut nodes = Vec::new();
         if let Ok(replacement) = &replacement {
+            let opening = usize::from(replacement.source.len() > text.len());
             replacement.walk(&mut |node| {
-                nodes.push(node);
+                let written = if let [Child::Text(_, written)] = node.children[..] { written } else { node.span };
+                nodes.push((node, Span { start: written.start.saturating_sub(opening), end: written.end - opening }));
                 true
             });
         }
-        let values = nodes.iter().filter_map(|node| value_of(node)).collect::<Vec<_>>().concat();
-        let survives = |part: &Node| match value_of(part) {
-            Some(value) => memchr::memmem::find(&values, value).is_some(),
-            None => nodes.contains(&part),
+        let mut literals: Vec<_> = nodes.iter().filter_map(|(node, span)| Some((*span, value_of(node)?))).collect();
+        literals.sort_by_key(|(span, _)| span.start);
+        let survives = |part: &Node, place: Span| match value_of(part) {
+            Some(value) => {
+                let later = &literals[literals.partition_point(|(span, _)| span.end <= place.start)..];
+                let there = later.iter().take_while(|(span, _)| span.start < place.end);
+                let values = there.map(|(_, value)| *value).collect::<Vec<_>>().concat();
+                memchr::memmem::find(&values, value).is_some()
+            }
+            None => nodes.iter().any(|(node, _)| *node == part),
         };
-        match moved.into_iter().find(|part| !survives(part)) {
-            Some(part) => Err(format!("`{}` would mean something else outside its literal", tree.excerpt(part.span))),
-            None => Ok(()),
+        if let Some((part, _)) = moved.into_iter().find(|(part, place)| !survives(part, *place)) {
+            return Err(format!("`{}` would mean something else outside its literal", tree.excerpt(part.span)));
         }
+        let is_cut = |place: &Span| {
+            nodes.iter().any(|(node, span)| node.kind == "sym" && span.start + 1 == place.start && span.end < place.end)
+        };
+        if after_colon.iter().any(is_cut) {
+            return Err(r#"only the start of a capture would become a symbol; write :"\1""#.into());
+        }
+        Ok(())
     }
 
     fn inside(&self, span: Span) -> impl Iterator<Item = &Part<'t>> {

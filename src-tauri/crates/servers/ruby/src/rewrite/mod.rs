@@ -4,6 +4,7 @@ mod diff;
 mod edit;
 mod guard;
 mod literals;
+mod removals;
 mod shorthand;
 mod splice;
 mod template;

@@ -49,6 +49,14 @@ impl Template {
     }
 
     pub fn fill(&self, found: &Match, encoding: &SourceEncoding) -> Result<Vec<Piece>> {
+        for neighbours in self.0.windows(2) {
+            if let [Part::Capture(slot), Part::Text(next)] = neighbours
+                && needs_receiver(next)
+                && piece_of(found.captures[*slot])?.is_empty()
+            {
+                return Err(format!("capture {} is absent, so `{next}` would have no receiver", slot + 1));
+            }
+        }
         let pieces = self.0.iter().map(|part| match part {
             Part::Text(text) => Ok(vec![Piece::Text(encoding.encode(text)?)]),
             Part::Whole => Ok(vec![Piece::Source(found.node.span)]),
@@ -56,6 +64,11 @@ impl Template {
         });
         Ok(pieces.collect::<Result<Vec<_>>>()?.concat())
     }
+}
+
+/// Such text would join the line before it, or be read as an array.
+fn needs_receiver(text: &str) -> bool {
+    (text.starts_with(['.', '[']) && !text.starts_with("..")) || text.starts_with("&.")
 }
 
 /// A value as it is written in the source. A symbol is its bare name.

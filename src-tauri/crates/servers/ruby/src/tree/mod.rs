@@ -141,6 +141,11 @@ pub fn check_as_file(source: &[u8]) -> Result<()> {
     first_error(&ruby_prism::parse(source))
 }
 
+/// Holds for a piece of code that does not parse by itself too.
+pub fn ends_in_comment(code: &[u8]) -> bool {
+    ruby_prism::parse(code).comments().any(|comment| Span::from(comment.location()).end == code.len())
+}
+
 pub fn too_large() -> String {
     format!("it is larger than the limit of {} MiB", MAX_SOURCE_BYTES >> 20)
 }
