@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 
 use crate::support::{HttpServer, Merak, Run};
 
+mod changes;
 mod faults;
 mod secrecy;
 
@@ -121,6 +122,23 @@ fn the_client_authenticates_as_the_registration_and_the_metadata_say() {
         };
         assert_eq!(at(&seen, "/token").iter().map(shape).collect::<Vec<_>>(), [(has_header, has_field); 2]);
     }
+}
+
+#[test]
+fn a_server_that_offers_basic_and_refuses_it_as_the_first_python_sdk_does_is_signed_in_to() {
+    let methods = ["client_secret_post", "client_secret_basic"];
+    let (merak, server) = signed_in(json!({ "methods": methods, "brokenMethod": "client_secret_basic" }));
+    merak.run(&["call", "read"], &server.target()).ok();
+}
+
+#[test]
+fn an_issuer_that_is_named_with_a_slash_too_many_is_used_only_when_the_profile_says_so() {
+    let (merak, server) = (Merak::new(), start(json!({})));
+    let issuer = with_browser(&Merak::new(), &["login", "--json"], &server).ok().json()["issuer"].take();
+    let issuer = issuer.as_str().unwrap();
+    set(&server, json!({ "resource": { "authorization_servers": [format!("{issuer}/")] } }));
+    with_browser(&merak, &["login"], &server).exits(3).says(&format!("--issuer {issuer}"));
+    with_browser(&merak, &["call", "read", "--issuer", issuer], &server).ok();
 }
 
 #[test]

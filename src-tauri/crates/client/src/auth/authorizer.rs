@@ -88,7 +88,7 @@ impl Authorizer {
             known.clone_from(&grant.tokens.access_token);
             self.steps.journal.learn_secrets(grant.secrets().map(|(name, value)| (name.into(), value.clone())));
         }
-        (grant.suits(&self.profile.oauth) && !self.steps.wants_fresh()).then_some(grant)
+        (grant.serves(&self.profile.oauth) && !self.steps.wants_fresh()).then_some(grant)
     }
 
     pub fn token(&self) -> Option<String> {
@@ -140,7 +140,7 @@ impl Authorizer {
         let continues = std::mem::replace(&mut attempts.has_run, true);
         let flow = async {
             let requests = SignInRequests::new(&self.steps, &self.profile, challenge.peer, Some(challenge.seq))?;
-            Flow { requests, server: &self.server, options: &self.profile.oauth, challenge }.run(attempts).await
+            Flow { requests, server: &self.server, challenge }.run(attempts).await
         };
         let outcome = self.steps.run_flow(continues, Box::pin(flow)).await;
         *last_failure = outcome.clone().err().filter(|_| attempts.may_ask);
@@ -151,11 +151,13 @@ impl Authorizer {
 
 impl SignInSteps {
     /// Forgets the tokens and the registration, then revokes the tokens. False means that there were none.
-    pub async fn sign_out(&self, profile: &Profile) -> Result<bool> {
+    pub async fn sign_out(self: &Arc<Self>, profile: &Profile) -> Result<bool> {
         let no_url = || Failure::usage("Only a server with a URL has a sign-in");
         let server = parse_url(profile.url.as_deref().ok_or_else(no_url)?)?;
+        let turn = self.grants.take_turn().await?;
         let grant = self.grants.get(&server)?;
         self.grants.forget(&server)?;
+        drop(turn);
         let Some(mut grant) = grant else { return Ok(false) };
         self.journal.learn_secrets(grant.secrets().map(|(name, value)| (name.into(), value.clone())));
         // A failure is among the steps. The user is signed out here all the same.

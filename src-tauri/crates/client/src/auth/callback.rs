@@ -71,16 +71,17 @@ fn page(text: &str) -> String {
 }
 
 /// The address to send the browser to, if the authorization server is fit for it.
-pub(super) fn authorization_endpoint(requests: &SignInRequests<'_>, authority: &Authority) -> Result<Url> {
+pub(super) fn authorization_endpoint(requests: &SignInRequests, authority: &Authority) -> Result<Url> {
     if !authority.lists("code_challenge_methods_supported", "S256") {
         let rule = "MCP authorization: a client stops unless PKCE with S256 is advertised";
-        return Err(broken_rule(rule, "The metadata has no S256 in code_challenge_methods_supported")
-            .fix("Support PKCE, and say so in the authorization server's metadata."));
+        return Err(broken_rule(rule, "The metadata has no S256 in code_challenge_methods_supported").fix(
+            "Support PKCE, and say so in the metadata. If that is not yours, send a token in an Authorization header.",
+        ));
     }
     requests.endpoint(&authority.metadata, "authorization_endpoint")
 }
 
-impl SignInRequests<'_> {
+impl SignInRequests {
     /// Gives the fields that redeem the code.
     pub async fn authorize(
         &self,

@@ -1,7 +1,6 @@
 //! From a server's address to its authorization server, by the two metadata documents.
 
 use merak_base::Result;
-use merak_profiles::OAuthOptions;
 use url::Url;
 
 use super::grants::canonical;
@@ -39,8 +38,9 @@ impl Authority {
     }
 }
 
-impl SignInRequests<'_> {
-    pub async fn find_resource(&self, server: &Url, challenge: &Challenge, options: &OAuthOptions) -> Result<Resource> {
+impl SignInRequests {
+    pub async fn find_resource(&self, server: &Url, challenge: &Challenge) -> Result<Resource> {
+        let options = &self.options;
         self.steps.begin(SignInStage::ResourceMetadata);
         let named = challenge.params.resource_metadata_url.clone();
         if named.is_none() && challenge.header.to_lowercase().contains("resource_metadata") {
@@ -67,7 +67,7 @@ impl SignInRequests<'_> {
                 let rule = "MCP authorization: authorization_servers lists at least one";
                 return Err(broken_rule(rule, "The metadata names no authorization server"));
             }
-            (Some(chosen), _) if !issuers.contains(chosen) => {
+            (Some(chosen), _) if !issuers.iter().any(|named| is_same_but_for_slash(named, chosen)) => {
                 let message = format!("The profile's issuer is {chosen}, but the server names {}", issuers.join(", "));
                 return Err(setup_failure(
                     message,
@@ -101,9 +101,10 @@ impl SignInRequests<'_> {
         };
 
         let issuer = metadata.text("issuer").unwrap_or_default();
-        let differs_by_slash = issuer.trim_end_matches('/') == asked.trim_end_matches('/');
+        let differs_by_slash = is_same_but_for_slash(&issuer, asked);
         if issuer != *asked && !(resource.is_assumed && differs_by_slash) {
-            let hint = if differs_by_slash { " A trailing slash counts." } else { "" };
+            let slash_hint = format!(" A trailing slash counts. To sign in all the same, give --issuer {issuer}");
+            let hint = if differs_by_slash { &slash_hint } else { "" };
             let message = format!("The metadata of {asked:?} names the issuer {issuer:?}");
             return Err(broken_rule("RFC 8414 §3.3: issuer is identical to the one asked for", message)
                 .fix(format!("Make authorization_servers and issuer the same text.{hint}")));
@@ -133,6 +134,10 @@ impl SignInRequests<'_> {
         }
         Ok(None)
     }
+}
+
+fn is_same_but_for_slash(one: &str, other: &str) -> bool {
+    one.trim_end_matches('/') == other.trim_end_matches('/')
 }
 
 /// An address on the origin of `base`.

@@ -19,21 +19,20 @@ use super::{Challenge, ClientOrigin, SignInAttempts, SignInStage};
 const MOST_AUTHORIZATIONS: usize = 2;
 
 pub(super) struct Flow<'a> {
-    pub requests: SignInRequests<'a>,
+    pub requests: SignInRequests,
     pub server: &'a Url,
-    pub options: &'a OAuthOptions,
     pub challenge: &'a Challenge,
 }
 
 impl Flow<'_> {
     pub async fn run(&self, attempts: &mut SignInAttempts) -> Result<()> {
-        let (requests, steps, challenge) = (&self.requests, self.requests.steps, self.challenge);
+        let (requests, steps, challenge) = (&self.requests, &self.requests.steps, self.challenge);
         steps.begin(SignInStage::Challenge);
         steps.add_line_about(Some(challenge.seq), challenge.describe());
         if !challenge.wants_scope() && !attempts.asked.is_empty() {
             return Err(self.new_token_refused());
         }
-        let resource = requests.find_resource(self.server, challenge, self.options).await?;
+        let resource = requests.find_resource(self.server, challenge).await?;
         let authority = requests.find_authority(&resource, challenge).await?;
         self.check_issuer_of_client(&authority)?;
 
@@ -52,7 +51,7 @@ impl Flow<'_> {
             self.check_step_up(&scopes, earlier.as_ref(), attempts)?;
         }
         attempts.asked.push(scopes.clone());
-        let (client, fields) = match self.options.grant_type() {
+        let (client, fields) = match self.options().grant_type() {
             GrantType::ClientCredentials => (self.machine_client(&authority)?, credentials_fields(&scopes)),
             GrantType::AuthorizationCode => {
                 authorization_endpoint(requests, &authority)?;
@@ -63,24 +62,28 @@ impl Flow<'_> {
             }
         };
         let grant = Grant {
-            grant_type: self.options.grant_type(),
+            grant_type: self.options().grant_type(),
             resource: resource.identifier,
             token_endpoint: authority.token_endpoint.into(),
             revocation_endpoint: authority.metadata.text("revocation_endpoint"),
             issuer: authority.issuer,
             peer: challenge.peer,
             client,
-            chosen_scopes: self.options.scopes.clone(),
+            chosen_scopes: self.options().scopes.clone(),
             tokens: Tokens { scopes: scopes.clone(), ..Tokens::default() },
             requested_scopes: scopes,
         };
         requests.redeem(self.server, grant, fields).await
     }
 
+    fn options(&self) -> &OAuthOptions {
+        &self.requests.options
+    }
+
     /// What is stored for this server. Nothing that one issuer gave is shown to another.
     fn earlier(&self, authority: &Authority) -> Result<Option<Grant>> {
         let stored = self.requests.steps.grants.get(self.server)?;
-        Ok(stored.filter(|grant| grant.issuer == authority.issuer && grant.suits(self.options)))
+        Ok(stored.filter(|grant| grant.issuer == authority.issuer && grant.serves(self.options())))
     }
 
     /// A client that the user registered belongs to the issuer that it was first used with.
@@ -88,7 +91,7 @@ impl Flow<'_> {
         let stored = self.requests.steps.grants.get(self.server)?;
         let Some(grant) = stored.filter(|grant| grant.issuer != authority.issuer) else { return Ok(()) };
         let moved = format!("The server has moved from {} to {}", grant.issuer, authority.issuer);
-        if self.options.issuer.is_none() && self.options.client_id.as_ref() == Some(&grant.client.id) {
+        if self.options().issuer.is_none() && self.options().client_id.as_ref() == Some(&grant.client.id) {
             let fix = "Give a client of the new one. If this client is known there too, sign out first.";
             return Err(setup_failure(
                 format!("{moved}, and the client {} belongs to the first", grant.client.id),
@@ -102,15 +105,15 @@ impl Flow<'_> {
     fn scopes(&self, resource: &Resource, authority: &Authority, earlier: Option<&Grant>) -> Vec<String> {
         let challenged = split_scopes(self.challenge.params.scope.as_deref().unwrap_or_default());
         let named = if challenged.is_empty() { resource.scopes.clone() } else { challenged };
-        let is_chosen = !self.options.scopes.is_empty();
-        let mut scopes: IndexSet<_> = self.options.scopes.iter().cloned().collect();
+        let is_chosen = !self.options().scopes.is_empty();
+        let mut scopes: IndexSet<_> = self.options().scopes.iter().cloned().collect();
         scopes.extend(earlier.into_iter().flat_map(|grant| grant.requested_scopes.clone()));
         if !is_chosen || self.challenge.wants_scope() {
             scopes.extend(named);
         }
         // Alone it would displace the default scopes that an authorization server gives when none is named.
         let may_go_offline = !is_chosen && !scopes.is_empty() && authority.lists("scopes_supported", "offline_access");
-        if may_go_offline && self.options.grant_type() == GrantType::AuthorizationCode {
+        if may_go_offline && self.options().grant_type() == GrantType::AuthorizationCode {
             scopes.insert("offline_access".into());
         }
         scopes.into_iter().collect()
@@ -138,7 +141,7 @@ impl Flow<'_> {
         self.requests.steps.begin(SignInStage::Client);
         let unusable =
             || setup_failure(format!("{} takes no client metadata URL", authority.issuer), "Give a client ID.");
-        let client = Identity::configured(self.options, authority).ok_or_else(unusable)?;
+        let client = Identity::configured(self.options(), authority).ok_or_else(unusable)?;
         self.requests.steps.add_line(client.describe());
         Ok(client)
     }
@@ -152,7 +155,7 @@ impl Flow<'_> {
         scopes: &[String],
         attempts: &SignInAttempts,
     ) -> Result<(Identity, Callback)> {
-        let steps = self.requests.steps;
+        let steps = &self.requests.steps;
         if !attempts.may_ask || !steps.can_visit() {
             steps.begin(SignInStage::Authorization);
             let message = format!("{}, and wants a sign-in for {}", self.challenge.refusal, list_scopes(scopes));
@@ -164,8 +167,8 @@ impl Flow<'_> {
             return Err(Failure::new(FailureCode::AuthRequired, message).side(Side::Setup).fix(fix));
         }
         steps.begin(SignInStage::Client);
-        let (fixed, configured) = (self.options.fixed_redirect(), Identity::configured(self.options, authority));
-        if configured.is_none() && self.options.client_metadata_url.is_some() {
+        let (fixed, configured) = (self.options().fixed_redirect(), Identity::configured(self.options(), authority));
+        if configured.is_none() && self.options().client_metadata_url.is_some() {
             steps.add_line("The client metadata URL is not used: client_id_metadata_document_supported is not true");
         }
         let registered = earlier.map(|grant| grant.client).filter(|client| {

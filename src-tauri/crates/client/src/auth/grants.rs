@@ -55,11 +55,17 @@ impl Grant {
     }
 
     /// Whether it is what a profile asks for, as far as that says anything.
-    pub fn suits(&self, options: &OAuthOptions) -> bool {
+    fn suits(&self, options: &OAuthOptions) -> bool {
         options.client_id.as_ref().is_none_or(|id| *id == self.client.id)
             && options.issuer.as_ref().is_none_or(|issuer| *issuer == self.issuer)
             && options.grant.is_none_or(|grant_type| grant_type == self.grant_type)
             && (options.scopes.is_empty() || options.scopes == self.chosen_scopes)
+    }
+
+    /// Whether a profile may use it. A token that was given for a secret alone says nothing of another secret.
+    pub fn serves(&self, options: &OAuthOptions) -> bool {
+        let is_for_machine = self.grant_type == GrantType::ClientCredentials;
+        self.suits(options) && (!is_for_machine || self.client == self.client.with_credentials_of(options))
     }
 
     pub fn renews_unattended(&self) -> bool {
@@ -143,7 +149,8 @@ impl Grants {
         filed.iter_mut().flat_map(Grant::secrets).try_for_each(|(_, id)| self.vault.remove(id))
     }
 
-    /// Held over a refresh: a rotating token that two programs both spend is revoked.
+    /// Held over a refresh, since a rotating token that two programs both spend is revoked. A sign-in and a sign-out wait
+    /// for it too, or the refresh would put the old grant back.
     pub(super) async fn take_turn(&self) -> Result<File> {
         let path = self.file.path().with_file_name("refresh.lock");
         let file = File::create(&path).map_err(|error| Failure::storage(&path, error))?;
@@ -180,10 +187,22 @@ pub struct SignedIn {
     pub renews: bool,
 }
 
+/// As a connection sees them, with their references filled in. No other secret is fetched, since a keychain may ask.
+fn address_and_options(vault: &Vault, profile: &Profile) -> Option<(Url, OAuthOptions)> {
+    let oauth = OAuthOptions { client_secret: None, ..profile.oauth.clone() };
+    let mut filled = Profile { url: Some(profile.url.clone()?), oauth, ..Profile::default() };
+    filled.inherited.variables = profile.inherited.variables;
+    // A secret that is gone leaves its reference, which may stand where it is no part of the address.
+    let url = if filled.unlock(vault).is_ok() { filled.url.as_deref() } else { profile.url.as_deref() };
+    Some((parse_url(url?).ok()?, filled.oauth))
+}
+
 /// The sign-in that a profile's requests would use.
 pub fn signed_in(vault: &Vault, profile: &Profile) -> Result<Option<SignedIn>> {
-    let Some(url) = profile.url.as_deref().filter(|_| profile.uses_oauth()) else { return Ok(None) };
-    let grant = Grants::new(vault).filed(&parse_url(url)?)?.filter(|grant| grant.suits(&profile.oauth));
+    let Some((url, options)) = address_and_options(vault, profile).filter(|_| profile.uses_oauth()) else {
+        return Ok(None);
+    };
+    let grant = Grants::new(vault).filed(&url)?.filter(|grant| grant.suits(&options));
     Ok(grant.map(|grant| SignedIn {
         renews: grant.renews_unattended(),
         issuer: grant.issuer,
@@ -197,7 +216,7 @@ pub fn signed_in(vault: &Vault, profile: &Profile) -> Result<Option<SignedIn>> {
 
 /// Forgets the sign-in of a profile that is gone, unless another has the same address.
 pub fn forget_unshared<'a>(vault: &Vault, gone: &Profile, kept: impl Iterator<Item = &'a Profile>) -> Result<()> {
-    let address = |profile: &Profile| parse_url(profile.url.as_deref()?).ok();
+    let address = |profile: &Profile| address_and_options(vault, profile).map(|(url, _)| url);
     let kept: Vec<_> = kept.filter_map(address).map(|url| canonical(&url)).collect();
     let unshared = address(gone).filter(|url| !kept.contains(&canonical(url)));
     unshared.map_or(Ok(()), |url| Grants::new(vault).forget(&url))

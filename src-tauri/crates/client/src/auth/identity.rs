@@ -59,6 +59,26 @@ impl Identity {
         Some(Self { id, origin, proof, secret, private_key_file, redirect_uri: None, expires_at: None })
     }
 
+    /// With the secret or key that the profile gives now, which may have been changed since the sign-in.
+    pub fn with_credentials_of(&self, options: &OAuthOptions) -> Self {
+        let current = |stored: &Option<String>, given: &Option<String>| given.as_ref().or(stored.as_ref()).cloned();
+        if self.origin == ClientOrigin::Dynamic || options.client_id.as_ref().is_some_and(|id| *id != self.id) {
+            return self.clone();
+        }
+        Self {
+            proof: if options.private_key_file.is_some() { Proof::Assertion } else { self.proof },
+            secret: current(&self.secret, &options.client_secret),
+            private_key_file: current(&self.private_key_file, &options.private_key_file),
+            ..self.clone()
+        }
+    }
+
+    /// Whether it proves itself with a secret or a key that the profile gives, and that the user can so mend.
+    pub fn is_proven_by(&self, options: &OAuthOptions) -> bool {
+        let takes_secret = options.client_secret.is_some() && matches!(self.proof, Proof::Basic | Proof::Post);
+        options.client_id.as_ref() == Some(&self.id) && (takes_secret || options.private_key_file.is_some())
+    }
+
     pub fn is_reusable(&self) -> bool {
         self.redirect_uri.is_some() && self.expires_at.is_none_or(|end| chrono::Utc::now().timestamp() < end)
     }
@@ -94,7 +114,7 @@ fn proof_by(secret: Option<&String>, authority: &Authority) -> Proof {
     secret.map_or(Proof::Public, |_| offered.unwrap_or(Proof::Basic))
 }
 
-impl SignInRequests<'_> {
+impl SignInRequests {
     pub async fn register(&self, authority: &Authority, redirect_uri: &str, scopes: &[String]) -> Result<Identity> {
         if authority.metadata.text("registration_endpoint").is_none() {
             let takes_documents = authority.advertises("client_id_metadata_document_supported");
@@ -104,7 +124,8 @@ impl SignInRequests<'_> {
             return Err(setup_failure(format!("{} registers no clients by itself", authority.issuer), fix));
         }
         let offered = |proof: &Proof| authority.lists(METHODS, proof.as_str());
-        let wish = [Proof::Public, Proof::Basic, Proof::Post].into_iter().find(offered).unwrap_or(Proof::Basic);
+        // The Python SDK 1.x offers Basic, and then refuses it.
+        let wish = [Proof::Public, Proof::Post, Proof::Basic].into_iter().find(offered).unwrap_or(Proof::Basic);
         let refuses_refresh = authority.metadata.list("grant_types_supported").is_some()
             && !authority.lists("grant_types_supported", "refresh_token");
         let mut request = json!({
@@ -128,10 +149,11 @@ impl SignInRequests<'_> {
         let (id, secret) = (answer.text("client_id").ok_or_else(no_id)?, answer.text("client_secret"));
         let assigned = answer.text("token_endpoint_auth_method").and_then(|method| method.parse().ok());
         let assigned = assigned.filter(|proof| *proof != Proof::Assertion && secret.is_some());
+        let as_wished = Some(wish).filter(|wish| *wish != Proof::Public && secret.is_some());
         Ok(Identity {
             id,
             origin: ClientOrigin::Dynamic,
-            proof: assigned.unwrap_or_else(|| proof_by(secret.as_ref(), authority)),
+            proof: assigned.or(as_wished).unwrap_or_else(|| proof_by(secret.as_ref(), authority)),
             secret,
             private_key_file: None,
             redirect_uri: Some(redirect_uri.into()),

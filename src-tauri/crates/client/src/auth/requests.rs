@@ -1,10 +1,11 @@
 //! The HTTP requests of one flow: checked, recorded without their secrets, and shown as lines of a step.
 
 use std::net::IpAddr;
+use std::sync::Arc;
 use std::time::Duration;
 
 use merak_base::{Failure, FailureCode, Result, parse_url};
-use merak_profiles::Profile;
+use merak_profiles::{OAuthOptions, Profile};
 use merak_wire::secrets::is_secret_name;
 use merak_wire::{Channel, Json, Note, RowStatus, Side};
 use reqwest::header::{self, HeaderValue};
@@ -21,10 +22,12 @@ const LARGEST_DOCUMENT: usize = 1 << 20;
 const SHORTEST_MASKED_VALUE: usize = 8;
 const JSON: &str = "application/json";
 
-pub(super) struct SignInRequests<'a> {
-    pub steps: &'a SignInSteps,
+#[derive(Clone)]
+pub(super) struct SignInRequests {
+    pub steps: Arc<SignInSteps>,
+    pub options: OAuthOptions,
     pub allowed: AllowedAddresses,
-    client: Client,
+    client: Arc<Client>,
     time_limit: Duration,
     /// The request that all this is done for.
     cause: Option<u64>,
@@ -62,12 +65,13 @@ impl OAuthResponse {
     }
 }
 
-impl<'a> SignInRequests<'a> {
-    pub fn new(steps: &'a SignInSteps, profile: &Profile, peer: Option<IpAddr>, cause: Option<u64>) -> Result<Self> {
+impl SignInRequests {
+    pub fn new(steps: &Arc<SignInSteps>, profile: &Profile, peer: Option<IpAddr>, cause: Option<u64>) -> Result<Self> {
         let server = parse_url(profile.url.as_deref().unwrap_or_default())?;
         let allowed = AllowedAddresses::new(&server, peer, profile.oauth.issuer.is_some());
-        let client = Client::within(Some(allowed.clone()), profile, steps.journal.clone())?;
-        Ok(Self { steps, allowed, client, time_limit: profile.idle_timeout(), cause })
+        let client = Arc::new(Client::within(Some(allowed.clone()), profile, steps.journal.clone())?);
+        let (steps, options) = (steps.clone(), profile.oauth.clone());
+        Ok(Self { steps, options, allowed, client, time_limit: profile.idle_timeout(), cause })
     }
 
     /// An address that a document names, once it is known to be usable.

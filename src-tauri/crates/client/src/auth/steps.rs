@@ -1,6 +1,7 @@
 //! The steps of a connection's latest sign-in, and its dealings with the person who has to approve it.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use merak_base::{Failure, FailureCode, Result};
 use merak_profiles::Vault;
@@ -9,11 +10,14 @@ use parking_lot::Mutex;
 use serde::Serialize;
 use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
+use tokio_util::task::TaskTracker;
 use ts_rs::TS;
 
 use super::Grants;
 use crate::events::Event;
 use crate::journal::Journal;
+
+const REFRESH_WAIT_AT_CLOSE: Duration = Duration::from_secs(5);
 
 merak_wire::named_enum! {
     SignInStage {
@@ -79,6 +83,7 @@ pub struct Guide {
 pub struct SignInSteps {
     pub(super) journal: Arc<Journal>,
     pub(super) grants: Grants,
+    pub(super) refreshes: TaskTracker,
     /// True while a flow runs, during which no request's time runs.
     pub busy: watch::Sender<bool>,
     state: Mutex<State>,
@@ -107,7 +112,14 @@ impl Drop for RunningFlow<'_> {
 
 impl SignInSteps {
     pub fn new(journal: Arc<Journal>, vault: &Vault) -> Self {
-        Self { journal, grants: Grants::new(vault), busy: watch::Sender::default(), state: Mutex::default() }
+        let (grants, refreshes) = (Grants::new(vault), TaskTracker::new());
+        Self { journal, grants, refreshes, busy: watch::Sender::default(), state: Mutex::default() }
+    }
+
+    /// Gives a refresh that is under way the time to store its tokens.
+    pub async fn finish_refreshes(&self) {
+        self.refreshes.close();
+        let _ = tokio::time::timeout(REFRESH_WAIT_AT_CLOSE, self.refreshes.wait()).await;
     }
 
     pub fn guide_with(&self, guide: Guide) {

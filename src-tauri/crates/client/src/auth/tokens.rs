@@ -14,15 +14,16 @@ use super::callback::list_scopes;
 use super::grants::{Grant, Tokens};
 use super::requests::{OAuthResponse, SignInRequests};
 use super::steps::broken_rule;
+use crate::exchange::cancelled;
 
-impl SignInRequests<'_> {
+impl SignInRequests {
     async fn post_as_client(
         &self,
         grant: &Grant,
         endpoint: &str,
         mut fields: Vec<(&str, String)>,
     ) -> Result<OAuthResponse> {
-        let basic = grant.client.prove(&grant.issuer, &mut fields)?;
+        let basic = grant.client.with_credentials_of(&self.options).prove(&grant.issuer, &mut fields)?;
         self.post_form(&self.address("endpoint", endpoint)?, &fields, basic).await
     }
 
@@ -35,6 +36,7 @@ impl SignInRequests<'_> {
     pub async fn redeem(&self, server: &Url, grant: Grant, fields: Vec<(&str, String)>) -> Result<()> {
         self.steps.begin(SignInStage::Token);
         let answer = self.ask_for_tokens(&grant, fields).await?;
+        let _turn = self.steps.grants.take_turn().await?;
         self.adopt(server, grant, &answer)?.warning().into_iter().for_each(|warning| self.steps.warn(&warning));
         Ok(())
     }
@@ -42,7 +44,17 @@ impl SignInRequests<'_> {
     /// Replaces the access token with no person's help. False means that only a new sign-in can.
     pub async fn refresh(&self, server: &Url, stale: &Grant) -> Result<bool> {
         self.steps.begin(SignInStage::Refresh);
-        let _turn = self.steps.grants.take_turn().await?;
+        let turn = self.steps.grants.take_turn().await?;
+        let (requests, server, stale) = (self.clone(), server.clone(), stale.clone());
+        // It outlives a caller that is cancelled, since the answer holds the only copy of a rotated refresh token.
+        let refreshing = self.steps.refreshes.spawn(async move {
+            let _turn = turn;
+            requests.refresh_in_turn(&server, &stale).await
+        });
+        refreshing.await.map_err(|_| cancelled())?
+    }
+
+    async fn refresh_in_turn(&self, server: &Url, stale: &Grant) -> Result<bool> {
         let Some(mut grant) = self.steps.grants.get(server)? else { return Ok(false) };
         if grant.tokens.access_token != stale.tokens.access_token {
             self.steps.add_line("Another of Merak's connections has renewed the token meanwhile");
@@ -54,13 +66,15 @@ impl SignInRequests<'_> {
             None => return Ok(false),
         };
         let answer = self.ask_for_tokens(&grant, fields).await?;
-        if !refuses_for_good(&answer) {
+        let refuses_client = answer.text("error").is_some_and(|error| error == "invalid_client");
+        // Once the client's secret is mended, the refresh token still holds.
+        if !refuses_for_good(&answer) || (refuses_client && grant.client.is_proven_by(&self.options)) {
             return self.adopt(server, grant, &answer).map(|_| true);
         }
         self.steps.add_line(format!("Refused: {}", answer.complaint()));
         self.steps.fail_step();
         grant.tokens.refresh_token = None;
-        if answer.text("error").is_some_and(|error| error == "invalid_client") {
+        if refuses_client {
             grant.client.redirect_uri = None;
         }
         self.steps.grants.put(server, grant).map(|_| false)
