@@ -69,6 +69,8 @@ windowTest("servers come from other hosts and go back to them", hostsConfigs, as
   await t.test("a pasted entry is read as it is typed", async () => {
     await window.click(labelled("Import servers"));
     await window.find(".host-entry .badge", "saved");
+    await window.find(".host-entry .badge", "name in use");
+    assert.equal(await window.count(`${labelled("Import stars")}:checked`), 0);
     await openTab(window, "Paste");
     await window.type(labelled("Config snippet"), '"typed": {"command": "node", "env": {"RATE": 1.10}');
     await window.find(".host-refusal", "line");

@@ -662,7 +662,7 @@ export type HostEntry = { id: string, name: string,
 /**
  * Its command line or URL.
  */
-target: string | null, savedAs: string | null, inputs: Array<HostInput>, notes: Array<string>, failure: Failure | null, };
+target: string | null, savedAs: string | null, isNameTaken: boolean, inputs: Array<HostInput>, notes: Array<string>, failure: Failure | null, };
 
 export type HostImpact = { host: string, effect: Effect, };
 
@@ -1610,7 +1610,7 @@ export type Subscription = { uri: string,
  */
 updates: number,
 /**
- * When it last did, in milliseconds since the epoch.
+ * When it last did, or when a break ended in which it may have, in milliseconds since the epoch.
  */
 updated: number | null, };
 

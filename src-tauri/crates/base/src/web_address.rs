@@ -8,5 +8,6 @@ pub fn parse_url(text: &str) -> Result<url::Url> {
         Ok(_) | Err(url::ParseError::RelativeUrlWithoutBase) => "it must start with http:// or https://".into(),
         Err(error) => error.to_string(),
     };
-    Err(Failure::usage(format!("{text:?} is not a usable URL: {cause}")))
+    let shown = merak_wire::secrets::masked_setting("", text);
+    Err(Failure::usage(format!("{shown:?} is not a usable URL: {cause}")))
 }

@@ -258,11 +258,12 @@ impl Connection {
     ) -> Result<()> {
         self.state.lock().withheld_variables.clear();
         profile.unset_variables().into_iter().for_each(|finding| self.journal.report(None, finding));
+        let inherited_path = if profile.has_command() { path.await } else { None };
+        inherited_path.iter().try_for_each(|path| profile.refer_to_path(&path.to_string_lossy()))?;
         self.journal.learn_secrets(profile.unlock(&self.vault)?);
         profile.validate()?;
         let mut transport = profile.first_transport();
-        let mut program = profile.program();
-        program.inherited_path = if profile.has_command() { path.await } else { None };
+        let mut program = Program { inherited_path, ..profile.program() };
         let withheld = profile.withheld_variables();
         program.withheld_variables.extend(withheld.iter().map(OsString::from));
         self.state.lock().withheld_variables = withheld;
@@ -347,6 +348,7 @@ impl Connection {
     /// Disconnects for good, and leaves the capture whole.
     pub async fn close(&self) {
         self.disconnect().await;
+        self.sign_in.finish_refreshes().await;
         let journal = self.journal.clone();
         let _ = tokio::task::spawn_blocking(move || journal.recorder.close()).await;
     }

@@ -16,7 +16,11 @@ const savedName = (entry: HostEntry, choice?: Choice) => entry.savedAs ?? choice
 
 const isImportable = (entry: HostEntry, choice?: Choice) => !entry.failure && savedName(entry, choice) === null;
 
-export const isPicked = (entry: HostEntry, choice?: Choice) => isImportable(entry, choice) && !choice?.isLeftOut;
+/** Without the values that were typed for it then, an entry cannot be compared with the saved server of its name. */
+const mayBeSaved = (entry: HostEntry) => entry.isNameTaken && entry.inputs.length > 0;
+
+export const isPicked = (entry: HostEntry, choice?: Choice) =>
+  isImportable(entry, choice) && !(choice?.isLeftOut ?? mayBeSaved(entry));
 
 type Props = {
   configs: ConfigView[];
@@ -73,6 +77,9 @@ function EntryRow({ entry, choice, onChange }: { entry: HostEntry; choice: Choic
         <span className="host-name truncate">{entry.name}</span>
         <code className="grow muted prose">{entry.target}</code>
         {savedAs !== null && <Badge tone="ok">{savedAs === entry.name ? "saved" : `saved as ${savedAs}`}</Badge>}
+        {isImportable(entry, choice) && entry.isNameTaken && (
+          <Badge title="A saved server has this name. Importing adds another, with a number.">name in use</Badge>
+        )}
       </label>
       {isChecked &&
         entry.notes.map((note) => (

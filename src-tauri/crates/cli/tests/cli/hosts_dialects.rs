@@ -255,3 +255,34 @@ fn a_host_that_ignores_the_folder_is_named_and_its_snippet_starts_all_the_same()
     other.import(&[&other.write("claude_desktop_config.json", &snippet.stdout)]).ok();
     assert_eq!(other.told("demo", "env", &[])["cwd"], user.path("my shop"));
 }
+
+#[test]
+fn a_whole_command_line_is_split_for_cursor_and_a_path_with_spaces_is_not() {
+    for (file, command, expected) in [
+        (".cursor/mcp.json", "npx @playwright/mcp@latest", json!(["npx", ["@playwright/mcp@latest", "-v"]])),
+        ("pasted.json", "uvx shop --name 'a b'", json!(["uvx", ["shop", "--name", "a b", "-v"]])),
+        (".cursor/mcp.json", r#""C:\My Tools\a.exe" run"#, json!([r"C:\My Tools\a.exe", ["run", "-v"]])),
+        (".cursor/mcp.json", r"C:\Program Files\a.exe", json!([r"C:\Program Files\a.exe", ["-v"]])),
+        (".cursor/mcp.json", "/opt/My Tools/a", json!(["/opt/My Tools/a", ["-v"]])),
+        ("shop/.cursor/mcp.json", ".cursor/mcp.json a", json!([".cursor/mcp.json", ["a", "-v"]])),
+        (".claude.json", "npx shop", json!(["npx shop", ["-v"]])),
+    ] {
+        let (user, config) = (User::new(), json!({ "mcpServers": { "demo": { "command": command, "args": ["-v"] } } }));
+        user.import(&[&user.write(file, &config.to_string())]).ok();
+        let saved = user.profiles()["demo"].take();
+        assert_eq!(json!([saved["command"], saved["args"]]), expected);
+    }
+}
+
+#[test]
+fn vs_code_expands_the_home_folder_and_adds_to_the_path() {
+    let user = User::new();
+    let text = r#"{"servers": {"demo": {"command": "node", "args": ["SERVER", "-", "~", "~ada", "a~"], "cwd": "~/shop",
+        "env": {"PATH": "tools"}}}}"#;
+    user.import(&[&user.write("shop/.vscode/mcp.json", text)]).ok();
+    assert_eq!(user.told("demo", "argv", &[]), json!([user.home, "~ada", "a~"]));
+    let told = user.told("demo", "env", &[]);
+    assert_eq!(told["cwd"], user.path("shop"));
+    let folders: Vec<_> = std::env::split_paths(told["env"]["PATH"].as_str().unwrap()).collect();
+    assert!(folders.len() > 1 && folders.last().unwrap().as_os_str() == "tools", "{folders:?}");
+}

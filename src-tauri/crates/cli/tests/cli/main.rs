@@ -15,6 +15,7 @@ mod fuzz;
 mod hosts_copying;
 mod hosts_dialects;
 mod hosts_import;
+mod hosts_preview;
 mod hosts_registry;
 mod hosts_support;
 mod http;

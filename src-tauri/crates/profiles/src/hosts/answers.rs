@@ -13,7 +13,7 @@ pub type Answers = BTreeMap<String, String>;
 
 fn value_of<'a>(input: &'a Input, answers: &'a Answers) -> Result<Option<&'a String>> {
     let answer = answers.get(&input.id).filter(|answer| !answer.is_empty() && !input.is_fixed);
-    let value = answer.or(input.default.as_ref());
+    let value = answer.map(|answer| input.meant_by(answer)).or(input.default.as_ref());
     if value.is_none() && input.required {
         return Err(Failure::usage(format!("it needs a value for {}", input.id)));
     }

@@ -1,6 +1,7 @@
 //! One server of a host's config, turned into a profile.
 
 use std::collections::HashSet;
+use std::path::Path;
 
 use indexmap::IndexMap;
 use merak_base::Result;
@@ -9,7 +10,7 @@ use merak_wire::Revision;
 use super::inputs::Scope;
 use super::tree::{Node, Value};
 use super::{Entry, Host};
-use crate::profile::{Profile, TransportKind};
+use crate::profile::{Profile, TransportKind, split_command_line};
 
 const ADDRESS_KEYS: [&str; 3] = ["httpUrl", "serverUrl", "url"];
 /// These say nothing about how a server is reached, or hold in Merak anyway.
@@ -44,6 +45,7 @@ pub(super) fn read(name: Option<&str>, node: &Node, scope: &Scope<'_>) -> Entry 
         node,
         host: scope.host,
         is_host_sure: scope.is_host_sure,
+        project: scope.project.as_deref(),
         used: HashSet::from(IGNORED_KEYS),
         notes: Vec::new(),
     };
@@ -67,6 +69,7 @@ struct Reader<'a> {
     node: &'a Node,
     host: Host,
     is_host_sure: bool,
+    project: Option<&'a Path>,
     used: HashSet<&'static str>,
     notes: Vec<String>,
 }
@@ -116,6 +119,7 @@ impl<'a> Reader<'a> {
             Some((args, _)) => return Err(args.fault("args must be a list, with one string for each argument")),
             None => Vec::new(),
         };
+        self.split_command(profile).map_err(|failure| program.fault(failure))?;
         profile.env = pairs(env, "env")?;
         profile.cwd = self.take_text("cwd")?;
         if profile.cwd.is_some() && self.host.ignores_folder() {
@@ -126,6 +130,25 @@ impl<'a> Reader<'a> {
         let passed = self.take("env_vars").map(Node::items).unwrap_or_default().iter();
         profile.inherited.pass_env =
             passed.filter_map(|item| item.text().or(item.text_of("name"))).map(Into::into).collect();
+        Ok(())
+    }
+
+    /// Cursor takes a whole command line, and its install links write one. Text from an unknown place may be such an entry.
+    fn split_command(&mut self, profile: &mut Profile) -> Result<()> {
+        let line = profile.command.clone().unwrap_or_default();
+        let Some((first, _)) = line.trim().split_once(' ') else { return Ok(()) };
+        let file = self.project.unwrap_or(Path::new("")).join(first.trim_start_matches("${workspaceFolder}/"));
+        // Otherwise the space may be part of a path, as in C:\Program Files, or of a reference's default.
+        let names_program = !first.contains(['/', '\\', '{']) || first.starts_with('"') || file.is_file();
+        if !names_program || (self.is_host_sure && self.host != Host::Cursor) {
+            return Ok(());
+        }
+        let mut words = split_command_line(line)?.into_iter();
+        profile.command = words.next();
+        profile.args.splice(..0, words);
+        if self.host != Host::Cursor {
+            self.notes.push("Its command holds arguments. Merak splits it as Cursor does; other hosts may not.".into());
+        }
         Ok(())
     }
 

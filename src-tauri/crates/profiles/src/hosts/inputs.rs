@@ -4,7 +4,7 @@ use std::path::{MAIN_SEPARATOR_STR, Path, PathBuf};
 
 use indexmap::IndexMap;
 use merak_base::Result;
-use merak_wire::secrets::is_secret_name;
+use merak_wire::secrets::{is_secret_name, masked_setting};
 use serde::Serialize;
 use ts_rs::TS;
 
@@ -14,6 +14,7 @@ use super::{Host, extension_settings, places};
 use crate::profile::Profile;
 
 const WORKSPACE: &str = "workspaceFolder";
+const INHERITED_PATH: &str = "${env:PATH}";
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, TS)]
 #[serde(rename = "HostInput")]
@@ -73,6 +74,9 @@ impl Scope<'_> {
         }
         for (text, _) in profile.texts() {
             *text = rewrite(text, Some(host), |reference| self.fill(reference, host, &mut inputs, notes))?;
+        }
+        if host == Host::VsCode {
+            launch_as_vs_code(profile);
         }
         if host == Host::Gemini {
             let settings = extension_settings::apply(self.root, self.file, profile)?;
@@ -189,11 +193,37 @@ impl Scope<'_> {
     }
 }
 
+/// VS Code expands a leading `~` without a shell, and adds a config's PATH to the inherited one.
+fn launch_as_vs_code(profile: &mut Profile) {
+    for word in profile.command.iter_mut().chain(&mut profile.args).chain(&mut profile.cwd) {
+        if word.strip_prefix('~').is_some_and(|rest| rest.is_empty() || rest.starts_with(['/', '\\'])) {
+            word.replace_range(..1, &display(&places::home()));
+        }
+    }
+    let is_path = |name: &str| name == "PATH" || (cfg!(windows) && name.eq_ignore_ascii_case("PATH"));
+    for (_, path) in profile.env.iter_mut().filter(|(name, path)| is_path(name) && !path.contains(INHERITED_PATH)) {
+        let parts = [INHERITED_PATH].into_iter().chain(Some(path.as_str()).filter(|path| !path.is_empty()));
+        *path = parts.collect::<Vec<_>>().join(if cfg!(windows) { ";" } else { ":" });
+    }
+}
+
 fn display(path: &Path) -> String {
     path.display().to_string()
 }
 
 impl Input {
+    #[must_use]
+    pub fn without_secrets(self) -> Self {
+        let is_hidden = self.secret && self.options.is_empty();
+        let default = self.default.map(|text| if is_hidden { String::new() } else { masked_setting("", &text) });
+        Self { default, options: self.options.iter().map(|option| masked_setting("", option)).collect(), ..self }
+    }
+
+    /// The option that was shown as `answer`, or else the answer itself.
+    pub(super) fn meant_by<'a>(&'a self, answer: &'a String) -> &'a String {
+        self.options.iter().find(|option| masked_setting("", option) == *answer).unwrap_or(answer)
+    }
+
     pub(super) fn named(id: &str) -> Self {
         Self { id: id.into(), secret: is_secret_name(id), required: true, ..Self::default() }
     }

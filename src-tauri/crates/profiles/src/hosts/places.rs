@@ -82,7 +82,7 @@ fn usual_places() -> Vec<(Host, PathBuf)> {
         let storage = settings_folder().join(editor).join("User/globalStorage");
         places.extend(CLINE_FILES.map(|file| (Host::Cline, storage.join(file))));
     }
-    let extensions = subfolders(&home().join(".gemini/extensions"));
+    let extensions = subfolders(&gemini_folder().join("extensions"));
     places.extend(extensions.map(|folder| (Host::Gemini, folder.join("gemini-extension.json"))));
     let blocks = [home(), here.clone()].into_iter().flat_map(|folder| subfolders(&folder.join(CONTINUE_BLOCKS)));
     let is_config = |file: &PathBuf| {
@@ -141,6 +141,10 @@ fn settings_folder() -> PathBuf {
     }
 }
 
+fn gemini_folder() -> PathBuf {
+    moved("GEMINI_CLI_HOME").unwrap_or_else(home).join(".gemini")
+}
+
 fn dot_config() -> PathBuf {
     moved("XDG_CONFIG_HOME").unwrap_or_else(|| home().join(".config"))
 }
@@ -156,7 +160,7 @@ impl Host {
             Self::Windsurf => home().join(".codeium/windsurf/mcp_config.json"),
             Self::Zed if cfg!(target_os = "macos") => home().join(".config/zed/settings.json"),
             Self::Zed => settings_folder().join("zed/settings.json"),
-            Self::Gemini => home().join(".gemini/settings.json"),
+            Self::Gemini => gemini_folder().join("settings.json"),
             Self::Codex => moved("CODEX_HOME").unwrap_or_else(|| home().join(".codex")).join("config.toml"),
             Self::Inspector => moved("MCP_CATALOG_PATH").unwrap_or_else(|| home().join(".mcp-inspector/mcp.json")),
             Self::Cline => home().join(".cline/data/settings/cline_mcp_settings.json"),
@@ -188,5 +192,7 @@ pub(super) fn project_of(path: &Path) -> Option<PathBuf> {
     let depth = endings.filter(|ending| path.ends_with(ending)).map(|ending| ending.split('/').count()).max();
     let is_workspace = path.extension().is_some_and(|extension| extension == "code-workspace");
     let folder = path.ancestors().nth(is_continue_block(path).then_some(3).or(depth).or(is_workspace.then_some(1))?)?;
-    (folder != home() && folder != dot_config().join("opencode")).then(|| folder.into())
+    let is_for_all_projects =
+        folder == home() || folder == dot_config().join("opencode") || path.parent() == Some(&gemini_folder());
+    (!is_for_all_projects).then(|| folder.into())
 }

@@ -123,6 +123,16 @@ impl Profile {
         names.into_iter().map(finding).collect()
     }
 
+    /// Has references to PATH stand for `path`, the one that the server would inherit, and not for Merak's own.
+    pub fn refer_to_path(&mut self, path: &str) -> Result<()> {
+        let host = self.inherited.variables;
+        for (text, _) in self.texts() {
+            let is_path = |reference: Reference<'_>| matches!(reference, Reference::Variable { name: "PATH", .. });
+            *text = rewrite(text, host, |reference| Ok(is_path(reference).then(|| path.into())))?;
+        }
+        Ok(())
+    }
+
     /// Fills in the references and reads the variables' file. Returns by name the secrets that came that way.
     pub(crate) fn inherit(&mut self) -> Result<Vec<(String, String)>> {
         let mut secrets = Vec::new();

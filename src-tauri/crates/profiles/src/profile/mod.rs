@@ -31,6 +31,7 @@ pub use self::client_options::{Capability, ClientOptions, Root, SKILLS_EXTENSION
 pub use self::inherited::Inherited;
 pub use self::network_options::{NO_PROXY, NetworkOptions};
 pub use self::oauth_options::{GrantType, OAuthOptions, loopback_port, split_scopes};
+pub(crate) use self::pasted::split_command_line;
 pub(crate) use self::secrets::reference_to;
 pub use self::server::Server;
 pub use self::store::{Profiles, Saved};

@@ -53,9 +53,11 @@ impl Profile {
         // A continued line, as documentation prints it. Left in, each break would become an empty argument.
         let line = text.replace("\r\n", "\n").replace("\\\n", "");
         let (line, has_references) = with_references(&line)?;
-        let mut words = split(line)?.into_iter().map(expand_home).peekable();
+        let mut words = split_command_line(line)?.into_iter().map(expand_home).peekable();
         let assignments = std::iter::from_fn(|| words.next_if(|word| is_assignment(word)));
-        let env = assignments.filter_map(|word| word.split_once('=').map(|(k, v)| (k.into(), v.into()))).collect();
+        let env = assignments
+            .filter_map(|word| word.split_once('=').map(|(k, v)| (k.into(), expand_home(v.into()))))
+            .collect();
         let command = words.next().ok_or_else(|| Failure::usage("Give a command line or a URL"))?;
         if matches!(command.as_str(), "cd" | "export" | "source") {
             return Err(needs_shell(&command));
@@ -122,7 +124,7 @@ fn needs_shell(syntax: &str) -> Failure {
         .fix("Set the folder and variables in their own fields, or use sh -c '…'.")
 }
 
-fn split(line: String) -> Result<Vec<String>> {
+pub(crate) fn split_command_line(line: String) -> Result<Vec<String>> {
     // To a POSIX shell the backslashes of C:\tmp\new would be escapes.
     let has_drive = line.as_bytes().windows(3).any(|part| part[0].is_ascii_alphabetic() && &part[1..] == br":\");
     let line = if cfg!(windows) || has_drive { keep_backslashes(&line) } else { line };
@@ -183,6 +185,13 @@ mod tests {
             assert!(matches!(name.as_str(), "server" | "sh"), "{name}");
         }
         assert_eq!(Profile::from_pasted("npx --token sesame orders-mcp").unwrap().suggested_name(), "orders");
+    }
+
+    #[test]
+    fn a_continued_line_and_a_home_folder_in_a_variable_read_as_in_a_shell() {
+        let profile = Profile::from_pasted("NOTES=~/notes.json \\\r\n  docker run \\\n  image").unwrap();
+        assert_eq!(profile.env["NOTES"], format!("{}/notes.json", dirs::home_dir().unwrap().display()));
+        assert_eq!(profile.describe(), "docker run image");
     }
 
     #[test]

@@ -37,6 +37,15 @@ pub fn in_setting(name: &str, value: &str) -> Vec<Found> {
     if name == "MERAK_SECRETS" { Vec::new() } else { in_value(name, value, Place::Setting) }
 }
 
+/// Such a value for a person to read, with a marker in place of each secret.
+pub fn masked_setting(name: &str, value: &str) -> String {
+    let mut shown = value.to_owned();
+    for secret in in_setting(name, value).into_iter().rev() {
+        shown.replace_range(secret.range, &format!("[masked:{}]", secret.name));
+    }
+    shown
+}
+
 /// The secrets in a string or number of a call's arguments, which stands under the member `name`.
 pub fn in_argument(name: &str, value: &str) -> Vec<Found> {
     in_value(name, value, Place::Argument)

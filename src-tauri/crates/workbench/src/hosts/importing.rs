@@ -1,6 +1,9 @@
 //! Showing what a host's config holds, and saving the entries that the user picks. Its secrets never reach the page.
 
+use std::collections::HashMap;
+use std::hash::{BuildHasher, RandomState};
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 
 use merak_base::{Failure, Home, Result};
 use merak_profiles::hosts::{Answers, Config, Entry, Host, Importer, Input, usual_configs};
@@ -38,6 +41,7 @@ pub struct HostEntry {
     /// Its command line or URL.
     target: Option<String>,
     saved_as: Option<String>,
+    is_name_taken: bool,
     inputs: Vec<Input>,
     notes: Vec<String>,
     failure: Option<Failure>,
@@ -70,8 +74,17 @@ impl ConfigSource {
     }
 }
 
-fn id_of(path: Option<&Path>, index: usize, entry: &Entry) -> String {
-    format!("{}:{index}:{}", path.unwrap_or(Path::new("")).display(), entry.name)
+/// An id follows from all that the entry would save, so that nothing is imported that the user has not seen.
+fn with_ids(path: Option<&Path>, entries: Vec<Entry>) -> impl Iterator<Item = (String, Entry)> {
+    // Its key keeps the id from telling anything of a secret.
+    static HASHER: LazyLock<RandomState> = LazyLock::new(RandomState::new);
+    let mut twins = HashMap::<u64, usize>::new();
+    entries.into_iter().map(move |entry| {
+        let content = format!("{:?} {:?}", entry.profile, entry.inputs);
+        let digest = HASHER.hash_one((path, &entry.name, content));
+        let number = twins.entry(digest).and_modify(|number| *number += 1).or_default();
+        (format!("{digest:x}:{number}"), entry)
+    })
 }
 
 pub fn configs(home: &Home, source: &ConfigSource, host: Option<Host>) -> Vec<ConfigView> {
@@ -82,10 +95,8 @@ pub fn configs(home: &Home, source: &ConfigSource, host: Option<Host>) -> Vec<Co
             Ok(config) => config,
             Err(failure) => return ConfigView { path, failure: Some(failure), ..ConfigView::default() },
         };
-        let entry = |(index, entry): (usize, Entry)| {
-            host_entry(importer.as_ref(), id_of(place.as_deref(), index, &entry), entry)
-        };
-        let entries = entries.into_iter().enumerate().map(entry).collect();
+        let entry = |(id, entry)| host_entry(importer.as_ref(), id, entry);
+        let entries = with_ids(place.as_deref(), entries).map(entry).collect();
         ConfigView { path, host: Some(host), is_guess, notes, entries, failure: None }
     };
     source.read(host).into_iter().map(view).collect()
@@ -95,14 +106,15 @@ fn host_entry(importer: Option<&Importer>, id: String, entry: Entry) -> HostEntr
     let target = entry.describe(&Answers::new());
     let saved_as = importer.and_then(|importer| importer.saved_as(&entry, &Answers::new()).ok()?);
     let Entry { name, inputs, notes, .. } = entry;
-    HostEntry { id, name, target: target.clone().ok(), saved_as, inputs, notes, failure: target.err() }
+    let is_name_taken = importer.is_some_and(|importer| importer.id_of(&name).is_some());
+    let inputs = inputs.into_iter().map(Input::without_secrets).collect();
+    HostEntry { id, name, target: target.clone().ok(), saved_as, is_name_taken, inputs, notes, failure: target.err() }
 }
 
 pub fn import(shared: &Shared, source: &ConfigSource, host: Option<Host>, picked: Vec<Picked>) -> Vec<ImportOutcome> {
-    let mut entries = std::collections::HashMap::new();
+    let mut entries = HashMap::new();
     for (path, config) in source.read(host) {
-        let listed = config.into_iter().flat_map(|config| config.entries).enumerate();
-        entries.extend(listed.map(|(index, entry)| (id_of(path.as_deref(), index, &entry), entry)));
+        entries.extend(with_ids(path.as_deref(), config.map(|config| config.entries).unwrap_or_default()));
     }
     let mut importer = Importer::new(&shared.home);
     let add = |Picked { id, answers }| {
