@@ -1,7 +1,7 @@
 //! A server's questions on the command line: answered by `--answer`, else on the terminal, else cancelled.
 
 use std::collections::VecDeque;
-use std::io::{IsTerminal, Write};
+use std::io::IsTerminal;
 use std::sync::{Arc, Mutex, mpsc};
 
 use merak_base::open_in_browser;
@@ -12,6 +12,7 @@ use merak_wire::json::{JsonBuf, JsonKind, Members, Object};
 use merak_wire::text::clip;
 
 use crate::output::{self, ACCENT, BOLD, DIM, PLAIN, styled};
+use crate::prompting::{choose, read_line};
 
 pub fn answerer(server: &str, given: &[Answer]) -> Answerer {
     let (server, given) = (server.to_owned(), Mutex::new(VecDeque::from(given.to_vec())));
@@ -41,7 +42,7 @@ fn open_terminal(server: String) -> mpsc::Sender<Arc<Question>> {
             let answer = match question.kind {
                 QuestionKind::Form => ask_form(&question),
                 QuestionKind::Url | QuestionKind::Prerequisite => ask_url(&question),
-                QuestionKind::Sampling => ask_sampling(),
+                QuestionKind::Sampling => ask_sampling(&question),
             };
             question
                 .answer(answer.unwrap_or(Answer::Cancel))
@@ -67,43 +68,27 @@ pub fn introduce(server: &str, question: &Question) {
     }
 }
 
-/// Gives nothing at the end of input.
-pub fn read_line(prompt: &str) -> Option<String> {
-    let _ = write!(anstream::stderr(), "{prompt} ");
-    std::io::stdin().lines().next()?.ok()
-}
-
-/// The option that the typed letters begin. A bare Enter picks the first.
-pub fn choose(options: &[&'static str]) -> Option<&'static str> {
-    loop {
-        let typed =
-            read_line(&styled(BOLD, &format!("{}? [{}]", options.join(", "), options[0])))?.trim().to_lowercase();
-        if let Some(option) = options.iter().find(|option| option.starts_with(&typed)) {
-            return Some(option);
-        }
-    }
-}
-
-fn ask_sampling() -> Option<Answer> {
-    let text = read_line(&format!("{} {}", styled(BOLD, "assistant:"), styled(DIM, "(empty rejects)")))?;
+fn ask_sampling(question: &Question) -> Option<Answer> {
+    let text =
+        read_line(&format!("{} {}", styled(BOLD, "assistant:"), styled(DIM, "(empty rejects)")), Some(question))?;
     Some(if text.is_empty() { Answer::Decline } else { Answer::Say(text) })
 }
 
 fn ask_url(question: &Question) -> Option<Answer> {
-    match choose(&["decline", "open in the browser", "accept without opening", "cancel"])? {
+    match choose(&["decline", "open in the browser", "accept without opening", "cancel"], Some(question))? {
         "decline" => return Some(Answer::Decline),
         "cancel" => return None,
         "accept without opening" => {}
         _ => open_in_browser(&question.text("url")?).inspect_err(output::failure).ok()?,
     }
     if question.kind == QuestionKind::Prerequisite {
-        read_line("Press Enter when you are done there, and the call is repeated.")?;
+        read_line("Press Enter when you are done there, and the call is repeated.", Some(question))?;
     }
     Some(Answer::accept())
 }
 
 fn ask_form(question: &Question) -> Option<Answer> {
-    match choose(&["accept", "decline", "cancel"])? {
+    match choose(&["accept", "decline", "cancel"], Some(question))? {
         "decline" => return Some(Answer::Decline),
         "cancel" => return None,
         _ => {}
@@ -112,7 +97,7 @@ fn ask_form(question: &Question) -> Option<Answer> {
     let required: Vec<_> = schema.members().items("required").into_iter().map(Json::plain).collect();
     for (name, field) in schema.get("properties").map(Json::members).unwrap_or_default().0 {
         let field = Field { schema, is_required: required.contains(&name), name, keywords: field.members() };
-        content = field.ask()?.iter().fold(content, |content, value| content.with(&field.name, value.json()));
+        content = field.ask(question)?.iter().fold(content, |content, value| content.with(&field.name, value.json()));
     }
     Some(Answer::Accept(content.build()))
 }
@@ -127,7 +112,7 @@ struct Field<'a> {
 
 impl Field<'_> {
     /// Asks until the value fits. The inner `None` leaves the field to its default.
-    fn ask(&self) -> Option<Option<JsonBuf>> {
+    fn ask(&self, question: &Question) -> Option<Option<JsonBuf>> {
         let (choices, default) = (self.choices(), self.keywords.get("default"));
         let sort = match (self.keywords.string("type").unwrap_or_default(), choices.join(" | ")) {
             (sort, choices) if sort == "array" => format!("any of {choices}, with commas"),
@@ -137,9 +122,9 @@ impl Field<'_> {
         let need =
             default.map_or(if self.is_required { "required" } else { "optional" }.into(), |d| format!("default {d}"));
         self.keywords.string("description").iter().for_each(|about| output::remark(&styled(DIM, about)));
+        let prompt = format!("{} {}:", styled(BOLD, &self.name), styled(DIM, &format!("({sort}; {need})")));
         loop {
-            let typed =
-                read_line(&format!("{} {}:", styled(BOLD, &self.name), styled(DIM, &format!("({sort}; {need})"))))?;
+            let typed = read_line(&prompt, Some(question))?;
             match self.read(typed.trim(), &choices) {
                 _ if typed.is_empty() && (default.is_some() || !self.is_required) => return Some(None),
                 Some(value) if !typed.is_empty() => return Some(Some(value)),

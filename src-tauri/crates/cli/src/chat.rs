@@ -26,7 +26,7 @@ use tokio_util::sync::CancellationToken;
 use crate::exit::Exit;
 use crate::model::ModelFlags;
 use crate::output::{self, ACCENT, BOLD, DIM, PLAIN, WARNING, styled};
-use crate::{Context, answering, session};
+use crate::{Context, answering, prompting, session};
 
 #[derive(Args)]
 pub struct ChatCommand {
@@ -136,8 +136,8 @@ impl ChatCommand {
     ) {
         while let Some(question) = requests.recv().await {
             answering::introduce(&visit.server.name, &question);
-            let is_allowed =
-                self.allow_sampling || choose(&["reject", "send to the model"]).await == Some("send to the model");
+            let is_allowed = self.allow_sampling
+                || choose(&["reject", "send to the model"], Some(question.clone())).await == Some("send to the model");
             let mut answer = Answer::Decline;
             if is_allowed {
                 match answer_sampling(model, &visit.connection, question.params.json()).await {
@@ -161,8 +161,8 @@ async fn on_terminal<T: Send + 'static>(ask: impl FnOnce() -> Option<T> + Send +
     answer.await.ok().flatten()
 }
 
-async fn choose(options: &'static [&'static str]) -> Option<&'static str> {
-    on_terminal(move || answering::choose(options)).await
+async fn choose(options: &'static [&'static str], question: Option<Arc<Question>>) -> Option<&'static str> {
+    on_terminal(move || prompting::choose(options, question.as_deref())).await
 }
 
 struct Terminal<'a> {
@@ -208,7 +208,7 @@ impl ChatHost for Terminal<'_> {
             styled(ACCENT, &format!("{} may write:", call.tool.name)),
             styled(PLAIN, &call.arguments)
         ));
-        match choose(&["no", "yes", "edit", "always in this chat"]).await {
+        match choose(&["no", "yes", "edit", "always in this chat"], None).await {
             Some("yes") => Consent::Run,
             Some("always in this chat") => Consent::AllowInChat,
             Some("edit") => on_terminal(read_arguments).await.map_or_else(Consent::refused_by_user, Consent::RunEdited),
@@ -234,7 +234,7 @@ impl ChatHost for Terminal<'_> {
 
 fn read_arguments() -> Option<String> {
     loop {
-        let typed = answering::read_line(&styled(BOLD, "arguments, as JSON on one line:"))?;
+        let typed = prompting::read_line(&styled(BOLD, "arguments, as JSON on one line:"), None)?;
         match merak_base::json_input::parse_object(&typed, "The arguments") {
             Ok(_) => return Some(typed),
             Err(failure) => output::warning(&failure.message),

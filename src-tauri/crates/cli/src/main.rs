@@ -24,6 +24,7 @@ mod model;
 mod open;
 mod output;
 mod profile;
+mod prompting;
 mod proxy;
 mod rank;
 mod render;

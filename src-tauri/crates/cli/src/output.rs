@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::io::{self, IsTerminal, Write};
 use std::sync::OnceLock;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use anstyle::{AnsiColor, Style};
 use merak_base::{Failure, FailureCode, Result};
@@ -20,6 +21,7 @@ pub const FAULT: Style = AnsiColor::Red.on_default().bold();
 
 /// The first write that failed, which fails the command whatever else comes of it.
 static FAILED_WRITE: OnceLock<Failure> = OnceLock::new();
+static HAS_NO_READER: AtomicBool = AtomicBool::new(false);
 
 pub fn styled(style: Style, text: &str) -> String {
     format!("{style}{}{style:#}", printable(text))
@@ -33,10 +35,16 @@ pub fn line(safe: &str) -> bool {
 /// Takes note of how a write to stdout went. Only a reader that has left is no failure.
 pub fn went_out(written: io::Result<()>) -> bool {
     let Err(cause) = written else { return true };
+    HAS_NO_READER.store(true, Ordering::Relaxed);
     if cause.kind() != io::ErrorKind::BrokenPipe {
         let _ = FAILED_WRITE.set(Failure::new(FailureCode::Storage, format!("The output cannot be written: {cause}")));
     }
     false
+}
+
+/// Whether a write to stdout has failed, so that nothing more will be read.
+pub fn has_no_reader() -> bool {
+    HAS_NO_READER.load(Ordering::Relaxed)
 }
 
 /// Takes note of records that a closed capture could not write.

@@ -36,22 +36,28 @@ impl Watch {
         };
         session::visit_listening(context, &self.target, listen, async |visit, control| {
             visit.connection.subscribe(&self.uri).await?;
-            let mut seen = 0;
+            let (mut seen, mut updated) = (0, None);
             loop {
                 let read = visit.connection.invoke(ItemKind::Resource, &self.uri, Json::EMPTY_OBJECT, control.clone());
                 print_result(context, &read.await?)?;
-                if self.count.is_some_and(|count| seen >= count) {
+                if output::has_no_reader() || self.count.is_some_and(|count| seen >= count) {
                     return visit.connection.unsubscribe(&self.uri).await.map(|()| Exit::Done);
                 }
-                seen = loop {
+                let latest = loop {
                     let status = visit.connection.status();
                     let ended = || Failure::new(FailureCode::Closed, "The server ended the subscription");
-                    match status.failure.map_or(status.subscriptions.first().ok_or_else(ended), Err)?.updates {
-                        updates if updates > seen => break updates,
+                    match status.failure.map_or(status.subscriptions.first().ok_or_else(ended), Err)? {
+                        latest if latest.updates > seen || latest.updated != updated => break latest.clone(),
                         _ => changed.notified().await,
                     }
                 };
-                output::remark(&styled(DIM, &format!("update {seen}")));
+                let cause = if latest.updates > seen {
+                    format!("update {}", latest.updates)
+                } else {
+                    "subscribed again".into()
+                };
+                output::remark(&styled(DIM, &cause));
+                (seen, updated) = (latest.updates, latest.updated);
             }
         })
     }

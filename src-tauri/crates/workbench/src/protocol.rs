@@ -43,7 +43,8 @@ impl Protocol {
     }
 
     pub fn set_log_level(&self, server: &ServerId, level: &str) -> Result<()> {
-        self.ask(server, async |connection| connection.set_log_level(level).await)
+        self.ask(server, async |connection| connection.set_log_level(level).await)?;
+        self.servers.edit_profile(server, |profile| profile.log_level = Some(level.into()))
     }
 
     /// Saves the options. A running session takes over all but its capabilities at once.

@@ -10,9 +10,11 @@ import { attempt } from "../../state/toasts";
 import { TRANSPORTS } from "./profile";
 
 const LOG_LEVELS = ["debug", "info", "notice", "warning", "error", "critical", "alert", "emergency"];
+const FIRST_MODERN_REVISION = "2026-07-28";
 
 export function HandshakeFacts({ server, handshake }: { server: ServerView; handshake: Handshake }) {
   const capabilities = [...(asObject(parseJson(handshake.capabilities).value)?.keys() ?? [])];
+  const takesLogLevel = capabilities.includes("logging") || handshake.revision >= FIRST_MODERN_REVISION;
   const level = server.logLevel;
   return (
     <Section title="Handshake">
@@ -24,7 +26,7 @@ export function HandshakeFacts({ server, handshake }: { server: ServerView; hand
           ["Capabilities", capabilities.join(", ") || "none"],
           [
             "Log level",
-            isReachable(server) && capabilities.includes("logging") && (
+            isReachable(server) && takesLogLevel && (
               <Select
                 key="level"
                 label="Log level"

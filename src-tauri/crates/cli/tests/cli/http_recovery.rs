@@ -1,5 +1,7 @@
 //! What breaks for a moment is tried again in plain sight, and what a server has ended is not waited for.
 
+use std::io::{BufRead, BufReader};
+
 use crate::support::{HttpServer, Merak, Run, eventually};
 use crate::workbench::Bench;
 
@@ -76,6 +78,17 @@ fn polling_ends_at_the_time_limit() {
 fn a_watch_outlasts_a_server_that_reloads_itself() {
     let server = HttpServer::start("reloading-http.mjs", &[]);
     Merak::new().run(&["watch", "note://a", "--count", "1"], &server.target()).ok().says("update 1").prints("new");
+}
+
+#[test]
+fn a_watch_reads_what_changed_during_a_break_and_ends_if_the_server_no_longer_agrees() {
+    let (merak, quiet) = (Merak::new(), HttpServer::start("reloading-http.mjs", &["quiet"]));
+    let mut watch = merak.command(&["watch", "note://a"], &quiet.target()).spawn().unwrap();
+    assert!(BufReader::new(watch.stdout.take().unwrap()).lines().any(|line| line.unwrap() == "new"));
+    watch.kill().unwrap();
+    watch.wait().unwrap();
+    let forgetful = HttpServer::start("reloading-http.mjs", &["forgetful"]);
+    merak.run(&["watch", "note://a"], &forgetful.target()).exits(1).says("ended the subscription");
 }
 
 #[test]

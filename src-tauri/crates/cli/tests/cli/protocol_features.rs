@@ -3,7 +3,8 @@
 use serde_json::json;
 
 use crate::protocol_questions::{asking, echoed, everything, pushy};
-use crate::support::{HttpServer, Merak};
+use crate::support::{HttpServer, Merak, eventually};
+use crate::workbench::Bench;
 
 #[test]
 fn a_legacy_task_is_polled_asked_and_fetched() {
@@ -63,6 +64,25 @@ fn a_watched_resource_is_read_again_when_it_changes() {
         .prints("sky://restless\nsky://restless");
     assert_eq!(merak.rows("is:ok method:resources/unsubscribe").len(), 1);
     merak.run(&["watch", "sky://restless"], &pushy("modern")).exits(1).says("No method subscriptions/listen");
+}
+
+#[test]
+fn a_watch_ends_when_its_reader_has_left() {
+    let merak = Merak::new();
+    let mut watch = merak.command(&["watch", "sky://restless"], &asking()).spawn().unwrap();
+    drop(watch.stdout.take());
+    assert!(watch.wait_with_output().unwrap().status.success());
+}
+
+#[test]
+fn the_windows_log_level_outlasts_a_restart() {
+    let bench = Bench::new();
+    bench.connect("a", &asking());
+    bench.ask("server_log_level", json!({ "server": "a", "level": "error" }));
+    bench.ask("server_disconnect", json!({ "server": "a" }));
+    bench.ask("server_connect", json!({ "server": "a" }));
+    eventually("it is connected", || bench.server("a")["state"] == "connected");
+    assert_eq!(bench.server("a")["logLevel"], "error");
 }
 
 #[test]

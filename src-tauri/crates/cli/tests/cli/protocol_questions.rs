@@ -100,6 +100,12 @@ fn roots_are_declared_only_when_there_are_some() {
     merak.run(&["call", "list_allowed_directories"], &filesystem(own.path())).ok().prints(&name(&own));
     assert!(!merak.raw("method:initialize").contains("roots"));
     merak
+        .run(&["call", "list_allowed_directories", "--root", offered.path().to_str().unwrap()], &filesystem(own.path()))
+        .ok();
+    let times = ["method:roots/list", "method:tools/call"].map(|filter| merak.records(filter)[0]["time"].take());
+    let [asked, called] = times.map(|time| chrono::DateTime::parse_from_rfc3339(time.as_str().unwrap()).unwrap());
+    assert!((called - asked).num_milliseconds() >= 99, "the call overtook the roots");
+    merak
         .run(&["call", "get-roots-list", "--root", offered.path().to_str().unwrap()], &everything())
         .ok()
         .prints(&name(&offered));
@@ -141,38 +147,65 @@ fn what_a_server_may_not_ask_is_refused_and_reported() {
     merak.run(&["call", "empty"], &modern).exits(1).says("neither inputRequests nor requestState");
 }
 
-/// `script` lends the command a terminal.
 #[cfg(target_os = "linux")]
-#[test]
-fn a_terminal_is_asked_until_the_value_fits_and_the_clock_waits_meanwhile() {
+mod on_a_terminal {
     use std::io::{Read, Write};
-    use std::process::{Command, Stdio};
+    use std::process::{Child, Command, Stdio};
 
-    const TIME_OUT_SECS: u64 = 4;
-    let merak = Merak::new();
-    let line =
-        format!(r#""$MERAK" call guest --protocol 2025-11-25 --timeout {TIME_OUT_SECS} -- node "$SERVER" stdio"#);
-    let mut script = Command::new("script");
-    script.args(["-qec", &line, "/dev/null"]).env("MERAK", env!("CARGO_BIN_EXE_merak")).env("SERVER", &asking()[2]);
-    let mut child =
-        script.env("MERAK_HOME", merak.home.path()).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
-    let (mut keys, mut screen) = (child.stdin.take().unwrap(), child.stdout.take().unwrap());
-    let mut await_text = |text: &str| {
-        let (mut shown, mut byte) = (Vec::new(), [0]);
-        while !shown.ends_with(text.as_bytes()) {
-            assert_eq!(screen.read(&mut byte).unwrap(), 1, "no {text:?} in {}", String::from_utf8_lossy(&shown));
-            shown.extend(byte);
+    use super::{Merak, asking, pushy};
+
+    /// `script` lends the command a terminal.
+    struct Terminal(Child);
+
+    impl Terminal {
+        fn open(merak: &Merak, args: &str, server: &str) -> Self {
+            let mut script = Command::new("script");
+            script.args(["-qec", &format!(r#""$MERAK" {args} -- node "$SERVER" stdio"#), "/dev/null"]);
+            script.env("MERAK", env!("CARGO_BIN_EXE_merak")).env("SERVER", server).env("MERAK_HOME", merak.home.path());
+            Self(script.current_dir(merak.home.path()).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap())
         }
-    };
-    await_text("Who is observing?");
-    // Outlasting the time-out is the point.
-    std::thread::sleep(std::time::Duration::from_secs(TIME_OUT_SECS + 1));
-    for (prompt, typed) in
-        [("[accept]", "\n"), ("required", "Ada\n"), ("default 2", "many\n"), ("takes: integer", "3\n")]
-    {
-        await_text(prompt);
-        keys.write_all(typed.as_bytes()).unwrap();
+
+        fn await_text(&mut self, text: &str) {
+            let (mut shown, mut byte) = (Vec::new(), [0]);
+            while !shown.ends_with(text.as_bytes()) {
+                let count = self.0.stdout.as_mut().unwrap().read(&mut byte).unwrap();
+                assert_eq!(count, 1, "no {text:?} in {}", String::from_utf8_lossy(&shown));
+                shown.extend(byte);
+            }
+        }
+
+        fn answer(&mut self, prompt: &str, typed: &str) {
+            self.await_text(prompt);
+            self.0.stdin.as_mut().unwrap().write_all(typed.as_bytes()).unwrap();
+        }
     }
-    await_text(r#""content":{"seats":3,"name":"Ada"}"#);
-    assert!(child.wait().unwrap().success());
+
+    #[test]
+    fn a_value_is_asked_for_until_it_fits_and_the_clock_waits_meanwhile() {
+        const TIME_OUT_SECS: u64 = 4;
+        let (merak, args) = (Merak::new(), format!("call guest --protocol 2025-11-25 --timeout {TIME_OUT_SECS}"));
+        let mut terminal = Terminal::open(&merak, &args, &asking()[2]);
+        terminal.await_text("Who is observing?");
+        // Outlasting the time-out is the point.
+        std::thread::sleep(std::time::Duration::from_secs(TIME_OUT_SECS + 1));
+        for (prompt, typed) in
+            [("[accept]", "\n"), ("required", "Ada\n"), ("default 2", "many\n"), ("takes: integer", "3\n")]
+        {
+            terminal.answer(prompt, typed);
+        }
+        terminal.await_text(r#""content":{"seats":3,"name":"Ada"}"#);
+        assert!(terminal.0.wait().unwrap().success());
+    }
+
+    #[test]
+    fn a_withdrawn_question_leaves_the_keyboard_to_the_next() {
+        let merak = Merak::new();
+        let mut terminal = Terminal::open(&merak, "call reconsider", &pushy("legacy")[2]);
+        terminal.await_text("[accept]");
+        std::fs::write(merak.home.path().join("withdraw"), "").unwrap();
+        terminal.await_text("no longer waits");
+        terminal.answer("[accept]", "decline\n");
+        terminal.await_text(r#""action":"decline""#);
+        assert!(terminal.0.wait().unwrap().success());
+    }
 }

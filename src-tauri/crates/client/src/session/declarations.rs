@@ -43,9 +43,7 @@ impl Session {
             .with_string(&format!("{PREFIX}protocolVersion"), revision.as_str())
             .with(&format!("{PREFIX}clientCapabilities"), self.router.declared.capabilities(revision).json())
             .with(&format!("{PREFIX}clientInfo"), client_info().json());
-        if !self.declares(&["logging"]) {
-            return meta;
-        }
+        // The Python SDK logs without declaring that it does.
         meta.with_string(&format!("{PREFIX}logLevel"), self.log_level.lock().as_deref().unwrap_or(MODERN_LOG_LEVEL))
     }
 

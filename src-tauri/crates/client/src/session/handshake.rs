@@ -246,6 +246,7 @@ impl Session {
     pub(super) async fn renew_if_expired(&self) -> Result<()> {
         let _turn = self.renewal.lock().await;
         if *self.transport.is_expired.borrow() {
+            self.router.drop_server_requests();
             Box::pin(self.initialize(self.profile.protocol.unwrap_or(Revision::LATEST_LEGACY))).await?;
             self.transport.is_expired.send_replace(false);
             Box::pin(self.subscribe_again()).await;

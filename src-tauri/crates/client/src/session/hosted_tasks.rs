@@ -22,7 +22,7 @@ pub(super) struct HostedTask {
     created: String,
     /// Its response, with the status and time that it ended in.
     ending: watch::Sender<Option<(Response, &'static str, String)>>,
-    stop: CancellationToken,
+    pub stop: CancellationToken,
 }
 
 impl HostedTask {

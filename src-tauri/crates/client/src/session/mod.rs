@@ -194,6 +194,9 @@ impl Session {
 
     async fn exchange(&self, exchange: Exchange) -> Result<Reply> {
         self.transport.failure().map_or(Ok(()), Err)?;
+        if exchange.control.is_cancelled() {
+            return Err(cancelled());
+        }
         let pending = PendingRequest(self, Arc::new(exchange));
         let exchange = &pending.1;
         self.router.dispatch(exchange);

@@ -39,6 +39,7 @@ impl Call {
 
 impl Session {
     pub async fn call(&self, call: &Call, control: Arc<Control>) -> Result<Reply> {
+        self.let_roots_apply().await;
         let (mut carried, mut is_retry) = (Object::new(), false);
         for _ in 0..MOST_ROUNDS {
             let params = call.params.clone().merged(carried.clone());
@@ -109,7 +110,14 @@ impl Session {
         let answers = requests.iter().map(|(key, asked)| {
             let method = asked.get("method").map(Json::plain).unwrap_or_default();
             let params = asked.get("params").unwrap_or(Json::EMPTY_OBJECT).to_buf();
-            let request = ServerRequest { method, params, seq, key: Some(key.clone()), calls: vec![control.clone()] };
+            let request = ServerRequest {
+                method,
+                params,
+                seq,
+                key: Some(key.clone()),
+                calls: vec![control.clone()],
+                pending: Vec::new(),
+            };
             async move {
                 // A round has no way to carry an error, so the call ends here.
                 self.router.respond(&request).await.map_err(|refusal| {
@@ -132,7 +140,7 @@ impl Session {
         }
         let visit = async |params: JsonBuf| {
             let (method, calls) = ("elicitation/create".into(), vec![control.clone()]);
-            let request = ServerRequest { method, params, seq: reply.seq, key: None, calls };
+            let request = ServerRequest { method, params, seq: reply.seq, key: None, calls, pending: Vec::new() };
             let answer = self.router.ask_person(QuestionKind::Prerequisite, &request).await.ok();
             let action = answer.and_then(|answer| answer.json().get("action")?.string());
             if action.as_deref() == Some("accept") { Ok(()) } else { Err(()) }

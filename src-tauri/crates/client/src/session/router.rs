@@ -49,6 +49,7 @@ pub(super) struct State {
     pub questions: Vec<Arc<Question>>,
     /// The server's requests that have no reply yet, and how the server withdraws each.
     pub server_requests: Vec<(Id, CancellationToken)>,
+    pub roots_asked_at: Option<tokio::time::Instant>,
     pub hosted_tasks: Vec<Arc<HostedTask>>,
 }
 

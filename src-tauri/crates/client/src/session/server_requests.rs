@@ -1,12 +1,15 @@
 //! Merak as the one who answers: elicitation, sampling, roots and ping.
 
 use std::sync::Arc;
+use std::time::Duration;
 
+use futures_util::future::join_all;
 use merak_profiles::Capability;
 use merak_wire::Json;
 use merak_wire::frame::Id;
 use merak_wire::json::JsonBuf;
 use serde_json::json;
+use tokio::time::Instant;
 
 use super::questions::{Refusal, Response};
 use super::{Answer, Question, QuestionKind, Router, Session};
@@ -18,11 +21,21 @@ pub(super) const METHOD_NOT_FOUND: i64 = -32601;
 pub(super) const INVALID_PARAMS: i64 = -32602;
 /// A server that asks without end must not bury the window.
 const MOST_OPEN_QUESTIONS: usize = 100;
+/// Nothing acknowledges roots, and a server such as server-filesystem takes a moment to put them in force.
+const TIME_TO_APPLY_ROOTS: Duration = Duration::from_millis(100);
 
 impl Session {
     /// The questions that wait for an answer, oldest first.
     pub fn questions(&self) -> Vec<Arc<Question>> {
         self.router.state.lock().questions.iter().filter(|question| question.is_open()).cloned().collect()
+    }
+
+    /// Keeps a call from overtaking the roots that the server has just asked for.
+    pub(super) async fn let_roots_apply(&self) {
+        let asked_at = self.router.state.lock().roots_asked_at;
+        if let Some(asked_at) = asked_at.filter(|asked_at| asked_at.elapsed() < TIME_TO_APPLY_ROOTS) {
+            tokio::time::sleep_until(asked_at + TIME_TO_APPLY_ROOTS).await;
+        }
     }
 }
 
@@ -34,6 +47,28 @@ pub(super) struct ServerRequest {
     pub key: Option<String>,
     /// The calls that may be waiting for the answer. On stdio nothing says which of several it is.
     pub calls: Vec<Arc<Control>>,
+    /// Those calls' requests, if they were pending when the server asked.
+    pub pending: Vec<Arc<Exchange>>,
+}
+
+impl ServerRequest {
+    /// Returns once the call that it is for is cancelled or has failed. Of several candidates, all must have ended.
+    async fn lose_its_call(&self) {
+        let failed = async {
+            if !join_all(self.pending.iter().map(|exchange| ends_in_failure(exchange))).await.contains(&true) {
+                std::future::pending().await
+            }
+        };
+        match self.calls.as_slice() {
+            [only] => _ = only.cancelled.run_until_cancelled(failed).await,
+            _ => failed.await,
+        }
+    }
+}
+
+/// A list that the server refuses is no such failure, since it has asked nothing.
+async fn ends_in_failure(exchange: &Exchange) -> bool {
+    exchange.outcome().await.map_or(true, |reply| reply.is_error && !exchange.method.ends_with("/list"))
 }
 
 /// Lists a question as open for as long as this lives.
@@ -65,14 +100,19 @@ impl Router {
         seq: u64,
         asked: Option<&Arc<Exchange>>,
     ) {
-        let exchanges = asked.map_or_else(|| self.awaiting_reply(), |asked| vec![asked.clone()]);
-        let calls = exchanges.iter().map(|exchange| exchange.control.clone()).collect();
-        let request = ServerRequest { method: method.into(), params: params.to_buf(), seq, key: None, calls };
+        let pending = asked.map_or_else(|| self.awaiting_reply(), |asked| vec![asked.clone()]);
+        let calls = pending.iter().map(|exchange| exchange.control.clone()).collect();
+        // A call that asks for the roots itself waits for them.
+        if method == "roots/list" && !pending.iter().any(|exchange| exchange.method == "tools/call") {
+            self.state.lock().roots_asked_at = Some(Instant::now());
+        }
+        let request = ServerRequest { method: method.into(), params: params.to_buf(), seq, key: None, calls, pending };
         let (router, id, withdrawn) = (self.clone(), id.clone(), self.transport.ended.child_token());
         self.state.lock().server_requests.push((id.clone(), withdrawn.clone()));
         tokio::spawn(async move {
             let response = withdrawn.run_until_cancelled(router.respond_to_request(request)).await;
-            router.state.lock().server_requests.retain(|(open, _)| *open != id);
+            withdrawn.cancel();
+            router.state.lock().server_requests.retain(|(_, withdrawn)| !withdrawn.is_cancelled());
             let (member, value) = match response {
                 None => return,
                 Some(Ok(result)) => ("result", result),
@@ -80,6 +120,13 @@ impl Router {
             };
             router.deliver(envelope().with("id", id.json()).with(member, value.json()).build().json().text().into());
         });
+    }
+
+    /// A new HTTP session numbers its requests anew, so an answer to the old one would reach another question.
+    pub(super) fn drop_server_requests(&self) {
+        let mut state = self.state.lock();
+        state.server_requests.drain(..).for_each(|(_, withdrawn)| withdrawn.cancel());
+        state.hosted_tasks.drain(..).for_each(|task| task.stop.cancel());
     }
 
     async fn respond_to_request(self: &Arc<Self>, request: ServerRequest) -> Response {
@@ -157,10 +204,7 @@ impl Router {
             (saved, _) => drop(question.answer(saved.map_or(Answer::Cancel, Answer::Say))),
         }
         let abandoned = async {
-            match call {
-                Some(call) => call.cancelled.cancelled().await,
-                None => std::future::pending().await,
-            }
+            request.lose_its_call().await;
             let _ = question.answer(Answer::Cancel);
             std::future::pending().await
         };

@@ -22,7 +22,7 @@ pub struct Subscription {
     pub uri: String,
     /// How often the server has said that it changed.
     pub updates: u32,
-    /// When it last did, in milliseconds since the epoch.
+    /// When it last did, or when a break ended in which it may have, in milliseconds since the epoch.
     pub updated: Option<f64>,
     /// Holds its stream, in the modern era.
     #[serde(skip)]
@@ -36,14 +36,23 @@ impl Router {
 
     pub(super) fn receive_acknowledgement(&self, params: Json<'_>, asked: Option<&Arc<Exchange>>) {
         let Some(stream) = self.stream_of(params).or(asked.cloned()) else { return };
-        stream
-            .control
-            .acknowledged
-            .send_replace(Some(params.get("notifications").unwrap_or(Json::EMPTY_OBJECT).to_buf()));
+        let agreed = params.get("notifications").unwrap_or(Json::EMPTY_OBJECT);
+        stream.control.acknowledged.send_replace(Some(agreed.to_buf()));
         // While the stream was closed, the server may have reloaded itself.
         if stream.is_retry {
             self.mark_changed(&LISTS);
+            self.resume_subscription(&stream.control, |uri| covers(agreed, uri));
         }
+    }
+
+    /// After a break the resource may have changed unheard, and the server may no longer agree.
+    fn resume_subscription(&self, control: &Arc<Control>, is_agreed: impl Fn(&str) -> bool) {
+        self.change(|state| {
+            let Some(known) = state.subscriptions.iter_mut().find(|known| Arc::ptr_eq(&known.control, control)) else {
+                return;
+            };
+            if is_agreed(&known.uri) { known.updated = Some(now_in_milliseconds()) } else { control.cancel() }
+        });
     }
 
     /// An update may name a resource beneath the one that was subscribed to.
@@ -56,7 +65,7 @@ impl Router {
                 None => uri.starts_with(&known.uri),
             });
             candidates.max_by_key(|known| known.uri.len()).into_iter().for_each(|known| {
-                (known.updates, known.updated) = (known.updates + 1, Some(merak_capture::now() as f64 / 1000.0));
+                (known.updates, known.updated) = (known.updates + 1, Some(now_in_milliseconds()));
             });
         });
     }
@@ -190,9 +199,7 @@ impl Session {
             }
             () = tokio::time::sleep(limit) => return Err(unacknowledged(&format!("was not acknowledged in {}", seconds(limit)))),
         }
-        let agreed = acknowledged.borrow().clone();
-        let uris = agreed.as_ref().map(|agreed| agreed.json().members().items("resourceSubscriptions"));
-        let is_agreed = uris.unwrap_or_default().into_iter().any(|agreed| agreed.plain() == uri);
+        let is_agreed = acknowledged.borrow().as_ref().is_some_and(|agreed| covers(agreed.json(), uri));
         is_agreed.then_some(()).ok_or_else(|| {
             Failure::new(FailureCode::Rpc, format!("The server's acknowledgement leaves out {uri}"))
                 .fix("A server that sends updates declares resources.subscribe.")
@@ -210,11 +217,21 @@ impl Session {
     pub(super) async fn subscribe_again(&self) {
         for Subscription { uri, control, .. } in self.subscriptions() {
             let request = self.compose("resources/subscribe", Object::new().with_string("uri", &uri), Arc::default());
-            if !self.exchange(request).await.is_ok_and(|reply| !reply.is_error) {
+            if self.exchange(request).await.is_ok_and(|reply| !reply.is_error) {
+                self.router.resume_subscription(&control, |_| true);
+            } else {
                 self.router.forget_subscription(&control);
             }
         }
     }
+}
+
+fn covers(acknowledgement: Json<'_>, uri: &str) -> bool {
+    acknowledgement.members().items("resourceSubscriptions").into_iter().any(|agreed| agreed.plain() == uri)
+}
+
+fn now_in_milliseconds() -> f64 {
+    merak_capture::now() as f64 / 1000.0
 }
 
 fn no_get_stream() -> Finding {

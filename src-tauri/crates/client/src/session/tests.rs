@@ -1,3 +1,4 @@
+use std::sync::Arc;
 use std::time::Duration;
 
 use merak_base::FailureCode;
@@ -8,7 +9,8 @@ use tokio::join;
 use tokio::time::{Instant, sleep, timeout};
 
 use super::in_memory::{Server, discover_result, initialize_result, legacy, modern, unopened};
-use super::{Answer, Approach, Call, ConnectManner, Opened};
+use super::{Answer, Approach, Call, ConnectManner, Opened, Question};
+use crate::exchange::Control;
 
 const SECOND: Duration = Duration::from_secs(1);
 
@@ -68,6 +70,61 @@ async fn no_time_runs_while_a_person_answers() {
     };
     join!(session.ask("tools/call", Object::new()), serving).0.unwrap();
     assert!(session.questions().is_empty());
+}
+
+async fn elicit(server: &mut Server) -> Arc<Question> {
+    let params = json!({ "message": "Sure?", "requestedSchema": { "type": "object" } });
+    server.send(json!({ "id": 0, "method": "elicitation/create", "params": params })).await;
+    server.questions.recv().await.unwrap()
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_question_of_either_of_two_calls_is_cancelled_once_both_have_ended() {
+    let (session, mut server) = legacy().await;
+    let (call, control) = (Call::new("tools/call", Object::new()), Arc::new(Control::default()));
+    let serving = async {
+        let (first, _) = (server.expect("tools/call").await, server.expect("tools/call").await);
+        let question = elicit(&mut server).await;
+        control.cancel();
+        server.expect("notifications/cancelled").await;
+        assert!(question.is_open());
+        server.reply(&first, json!({})).await;
+        assert_eq!(server.read().await["result"]["action"], "cancel");
+    };
+    let (first, second, ()) =
+        join!(biased; session.call(&call, Arc::default()), session.call(&call, control.clone()), serving);
+    assert!(first.is_ok() && second.is_err() && session.questions().is_empty());
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_question_of_an_expired_session_cannot_answer_one_of_the_next() {
+    let (session, mut server) = legacy().await;
+    let old = elicit(&mut server).await;
+    session.transport.is_expired.send_replace(true);
+    let greeting = async {
+        server.answer("initialize", initialize_result()).await;
+        server.expect("notifications/initialized").await;
+    };
+    join!(session.renew_if_expired(), greeting).0.unwrap();
+    let new = elicit(&mut server).await;
+    assert!(old.answer(Answer::accept()).is_err());
+    new.answer(Answer::Decline).unwrap();
+    assert_eq!(server.read().await["result"]["action"], "decline");
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_call_that_is_cancelled_already_is_not_sent() {
+    let ((session, mut server), control) = (legacy().await, Arc::new(Control::default()));
+    control.cancel();
+    assert!(session.call(&Call::new("tools/call", Object::new()), control).await.is_err());
+    assert!(timeout(SECOND, server.read()).await.is_err());
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_modern_server_is_asked_for_logs_that_it_does_not_declare() {
+    let (session, mut server) = modern().await;
+    let (_, call) = join!(session.ask("tools/call", Object::new()), server.answer("tools/call", json!({})));
+    assert_eq!(call["params"]["_meta"]["io.modelcontextprotocol/logLevel"], "debug");
 }
 
 #[tokio::test(start_paused = true)]

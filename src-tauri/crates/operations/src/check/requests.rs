@@ -29,7 +29,7 @@ impl Prober<'_> {
         self.run(&REFUSED_PING, self.ping()).await;
         self.run(&UNKNOWN_NOTIFICATION, self.send_unknown_notification()).await;
         self.run(&UNKNOWN_METHOD, self.ask_unknown_method()).await;
-        self.run(&STRING_ID, self.ask_under_string_id()).await;
+        self.run(&STRING_ID, Box::pin(self.ask_under_string_id())).await;
         self.run(&UNKNOWN_CURSOR, self.list_with_unknown_cursor()).await;
         self.run(&UNKNOWN_RESOURCE, self.read_unknown_resource()).await;
         for (capability, method, params) in self.uses_of_capabilities() {
