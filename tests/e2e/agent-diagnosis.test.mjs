@@ -1,11 +1,11 @@
 // What `merak serve inspector` tells an agent about a server that fails, is slow, or has been edited.
 import assert from "node:assert/strict";
 import { randomBytes } from "node:crypto";
-import { writeFileSync } from "node:fs";
+import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
-import { startAgent, temporaryFolder, writeServer } from "./agent-helpers.mjs";
-import { everything } from "./harness/index.mjs";
+import { isRunning, startAgent, temporaryFolder, writeServer } from "./agent-helpers.mjs";
+import { everything, until } from "./harness/index.mjs";
 
 const TRACEBACK = "Traceback (most recent call last):\n  File \"shop.py\", line 7, in price\nKeyError: 'sku'";
 const WORKSHOP = `{
@@ -97,4 +97,46 @@ test("an agent at work on a server", async (t) => {
     assert.match(failed.stderr, /Error: half written\n +at /);
     assert.equal(failed.source_changed, undefined);
   });
+});
+
+test("a restart, a check and a cancelled start tell the truth", async (t) => {
+  const folder = temporaryFolder(t);
+  const { client, use } = await startAgent(join(folder, "home"));
+  t.after(() => client.close());
+  const source = join(folder, "workshop.mjs");
+  const listing = (answer) => `new Proxy({}, { ownKeys: () => ${answer} })`;
+  const { session_id } = (await use("connect", writeServer(source, "{ a() {}, b() {} }"))).reply;
+
+  await t.test("a server that crashes as it lists has not restarted, and is left out of the next changes", async () => {
+    writeServer(source, listing(`{ console.error("no table"); process.exit(3); }`));
+    const crashed = await use("restart", { session_id });
+    assert.deepEqual([crashed.isError, crashed.reply.stderr], [true, "no table"]);
+    writeServer(source, "{ a() {} }");
+    const { changes } = (await use("restart", { session_id })).reply;
+    assert.equal(changes.length, 1);
+    assert.match(JSON.stringify(changes), /removed/);
+  });
+
+  await t.test("a check starts the server with the variables of the latest restart", async () => {
+    writeServer(source, "process.env.MODE ? { a() {} } : process.exit(1)");
+    await use("restart", { session_id, env: { MODE: "b" } });
+    const { reply } = await use("check", { session_id });
+    assert.equal(reply.incomplete, undefined);
+    assert.ok(!reply.findings.some(({ rule }) => rule === "server-crash"));
+  });
+
+  for (const [name, more] of [["insp_connect"], ["insp_tools_call", { tool_name: "a" }]]) {
+    await t.test(`${name} that is cancelled while its server starts ends that server`, async () => {
+      const pidFile = join(folder, name);
+      const neverAnswers = `fs.writeFileSync(process.argv[1], String(process.pid)); process.stdin.resume()`;
+      const given = { command: "node", args: ["-e", neverAnswers, pidFile], ...more };
+      const cancelling = new AbortController();
+      const call = client.callTool({ name, arguments: given }, { signal: cancelling.signal });
+      const pid = await until("the start", () => existsSync(pidFile) && Number(readFileSync(pidFile, "utf8")));
+      cancelling.abort();
+      await assert.rejects(call);
+      await until("the server's end", () => !isRunning(pid));
+      assert.equal((await use("list_sessions")).reply.count, 1);
+    });
+  }
 });

@@ -37,6 +37,13 @@ impl Catalog {
         self.listing(kind).items.iter().find(|item| item.summary.key == key)
     }
 
+    /// Takes over the lists of `newer` that are whole, and keeps its own in place of the others.
+    pub fn take_whole_lists_of(&mut self, newer: &Self) {
+        for &kind in ItemKind::ALL.iter().filter(|&&kind| newer.listing(kind).failure.is_none()) {
+            self.replace(kind, newer.listing(kind).clone());
+        }
+    }
+
     pub(crate) fn replace(&mut self, kind: ItemKind, listing: Arc<Listing>) {
         let is_blank = |listing: &Listing| listing.items.is_empty() && listing.failure.is_none();
         self.version += u64::from(!(is_blank(&listing) && is_blank(self.listing(kind))));

@@ -3,6 +3,7 @@
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
+use merak_base::Result;
 use merak_wire::json::JsonBuf;
 use parking_lot::Mutex;
 use tokio::sync::watch;
@@ -58,6 +59,11 @@ impl Control {
 
     pub fn is_cancelled(&self) -> bool {
         self.cancelled.is_cancelled()
+    }
+
+    /// Gives up `work` at a cancel, where that is no request and so knows nothing of this control.
+    pub async fn unless_cancelled<T>(&self, work: impl Future<Output = Result<T>>) -> Result<T> {
+        self.cancelled.run_until_cancelled(work).await.unwrap_or_else(|| Err(super::cancelled()))
     }
 
     pub fn progress(&self) -> Option<Progress> {

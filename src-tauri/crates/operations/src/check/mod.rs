@@ -21,6 +21,7 @@ use merak_analysis::findings::rules::NOT_CHECKED;
 use merak_analysis::findings::{Found, Report};
 use merak_base::{Failure, FailureCode, Result};
 use merak_client::catalog::ItemKind;
+use merak_profiles::{Profile, Server};
 use merak_wire::{CheckNote, Note, Severity, Side};
 
 pub use self::call_findings::CallFindings;
@@ -78,10 +79,10 @@ impl Visit {
         Ok(Checked { report, obstacle, capture: self.connection.capture().into() })
     }
 
-    /// Checks the server in a second connection, and leaves this one as it is. The report covers both.
-    pub async fn check_beside(&self) -> Result<Checked> {
+    /// Checks the server in a second connection by `profile`, and leaves this one as it is. The report covers both.
+    pub async fn check_beside(&self, profile: Profile) -> Result<Checked> {
         let unlisted = self.survey().await.err();
-        let beside = Self::prepare(self.home(), self.server.clone(), None, Arc::new(|_| {}))?;
+        let beside = Self::prepare(self.home(), Server { profile, ..self.server.clone() }, None, Arc::new(|_| {}))?;
         let checked = beside.check(&CheckOptions::default()).await;
         beside.close().await?;
         let Checked { obstacle, capture, .. } = checked?;

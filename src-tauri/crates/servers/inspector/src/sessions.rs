@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use indexmap::IndexMap;
 use merak_base::{Failure, Home, Result};
-use merak_client::catalog::ItemKind;
+use merak_client::catalog::{Catalog, ItemKind};
 use merak_client::{Event, Listener};
 use merak_flags::Target;
 use merak_operations::sources::CodeAtStart;
@@ -34,6 +34,8 @@ pub struct Session {
     pub target_parameters: Vec<(String, String)>,
     /// For the next start. A restart may change its variables.
     pub profile: Mutex<Profile>,
+    /// Each list as it last came whole, which is what a restart is compared with.
+    pub whole_lists: Mutex<Catalog>,
     home: Home,
     latest_start: Mutex<Start>,
     last_active: Mutex<Instant>,
@@ -81,6 +83,7 @@ impl Sessions {
             visit,
             created_at: merak_capture::now() / 1000,
             target_parameters,
+            whole_lists: Mutex::default(),
             home: self.home.clone(),
             latest_start: Mutex::default(),
             last_active: Mutex::new((self.clock)()),
@@ -136,6 +139,7 @@ impl Session {
         self.visit.connection.connect(profile, async { None }).await?;
         self.visit.connection.load(ItemKind::ALL).await?;
         let connection = self.visit.connection.clone();
+        connection.status().failure.map_or(Ok(()), Err)?;
         tokio::spawn(async move { connection.follow().await });
         Ok(())
     }

@@ -52,7 +52,12 @@ impl AgentServer {
             ("insp_connect", _) => {
                 let session =
                     self.sessions.create(&Target { timeout, ..request.target()? }, request.target_parameters())?;
-                Ok(connect(&session).await.masked(&session.visit.connection))
+                let answer = connect(&session, &control).await.masked(&session.visit.connection);
+                // Its id would reach nobody.
+                if control.is_cancelled() {
+                    self.sessions.close(&session.id).await;
+                }
+                Ok(answer)
             }
             ("insp_list_sessions", _) => self.list_sessions(),
             ("insp_read_more", _) => self.read_more(&request),
@@ -78,12 +83,12 @@ impl AgentServer {
         let other_target =
             request.target_parameters().into_iter().find(|given| !session.target_parameters.contains(given));
         let outcome = match (tool, other_target) {
-            ("insp_restart", _) => restart(&session, request).await,
+            ("insp_restart", _) => restart(&session, request, &control).await,
             (_, Some((name, _))) => Err(Failure::usage(format!("{name} cannot change in a running session"))
                 .fix("Leave it out, or leave out session_id. insp_restart takes env.")),
             ("insp_disconnect", _) => Ok(Answer::of_value(json!({ "success": true, "message": "Disconnected" }))),
             ("insp_read_events", _) => read_events(&session, request).await,
-            _ => inspect(&session.visit, Some(&session.id), tool, request, control.clone()).await,
+            _ => inspect(&session.visit, Some(&session), tool, request, control.clone()).await,
         };
         let answer = outcome.unwrap_or_else(|failure| Answer::failed(failure, Some(&session.id), None));
         let notice = if tool == "insp_disconnect" { None } else { session.source_notice().await };
@@ -98,7 +103,7 @@ impl AgentServer {
 
     async fn one_off(&self, tool: &str, request: &Request<'_>, control: Arc<Control>) -> Result<Answer> {
         let visit = Visit::prepare(&self.home, request.target()?.resolve(&self.home)?, None, sessions::listener())?;
-        let answer = match visit.connect().await {
+        let answer = match control.unless_cancelled(visit.connect()).await {
             Ok(()) => inspect(&visit, None, tool, request, control).await,
             Err(failure) => Ok(Answer::failed(failure, None, stderr_after(&visit, Some(0)).await)),
         };
@@ -150,7 +155,7 @@ impl AgentServer {
 /// The tools that work alike in a session and on a server visited once.
 async fn inspect(
     visit: &Visit,
-    session: Option<&str>,
+    session: Option<&Session>,
     tool: &str,
     request: &Request<'_>,
     control: Arc<Control>,
@@ -161,7 +166,11 @@ async fn inspect(
         "insp_resources_list" => return list(connection, ItemKind::Resource).await,
         "insp_resources_templates" => return list(connection, ItemKind::Template).await,
         "insp_prompts_list" => return list(connection, ItemKind::Prompt).await,
-        "insp_check" => return check(visit).await,
+        "insp_check" => {
+            let profile =
+                session.map_or_else(|| visit.server.profile.clone(), |session| session.profile.lock().clone());
+            return check(visit, profile).await;
+        }
         "insp_cost" => return cost(connection).await,
         "insp_render_app" => return render_app(visit, request, control).await,
         "insp_tools_call" => (ItemKind::Tool, "tool_name", "tool_args"),
@@ -177,7 +186,9 @@ async fn inspect(
     Ok(match answer {
         Ok(answer) if !answer.is_error => answer,
         Ok(answer) => answer.led_by("stderr", stderr_after(visit, control.seq()).await),
-        Err(failure) => Answer::failed(failure, session, stderr_after(visit, control.seq()).await),
+        Err(failure) => {
+            Answer::failed(failure, session.map(|session| &*session.id), stderr_after(visit, control.seq()).await)
+        }
     })
 }
 
@@ -208,8 +219,8 @@ pub fn brief(found: &Found) -> Value {
     fields
 }
 
-async fn check(visit: &Visit) -> Result<Answer> {
-    let checked = visit.check_beside().await?;
+async fn check(visit: &Visit, profile: Profile) -> Result<Answer> {
+    let checked = visit.check_beside(profile).await?;
     let incomplete = checked.obstacle.map(|failure| failure.message);
     let findings: Vec<_> = checked.report.findings.iter().map(brief).collect();
     Ok(Answer::of_value(
@@ -234,8 +245,8 @@ fn greeting(session: &Session) -> Object {
         .with_string("protocol", &said.revision)
 }
 
-async fn connect(session: &Session) -> Answer {
-    match session.start().await {
+async fn connect(session: &Session, control: &Control) -> Answer {
+    match control.unless_cancelled(session.start()).await {
         Ok(()) => Answer::of(greeting(session).with_string("message", "Connected").build().json()),
         Err(failure) => failed_start(session, failure).await,
     }
@@ -245,20 +256,29 @@ async fn failed_start(session: &Session, failure: Failure) -> Answer {
     Answer::failed(failure, Some(&session.id), stderr_after(&session.visit, Some(session.started_after())).await)
 }
 
-async fn restart(session: &Session, request: &Request<'_>) -> Result<Answer> {
+async fn restart(session: &Session, request: &Request<'_>, control: &Control) -> Result<Answer> {
     let variables = request.pairs("env")?;
     if !variables.is_empty() && !session.visit.server.profile.has_command() {
         return Err(Failure::usage("env is for a command, and this server is a URL"));
     }
     session.profile.lock().env.extend(variables);
-    let snapshot = || snapshot_of(&session.visit.connection.catalog(), None);
+    let snapshot = || {
+        let mut lists = session.whole_lists.lock();
+        lists.take_whole_lists_of(&session.visit.connection.catalog());
+        snapshot_of(&lists, None)
+    };
     let before = snapshot();
-    let listing_failure = || session.visit.connection.catalog().listing(ItemKind::Tool).failure.clone();
-    if let Some(failure) = session.start().await.err().or_else(listing_failure) {
+    let failure_of = |kind| session.visit.connection.catalog().listing(kind).failure.clone();
+    let started = control.unless_cancelled(session.start()).await;
+    if control.is_cancelled() {
+        session.visit.connection.disconnect().await;
+    }
+    if let Some(failure) = started.err().or_else(|| failure_of(ItemKind::Tool)) {
         return Ok(failed_start(session, failure).await);
     }
     let changes = JsonBuf::from(json!(diff(&before, &snapshot()).changes));
-    Ok(Answer::of(greeting(session).with("changes", changes.json()).build().json()))
+    let incomplete = ItemKind::ALL.iter().find_map(|&kind| failure_of(kind)).map(|failure| failure.message);
+    Ok(Answer::of(greeting(session).with("changes", changes.json()).build().json()).led_by("incomplete", incomplete))
 }
 
 async fn read_events(session: &Session, request: &Request<'_>) -> Result<Answer> {
