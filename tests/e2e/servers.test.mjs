@@ -167,3 +167,30 @@ windowTest("a window that is started in the root folder means the home folder by
   await rpc(window, "server_save", { server: null, name: "files", profile: filesystem("."), secret: [] });
   assert.equal(savedProfiles(window).files.cwd, window.folder);
 });
+
+windowTest("pasted text keeps its line ends, in a command line and in a secret", {}, async (window) => {
+  const copy = async (text) => {
+    await window.click(labelled("Import servers"));
+    await openTab(window, "Paste");
+    await window.type(labelled("Config snippet"), text.replaceAll("\n", Key.ENTER));
+    for (const key of ["a", "c"]) await window.press(key, Key.CONTROL);
+    await window.press(Key.ESCAPE);
+    await window.gone(".dialog");
+  };
+  const lines = `node \\\n  ${servers.faulty.args[0]} \\\n  - last`;
+  await copy(lines);
+  await window.click(labelled("Add: server"));
+  await window.click(labelled("Command line or URL"));
+  await window.press("v", Key.CONTROL);
+  await window.find(labelled("Argument 3"));
+  await window.fill(labelled("Name"), "continued");
+  await window.click(labelled("Add variable"));
+  await window.type(labelled("Name of variable 1"), "LINES");
+  await window.click(labelled("Keep variable 1 secret"));
+  await window.click(labelled("Value of variable 1"));
+  await window.press("v", Key.CONTROL);
+  await window.press(Key.ENTER);
+  await connected(window, "continued");
+  assert.deepEqual(savedProfiles(window).continued.args, [servers.faulty.args[0], "-", "last"]);
+  assert.ok(readFileSync(join(window.home, "secrets.json"), "utf8").includes(JSON.stringify(lines)));
+});

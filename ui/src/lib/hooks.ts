@@ -63,6 +63,8 @@ function keyOf({ key, shiftKey }: KeyboardEvent) {
 /** Runs `action` on a key, such as "F6" or "Mod+k", unless a dialog or a menu is open. */
 export function useShortcut(shortcut: string, action: (event: KeyboardEvent) => void) {
   const onKey = useEffectEvent((event: KeyboardEvent) => {
+    // With these it is another key, such as macOS's ⌃⌘F for full screen or a character typed with AltGr.
+    if (event.altKey || (isMac && event.ctrlKey)) return;
     const pressed = `${(isMac ? event.metaKey : event.ctrlKey) ? "Mod+" : ""}${keyOf(event)}`;
     if (pressed !== shortcut || event.repeat || document.querySelector(".overlay, .popover")) return;
     event.preventDefault();

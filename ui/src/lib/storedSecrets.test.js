@@ -14,3 +14,9 @@ test("text is edited around its stored secrets, which stay unless their mark is 
   expect(afterEdit(`😀●${A}`, "😀●●!", 5)).toEqual(`😀●${A}!`);
   expect([A, url, ""].map(isWholeSecret)).toEqual([true, false, false]);
 });
+
+test("line ends outlast an edit, and a mark that the text really holds stays one", () => {
+  expect(withMarks("a\r\nb↵")).toEqual("a↵↵b↵");
+  expect(afterEdit("a\r\nb↵", "a↵↵bc↵", 5)).toEqual("a\r\nbc↵");
+  expect(afterEdit("", "a↵b", 3)).toEqual("a\nb");
+});

@@ -5,6 +5,7 @@ import { FailureCard } from "../../components/Problems";
 import { Select } from "../../components/Select";
 import type { ItemRef, LoadedCalls } from "../../generated/api";
 import { plural } from "../../lib/format";
+import { useCallHistory } from "../../state/calls";
 import { useSavedCalls } from "../../state/savedCalls";
 import { itemId, selectItem, useSelection } from "../../state/selection";
 import { useViewState } from "../../state/viewState";
@@ -36,7 +37,8 @@ function useLoadedTool({ server, view: { tools } }: Pressed) {
   const tool = tools.find(({ name }) => name === selected) ?? tools.find(({ mayWrite }) => !mayWrite) ?? tools[0];
   const item: ItemRef = { server: server.id, kind: "tool", key: tool?.name ?? "" };
   const detail = useCommand("item", { item }, [], { version: server.catalogVersion }).data;
-  const inForm = useArguments(item, detail?.inputSchema ?? null).json ?? "{}";
+  const lastSent = useCallHistory(item).data?.[0]?.arguments;
+  const inForm = useArguments(item, detail?.inputSchema ?? null, lastSent).json ?? "{}";
   const [text, setText] = useViewState(`load-arguments:${itemId(item)}`, inForm);
   return { item, text, setText };
 }

@@ -13,6 +13,7 @@ import { useServerDialog } from "./actions";
 import { BundledServers } from "./BundledServers";
 import { ProfileFields } from "./ProfileFields";
 import { draftOfProfile, type Edits, edited, profileOfDraft, withEdit } from "./profile";
+import { SettingInput } from "./SettingInput";
 
 const close = () => useServerDialog.setState({ editing: null });
 
@@ -89,7 +90,7 @@ function ServerForm({ server }: { server: ServerView | undefined }) {
       <div className="dialog-body stack">
         {!server && (
           <div className="stack tight paste-target">
-            <Input
+            <SettingInput
               autoFocus
               aria-label="Command line or URL"
               placeholder="Paste a command line or a URL"

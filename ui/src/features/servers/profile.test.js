@@ -40,3 +40,12 @@ test("an edit gives way only where the pasted text has changed its field", () =>
   expect(edited({ ...first, command: "nodejs" }, edits).env[0].secret).toBe(true);
   expect(edited(draftOfProfile({ command: "python" }), edits)).toMatchObject({ env: [], cwd: "/srv" });
 });
+
+test("mending one pasted variable keeps the locks, changes and additions of the others", () => {
+  const pasted = (PORT, CUSTOMER = "acme") => draftOfProfile({ command: "node", env: { PORT, CUSTOMER, GONE: "1" } });
+  const pair = (name, value, secret = false) => ({ name, value, secret });
+  const own = [pair("PORT", "3000"), pair("CUSTOMER", "acme", true), pair("MINE", "1")];
+  const edits = withEdit({}, { env: own }, pasted("3000"));
+  expect(edited(pasted("3001"), edits).env).toEqual([pair("PORT", "3001"), own[1], own[2]]);
+  expect(edited(pasted("3000", "other"), edits).env[1]).toEqual(pair("CUSTOMER", "other", true));
+});

@@ -62,7 +62,19 @@ export function edited(pasted: ProfileDraft, edits: Edits): ProfileDraft {
   const holding = Object.entries(edits).filter(
     ([field, { over }]) => JSON.stringify(over) === JSON.stringify(pasted[field as keyof Edits]),
   );
-  return { ...pasted, ...Object.fromEntries(holding.map(([field, { value }]) => [field, value])) };
+  const env = edits.env ? editedPairs(pasted.env, edits.env.value, edits.env.over) : pasted.env;
+  return { ...pasted, env, ...Object.fromEntries(holding.map(([field, { value }]) => [field, value])) };
+}
+
+/** Each variable gives way by itself, and a locked one stays locked. */
+function editedPairs(pasted: Pair[], own: Pair[], pastedBefore: Pair[]): Pair[] {
+  const namesake = (pairs: Pair[], { name }: Pair) => pairs.find((pair) => pair.name === name);
+  const merged = pasted.flatMap((pair) =>
+    namesake(pastedBefore, pair)?.value === pair.value
+      ? (namesake(own, pair) ?? [])
+      : { ...pair, secret: namesake(own, pair)?.secret ?? pair.secret },
+  );
+  return [...merged, ...own.filter((pair) => !namesake(pastedBefore, pair) && !namesake(pasted, pair))];
 }
 
 /** The profile to save, with the keys of `original` that the form does not know. Throws what the user must mend. */

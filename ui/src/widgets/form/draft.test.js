@@ -128,6 +128,14 @@ describe("between JSON and the form", () => {
     expect(fromJson(TAGGED, '{"k":"b"}').draft.index).toBe(1);
   });
 
+  test("a new description leaves the draft as it is, with what is set aside in it", () => {
+    const described = (description) => object({ a: { type: "string", description } });
+    const { draft } = fromJson(described('An "a"'), '{"a":"kept"}');
+    expect(read(described("Better"), { in: "form", draft, schema: JSON.stringify(described('An "a"')) }).draft).toBe(
+      draft,
+    );
+  });
+
   test("a draft outlives a change of its schema", () => {
     const { draft } = fromJson(object({ a: { type: "string" } }), '{"a":"kept"}');
     const changed = read(object({ b: { type: "string" }, a: { type: "string" } }), { in: "form", draft, schema: "{}" });

@@ -48,9 +48,12 @@ export function useArguments(item: ItemRef, schema: string | null, lastSent?: st
 export function readArguments(typed: Typed | null, schema: string | null, shape: Shape): Arguments {
   if (typed === null) return fromDraft(shape.kind === "json" ? { as: "json", text: "{}" } : blankDraft(shape));
   if (typed.in === "json") return fromText(typed.text, shape);
+  if (typed.schema === schema || withoutWording(typed.schema) === withoutWording(schema)) return fromDraft(typed.draft);
   // The server's schema has changed under the draft, so its values are carried over through JSON.
-  return typed.schema === schema ? fromDraft(typed.draft) : fromText(indentJson(draftText(typed.draft)), shape);
+  return fromText(indentJson(draftText(typed.draft)), shape);
 }
+
+const withoutWording = (schema: string | null) => schema?.replace(/"description"\s*:\s*"(?:[^"\\]|\\.)*"/g, "");
 
 const NOT_AN_OBJECT = "Arguments are a JSON object, such as {}";
 
