@@ -38,7 +38,7 @@ pub struct Check {
     target: Target,
 }
 
-fn rule(id: &str) -> std::result::Result<String, &'static str> {
+pub fn rule(id: &str) -> std::result::Result<String, &'static str> {
     rule_named(id).map(|rule| rule.id.into()).ok_or("there is no such rule; docs/findings.md lists them")
 }
 

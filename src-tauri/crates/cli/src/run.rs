@@ -26,6 +26,9 @@ pub struct Run {
     /// Makes only the call of this name; repeatable
     #[arg(long, value_name = "NAME")]
     only: Vec<String>,
+    /// Lets no finding of this rule fail a call, beside those that the profile mutes; repeatable
+    #[arg(long, value_name = "RULE", value_delimiter = ',', value_parser = crate::check::rule)]
+    mute: Vec<String>,
     #[command(flatten)]
     target: Target,
 }
@@ -46,7 +49,8 @@ impl Run {
         let calls = self.chosen(calls)?;
         let mut verdicts = Vec::new();
         let visited = session::visit(context, &self.target, async |visit, control| {
-            let runner = Runner::new(visit.connection.clone(), muted_rules(&context.home, &visit.server.id)?, kept);
+            let muted = [muted_rules(&context.home, &visit.server.id)?, self.mute.clone()].concat();
+            let runner = Runner::new(visit.connection.clone(), muted, kept);
             for (number, call) in (1..).zip(&calls) {
                 let reconnect = async {
                     output::warning("The connection has ended, and is made again for the next call");

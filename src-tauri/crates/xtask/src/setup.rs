@@ -41,7 +41,9 @@ const RUBY: &[Need] = &[
 
 pub fn for_building() -> Outcome {
     system_packages(TO_BUILD)?;
-    node([20, 19], "It builds the window's page.")
+    // The bundler's native part supports nothing between these.
+    let oldest = if node([21, 0], "").is_ok() { [22, 12] } else { [20, 19] };
+    node(oldest, "It builds the window's page.")
 }
 
 pub fn for_comparing() -> Outcome {

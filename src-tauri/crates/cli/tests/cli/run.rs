@@ -135,6 +135,7 @@ fn a_call_that_draws_an_error_finding_fails_each_time_and_no_other_does() {
     let calls = json!([total("broken", json!("3")), total("sound", json!(3)), total("broken again", json!("4"))]);
     let report = merak.home.path().join("junit.xml");
     let options = ["--json", "--junit", report.to_str().unwrap(), "--env", "NOISE=1"];
+    merak.run_calls(calls.clone(), &["--mute", "output-schema"], &node("fixtures/noting-server.mjs", &[])).ok();
     let ran = merak.run_calls(calls, &options, &node("fixtures/noting-server.mjs", &[])).exits(6).json();
     let statuses: Vec<_> = ran["calls"].as_array().unwrap().iter().map(|call| &call["status"]).collect();
     assert_eq!(statuses, ["failed", "passed", "failed"]);
