@@ -55,6 +55,11 @@ impl<T, E: std::error::Error + Send + Sync + 'static> InFile<T> for std::result:
     }
 }
 
+/// Whether the file is a capture, of this format or of a later one.
+pub fn is_capture(path: &Path) -> bool {
+    matches!(Reader::open(path), Ok(_) | Err(Error::Newer(..)))
+}
+
 /// Microseconds since the epoch.
 pub fn now() -> i64 {
     chrono::Utc::now().timestamp_micros()

@@ -105,8 +105,8 @@ pub fn export_to(reader: &Reader, path: &Path) -> Result<()> {
 
 /// Replaces the file at `path` only once `write` has made an export whole, and never if it is a capture.
 pub fn write_file(path: &Path, write: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<()> {
-    let path = std::path::absolute(path).in_file(path)?;
-    if Reader::open(&path).is_ok() {
+    let path = std::fs::canonicalize(path).or_else(|_| std::path::absolute(path)).in_file(path)?;
+    if crate::is_capture(&path) {
         return Err(io::Error::other("an export would overwrite it")).in_file(&path);
     }
     let unwritten = |error| Error::Export(path.clone(), error);

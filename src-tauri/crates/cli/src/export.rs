@@ -1,5 +1,6 @@
 //! `merak export`: a capture for another machine, or a report for people.
 
+use std::collections::HashSet;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
@@ -44,7 +45,7 @@ impl Export {
         }
         let report = |format| share::report(&context.home, &matches.timeline, &matches.ids, format);
         let (report, kept_rows) = match self.format.unwrap_or_else(|| self.format_of_file()) {
-            Format::Jsonl => (None, self.filter.is_some().then(|| matches.first_records()).transpose()?),
+            Format::Jsonl => (None, self.filter.is_some().then(|| rows_and_gaps(&matches)).transpose()?),
             Format::Markdown => (Some(report(ReportFormat::Markdown)?), None),
             Format::Html => (Some(report(ReportFormat::Html)?), None),
         };
@@ -72,4 +73,11 @@ impl Export {
             _ => Format::Jsonl,
         }
     }
+}
+
+/// Whoever opens the export has to learn that a matching row may be missing.
+fn rows_and_gaps(matches: &Matches) -> Result<HashSet<u64>> {
+    let mut kept = matches.first_records()?;
+    kept.extend(matches.reader.gaps()?.iter().map(|gap| gap.seq));
+    Ok(kept)
 }

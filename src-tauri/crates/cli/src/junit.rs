@@ -4,6 +4,7 @@ use std::path::Path;
 use std::time::Duration;
 
 use merak_base::{Failure, Result};
+use merak_operations::output_file;
 use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
 
 pub struct Verdict {
@@ -26,6 +27,7 @@ pub fn remove_earlier(path: &Path, tests: &Path) -> Result<()> {
     if path.canonicalize().is_ok_and(|path| tests.canonicalize().is_ok_and(|tests| tests == path)) {
         return Err(Failure::usage(format!("The report would replace the tests in {}", tests.display())));
     }
+    output_file::refuse_capture(path)?;
     let is_file = path.symlink_metadata().is_ok_and(|found| found.is_file());
     if is_file { std::fs::remove_file(path).map_err(|error| Failure::storage(path, error)) } else { Ok(()) }
 }
@@ -49,6 +51,6 @@ pub fn write(path: &Path, tests: &Path, verdicts: &[Verdict]) -> Result<()> {
     }
     let xml = Report::new("merak").set_time(time).add_test_suite(suite).to_string();
     let xml = xml.map_err(|error| Failure::storage(path, error))?;
-    let written = path.parent().map_or(Ok(()), std::fs::create_dir_all).and_then(|()| std::fs::write(path, xml));
-    written.map_err(|error| Failure::storage(path, error))
+    path.parent().map_or(Ok(()), std::fs::create_dir_all).map_err(|error| Failure::storage(path, error))?;
+    output_file::write_file(path, xml.as_bytes())
 }

@@ -8,6 +8,7 @@ use merak_client::catalog::ItemKind;
 use merak_flags::Target;
 use merak_operations::apps::render::{EmulatedHost, Picture, RenderOptions, Rendering, Theme, render};
 use merak_operations::call::Call;
+use merak_operations::output_file::write_file;
 use merak_wire::Severity;
 use serde_json::json;
 
@@ -52,7 +53,7 @@ impl Render {
                 render(visit, &Call::new(ItemKind::Tool, &self.tool, given.json()), options, control).await
             })?;
         if let Some(picture) = &picture {
-            std::fs::write(&self.output, &picture.png).map_err(|error| Failure::storage(&self.output, error))?;
+            write_file(&self.output, &picture.png)?;
         }
         let file = self.output.display().to_string();
         if context.json {

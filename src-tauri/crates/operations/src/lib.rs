@@ -16,6 +16,7 @@ pub mod hiding;
 mod late_ending;
 pub mod load;
 pub mod muting;
+pub mod output_file;
 pub mod rank;
 pub mod saved;
 pub mod servers;

@@ -113,5 +113,5 @@ pub fn read_snapshot(path: &Path) -> Result<Snapshot> {
 
 /// Replaces the file in one step.
 pub fn write_snapshot(path: &Path, snapshot: &Snapshot) -> Result<()> {
-    crate::test_file::replace_file(path, &(snapshot.to_text() + "\n"))
+    crate::output_file::replace_file(path, &(snapshot.to_text() + "\n"))
 }

@@ -1,6 +1,5 @@
 //! What the files of saved calls and of evals share: they live in a user's project, and people edit them.
 
-use std::io::Write;
 use std::path::Path;
 
 use merak_base::{Failure, Result};
@@ -8,6 +7,8 @@ use merak_wire::Json;
 use merak_wire::json::{JsonBuf, Object};
 use serde::Deserialize;
 use serde_json::json;
+
+use crate::output_file::replace_file;
 
 const VERSION: u32 = 1;
 
@@ -87,19 +88,4 @@ pub fn parse_json<'a, T: Deserialize<'a>>(text: &'a str) -> Result<T> {
         let failure = Failure::usage(error.to_string());
         if error.is_data() { failure } else { failure.fix("It is plain JSON, with no comments or trailing commas.") }
     })
-}
-
-/// In one step, through a symbolic link, and with the permissions that the file had.
-pub fn replace_file(path: &Path, text: &str) -> Result<()> {
-    let write = || {
-        let path = std::fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
-        let open = |path: &Path| std::fs::File::create_new(path);
-        let mut file = tempfile::Builder::new().make_in(path.parent().unwrap_or(&path), open)?;
-        file.write_all(text.as_bytes())?;
-        if let Ok(old) = path.metadata() {
-            file.as_file().set_permissions(old.permissions())?;
-        }
-        merak_base::put_in_place(file, &path)
-    };
-    write().map_err(|error| Failure::storage(path, error))
 }

@@ -2,6 +2,7 @@
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
+use merak_operations::output_file::write_file;
 use merak_wire::Json;
 use merak_wire::json::{JsonBuf, Object};
 use serde_json::json;
@@ -50,8 +51,8 @@ fn print_result(flags: &Flags, result: Json<'_>, app: Option<JsonBuf>) -> Result
     if let Some(path) = &flags.output {
         let format = flags.output_format.as_deref().unwrap_or("json");
         let bytes = if format == "raw" { raw(result)? } else { (result.pretty() + "\n").into_bytes() };
-        std::fs::write(path, &bytes)
-            .map_err(|error| Ending::new(Exit::Error as u8, "output_write_failed", format!("{path}: {error}")))?;
+        write_file(path.as_ref(), &bytes)
+            .map_err(|failure| Ending::new(Exit::Error as u8, "output_write_failed", failure.message))?;
         let written = JsonBuf::from(json!({ "path": path, "format": format, "bytes": bytes.len() }));
         envelope = Object::new().with("output", written.json());
         if flags.format == Format::Text && !flags.quiet {

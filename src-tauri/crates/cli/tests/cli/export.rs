@@ -1,6 +1,6 @@
 //! `merak export` with a filter, and as a bug report.
 
-use crate::support::{Merak, node};
+use crate::support::{Merak, in_tests, node};
 
 const KEY: &str = "Zq9x7Lm2Vb8Kd4Tn6Rw1";
 const HOSTILE: &str = "````\n</pre><script>alert(1)</script> @someone \u{1b}[31m";
@@ -124,4 +124,38 @@ fn a_filtered_export_opens_again_and_a_refused_one_leaves_its_file_alone() {
     merak.run(&["export", "last", file, "--filter", "absent", "--format", "html"], &[]).exits(1).says("No row matches");
     let rows = merak.run(&["log", file], &[]).ok().prints("No issue ACME-9").stdout;
     assert_eq!(rows.lines().count(), 2, "{rows}");
+}
+
+#[test]
+fn a_filtered_export_of_an_incomplete_capture_is_incomplete_too() {
+    let merak = Merak::new();
+    let file = merak.home.path().join("calls.jsonl").display().to_string();
+    merak.run(&["export", &in_tests("fixtures/formats/2/export.jsonl"), &file, "--filter", "method:tools/"], &[]).ok();
+    merak.run(&["log", &file], &[]).ok().says("The capture is incomplete").prints("rate_place");
+}
+
+#[test]
+fn no_output_takes_the_place_of_a_capture() {
+    let (merak, server) = (Merak::new(), node("fixtures/load-server.mjs", &[]));
+    let capture = merak.home.path().join("kept.merak").display().to_string();
+    merak.run(&["list", "tools", "--capture", &capture], &server).ok();
+    let before = std::fs::read(&capture).unwrap();
+    merak.run(&["export", &capture, &capture], &[]).exits(1).says("would overwrite");
+    merak.run(&["snapshot", "--output", &capture], &server).exits(1).says("would overwrite");
+    let calls = in_tests("fixtures/formats/1/calls.json");
+    merak.run(&["run", &calls, "--junit", &capture], &server).exits(1).says("would overwrite");
+    assert!(std::fs::read(&capture).unwrap() == before);
+}
+
+#[cfg(unix)]
+#[test]
+fn output_goes_through_a_link_and_into_a_pipe() {
+    let merak = after_failed_call("ACME-9");
+    let [file, link] = ["kept.jsonl", "link.jsonl"].map(|name| merak.home.path().join(name));
+    std::fs::write(&file, "old").unwrap();
+    std::os::unix::fs::symlink(&file, &link).unwrap();
+    merak.run(&["export", "last", link.to_str().unwrap()], &[]).ok();
+    assert!(link.is_symlink() && std::fs::read_to_string(file).unwrap().contains("ACME-9"));
+    let server = node("fixtures/load-server.mjs", &[]);
+    merak.run(&["snapshot", "--output", "/dev/stdout"], &server).ok().prints("inputSchema");
 }

@@ -12,6 +12,7 @@ use base64::Engine;
 use base64::engine::general_purpose::STANDARD_PAD_INDIFFERENT;
 use merak_base::{Failure, Home, Result};
 use merak_capture::Reader;
+use merak_operations::output_file::write_file;
 use merak_wire::{Direction, Record};
 use serde::Serialize;
 use ts_rs::TS;
@@ -100,6 +101,6 @@ impl Documents {
             Origin::Record { capture, seq } if reference.strings.is_empty() => self.record(capture, *seq)?.raw,
             _ => self.get(&reference)?.text.as_bytes().into(),
         };
-        std::fs::write(&path, bytes).map_err(|error| Failure::storage(Path::new(&path), error))
+        write_file(Path::new(&path), &bytes)
     }
 }

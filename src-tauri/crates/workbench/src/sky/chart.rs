@@ -8,6 +8,7 @@ use merak_analysis::StarKind;
 use merak_analysis::look_alikes::{LookAlikes, MUCH_ALIKE, look_alikes};
 use merak_analysis::sky::{Arrangement, Atlas, Sky, sky};
 use merak_base::{Failure, Result, StoredFile};
+use merak_operations::output_file::write_file;
 use merak_wire::text::counted;
 use parking_lot::Mutex;
 use serde::Serialize;
@@ -114,7 +115,7 @@ impl SkyCharts {
 pub fn export_picture(path: String, data: String, base64: bool) -> Result<()> {
     let bytes = if base64 { BASE64_STANDARD.decode(data) } else { Ok(data.into_bytes()) };
     let bytes = bytes.map_err(|error| Failure::usage(format!("The picture is not base64: {error}")))?;
-    std::fs::write(&path, bytes).map_err(|error| Failure::storage(Path::new(&path), error))
+    write_file(Path::new(&path), &bytes)
 }
 
 /// What shows only with several servers side by side. Each server's own findings come from its capture.
