@@ -64,6 +64,14 @@ impl Diff {
                 );
             }
         };
+        if !(old.tells_every_list() && new.tells_every_list()) {
+            let lists: Vec<_> = old.lists_shared_with(&new).into_iter().map(|(_, member)| member).collect();
+            if lists.is_empty() {
+                return Err(Failure::usage("The two files list different kinds of item, so nothing can be compared")
+                    .fix("Write both with `merak snapshot --output FILE`."));
+            }
+            output::remark(&styled(DIM, &format!("Only {} are compared: a file lists no more.", lists.join(" and "))));
+        }
         let found = diff(&old, &new);
         if context.json {
             output::json(&serde_json::json!(found).to_string());

@@ -7,10 +7,12 @@ use super::schema::{self, Flow};
 use super::{ChangeDetail, Subject};
 use crate::json::{self, Object};
 
+const APP_PATHS: [&str; 3] = ["_meta.ui.resourceUri", "_meta.ui/resourceUri", "_meta.openai/outputTemplate"];
+
 pub fn compare(subject: Subject, before: &str, after: &str) -> Vec<ChangeDetail> {
     let (old, new, mut details) = (Object::parse(before), Object::parse(after), Vec::new());
     for key in keys_of_both(&old, &new) {
-        match (subject, key, old.raw(key), new.raw(key)) {
+        match (subject, key, given(&old, key), given(&new, key)) {
             (_, _, before, after) if before == after => {}
             (Subject::Tool, "inputSchema", Some(before), Some(after)) => {
                 details.extend(schema::compare("arguments", Flow::Input, before, after));
@@ -30,7 +32,27 @@ pub fn compare(subject: Subject, before: &str, after: &str) -> Vec<ChangeDetail>
             (_, _, before, after) => compare_values(key, before, after, &mut details),
         }
     }
+    // An app that is still named under another key has only moved.
+    let is_app_lost = !names_app(&new) && (names_app(&old) || (names_template(&old) && !names_template(&new)));
+    for detail in details.iter_mut().filter(|detail| APP_PATHS.contains(&detail.path.as_str())) {
+        detail.breaking = is_app_lost && detail.before.is_some();
+    }
     details
+}
+
+/// Serialisers differ in whether they leave out a member that has no value, or write `null`.
+fn given<'a>(object: &Object<'a>, key: &str) -> Option<&'a str> {
+    object.raw(key).filter(|text| *text != "null")
+}
+
+fn names_app(tool: &Object<'_>) -> bool {
+    let meta = tool.object("_meta");
+    meta.object("ui").string("resourceUri").or(meta.string("ui/resourceUri")).is_some()
+}
+
+/// An app for ChatGPT alone.
+fn names_template(tool: &Object<'_>) -> bool {
+    tool.object("_meta").string("openai/outputTemplate").is_some()
 }
 
 /// A member of the server's greeting.
@@ -52,14 +74,14 @@ fn compare_values(path: &str, before: Option<&str>, after: Option<&str>, details
     }
     let [old, new] = [before, after].map(|side| side.map(Object::parse).unwrap_or_default());
     for key in keys_of_both(&old, &new) {
-        compare_values(&format!("{path}.{key}"), old.raw(key), new.raw(key), details);
+        compare_values(&format!("{path}.{key}"), given(&old, key), given(&new, key), details);
     }
 }
 
 fn breaks(path: &str, before: Option<&str>, after: Option<&str>) -> bool {
-    let is_on = |side: Option<&str>| side.is_some_and(|text| !matches!(text, "false" | "null"));
+    let is_on = |side: Option<&str>| side.is_some_and(|text| text != "false");
     match path {
-        "outputSchema" | "_meta.ui.resourceUri" => after.is_none(),
+        "outputSchema" => after.is_none(),
         "inputSchema" => after.is_none_or(|schema| {
             schema::compare(path, Flow::Input, r#"{"type":"object"}"#, schema).iter().any(|detail| detail.breaking)
         }),

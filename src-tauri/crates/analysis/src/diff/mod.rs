@@ -85,10 +85,10 @@ impl ChangeDetail {
 }
 
 pub fn diff(old: &Snapshot, new: &Snapshot) -> CatalogDiff {
-    let mut changes = of_server(old, new);
+    let (mut changes, lists) = (of_server(old, new), old.lists_shared_with(new));
     for key in old.items.keys().chain(new.items.keys()).collect::<BTreeSet<_>>() {
         let [before, after] = [old, new].map(|snapshot| snapshot.items.get(key).map_or(&[][..], Vec::as_slice));
-        if before == after {
+        if before == after || lists.iter().all(|(subject, _)| *subject != key.0) {
             continue;
         }
         for place in 0..before.len().max(after.len()) {

@@ -1,6 +1,6 @@
 //! All that a server offers, in a form that is the same whenever the offer is.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use merak_wire::Json;
 use merak_wire::json::{JsonKind, quote};
@@ -40,6 +40,8 @@ pub struct Snapshot {
     pub(super) about: BTreeMap<&'static str, String>,
     /// A bad server may list several items under one key.
     pub(super) items: BTreeMap<(Subject, String), Vec<String>>,
+    /// The lists that are not known to be empty: `merak list` prints only one.
+    untold: BTreeSet<Subject>,
 }
 
 impl Snapshot {
@@ -65,6 +67,20 @@ impl Snapshot {
 
     pub fn is_empty(&self) -> bool {
         self.items.is_empty()
+    }
+
+    /// The lists that both tell of, each with its member in a file.
+    pub fn lists_shared_with(&self, other: &Self) -> Vec<(Subject, &'static str)> {
+        let is_told = |subject: &Subject| !self.untold.contains(subject) && !other.untold.contains(subject);
+        LISTS
+            .into_iter()
+            .map(|(subject, member, _)| (subject, member))
+            .filter(|(subject, _)| is_told(subject))
+            .collect()
+    }
+
+    pub fn tells_every_list(&self) -> bool {
+        self.untold.is_empty()
     }
 
     /// The file, without a last line end.
@@ -95,6 +111,9 @@ impl Snapshot {
         }
         let mut snapshot = Self::default();
         snapshot.describe(file);
+        if members.get("version").is_none() {
+            snapshot.untold.extend(LISTS.iter().filter(|(_, name, _)| members.get(name).is_none()).map(|list| list.0));
+        }
         for (subject, name, list) in lists {
             if list.kind() != JsonKind::Array {
                 return Err(format!("its {name} is not an array"));

@@ -229,6 +229,10 @@ fn the_rest_of_an_offer_is_classed_too() {
         (tool_with("outputSchema", &json!({"type": "object"})), plain.clone()),
         (plain.clone(), tool_with("_meta", &json!({"ui": {"visibility": ["app"]}}))),
         (tool_with("_meta", &json!({"ui": {"resourceUri": "ui://card"}})), plain.clone()),
+        (tool_with("_meta", &json!({"ui/resourceUri": "ui://card"})), plain.clone()),
+        (tool_with("_meta", &json!({"openai/outputTemplate": "ui://card"})), plain.clone()),
+        (tool_with("_meta", &json!({"ui": {"resourceUri": "ui://card"}})), tool_with("_meta", &json!({"ui": null}))),
+        (tool_with("outputSchema", &json!({"type": "object"})), tool_with("outputSchema", &Value::Null)),
         (json!({"tools": [{"name": "t", "inputSchema": {"type": "object"}}]}), json!({"tools": [{"name": "t"}]})),
         (
             tool_with("execution", &json!({"taskSupport": "optional"})),
@@ -242,6 +246,17 @@ fn the_rest_of_an_offer_is_classed_too() {
     assert_eq!(between(resource("text/plain"), resource("image/png")).breaking, 1);
     let told = between(json!({"tools": [], "instructions": "Hi"}), json!({"tools": [], "instructions": "Hi you all"}));
     assert_eq!((told.breaking, told.tokens), (0, 2));
+}
+
+#[test]
+fn another_spelling_of_the_same_offer_breaks_nothing() {
+    let app = |meta| tool_with("_meta", &meta);
+    let (nested, flat) = (json!({"ui": {"resourceUri": "ui://a"}}), json!({"ui/resourceUri": "ui://a"}));
+    assert_eq!(between(app(nested.clone()), app(flat.clone())).breaking, 0);
+    assert_eq!(between(app(flat), app(nested.clone())).breaking, 0);
+    assert_eq!(between(app(json!({"openai/outputTemplate": "ui://a"})), app(nested)).breaking, 0);
+    let with_nulls = json!({"tools": [{"name": "t", "outputSchema": null, "annotations": {"title": null}}]});
+    assert_eq!(between(with_nulls, json!({"tools": [{"name": "t"}]})), CatalogDiff::default());
 }
 
 #[test]

@@ -61,6 +61,22 @@ fn half_a_list_writes_no_file_and_a_secret_is_masked() {
 }
 
 #[test]
+fn a_printed_list_is_compared_with_its_own_kind_alone() {
+    let merak = Merak::new();
+    let server = offering(&merak, &json!({"tools": [search(&[])], "prompts": [{"name": "greet"}]}));
+    let saved = |name: &str, command: &[&str]| {
+        let path = merak.home.path().join(name);
+        std::fs::write(&path, merak.run(command, &server).ok().stdout).unwrap();
+        path.display().to_string()
+    };
+    let (whole, tools) = (saved("whole.json", &["snapshot"]), saved("tools.json", &["list", "tools", "--json"]));
+    merak.run(&["diff", &whole, &tools], &[]).ok().prints("No changes").says("Only tools are compared");
+    let prompts = saved("prompts.json", &["list", "prompts", "--json"]);
+    merak.run(&["diff", &tools, &prompts], &[]).exits(1).says("nothing can be compared");
+    merak.run(&["diff", &tools], &offering(&merak, &json!({"tools": [search(&["q"])]}))).exits(6);
+}
+
+#[test]
 fn a_file_as_windows_saves_it_is_read_and_any_other_is_named() {
     let merak = Merak::new();
     let path = merak.home.path().join("saved.json");
