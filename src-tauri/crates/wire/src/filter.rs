@@ -1,5 +1,7 @@
 //! The timeline's filter language: terms apart by spaces, all of which must hold.
 
+use std::collections::BTreeSet;
+
 use regex::bytes::{Regex, RegexBuilder};
 use serde::Serialize;
 use ts_rs::TS;
@@ -189,12 +191,24 @@ impl Filter {
     }
 
     fn text_test(&mut self, text: &str) -> Result<RowTest, String> {
-        let escaped = json::escape(text);
-        let spellings = [text, &escaped, &json::ascii_only(&escaped)].map(regex::escape);
-        let pattern = RegexBuilder::new(&spellings.join("|")).case_insensitive(true).build();
+        let pattern: String = text.chars().map(spellings).collect();
+        let pattern = RegexBuilder::new(&pattern).case_insensitive(true).build();
         self.texts.push(pattern.map_err(|_| "This text is too long to search for")?);
         Ok(RowTest::Text(self.texts.len() - 1))
     }
+}
+
+/// A pattern for a character as it stands, and as JSON writers escape it. Go escapes `<`, PHP `/` and .NET `+`.
+fn spellings(character: char) -> String {
+    let text = character.to_string();
+    if character.is_ascii_alphanumeric() || character == ' ' {
+        return text;
+    }
+    let numbered = |text: &str| text.encode_utf16().map(|unit| format!("\\u{unit:04x}")).collect::<String>();
+    let short = if character == '/' { r"\/".into() } else { json::escape(&text) };
+    let cases = [text.to_lowercase(), text.to_uppercase(), text.clone()].map(|case| numbered(&case));
+    let all: BTreeSet<_> = cases.iter().chain([&text, &short]).map(|spelling| regex::escape(spelling)).collect();
+    format!("(?:{})", Vec::from_iter(all).join("|"))
 }
 
 /// A word or a quoted phrase, whether it was quoted, and what follows it.

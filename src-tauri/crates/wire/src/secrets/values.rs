@@ -6,8 +6,8 @@ use super::{Found, runs};
 const SWITCHES: &str = "auto basic bearer disabled enabled false no none null oauth oauth2 off on optional required \
     true undefined yes";
 /// How well-known issuers start their keys.
-const KEY_PREFIXES: &str = "AIza AKIA ASIA gho_ ghp_ ghr_ ghs_ ghu_ github_pat_ glpat- gsk_ hf_ lin_api_ npm_ ntn_ \
-    pypi- rk_live_ sbp_ shpat_ sk- sk_ xapp- xoxb- xoxp- ya29.";
+const KEY_PREFIXES: &str = "AIza AKIA ASIA gho_ ghp_ ghr_ ghs_ ghu_ github_pat_ glpat- gsk_ hf_ lin_api_ napi_ npm_ \
+    ntn_ pplx- pypi- rk_live_ sbp_ shpat_ sk- sk_ xapp- xoxb- xoxp- ya29.";
 const SHORTEST_RANDOM_RUN: usize = 16;
 
 /// How surely a secret can be told from other text, once its value is known.
@@ -86,7 +86,7 @@ pub(super) fn is_stand_in(value: &str) -> bool {
     let is_kept_name = |name: &str| name.trim().chars().all(is_name_character);
     value.is_empty()
         || ["${secret:", "${blank:", "[masked:"].iter().any(|opening| value.contains(opening))
-        || between("${", '}').is_some_and(|inner| !inner.contains(":-") && !inner.contains('}'))
+        || between("${", '}').is_some_and(|inner| !inner.trim_end_matches(":-").contains(":-") && !inner.contains('}'))
         || value.starts_with("$(")
         || value
             .split_once("{{")

@@ -33,6 +33,23 @@ fn terms_match_what_they_say() {
 }
 
 #[test]
+fn text_is_found_however_a_json_writer_has_escaped_it() {
+    for (source, bytes) in [
+        ("<b>&", r"\u003cb\u003e\u0026"),
+        ("https://a/é", r"https:\/\/a\/\u00e9"),
+        ("1+1", r"1\u002B1"),
+        ("CAFÉ", r"caf\u00e9"),
+        ("привет", r"\u041f\u0440\u0438\u0432\u0435\u0442"),
+        ("🌟", r"\ud83c\udf1f"),
+        (r"b\a", r"b\\a"),
+        (r#""id":7"#, r#"{\"id\":7}"#),
+    ] {
+        assert!(Filter::parse(source).unwrap().texts()[0].is_match(bytes.as_bytes()), "{source}");
+    }
+    assert!(Filter::parse(&"語".repeat(1000)).is_ok());
+}
+
+#[test]
 fn a_stretch_of_time_holds_the_rows_that_overlap_it() {
     for source in ["time:>8.1s time:<8.2s", "time:>7s time:<8001", "time:>=8250ms", "from:tap,cli"] {
         assert!(matches(source), "{source}");
