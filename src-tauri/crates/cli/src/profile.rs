@@ -87,8 +87,11 @@ fn list(context: &Context) -> Result<()> {
 
 impl Add {
     fn run(self, context: &Context) -> Result<()> {
-        let profile = self.target.resolve(&context.home)?.profile.anchored_here();
-        let keeping = Profiles::new(&context.home).add(&self.name, self.replace, profile, &self.secret)?;
+        let (profiles, target) = (Profiles::new(&context.home), self.target.resolve(&context.home)?);
+        let mut secret = self.secret;
+        secret
+            .extend(profiles.server_with_id(&target.id)?.iter().flat_map(|original| original.profile.marked_secret()));
+        let keeping = profiles.add(&self.name, self.replace, target.profile.anchored_here(), &secret)?;
         keeping.and_then(|keeping| keeping.warning()).iter().for_each(|warning| output::warning(warning));
         output::remark(&styled(DIM, &format!("Saved {}.", self.name)));
         Ok(())

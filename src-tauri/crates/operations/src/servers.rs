@@ -25,9 +25,16 @@ pub fn last_lists_file(home: &Home, server: &ServerId) -> PathBuf {
 /// Removes a saved server with its secrets, its sign-in and its data.
 pub fn remove(home: &Home, name: &str) -> Result<()> {
     let profiles = Profiles::new(home);
-    let gone = profiles.remove(name)?;
-    forget_unshared(&Vault::new(home), &gone.profile, profiles.list()?.values())?;
-    remove_data(home, &gone.id)
+    let (gone, mut others) = (profiles.get(name)?, profiles.list()?);
+    others.shift_remove(name);
+    // First, since the address may hold one of the profile's secrets.
+    forget_unshared(&Vault::new(home), &gone.profile, others.values())?;
+    // A keychain may refuse to delete a secret when the profile is gone already.
+    let removal = profiles.remove(name);
+    if profiles.server_with_id(&gone.id)?.is_none() {
+        remove_data(home, &gone.id)?;
+    }
+    removal
 }
 
 pub fn remove_data(home: &Home, server: &ServerId) -> Result<()> {

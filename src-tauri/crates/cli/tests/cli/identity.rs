@@ -98,6 +98,11 @@ fn an_entry_that_is_copied_by_hand_is_another_server() {
     std::fs::write(bench.merak.home.path().join("profiles.json"), file.to_string()).unwrap();
     assert_eq!(bench.server("a")["id"], "0123456789abcdef");
     assert_ne!(bench.server("b")["id"], "0123456789abcdef");
+
+    // The copy may as well be the one above, so the other inherits what they shared.
+    bench.save_call("a", "kept", "pay");
+    bench.merak.run(&["profile", "remove", "a"], &[]).ok();
+    assert_eq!(bench.reopened().saved_of("b").len(), 1);
 }
 
 #[test]
@@ -191,4 +196,15 @@ fn a_request_does_not_make_the_page_load_the_servers_again() {
         topics.contains(&merak_workbench::Topic::Calls) && !topics.contains(&merak_workbench::Topic::Servers),
         "{topics:?}"
     );
+}
+
+#[test]
+fn an_edit_that_began_before_a_secret_was_changed_does_not_destroy_it() {
+    let bench = Bench::new();
+    bench.connect("a", &noting(&["--env=API_KEY=sesame-old"]));
+    let opened = bench.server("a");
+    bench.merak.run(&["profile", "add", "a", "--replace", "--server", "a", "--env=API_KEY=sesame-new"], &[]).ok();
+    let edit = json!({ "server": opened["id"], "name": "a", "profile": opened["profile"], "secret": [] });
+    assert!(bench.workbench.run("server_save", edit).unwrap_err().message.contains("changed elsewhere"));
+    assert_eq!(bench.merak.files_holding("sesame-new"), ["secrets.json"]);
 }

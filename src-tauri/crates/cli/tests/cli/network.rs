@@ -158,6 +158,7 @@ fn the_proxy_variables_and_the_profiles_proxy_choose_a_route_that_is_shown() {
     };
     assert_eq!(route(&[], "", &format!("through the environment's proxy {}", proxy.url)), (2, 0));
     assert_eq!(route(&[], "127.0.0.1", "direct, as NO_PROXY says"), (0, 0));
+    assert_eq!(route(&[], "example.test, *", "tools/call"), (0, 0));
     assert_eq!(route(&["--proxy", "none"], "", "direct, as the profile says"), (0, 0));
     assert_eq!(route(&["--proxy", &other.url], "127.0.0.1", &format!("the profile's proxy {}", other.url)), (0, 2));
 }

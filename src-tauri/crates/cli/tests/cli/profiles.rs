@@ -142,3 +142,31 @@ fn profiles_added_at_the_same_time_are_all_kept() {
     assert!(children.into_iter().all(|mut child| child.wait().unwrap().success()));
     assert_eq!(merak.run(&["profile", "list", "--json"], &[]).ok().json()["mcpServers"].as_object().unwrap().len(), 12);
 }
+
+#[test]
+fn what_was_marked_secret_stays_so_when_its_value_changes() {
+    let merak = Merak::new();
+    let add = |args: &[&str], target: &[String]| merak.run(&[&["profile", "add"], args].concat(), target);
+    add(&["s", "--env", "LICENCE=sesame-one", "--secret", "LICENSE"], &faulty(&[])).exits(1).says("\"LICENSE\"");
+    add(&["s", "--env", "LICENCE=sesame-one", "--secret", "LICENCE"], &faulty(&[])).ok();
+    add(&["s", "--replace", "--env", "LICENCE=sesame-two"], &faulty(&[])).ok();
+    add(&["copy", "--server", "s", "--env", "LICENCE=sesame-three"], &[]).ok();
+    add(&["h", "--url", "http://127.0.0.1:1/mcp", "--header", "X-Tenant: sesame-four", "--secret", "x-tenant"], &[])
+        .ok();
+    merak.run(&["call", "env", "--server", "s"], &[]).ok().prints("sesame-two");
+    assert_eq!(merak.files_holding("sesame"), ["secrets.json"]);
+}
+
+#[test]
+fn consent_to_repeat_a_tool_is_for_one_server_and_one_target() {
+    let merak = Merak::new();
+    let file = json!({ "mcpServers": { "db": { "command": "node", "repeatOnSave": ["delete_rows"] } } });
+    fs::write(merak.home.path().join("profiles.json"), file.to_string()).unwrap();
+    let repeated_after = |name: &str, options: &[&str]| {
+        merak.run(&[&["profile", "add", name, "--replace", "--server", "db"], options].concat(), &[]).ok();
+        merak.run(&["profile", "list", "--json"], &[]).ok().json()["mcpServers"][name]["repeatOnSave"].take()
+    };
+    assert_eq!(repeated_after("db", &["--timeout", "5"]), json!(["delete_rows"]));
+    assert_eq!(repeated_after("copy", &[]), json!(null));
+    assert_eq!(repeated_after("db", &["--env", "HOST=production"]), json!(null));
+}

@@ -7,7 +7,8 @@ use std::time::Duration;
 
 use merak_base::{Failure, Result, StoredFile, parse_url};
 use merak_profiles::{GrantType, Keeping, OAuthOptions, Profile, Vault};
-use merak_wire::secrets::is_secret_name;
+use merak_wire::ServerId;
+use merak_wire::secrets::{in_setting, is_secret_name};
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
@@ -99,7 +100,7 @@ impl Grants {
     }
 
     fn filed(&self, server: &Url) -> Result<Option<Grant>> {
-        Ok(self.file.read()?.sign_ins.remove(&canonical(server)))
+        Ok(self.file.read()?.sign_ins.remove(&filed_name(server)))
     }
 
     pub(super) fn get(&self, server: &Url) -> Result<Option<Grant>> {
@@ -108,6 +109,7 @@ impl Grants {
             return Ok(Some(open.clone()));
         }
         let mut open = filed.clone();
+        open.resource = keys_in(server).fold(open.resource, |text, (key, marker)| text.replace(&marker, &key));
         for (_, secret) in open.secrets() {
             let Some(value) = self.vault.get(secret)? else { return Ok(None) };
             *secret = value;
@@ -119,6 +121,7 @@ impl Grants {
     /// Says where its secrets went.
     pub(super) fn put(&self, server: &Url, mut grant: Grant) -> Result<Keeping> {
         let mut keeping = Keeping::Keychain;
+        grant.resource = without_keys(server, grant.resource);
         for (_, secret) in grant.secrets() {
             let id = format!("{:016x}", fastrand::u64(..));
             if let in_file @ Keeping::File(_) = self.vault.put(&id, secret)? {
@@ -126,14 +129,14 @@ impl Grants {
             }
             *secret = id;
         }
-        self.discard(self.file.update(|file| Ok(file.sign_ins.insert(canonical(server), grant)))?)?;
+        self.discard(self.file.update(|file| Ok(file.sign_ins.insert(filed_name(server), grant)))?)?;
         Ok(keeping)
     }
 
     /// Keeps the registration from being used for another authorization.
     pub(super) fn retire_registration(&self, server: &Url) -> Result<()> {
         self.file.update(|file| {
-            file.sign_ins.entry(canonical(server)).and_modify(|grant| grant.client.redirect_uri = None);
+            file.sign_ins.entry(filed_name(server)).and_modify(|grant| grant.client.redirect_uri = None);
             Ok(())
         })
     }
@@ -142,7 +145,7 @@ impl Grants {
         if self.filed(server)?.is_none() {
             return Ok(());
         }
-        self.discard(self.file.update(|file| Ok(file.sign_ins.remove(&canonical(server))))?)
+        self.discard(self.file.update(|file| Ok(file.sign_ins.remove(&filed_name(server))))?)
     }
 
     fn discard(&self, mut filed: Option<Grant>) -> Result<()> {
@@ -164,13 +167,30 @@ impl Grants {
     }
 }
 
-/// A server's address without its fragment and secrets.
+/// A server's address without its fragment and the secrets of its query.
 pub(super) fn canonical(server: &Url) -> String {
     let is_open = |pair: &&str| !pair.is_empty() && !is_secret_name(pair.split('=').next().unwrap_or_default());
     let query: Vec<_> = server.query().unwrap_or_default().split('&').filter(is_open).collect();
     let path = if server.path() == "/" { "" } else { server.path() };
     let mark = if query.is_empty() { "" } else { "?" };
     format!("{}{path}{mark}{}", server.origin().ascii_serialization(), query.join("&"))
+}
+
+/// The keys in the path of a server's address, each with what stands for it in the file.
+fn keys_in(server: &Url) -> impl Iterator<Item = (String, String)> {
+    let address = canonical(server);
+    in_setting("url", &address).into_iter().map(move |found| {
+        let key = &address[found.range];
+        (key.into(), format!("[key:{}]", ServerId::of_parts([key])))
+    })
+}
+
+fn without_keys(server: &Url, text: String) -> String {
+    keys_in(server).fold(text, |text, (key, marker)| text.replace(&key, &marker))
+}
+
+fn filed_name(server: &Url) -> String {
+    without_keys(server, canonical(server))
 }
 
 /// A stored sign-in, without its secrets.
@@ -220,4 +240,17 @@ pub fn forget_unshared<'a>(vault: &Vault, gone: &Profile, kept: impl Iterator<It
     let kept: Vec<_> = kept.filter_map(address).map(|url| canonical(&url)).collect();
     let unshared = address(gone).filter(|url| !kept.contains(&canonical(url)));
     unshared.map_or(Ok(()), |url| Grants::new(vault).forget(&url))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_key_in_the_path_is_not_filed_and_still_tells_addresses_apart() {
+        let [one, other] = ["Zq9x7Lm2Vb8Kd4Tn6Rw1abcd", "Zq9x7Lm2Vb8Kd4Tn6Rw1efgh"]
+            .map(|key| filed_name(&parse_url(&format!("https://mcp.test/s/{key}/mcp")).unwrap()));
+        assert!(one != other && one.starts_with("https://mcp.test/s/[key:") && !one.contains("Zq9x"), "{one}");
+        assert_eq!(filed_name(&parse_url("https://mcp.test/v1/mcp").unwrap()), "https://mcp.test/v1/mcp");
+    }
 }

@@ -42,12 +42,18 @@ pub(super) fn build(options: &NetworkOptions, builder: reqwest::ClientBuilder) -
         let identity = reqwest::Identity::from_pem(both.as_bytes());
         builder = builder.identity(identity.map_err(|error| pem::unusable(file, root_cause(&error)))?);
     }
-    builder = match options.proxy.as_deref() {
+    builder = match proxy_setting(options) {
         None => builder,
         Some(NO_PROXY) => builder.no_proxy(),
         Some(proxy) => builder.proxy(reqwest::Proxy::all(proxy).map_err(|error| Failure::usage(root_cause(&error)))?),
     };
     builder.build().map_err(|error| Failure::new(FailureCode::Internal, root_cause(&error)))
+}
+
+/// The HTTP library applies `NO_PROXY=*` to names only, and would still send requests for an IP address to the proxy.
+fn proxy_setting(options: &NetworkOptions) -> Option<&str> {
+    let exempt = std::env::var("NO_PROXY").or_else(|_| std::env::var("no_proxy")).unwrap_or_default();
+    options.proxy.as_deref().or(exempt.split(',').any(|host| host.trim() == "*").then_some(NO_PROXY))
 }
 
 /// Tells which way a request goes, by the matcher that the HTTP library itself uses.
@@ -58,7 +64,7 @@ pub struct Routes {
 
 impl Routes {
     pub fn new(options: &NetworkOptions) -> Self {
-        let matcher = match options.proxy.as_deref() {
+        let matcher = match proxy_setting(options) {
             None => Matcher::from_system(),
             Some(NO_PROXY) => Matcher::builder().build(),
             Some(proxy) => Matcher::builder().all(proxy).build(),

@@ -31,7 +31,6 @@ pub use self::client_options::{Capability, ClientOptions, Root, SKILLS_EXTENSION
 pub use self::inherited::Inherited;
 pub use self::network_options::{NO_PROXY, NetworkOptions};
 pub use self::oauth_options::{GrantType, OAuthOptions, loopback_port, split_scopes};
-pub(crate) use self::pasted::split_command_line;
 pub(crate) use self::secrets::reference_to;
 pub use self::server::Server;
 pub use self::store::{Profiles, Saved};
@@ -42,7 +41,7 @@ pub use self::vault::{Keeping, Vault};
 const DEFAULT_IDLE_TIMEOUT_SECS: f64 = 60.0;
 /// Unless it is set, the total limit is this many idle limits.
 const IDLE_TIMEOUTS_IN_TOTAL: u32 = 10;
-const LONGEST_TIMEOUT_SECS: f64 = 30.0 * 86_400.0;
+pub const LONGEST_TIMEOUT_SECS: f64 = 30.0 * 86_400.0;
 pub const LOG_LEVELS: [&str; 8] = ["debug", "info", "notice", "warning", "error", "critical", "alert", "emergency"];
 
 /// In a saved profile, `${secret:ID}` stands for a value in the vault.

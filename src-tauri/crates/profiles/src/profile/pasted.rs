@@ -124,7 +124,7 @@ fn needs_shell(syntax: &str) -> Failure {
         .fix("Set the folder and variables in their own fields, or use sh -c '…'.")
 }
 
-pub(crate) fn split_command_line(line: String) -> Result<Vec<String>> {
+fn split_command_line(line: String) -> Result<Vec<String>> {
     // To a POSIX shell the backslashes of C:\tmp\new would be escapes.
     let has_drive = line.as_bytes().windows(3).any(|part| part[0].is_ascii_alphabetic() && &part[1..] == br":\");
     let line = if cfg!(windows) || has_drive { keep_backslashes(&line) } else { line };

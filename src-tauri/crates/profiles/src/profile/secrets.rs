@@ -67,6 +67,20 @@ impl Profile {
         extracted
     }
 
+    pub(super) fn has_field(&self, name: &str) -> bool {
+        self.clone().fields().iter().any(|field| field.is_named(name))
+    }
+
+    /// The variables and headers that are kept secret although their names would not make them so.
+    pub fn marked_secret(&self) -> Vec<String> {
+        let is_reference = |text: &str| references(text).first().is_some_and(|(range, _)| range.len() == text.len());
+        let named = self.env.iter().chain(&self.headers);
+        named
+            .filter(|(name, text)| is_reference(text) && !secrets::is_secret_name(name))
+            .map(|(name, _)| name.clone())
+            .collect()
+    }
+
     pub(super) fn secret_ids(&self) -> Vec<String> {
         let ids = |field: Field<'_>| references(field.text).into_iter().map(|(_, id)| id);
         self.clone().fields().into_iter().flat_map(ids).collect()
@@ -97,9 +111,13 @@ impl Profile {
 }
 
 impl Field<'_> {
+    fn is_named(&self, name: &str) -> bool {
+        self.name == name || (matches!(self.kind, FieldKind::VariableOrHeader) && self.name.eq_ignore_ascii_case(name))
+    }
+
     /// The secrets that stand in the clear, in order.
     fn secrets(&self, chosen: &[String]) -> Vec<Found> {
-        if chosen.contains(&self.name) && !self.text.contains(OPENING) {
+        if chosen.iter().any(|name| self.is_named(name)) && !self.text.contains(OPENING) {
             let flag = self.text.strip_prefix('-').and(self.text.find('='));
             let start = flag.filter(|_| matches!(self.kind, FieldKind::CommandWord { .. })).map_or(0, |end| end + 1);
             let whole = Found { range: start..self.text.len(), name: self.name.clone() };

@@ -92,11 +92,25 @@ impl Profiles {
     /// file besides those that look secret.
     pub fn save(&self, mut server: Server, secret: &[String]) -> Result<Saved> {
         server.validate()?;
+        self.refuse_lost_secrets(&server)?;
         let secrets: Vec<_> = server.profile.extract_secrets(secret).into_iter().collect();
         self.save_all(vec![server], &secrets)
     }
 
-    /// Likewise for many valid servers in one write. `secrets` are the ids and values that were taken out of them.
+    /// An edit that began before another program changed a secret would replace the new one with a reference to nothing.
+    fn refuse_lost_secrets(&self, edited: &Server) -> Result<()> {
+        let Some(current) = self.server_with_id(&edited.id)? else { return Ok(()) };
+        let in_use = current.profile.secret_ids();
+        for id in edited.profile.secret_ids().iter().filter(|id| !in_use.contains(id)) {
+            if self.vault.get(id)?.is_none() {
+                return Err(Failure::usage(format!("A secret of {:?} was changed elsewhere meanwhile", current.name))
+                    .fix("Begin the edit again, or type the secret's value."));
+            }
+        }
+        Ok(())
+    }
+
+    /// As [`Self::save`], for many valid servers in one write. `secrets` are the ids and values that were taken out of them.
     pub(crate) fn save_all(&self, changed: Vec<Server>, secrets: &[(String, String)]) -> Result<Saved> {
         self.change(|servers| {
             let by_id = std::mem::take(servers).into_iter().chain(changed).map(|server| (server.id.clone(), server));
@@ -111,14 +125,35 @@ impl Profiles {
     }
 
     /// Saves a new server or, with `replace`, changes the one of this name if there is one.
-    pub fn add(&self, name: &str, replace: bool, profile: Profile, secret: &[String]) -> Result<Saved> {
+    pub fn add(&self, name: &str, replace: bool, mut profile: Profile, secret: &[String]) -> Result<Saved> {
+        if let Some(unknown) = secret.iter().find(|name| !profile.has_field(name)) {
+            return Err(Failure::usage(format!(
+                "The server has no variable, header or flag {unknown:?} to keep secret"
+            )));
+        }
         let replaced = self.servers()?.into_iter().find(|server| replace && server.name == name);
+        // Consent to write was given for what that server named then.
+        if replaced.as_ref().is_none_or(|server| server.profile.target_digest() != profile.target_digest()) {
+            profile.repeat_on_save.clear();
+        }
+        let marked_before = replaced.iter().flat_map(|server| server.profile.marked_secret());
+        let secret: Vec<_> = secret.iter().cloned().chain(marked_before).collect();
         let id = replaced.map_or_else(ServerId::random, |server| server.id);
-        self.save(Server { id, name: name.into(), profile }, secret)
+        self.save(Server { id, name: name.into(), profile }, &secret)
     }
 
-    pub fn remove(&self, name: &str) -> Result<Server> {
-        self.change(|servers| Ok(servers.remove(place_of(name, servers)?)))
+    /// Of two entries with one id, either may be the copy that was made by hand. The one that stays gets the id.
+    pub fn remove(&self, name: &str) -> Result<()> {
+        let entries = self.file.read()?.entries;
+        self.change(|servers| {
+            let gone = servers.remove(place_of(name, servers)?).id;
+            let has_same_id =
+                |other: &&mut Server| entries.get(&other.name).and_then(|entry| entry.id.as_ref()) == Some(&gone);
+            if let Some(twin) = servers.iter_mut().find(has_same_id) {
+                twin.id = gone;
+            }
+            Ok(())
+        })
     }
 
     /// Secrets are dropped last, and only those that no profile refers to any more: a duplicate shares them.
