@@ -265,12 +265,33 @@ fn a_whole_command_line_is_split_for_cursor_and_a_path_with_spaces_is_not() {
         (".cursor/mcp.json", r"C:\Program Files\a.exe", json!([r"C:\Program Files\a.exe", ["-v"]])),
         (".cursor/mcp.json", "/opt/My Tools/a", json!(["/opt/My Tools/a", ["-v"]])),
         ("shop/.cursor/mcp.json", ".cursor/mcp.json a", json!([".cursor/mcp.json", ["a", "-v"]])),
+        (".cursor/mcp.json", r#"uvx a #b c\d {"e":1}"#, json!(["uvx", ["a", "#b", r"c\d", r#"{"e":1}"#, "-v"]])),
+        (".cursor/mcp.json", "node /home/o'neil/a.js", json!(["node", ["/home/o'neil/a.js", "-v"]])),
         (".claude.json", "npx shop", json!(["npx shop", ["-v"]])),
     ] {
         let (user, config) = (User::new(), json!({ "mcpServers": { "demo": { "command": command, "args": ["-v"] } } }));
         user.import(&[&user.write(file, &config.to_string())]).ok();
         let saved = user.profiles()["demo"].take();
         assert_eq!(json!([saved["command"], saved["args"]]), expected);
+    }
+}
+
+#[test]
+fn a_command_line_that_could_be_split_in_two_ways_is_refused_or_pointed_out() {
+    let imported = |command: &str| {
+        let (user, config) = (User::new(), json!({ "mcpServers": { "demo": { "command": command } } }));
+        let run = user.import(&[&user.write("shop/.cursor/mcp.json", &config.to_string())]);
+        run.stdout + &run.stderr
+    };
+    for (command, said) in [
+        (r#"npx shop --name="a b""#, "quotes"),
+        (r#"npx shop "a b"#, "quotes"),
+        ("MODE=read npx shop", "needs a shell"),
+        ("cd shop && npm start", "needs a shell"),
+        ("${workspaceFolder}/not-built --stdio", "taken for one path"),
+    ] {
+        let output = imported(command);
+        assert!(output.contains(said), "{command}: {output}");
     }
 }
 
@@ -285,4 +306,15 @@ fn vs_code_expands_the_home_folder_and_adds_to_the_path() {
     assert_eq!(told["cwd"], user.path("shop"));
     let folders: Vec<_> = std::env::split_paths(told["env"]["PATH"].as_str().unwrap()).collect();
     assert!(folders.len() > 1 && folders.last().unwrap().as_os_str() == "tools", "{folders:?}");
+    let snippet = user.run(&["profile", "export", "demo", "--host", "vscode"], &[]).ok();
+    assert_eq!(snippet.json()["servers"]["demo"]["env"]["PATH"], "tools");
+}
+
+#[test]
+fn a_default_that_holds_a_secret_is_left_out_of_a_snippet() {
+    let (user, address) = (User::new(), format!("${{DATABASE:-postgres://me:{SECRET}@db/shop}}"));
+    let config = json!({ "mcpServers": { "demo": { "command": "node", "args": [address, "${MODE:-read}"] } } });
+    user.import(&[&user.write(".claude.json", &config.to_string())]).ok();
+    let snippet = user.run(&["profile", "export", "demo", "--host", "claude-code"], &[]).ok();
+    assert_eq!(snippet.json()["mcpServers"]["demo"]["args"], json!(["${DATABASE}", "${MODE:-read}"]));
 }

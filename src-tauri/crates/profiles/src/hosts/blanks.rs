@@ -1,9 +1,11 @@
 //! A profile that is fit to leave Merak: a named blank stands for each secret.
 
 use std::collections::HashSet;
+use std::sync::LazyLock;
 
 use merak_base::Result;
 use merak_wire::text::free_name;
+use regex::Regex;
 
 use super::Host;
 use super::variables::{self, Reference, is_name};
@@ -24,7 +26,7 @@ pub(super) enum Piece<'a> {
 impl Profile {
     pub fn with_blanks(&self, server: &str, vault: &Vault) -> Result<Self> {
         let mut taken = HashSet::new();
-        self.without_secrets(Some(vault), |field, value| {
+        let mut profile = self.without_secrets(Some(vault), |field, value| {
             let is_authorization = field.to_lowercase().ends_with("authorization");
             // The scheme is no secret, and whoever fills the blank has only the token.
             let scheme = ["Bearer ", "Basic "].into_iter().find(|scheme| value.starts_with(scheme)).unwrap_or_default();
@@ -35,7 +37,17 @@ impl Profile {
                 _ => variable_name(&format!("{server}_{field}")),
             };
             format!("{scheme}${{blank:{}}}", free_name(&name, "_", |name| taken.insert(name.to_owned())))
-        })
+        })?;
+        // References do not nest, so a default that held a secret goes whole.
+        static DEFAULT_WITH_BLANK: LazyLock<Regex> = LazyLock::new(|| {
+            Regex::new(r"\$\{(\w+):-[^{}]*(?:\$\{blank:[^{}]*\}[^{}]*)+\}").expect("the pattern is fixed")
+        });
+        if matches!(self.inherited.variables, Some(Host::ClaudeCode | Host::Gemini)) {
+            for (text, _) in profile.texts() {
+                *text = DEFAULT_WITH_BLANK.replace_all(text, "$${$1}").into();
+            }
+        }
+        Ok(profile)
     }
 
     pub(super) fn pieces<'a>(&self, text: &'a str) -> Vec<Piece<'a>> {

@@ -9,8 +9,8 @@ use merak_wire::Revision;
 
 use super::inputs::Scope;
 use super::tree::{Node, Value};
-use super::{Entry, Host};
-use crate::profile::{Profile, TransportKind, split_command_line};
+use super::{Entry, Host, command_line, places};
+use crate::profile::{Profile, TransportKind};
 
 const ADDRESS_KEYS: [&str; 3] = ["httpUrl", "serverUrl", "url"];
 /// These say nothing about how a server is reached, or hold in Merak anyway.
@@ -137,13 +137,23 @@ impl<'a> Reader<'a> {
     fn split_command(&mut self, profile: &mut Profile) -> Result<()> {
         let line = profile.command.clone().unwrap_or_default();
         let Some((first, _)) = line.trim().split_once(' ') else { return Ok(()) };
-        let file = self.project.unwrap_or(Path::new("")).join(first.trim_start_matches("${workspaceFolder}/"));
-        // Otherwise the space may be part of a path, as in C:\Program Files, or of a reference's default.
-        let names_program = !first.contains(['/', '\\', '{']) || first.starts_with('"') || file.is_file();
-        if !names_program || (self.is_host_sure && self.host != Host::Cursor) {
+        if self.is_host_sure && self.host != Host::Cursor {
             return Ok(());
         }
-        let mut words = split_command_line(line)?.into_iter();
+        let is_file = |path: &str| match path.strip_prefix("${userHome}/") {
+            Some(rest) => places::home().join(rest).is_file(),
+            None => {
+                self.project.unwrap_or(Path::new("")).join(path.trim_start_matches("${workspaceFolder}/")).is_file()
+            }
+        };
+        // The space may be part of a path, as in C:\Program Files, or of a reference's default.
+        if first.contains(['/', '\\', '{']) && !first.starts_with('"') && !is_file(first) {
+            if !is_file(&line) {
+                self.notes.push("Its command has a space and is taken for one path. Arguments belong in args.".into());
+            }
+            return Ok(());
+        }
+        let mut words = command_line::split(&line)?.into_iter();
         profile.command = words.next();
         profile.args.splice(..0, words);
         if self.host != Host::Cursor {
@@ -197,7 +207,8 @@ impl<'a> Reader<'a> {
 
     fn read_time_limits(&mut self, profile: &mut Profile) -> Result<()> {
         let in_seconds = self.take_seconds("startup_timeout_sec", 1.0)?;
-        profile.start_timeout_secs = in_seconds.or(self.take_seconds("startup_timeout_ms", 1000.0)?);
+        let start_key = if self.host == Host::Inspector { "connectionTimeout" } else { "startup_timeout_ms" };
+        profile.start_timeout_secs = in_seconds.or(self.take_seconds(start_key, 1000.0)?);
         let (key, per_second) = match self.host {
             Host::ClaudeCode | Host::Gemini | Host::Opencode => ("timeout", 1000.0),
             Host::Cline | Host::Goose => ("timeout", 1.0),

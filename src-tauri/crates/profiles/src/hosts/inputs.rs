@@ -15,6 +15,7 @@ use crate::profile::Profile;
 
 const WORKSPACE: &str = "workspaceFolder";
 const INHERITED_PATH: &str = "${env:PATH}";
+const PATH_SEPARATOR: &str = if cfg!(windows) { ";" } else { ":" };
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, TS)]
 #[serde(rename = "HostInput")]
@@ -200,11 +201,20 @@ fn launch_as_vs_code(profile: &mut Profile) {
             word.replace_range(..1, &display(&places::home()));
         }
     }
-    let is_path = |name: &str| name == "PATH" || (cfg!(windows) && name.eq_ignore_ascii_case("PATH"));
     for (_, path) in profile.env.iter_mut().filter(|(name, path)| is_path(name) && !path.contains(INHERITED_PATH)) {
         let parts = [INHERITED_PATH].into_iter().chain(Some(path.as_str()).filter(|path| !path.is_empty()));
-        *path = parts.collect::<Vec<_>>().join(if cfg!(windows) { ";" } else { ":" });
+        *path = parts.collect::<Vec<_>>().join(PATH_SEPARATOR);
     }
+}
+
+/// A variable's value without the inherited PATH, which VS Code would add a second time.
+pub(super) fn path_for_vs_code<'a>(name: &str, value: &'a str) -> &'a str {
+    let added = value.strip_prefix(INHERITED_PATH).and_then(|rest| rest.strip_prefix(PATH_SEPARATOR));
+    added.filter(|_| is_path(name)).unwrap_or(value)
+}
+
+fn is_path(name: &str) -> bool {
+    name == "PATH" || (cfg!(windows) && name.eq_ignore_ascii_case("PATH"))
 }
 
 fn display(path: &Path) -> String {

@@ -2,6 +2,7 @@
 
 mod answers;
 mod blanks;
+mod command_line;
 mod config;
 mod dialects;
 mod entry;

@@ -9,6 +9,7 @@ use ts_rs::TS;
 
 use super::Host;
 use super::blanks::{Piece, variable_name};
+use super::inputs::path_for_vs_code;
 use crate::profile::{Profile, TransportKind, Vault};
 
 #[derive(Debug, Serialize, TS)]
@@ -138,6 +139,7 @@ impl Writer<'_> {
         entry.insert("cwd".into(), folder.into());
         let (mut env, mut passed) = (Fields::new(), Vec::new());
         for (name, value) in &profile.env {
+            let value = if host == Host::VsCode { path_for_vs_code(name, value) } else { value };
             match self.codex_variable(value, Some(name)) {
                 Some(name) => passed.push(name),
                 None => drop(env.insert(name.clone(), self.text(value).into())),
@@ -212,8 +214,12 @@ impl Writer<'_> {
         if self.host == Host::Codex {
             entry.insert("startup_timeout_sec".into(), self.profile.start_timeout_secs.into());
         }
+        let in_milliseconds = |seconds: f64| json!((seconds * 1000.0).round() as u64);
+        if self.host == Host::Inspector {
+            entry.insert("connectionTimeout".into(), self.profile.start_timeout_secs.map(in_milliseconds).into());
+        }
         let Some(seconds) = self.profile.idle_timeout_secs else { return };
-        let milliseconds = json!((seconds * 1000.0).round() as u64);
+        let milliseconds = in_milliseconds(seconds);
         entry.extend(match self.host {
             Host::ClaudeCode | Host::Gemini => Some(("timeout".into(), milliseconds)),
             Host::Inspector => Some(("requestTimeout".into(), milliseconds)),
@@ -234,6 +240,7 @@ impl Writer<'_> {
             _ => serde_json::to_string_pretty(&config).map_err(|error| error.to_string()),
         };
         let text = text.map_err(|error| Failure::new(FailureCode::Internal, error))?;
+        self.variables.shift_remove("PATH");
         let list = |names: &IndexSet<String>| names.iter().map(String::as_str).collect::<Vec<_>>().join(", ");
         let todo = [
             (&self.inputs, format!("VS Code asks for {} at the first start.", list(&self.inputs))),
