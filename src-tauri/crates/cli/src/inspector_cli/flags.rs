@@ -12,7 +12,7 @@ use super::load::LoadFlags;
 use super::{Ending, Result};
 
 /// The Inspector's flags that Merak lacks, and what to use in their place.
-const LACKING: [(&str, &str); 6] = [
+const LACKING: [(&str, &str); 7] = [
     ("--strict", "`merak check` judges a server's schemas."),
     (
         "--verify --require-digests --skill-catalog-max-skills --skill-catalog-max-bytes",
@@ -26,9 +26,11 @@ const LACKING: [(&str, &str); 6] = [
         "`merak load --help` lists what Merak's load test can do.",
     ),
     ("--rename", "Merak never writes the Inspector's catalog."),
+    ("--event-name --event-arg", "`merak send` sends any request."),
     ("--web --tui", "`merak open` starts the window."),
     (
-        "--client-config --use-stored-auth --relogin --no-revoke --wait-for-auth --list-stored-auth --print-handoff",
+        "--client-config --use-stored-auth --relogin --no-revoke --wait-for-auth --list-stored-auth --print-handoff \
+        --dpop --oauth-debug",
         "Sign in with `merak login`, or give a token with --header.",
     ),
 ];
@@ -85,7 +87,7 @@ pub struct Flags {
     /// The address of a client ID metadata document
     #[arg(long, value_name = "URL")]
     pub client_metadata_url: Option<String>,
-    /// Where the browser returns to after a sign-in
+    /// Where the browser returns to after a sign-in [default: $MCP_OAUTH_CALLBACK_URL, or a free port]
     #[arg(long, value_name = "URL")]
     pub callback_url: Option<String>,
 
@@ -215,8 +217,7 @@ impl Flags {
             let known = METHODS.map(|(name, _)| name).join(", ");
             Ending::usage(format!("Unsupported method: {name}. merak --cli has {known}."))
         })?;
-        self.load
-            .check(method == Method::ToolsCall && !self.app_info && self.output_format.as_deref() != Some("raw"))?;
+        self.load.check(method == Method::ToolsCall && !self.app_info && self.output.is_none())?;
         let needed = match method {
             Method::ToolsCall => Some(("--tool-name", &self.tool_name)),
             Method::ResourcesRead | Method::DirectoryRead | Method::SkillsGet => Some(("--uri", &self.uri)),
@@ -240,6 +241,15 @@ impl Flags {
 
 fn is_flag(word: &str) -> bool {
     word.len() > 1 && word.starts_with('-')
+}
+
+pub fn is_url(word: &str) -> bool {
+    word.starts_with("http://") || word.starts_with("https://")
+}
+
+fn is_pair(word: &str, separator: char) -> bool {
+    let has_drive = matches!(word.as_bytes(), [_, b':', b'\\' | b'/', ..]);
+    word.contains(separator) && !is_url(word) && !has_drive
 }
 
 /// Parts the server's words from ours. A `--` ends the server's if they come first, and starts them otherwise.
@@ -276,7 +286,11 @@ fn part(mut words: Vec<String>) -> Result<(Vec<String>, Vec<String>)> {
         let most = if word.contains('=') { 0 } else { flag.get_num_args().unwrap_or_default().max_values() };
         options.push(word);
         options.extend(words.next_if(|_| most > 0));
-        options.extend(std::iter::from_fn(|| words.next_if(|next| most > 1 && !is_flag(next))));
+        // Where the target is still to come, the first word of another shape begins it.
+        let (has_target, separator) =
+            (!(target.is_empty() && trailing.is_empty()), if flag.get_id() == "header" { ':' } else { '=' });
+        let is_value = |next: &str| !is_flag(next) && (has_target || is_pair(next, separator));
+        options.extend(std::iter::from_fn(|| words.next_if(|next| most > 1 && is_value(next))));
         follows_target = false;
     }
     target.append(&mut trailing);

@@ -73,7 +73,7 @@ impl LoadFlags {
         let conflict = match given.into_iter().find(|(_, is_given)| *is_given) {
             Some((flag, _)) if !self.load => format!("{flag} needs --load."),
             _ if self.load && !is_plain_call => {
-                "--load needs --method tools/call, without --app-info or raw output.".into()
+                "--load needs --method tools/call, without --app-info or --output.".into()
             }
             _ => return Ok(()),
         };

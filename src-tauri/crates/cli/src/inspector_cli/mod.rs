@@ -20,8 +20,8 @@ use merak_client::Event;
 use merak_flags::SignInManner;
 use merak_operations::Visit;
 use merak_profiles::Server;
-use merak_wire::Channel;
 use merak_wire::text::printable;
+use merak_wire::{Channel, Finding};
 use serde_json::json;
 
 use self::flags::{Flags, Method};
@@ -150,11 +150,15 @@ async fn connect(visit: &Visit, limit: Duration) -> Result<()> {
     }
 }
 
-/// The Inspector fails a result that breaks the protocol's schema, or its tool's `outputSchema`.
+/// The Inspector fails a result that breaks the protocol's schema, or its tool's `outputSchema`. But its SDK takes a
+/// missing `content` for an empty one.
 async fn check_result(visit: &Visit) -> Result<()> {
     let mut findings = visit.findings_of_call().await.unwrap_or_default().into_iter();
-    let is_refused = |rule: &str| matches!(rule, "result-shape" | "output-schema");
-    findings.find(|finding| is_refused(&finding.rule)).map_or(Ok(()), |found| Err(Ending::usage(found.message)))
+    let is_refused = |finding: &Finding| {
+        matches!(&*finding.rule, "result-shape" | "output-schema")
+            && !finding.message.contains("result.content is missing")
+    };
+    findings.find(is_refused).map_or(Ok(()), |found| Err(Ending::usage(found.message)))
 }
 
 fn print_stderr(capture: &Path) {

@@ -4,12 +4,12 @@ use std::time::Duration;
 
 use merak_base::{Failure, Home};
 use merak_profiles::hosts::{Answers, Config, Entry, Host};
-use merak_profiles::{Capability, Profile, Profiles, TransportKind};
+use merak_profiles::{Capability, LONGEST_TIMEOUT_SECS, Profile, Profiles, TransportKind};
 use merak_wire::json::{JsonBuf, Object};
 use merak_wire::{Json, Revision};
 use serde_json::json;
 
-use super::flags::{Era, Flags, object_of};
+use super::flags::{Era, Flags, is_url, object_of};
 use super::{Ending, Result};
 use crate::output;
 
@@ -30,17 +30,19 @@ pub fn choose(flags: &Flags, home: &Home) -> Result<Chosen> {
             (name, profile, CONNECT_FROM_FILE_MS)
         }
     };
-    if profile.url.is_none() {
+    if profile.has_command() {
         profile.env.extend(flags.env.iter().cloned());
         profile.cwd = flags.cwd.clone().or(profile.cwd);
-    } else if !flags.header.is_empty() {
+    }
+    if profile.url.is_some() && !flags.header.is_empty() {
         profile.headers = flags.header.iter().cloned().collect();
     }
     let oauth = &mut profile.oauth;
     oauth.client_id = flags.client_id.clone().or(oauth.client_id.take());
     oauth.client_secret = flags.client_secret.clone().or(oauth.client_secret.take());
     oauth.client_metadata_url = flags.client_metadata_url.clone().or(oauth.client_metadata_url.take());
-    oauth.redirect_uri = flags.callback_url.clone().or(oauth.redirect_uri.take());
+    let usual_callback = std::env::var("MCP_OAUTH_CALLBACK_URL").ok().filter(|url| !url.is_empty());
+    oauth.redirect_uri = flags.callback_url.clone().or(oauth.redirect_uri.take()).or(usual_callback);
     if let Some(era) = flags.protocol_era {
         (profile.protocol, profile.no_probe) = ((era == Era::Modern).then_some(Revision::LATEST), era == Era::Legacy);
     }
@@ -52,14 +54,15 @@ pub fn choose(flags: &Flags, home: &Home) -> Result<Chosen> {
     let standing = client.request_meta.as_deref().and_then(Json::leading).map(Object::of).unwrap_or_default();
     let meta = standing.merged(object_of(&flags.metadata));
     client.request_meta = (!meta.is_empty()).then(|| meta.build().json().compact());
-    let connect_within =
-        Some(flags.connect_timeout.unwrap_or(limit)).filter(|&limit| limit > 0).map(Duration::from_millis);
+    let chosen_limit = flags.connect_timeout.or(profile.start_timeout_secs.map(|seconds| (seconds * 1000.0) as u64));
+    // That limit alone counts, and the handshake's own must not end it sooner.
+    profile.start_timeout_secs = chosen_limit.map(|_| LONGEST_TIMEOUT_SECS);
+    let connect_within = Some(chosen_limit.unwrap_or(limit)).filter(|&limit| limit > 0).map(Duration::from_millis);
     Ok(Chosen { name, profile, connect_within })
 }
 
 /// The server that the command line itself describes, if it describes one.
 fn given(flags: &Flags) -> Result<Option<Profile>> {
-    let is_url = |word: &str| word.starts_with("http://") || word.starts_with("https://");
     let mut profile = Profile { no_probe: true, transport: flags.transport, ..Profile::default() };
     match (flags.target.as_slice(), &flags.server_url) {
         ([], None) if flags.transport.is_none() => return Ok(None),

@@ -62,6 +62,7 @@ fn the_servers_words_stand_first_or_on_either_side_of_the_dashes() {
         (format!("node {server} - --port 3 {call}"), r#"["--port","3"]"#),
         (format!("node {server} - --method x -- {call}"), r#"["--method","x"]"#),
         (format!("{call} -- node {server} - -q"), r#"["-q"]"#),
+        (format!("{call} --tool-arg a=1 b=2 node {server} - c=3"), r#"["c=3"]"#),
     ] {
         assert_eq!(cli(&user, &[], &line).ok().says("Wrote").stdout, "");
         assert_eq!(std::fs::read_to_string(user.path("told")).unwrap(), expected);
@@ -84,6 +85,7 @@ fn each_failure_has_its_envelope_and_exit_code() {
     let (url, header) = (http.url.clone(), ["--header", "Authorization: Bearer wrong"]);
     assert_eq!(envelope(cli(&user, &[&url, header[0], header[1]], "--method tools/list"), 3)["code"], "auth_required");
     assert_eq!(http.seen()[0]["headers"]["authorization"], "Bearer wrong");
+    assert_eq!(envelope(cli(&user, &[header[0], header[1], &url], "--method tools/list"), 3)["code"], "auth_required");
     drop(http);
     assert_eq!(envelope(cli(&user, &[&url], "--method tools/list"), 4)["code"], "unreachable");
 }
@@ -108,6 +110,9 @@ fn a_result_that_breaks_the_protocol_fails() {
         let run = user.merak.run(&["--cli", "--method", "tools/call", "--tool-name", "count"], &target);
         assert_eq!(envelope(run.says("content"), 1)["code"], "error");
     }
+    let offer = json!({ "tools": tools, "results": { "count": { "structuredContent": { "n": 1 } } } });
+    let target = crate::snapshots::offering(&user.merak, &offer);
+    user.merak.run(&["--cli", "--method", "tools/call", "--tool-name", "count"], &target).ok().prints("\"n\": 1");
 }
 
 #[test]
@@ -118,6 +123,8 @@ fn what_merak_lacks_is_refused_by_name() {
         ("--load --load-ramp=1:5:10 --method tools/call", "--load-ramp"),
         ("--load --load-baseline old.json --method tools/call", "--load-baseline"),
         ("--method tools/list --relogin", "--relogin"),
+        ("--dpop --method tools/list", "--dpop"),
+        ("--load --method tools/call --tool-name ok --output calls.json", "--output"),
         ("--method tools/list --tool-nme x", "--tool-nme"),
         ("--method servers/add", "servers/add"),
         ("--method tools/call", "--tool-name"),
@@ -141,6 +148,14 @@ fn a_config_or_the_catalog_names_the_server() {
     assert_eq!(cli(&user, &[], "--method servers/list --format json").ok().json()["result"]["servers"][0], first);
     user.merak.run(&["profile", "add", "saved"], &crate::support::faulty(&[])).ok();
     cli(&user, &["--server", "saved"], call).ok().prints("flag");
+}
+
+#[test]
+fn a_config_says_how_long_connecting_may_take() {
+    let user = User::new();
+    let text = r#"{"mcpServers": {"a": {"command": "node", "args": ["SERVER", "mute"], "connectionTimeout": 200}}}"#;
+    let error = envelope(cli(&user, &["--config", &user.write("mcp.json", text)], "--method tools/list"), 4);
+    assert!(error["message"].as_str().unwrap().contains("after 200 ms"), "{error}");
 }
 
 #[test]
