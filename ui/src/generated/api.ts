@@ -178,7 +178,11 @@ isOutdated: boolean, runs: number, passes: number, low: number, high: number, };
 
 export type CaseStatus = "passed" | "failed" | "error";
 
-export type CatalogCost = { tools: number, instructions: number, items: Array<ItemCost>, };
+export type CatalogCost = { tools: number,
+/**
+ * The tool list broke off, so the true cost is higher.
+ */
+isPartial: boolean, instructions: number, items: Array<ItemCost>, };
 
 export type CatalogDiff = {
 /**
@@ -733,7 +737,11 @@ key: string, name: string, title: string | null, description: string | null,
  */
 hints: Array<string>, mimeType: string | null, appUri: string | null, problem: string | null, };
 
-export type ItemTraffic = { item: ItemRef, calls: number, pending: number, failures: number, lastFailed: boolean,
+export type ItemTraffic = { item: ItemRef, calls: number, pending: number,
+/**
+ * Those that ran to their end. A cancelled one says nothing of how long it takes.
+ */
+ended: number, failures: number, lastFailed: boolean,
 /**
  * Means over the calls that have ended.
  */

@@ -55,7 +55,8 @@ pub struct EqualName {
 
 /// By meaning if that of every tool is given, and else by words.
 pub fn look_alikes(items: &[&Item], meanings: Option<&Meanings>) -> LookAlikes {
-    let mut tools: Vec<&Item> = items.iter().copied().filter(|item| item.kind == StarKind::Tool).collect();
+    let mut tools: Vec<&Item> =
+        items.iter().copied().filter(|item| item.kind == StarKind::Tool && item.is_for_model).collect();
     tools.sort_by_key(|tool| tool.identity());
     let likeness = Likeness::new(&tools, meanings);
     let judge = Judge { tools: &tools, phrases: Phrase::of_all(&tools), likeness: &likeness, meanings };
@@ -109,13 +110,14 @@ impl Judge<'_> {
         let (tool, other) = (self.tools[a], self.tools[b]);
         let (phrase, others) = (&self.phrases[a], &self.phrases[b]);
         let of_words = self.likeness.of_shared_words(a, b);
-        if phrase.differs_in_number_from(others) {
+        let is_copy = tool.description.len() >= SHORTEST_COPY && tool.description == other.description;
+        if phrase.differs_in_number_from(others) && !(is_copy && phrase.action != others.action) {
             return 0.0;
         }
         let cosine = || self.likeness.of_meanings(a, b).unwrap_or_default().clamp(0.0, 1.0);
         let score = if self.likeness.method() == LikenessMethod::Words {
             of_words
-        } else if tool.description.len() >= SHORTEST_COPY && tool.description == other.description {
+        } else if is_copy {
             MUCH_ALIKE.max(cosine())
         } else if phrase.action.zip(others.action).is_some_and(|(own, other)| own != other) {
             0.0

@@ -94,7 +94,8 @@ impl<'a> Phrase<'a> {
     /// As `get_user` is beside `get_users`: the name itself says which gives one and which gives many.
     pub fn differs_in_number_from(&self, other: &Self) -> bool {
         let heads = self.head().zip(other.head());
-        heads.is_some_and(|(own, other)| own.1 == other.1 && is_plural(own.0) != is_plural(other.0))
+        let stem = |word| glossary::stem(if word == "people" { "person" } else { word });
+        heads.is_some_and(|(own, other)| stem(own.0) == stem(other.0) && is_plural(own.0) != is_plural(other.0))
     }
 }
 

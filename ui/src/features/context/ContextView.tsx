@@ -17,7 +17,7 @@ const MAPS = [
 ] as const;
 
 export function ContextView() {
-  const { capacity, setCapacity, costs, shares, upFront } = useBudget();
+  const { capacity, setCapacity, costs, shares, upFront, isPartial } = useBudget();
   const [map, setMap] = useViewState<"definitions" | "results">("context.map", "definitions");
   const servers = useServers();
   const results = useCommand("results_cost", {}, ["timeline", "servers"]).data ?? [];
@@ -26,11 +26,12 @@ export function ContextView() {
   }
   const added = sumTokens(results);
   const calls = results.reduce((sum, result) => sum + result.calls, 0);
+  const upFrontNote = isPartial ? "at least, since a tool list broke off" : formatShare(upFront / capacity);
   const left = capacity - upFront - added;
   return (
     <div className="context">
       <header className="row wrap">
-        <Figure id="up-front" tokens={upFront} note={`before the first word · ${formatShare(upFront / capacity)}`} />
+        <Figure id="up-front" tokens={upFront} note={`before the first word · ${upFrontNote}`} />
         <Figure id="added" tokens={added} note={`added since by ${plural(calls, "result")}`} />
         <Figure id={left < 0 ? "over" : "left"} tokens={Math.abs(left)} note={left < 0 ? "over the window" : "left"} />
         <span className="grow" />

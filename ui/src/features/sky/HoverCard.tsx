@@ -63,8 +63,7 @@ function StarFacts({
       {traffic && (
         <p className="muted">
           {plural(traffic.calls, "call")}
-          {traffic.calls > traffic.pending &&
-            `, on average ${formatDuration(traffic.latency)} and ${formatBytes(traffic.bytes)}`}
+          {traffic.ended > 0 && `, on average ${formatDuration(traffic.latency)} and ${formatBytes(traffic.bytes)}`}
           {traffic.pending > 0 && ` · ${traffic.pending} in flight`}
           {traffic.failures > 0 && <span className="tone-error"> · {traffic.failures} failed</span>}
         </p>

@@ -115,8 +115,8 @@ const SLOW: Category = { name: "over 1 s", tone: "warning", frame: "square" };
 const HEALTHY: Category = { name: "quick", tone: "ok", frame: "circle" };
 
 export function healthLens(scene: Scene, traffic: Map<string, ItemTraffic>): Lens {
-  const marked = [...traffic].flatMap(([id, { calls, pending, failures, latency }]): Marked[] => {
-    const [body, ended] = [scene.byId.get(id), calls - pending];
+  const marked = [...traffic].flatMap(([id, { ended, failures, latency }]): Marked[] => {
+    const body = scene.byId.get(id);
     if (!body || ended === 0) return [];
     const remark = `${failures ? `${failures} of ${ended} failed, ` : ""}${formatDuration(latency)}`;
     return [[body, failures ? FAILING : latency > SLOW_MS ? SLOW : HEALTHY, remark]];

@@ -6,7 +6,7 @@ import { ShareBar } from "./ShareBar";
 
 /** The Context view in one line; a click opens it. */
 export function ContextGauge() {
-  const { capacity, shares, upFront } = useBudget();
+  const { capacity, shares, upFront, isPartial } = useBudget();
   return (
     <button
       type="button"
@@ -17,6 +17,7 @@ export function ContextGauge() {
       <span className="context-gauge-label">Context before the first word</span>
       <ShareBar shares={shares} whole={Math.max(capacity, upFront)} />
       <span className={clsx("mono", upFront > capacity ? "tone-error" : "context-gauge-figure")}>
+        {isPartial && "at least "}
         {formatTokens(upFront)} / {formatTokens(capacity)}
       </span>
     </button>

@@ -8,7 +8,9 @@ import { explainTokens } from "./format";
 import { ResultTokens, Tokens } from "./Tokens";
 
 export function ServerCost({ server }: { server: ServerId }) {
-  return <Tokens count={useCatalogCost(server)?.tools} what="in tool definitions" unit=" tok" />;
+  const cost = useCatalogCost(server);
+  if (cost?.isPartial) return <Tokens count={cost.tools} what="in a tool list that broke off" unit="+ tok" warn />;
+  return <Tokens count={cost?.tools} what="in tool definitions" unit=" tok" />;
 }
 
 export function ItemCost({ item, badge }: { item: ItemRef; badge?: boolean }) {
@@ -34,6 +36,8 @@ function StepCost({ row }: { row: Row }) {
   return <Tokens count={tokens && totalOf(tokens)} what="given to the model" />;
 }
 
-function AnsweredRowCost({ row: { id, capture, seq, status } }: { row: Row }) {
-  return <ResultTokens count={useCommand("row_cost", { id }, [], { version: [capture, seq, status] }).data} />;
+function AnsweredRowCost({ row: { id, capture, seq, status, outcome, duration } }: { row: Row }) {
+  // The row of a task or of several rounds is answered at once, and gets its result later.
+  const version = [capture, seq, status, outcome, duration];
+  return <ResultTokens count={useCommand("row_cost", { id }, [], { version }).data} />;
 }

@@ -20,7 +20,8 @@ export function useBudget() {
       color: serverColor(server.color),
     }),
   );
-  return { capacity, setCapacity, costs, shares, upFront: sumTokens(shares) };
+  const isPartial = costs.some(({ cost }) => cost.isPartial);
+  return { capacity, setCapacity, costs, shares, upFront: sumTokens(shares), isPartial };
 }
 
 export const sumTokens = (parts: { tokens: number }[]) => parts.reduce((sum, { tokens }) => sum + tokens, 0);

@@ -185,6 +185,23 @@ fn look_alikes_and_equal_names_are_listed() {
 }
 
 #[test]
+fn a_plural_of_the_same_word_and_a_tool_for_apps_are_no_look_alikes() {
+    let pairs = |one: &str, other: &str, visibility: &str| {
+        let description = "Returns the stored values for the current workspace, with their history and owner.";
+        let tools = [
+            json!({"name": one, "description": description}),
+            json!({"name": other, "description": description, "_meta": {"ui": {"visibility": [visibility]}}}),
+        ];
+        let all = [items("s", &tools), items("everything", &everything())].concat();
+        let found = look_alikes(&all.iter().collect::<Vec<_>>(), None);
+        found.pairs.iter().filter(|pair| pair.tools[0].server == "s").count()
+    };
+    assert_eq!(pairs("get_team_workspace_config", "get_team_workspace_settings", "model"), 1);
+    assert_eq!(pairs("get_team_workspace_config", "get_team_workspace_settings", "app"), 0);
+    assert_eq!(pairs("get_team_workspace_setting", "get_team_workspace_settings", "model"), 0);
+}
+
+#[test]
 fn a_label_drops_the_prefix_that_a_server_gives_its_tools() {
     let labels = |names: &str| {
         let tools: Vec<_> = names.split(' ').map(|name| json!({"name": name})).collect();

@@ -29,6 +29,11 @@ fn every_page_counts_and_half_a_list_gives_no_total() {
     let broken =
         merak.run(&["cost", "--max-tokens", "100000"], &faulty(&["broken-cursor"])).exits(1).says("Bad cursor");
     assert_eq!(broken.stdout, "");
+    let bench = Bench::new();
+    for (manner, is_partial) in [("paged", false), ("broken-cursor", true)] {
+        bench.connect(manner, &faulty(&[manner]));
+        assert_eq!(bench.ask("catalog_cost", json!({ "server": manner }))["isPartial"], is_partial);
+    }
 }
 
 #[test]
@@ -76,4 +81,10 @@ fn the_row_of_a_task_has_the_tokens_of_its_result_and_its_whole_time() {
     assert_eq!(&bench.ask("results_cost", json!({}))[0]["tokens"], tokens);
     // The server takes a second for each of four stages.
     assert!(row()["duration"].as_f64().unwrap() > 3000.0);
+
+    // Only the task's last result holds this word.
+    let echo = json!({ "server": "a", "kind": "tool", "key": "echo" });
+    bench.outcome(&bench.ask("call_start", json!({ "item": echo, "arguments": r#"{"message":"tasks/result"}"# })));
+    let lines = || bench.ask("sky_flow", json!({}))["sky"]["lines"].as_array().unwrap().clone();
+    eventually("the flow shows it", || lines().iter().any(|line| line["relation"] == "fed"));
 }

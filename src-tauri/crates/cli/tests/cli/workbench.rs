@@ -136,6 +136,9 @@ fn a_modern_http_call_is_cancelled_by_closing_its_stream() {
     assert_eq!(bench.outcome(&id)["state"], "cancelled");
     eventually("the row says so", || bench.rows("name:wait is:cancelled").len() == 1);
     assert!(bench.rows("method:notifications/cancelled").is_empty());
+    // It says nothing of how quick the tool is.
+    let traffic = &bench.ask("sky_traffic", json!({}))[0];
+    assert_eq!([&traffic["calls"], &traffic["pending"], &traffic["ended"]], [1, 0, 0]);
 }
 
 #[test]

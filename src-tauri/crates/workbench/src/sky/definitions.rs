@@ -31,8 +31,11 @@ pub struct Reading {
 }
 
 #[derive(Debug, Serialize, TS)]
+#[serde(rename_all = "camelCase")]
 pub struct CatalogCost {
     tools: usize,
+    /// The tool list broke off, so the true cost is higher.
+    is_partial: bool,
     instructions: usize,
     items: Vec<ItemCost>,
 }
@@ -82,10 +85,11 @@ impl Definitions {
     }
 
     pub fn cost(&self, server: &ServerId) -> Result<CatalogCost> {
-        let items = &self.reading(server)?.items;
+        let Reading { items, catalog } = &*self.reading(server)?;
         let (_, handshake) = self.servers.lists(server)?;
         Ok(CatalogCost {
             tools: items.iter().filter(|item| item.kind == StarKind::Tool).map(|tool| tool.cost.tokens).sum(),
+            is_partial: catalog.listing(ItemKind::Tool).failure.is_some(),
             instructions: handshake.and_then(|handshake| handshake.instructions).map_or(0, |text| cost::count(&text)),
             items: items
                 .iter()

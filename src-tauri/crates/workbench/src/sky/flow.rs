@@ -7,7 +7,7 @@ use merak_base::Result;
 use merak_operations::call::{ItemRef, star_kind};
 use merak_wire::{Json, RowStatus};
 
-use super::traffic::{Call, Traffic};
+use super::traffic::{Call, Traffic, later_replies};
 
 const MOST_CALLS: usize = 200;
 
@@ -21,8 +21,11 @@ pub fn flow(items: &[&Item], traffic: &Traffic) -> Result<Sky> {
             let record = call.capture.record(seq?).ok()??;
             Some(Json::leading(&String::from_utf8_lossy(&record.payload()?))?.at(path)?.text().to_owned())
         };
-        let row = timeline.row(call.row).ok().flatten().map(|row| row.summary);
-        let reply = row.as_ref().and_then(|row| row.reply).filter(|_| call.status != RowStatus::Error);
+        let row = timeline.row(call.row).ok().flatten();
+        let with_steps = row.as_ref().filter(|row| row.summary.steps > 0);
+        let last_reply = with_steps.and_then(|row| later_replies(&timeline, row).ok()?.first().copied());
+        let row = row.map(|row| row.summary);
+        let reply = last_reply.or_else(|| row.as_ref()?.reply).filter(|_| call.status != RowStatus::Error);
         MadeCall {
             arguments: part(row.map(|row| row.seq), &["params", "arguments"]).unwrap_or_default(),
             result: part(reply, &["result"]).unwrap_or_default(),

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use indexmap::IndexMap;
 use merak_analysis::cost;
 use merak_base::{Result, at_low_priority};
-use merak_capture::{Query, Reader, Timeline};
+use merak_capture::{Query, Reader, Timeline, TimelineRow};
 use merak_client::catalog::{Catalog, ItemKind};
 use merak_operations::call::ItemRef;
 use merak_wire::{Channel, Direction, Record, RowKind, RowStatus, RowSummary};
@@ -51,6 +51,8 @@ pub struct ItemTraffic {
     item: ItemRef,
     calls: usize,
     pending: usize,
+    /// Those that ran to their end. A cancelled one says nothing of how long it takes.
+    ended: usize,
     failures: usize,
     last_failed: bool,
     /// Means over the calls that have ended.
@@ -100,12 +102,14 @@ impl Traffic {
 
     pub fn by_item(&self) -> Result<Vec<ItemTraffic>> {
         let summarise = |(item, calls): (ItemRef, Vec<Call>)| {
-            let ended: Vec<&Call> = calls.iter().filter(|call| call.status != RowStatus::Pending).collect();
+            let has_ended = |call: &&Call| !matches!(call.status, RowStatus::Pending | RowStatus::Cancelled);
+            let ended: Vec<&Call> = calls.iter().filter(has_ended).collect();
             let divisor = ended.len().max(1);
             ItemTraffic {
                 item,
                 calls: calls.len(),
-                pending: calls.len() - ended.len(),
+                pending: calls.iter().filter(|call| call.status == RowStatus::Pending).count(),
+                ended: ended.len(),
                 failures: ended.iter().filter(|call| call.status == RowStatus::Error).count(),
                 last_failed: ended.last().is_some_and(|call| call.status == RowStatus::Error),
                 latency: ended.iter().map(|call| call.millis).sum::<f64>() / divisor as f64,
@@ -150,15 +154,8 @@ impl Traffic {
         if own.is_some() || row.summary.steps == 0 {
             return Ok(own);
         }
-        let goes_on = |step: &&RowSummary| {
-            let is_round = (&step.method, &step.target) == (&row.summary.method, &row.summary.target);
-            step.channel != Channel::App
-                && step.direction == Direction::Out
-                && (is_round || step.method.starts_with("tasks/"))
-        };
-        let steps = timeline.group(&row, MOST_STEPS_SEARCHED)?;
-        let steps = steps.iter().skip(1).map(|step| &step.summary).filter(goes_on);
-        steps.rev().take(3).find_map(|step| self.reply_tokens(&reader, step.reply).transpose()).transpose()
+        let replies = later_replies(&timeline, &row)?;
+        replies.into_iter().take(3).find_map(|reply| self.reply_tokens(&reader, Some(reply)).transpose()).transpose()
     }
 
     /// An app's page goes to a frame, and so do the results of its calls and of the tools that only an app may call.
@@ -250,6 +247,18 @@ impl Traffic {
         self.requests.lock().insert(row_key, request.clone());
         Ok(Some(request))
     }
+}
+
+/// The replies to the further rounds of a call and to the polls of its task, the last one first.
+pub(super) fn later_replies(timeline: &Timeline, call: &TimelineRow) -> Result<Vec<u64>> {
+    let goes_on = |step: &&RowSummary| {
+        let is_round = (&step.method, &step.target) == (&call.summary.method, &call.summary.target);
+        step.channel != Channel::App
+            && step.direction == Direction::Out
+            && (is_round || step.method.starts_with("tasks/"))
+    };
+    let steps = timeline.group(call, MOST_STEPS_SEARCHED)?;
+    Ok(steps.iter().skip(1).map(|step| &step.summary).filter(goes_on).filter_map(|step| step.reply).rev().collect())
 }
 
 /// A read of a URI that is not listed belongs to the most specific template that it fits.
