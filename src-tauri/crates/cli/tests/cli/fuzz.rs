@@ -36,11 +36,14 @@ fn each_planted_fault_is_found_and_shrunk_and_nothing_that_may_write_is_called()
         "broken-line error",
         r#"crashes server-crash error {"count":41}"#,
         r#"crashes_later server-crash error {"name":"🙂"}"#,
+        r#"get_customer error-as-success error {"customer_id":"cus_42","duration_minutes":480}"#,
         r#"get_order server-crash error {"order_id":"ord-7f3a"}"#,
         r#"hangs tool-hang error {"items":[]}"#,
+        r#"hangs_after_progress tool-hang error {"on":true}"#,
         r#"hides_error error-as-success error {"page":-1}"#,
         "huge-line error",
         r#"leaks_trace bare-exception error {"filter":{"tag":null}}"#,
+        r#"second_branch bare-exception error {"filter":{"tags":[]}}"#,
         &too_long,
     ];
     assert_eq!(findings(&report), expected);
@@ -61,20 +64,22 @@ fn each_planted_fault_is_found_and_shrunk_and_nothing_that_may_write_is_called()
         .as_array()
         .unwrap()
         .iter()
-        .filter(|it| !matches!(it["items"][0]["key"].as_str(), Some("crashes_later" | "hangs")))
+        .filter(|it| {
+            !matches!(it["items"][0]["key"].as_str(), Some("crashes_later" | "hangs" | "hangs_after_progress"))
+        })
         .filter_map(saved)
         .collect();
     let file = merak.home.path().join("found.json");
     merak_operations::saved::file::write(&file, &calls).unwrap();
     let run = merak.run(&["run", file.to_str().unwrap(), "--json"], &fragile(&[])).exits(6).json();
-    assert_eq!((&run["passed"], &run["failed"]), (&json!(0), &json!(7)));
+    assert_eq!((&run["passed"], &run["failed"]), (&json!(0), &json!(9)));
 }
 
 #[cfg(unix)]
 #[test]
 fn the_printed_command_repeats_the_finding() {
     let merak = Merak::new();
-    let run = merak.run(&["fuzz", "--tool", "hides_error"], &fragile(&[])).exits(6).prints("1 of 13 tools fuzzed");
+    let run = merak.run(&["fuzz", "--tool", "hides_error"], &fragile(&[])).exits(6).prints("1 of 16 tools fuzzed");
     let command = run.stdout.lines().find_map(|line| line.strip_prefix("  repeat: merak ")).unwrap();
     let mut shell = std::process::Command::new("sh");
     shell.args(["-c", &format!("\"$0\" {command}"), env!("CARGO_BIN_EXE_merak")]).env("MERAK_HOME", merak.home.path());

@@ -24,6 +24,7 @@ pub struct Control {
     pub(crate) time_limit: Option<Duration>,
     /// How many questions stop its clock.
     holds: watch::Sender<usize>,
+    progress_time: Mutex<Option<std::time::Instant>>,
     first_seq: OnceLock<u64>,
     latest_seq: Mutex<Option<u64>>,
 }
@@ -68,6 +69,16 @@ impl Control {
 
     pub fn progress(&self) -> Option<Progress> {
         self.progress.borrow().clone()
+    }
+
+    /// How long ago the latest progress came.
+    pub fn time_since_progress(&self) -> Option<Duration> {
+        self.progress_time.lock().map(|time| time.elapsed())
+    }
+
+    pub(crate) fn report(&self, progress: Progress) {
+        *self.progress_time.lock() = Some(std::time::Instant::now());
+        self.progress.send_replace(Some(progress));
     }
 
     /// The task that the server has made of the call.

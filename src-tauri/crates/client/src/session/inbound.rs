@@ -153,7 +153,7 @@ impl Router {
             total: number("total"),
             message: params.string("message"),
         };
-        control.progress.send_replace(Some(progress.clone()));
+        control.report(progress.clone());
         self.journal.announce(Event::Progress(&progress));
     }
 }

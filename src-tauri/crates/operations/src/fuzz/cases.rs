@@ -10,6 +10,7 @@ use super::typical::{MOST_CHARACTERS, MOST_ITEMS, Spot, Typical, asks_for_a_wait
 const DEEPEST_PLACE: usize = 4;
 const MOST_PLACES: usize = 300;
 const MOST_MEMBERS: usize = 20;
+const MOST_EXAMPLES: usize = 3;
 const LONG_TEXT: usize = 10_000;
 const LONG_LIST: usize = 100;
 /// The first that a 32-bit integer cannot hold, and the first that a JavaScript number cannot.
@@ -35,6 +36,8 @@ pub struct Change {
     pub kind: &'static str,
     /// Without one, the key is left out.
     pub value: Option<Value>,
+    /// For a place within a later branch of a union: where that branch stands, and its value, the outermost first.
+    branches: Vec<(String, Value)>,
 }
 
 type Variants = Vec<(&'static str, Value)>;
@@ -48,7 +51,7 @@ impl Cases {
         };
         let (plain, full) = (arguments(false), arguments(true));
         let typical = Typical { shapes: &shapes, seen, fills_optional: false };
-        let mut finder = ChangeFinder { typical, rng, by_place: Vec::new() };
+        let mut finder = ChangeFinder { typical, rng, by_place: Vec::new(), branches: Vec::new() };
         finder.visit(schema, &full, "", Spot::default());
         let is_partial = shapes.is_spent() || finder.by_place.len() == MOST_PLACES;
         let mut by_place: Vec<_> = finder.by_place.into_iter().map(Vec::into_iter).collect();
@@ -61,7 +64,11 @@ impl Cases {
 
     pub fn with(&self, changes: &[&Change]) -> Value {
         let mut arguments = self.plain.clone();
-        for Change { place, value, .. } in changes {
+        let steps = changes.iter().flat_map(|change| {
+            let branches = change.branches.iter().map(|(place, value)| (place, Some(value)));
+            branches.chain([(&change.place, change.value.as_ref())])
+        });
+        for (place, value) in steps {
             // What leads to an optional place is taken from the full arguments.
             let ends = place.match_indices('/').skip(1).map(|(end, _)| end);
             for above in ends.map(|end| &place[..end]) {
@@ -69,7 +76,7 @@ impl Cases {
                     put(&mut arguments, above, self.full.pointer(above).cloned());
                 }
             }
-            put(&mut arguments, place, value.clone());
+            put(&mut arguments, place, value.cloned());
         }
         arguments
     }
@@ -98,6 +105,8 @@ struct ChangeFinder<'a, 'r> {
     typical: Typical<'a>,
     rng: &'r mut Rng,
     by_place: Vec<Vec<Change>>,
+    /// Those that lead to the place being visited.
+    branches: Vec<(String, Value)>,
 }
 
 impl<'a> ChangeFinder<'a, '_> {
@@ -115,9 +124,21 @@ impl<'a> ChangeFinder<'a, '_> {
         }
         let missing = (spot.depth > 0 && !is_wait).then_some(("missing", None));
         let changes = missing.into_iter().chain(variants.into_iter().map(|(kind, value)| (kind, Some(value))));
-        self.by_place.push(changes.map(|(kind, value)| Change { place: place.into(), kind, value }).collect());
+        let change = |(kind, value)| Change { place: place.into(), kind, value, branches: self.branches.clone() };
+        self.by_place.push(changes.map(change).collect());
 
-        let (Some(form), below) = (forms.first(), Spot { depth: spot.depth + 1, ..spot }) else { return };
+        let Some((first, others)) = forms.split_first() else { return };
+        self.visit_within(first, value, place, spot);
+        for form in others.iter().filter(|form| matches!(form.kind(), "object" | "array")) {
+            let branch = Typical { fills_optional: true, ..self.typical }.of_form(form, spot);
+            self.branches.push((place.into(), branch.clone()));
+            self.visit_within(form, &branch, place, spot);
+            self.branches.pop();
+        }
+    }
+
+    fn visit_within(&mut self, form: &Form<'a>, value: &Value, place: &str, spot: Spot<'a>) {
+        let below = Spot { depth: spot.depth + 1, ..spot };
         for property in form.properties() {
             if let Some(child) = value.get(property.name) {
                 self.visit(
@@ -144,7 +165,15 @@ impl<'a> ChangeFinder<'a, '_> {
             "null" => Vec::new(),
             _ => self.strings(form),
         };
-        variants.extend(self.typical.seen.named(spot.name).iter().map(|value| ("seen", value.clone())));
+        variants.extend(
+            self.typical
+                .seen
+                .named(spot.name)
+                .iter()
+                .chain(self.typical.seen.any_id_for(spot.name))
+                .map(|value| ("seen", value.clone())),
+        );
+        variants.extend(form.list("examples").iter().take(MOST_EXAMPLES).map(|value| ("example", value.clone())));
         let mistaken = if ordinary.is_string() { json!(42) } else { ordinary.to_string().into() };
         variants.splice(0..0, [("ordinary", ordinary), ("wrong type", mistaken)]);
         variants

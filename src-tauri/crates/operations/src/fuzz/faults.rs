@@ -47,6 +47,8 @@ static BARE_EXCEPTION: LazyLock<Regex> = LazyLock::new(|| {
         r"|^(?:Error (?:executing|calling) tool \S+ )?(?:'[^'\n]*'|-?\d+)$"
     ))
 });
+/// The Python SDK keeps an exception that the tool did not mean to itself. After any other, it goes on with the reason.
+static HIDDEN_EXCEPTION: LazyLock<Regex> = LazyLock::new(|| pattern(r"^Error executing tool [^\s:]+$"));
 static SAYS_ERROR: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
         r"^[^\w:]{0,3}(?:(?i:error|exception|fatal)|[A-Z]\w*(?:Error|Exception))(?::| -| (?:executing|calling|occurred|while)\b)",
@@ -205,6 +207,12 @@ fn protocol_error(tool: &str, reply: &Reply, error: &str) -> Option<Fault> {
 }
 
 fn bare_exception(tool: &str, text: &str, path: &str, shown: &str) -> Option<Fault> {
+    if HIDDEN_EXCEPTION.is_match(text) {
+        let message = format!("{tool:?} raised an exception or broke its outputSchema, and its SDK says only: {shown}");
+        let fix = "The cause is on the server's stderr. Mend it, or raise ToolError with what the model should change.";
+        let fault = Fault::new(Severity::Error, "bare-exception", message, fix).marked(text);
+        return Some(fault.expecting(path, Comparison::Matches, quote(&other_than_hidden_exception(text))));
+    }
     let trace = STACK_TRACE.find(text).map(|found| ("a stack trace", found));
     let (what, found) = trace.or_else(|| BARE_EXCEPTION.find(text).map(|found| ("a bare exception", found)))?;
     let message = format!("{tool:?} gave {what} as its error text: {shown}");
@@ -220,6 +228,12 @@ fn bare_exception(tool: &str, text: &str, path: &str, shown: &str) -> Option<Fau
         Comparison::Lacks,
         quote(sign),
     ))
+}
+
+/// Patterns cannot say "not". This one takes any text that has another length than the SDK's, or another start.
+fn other_than_hidden_exception(text: &str) -> String {
+    let length = text.chars().count();
+    format!("(?s)^(?:[^E]|E[^r]|.{{0,{}}}$|.{{{}}})", length - 1, length + 1)
 }
 
 /// Only a warning where the wording leaves doubt.
@@ -253,6 +267,10 @@ mod tests {
     fn a_key_error_is_a_bare_exception_whatever_the_type_of_its_key() {
         let is_bare = |text| bare_exception("find", text, "content[0].text", text).is_some();
         assert!(["'A-9'", "Error calling tool 'find': 9", "Error executing tool find: 'A-9'"].into_iter().all(is_bare));
+        assert!(is_bare("Error executing tool find") && !is_bare("Error executing tool find: There is no order 9"));
+        let mended = pattern(&other_than_hidden_exception("Error executing tool find"));
+        assert!(["", "0", "Error executing tool find: No order"].iter().all(|text| mended.is_match(text)));
+        assert!(!mended.is_match("Error executing tool find"));
         assert!(!is_bare("Error calling tool 'find': There is no order 9"));
     }
 }

@@ -57,10 +57,14 @@ impl SeenValues {
         }
     }
 
-    /// `order_id` gets what stood under `orderId`, or under `id` in `orders`, or else under any `id`.
+    /// `order_id` gets what stood under `orderId`, or under `id` in `orders`.
     pub fn named(&self, name: &str) -> &[Value] {
-        let name = plain_name(name);
-        self.0.get(&name).or_else(|| self.0.get("id").filter(|_| name.ends_with("id"))).map_or(&[], Vec::as_slice)
+        self.0.get(&plain_name(name)).map_or(&[], Vec::as_slice)
+    }
+
+    /// Failing that, what stood under any `id`. It may well be the id of something else.
+    pub fn any_id_for(&self, name: &str) -> &[Value] {
+        if self.named(name).is_empty() && plain_name(name).ends_with("id") { self.named("id") } else { &[] }
     }
 }
 

@@ -145,7 +145,9 @@ impl<'a> Trials<'a> {
             (FailureCode::TimedOut, _) => {
                 // What it still works on would weigh on the calls that follow.
                 (self.needs_start, trial.timed_out) = (true, true);
-                if control.progress().is_some() || control.task().is_some() {
+                // Progress that came only as the call began says nothing of the time since.
+                let is_working = control.time_since_progress().is_some_and(|silence| silence < limit.mul_f32(0.9));
+                if is_working || control.task().is_some() {
                     trial.unjudged = Some(format!("It was still making progress after {:.1} s", limit.as_secs_f64()));
                 } else {
                     trial.faults.push(Fault::hang(tool, limit));

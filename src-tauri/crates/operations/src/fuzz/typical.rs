@@ -2,6 +2,7 @@
 
 use std::sync::LazyLock;
 
+use heck::ToSnakeCase;
 use regex::Regex;
 use serde_json::{Map, Value};
 
@@ -51,9 +52,14 @@ pub struct Spot<'a> {
 /// Whether a number says how long the tool is to take. A tool that then takes long does not hang.
 pub fn asks_for_a_wait(name: &str, form: &Form<'_>) -> bool {
     static WAIT: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"(?i:duration|delay|sleep|wait|^seconds$|^millis|^ms$)").expect("the pattern is valid")
+        Regex::new(r"(?:^|_)(?:duration|delay|sleep|wait)(?:_|s$|ms|sec|time|$)|^seconds$|^millis|^ms$")
+            .expect("the pattern is valid")
     });
-    matches!(form.kind(), "integer" | "number") && WAIT.is_match(name)
+    // Such as a meeting's.
+    static LONG_DURATION: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"duration_(?:in_)?(?:min|hour|day|week|month)").expect("the pattern is valid"));
+    let name = name.to_snake_case();
+    matches!(form.kind(), "integer" | "number") && WAIT.is_match(&name) && !LONG_DURATION.is_match(&name)
 }
 
 impl<'a> Typical<'a> {
@@ -76,11 +82,17 @@ impl<'a> Typical<'a> {
         if asks_for_a_wait(spot.name, form) {
             return number(within_bounds(form, 0.0));
         }
-        let suggested = self.seen.named(spot.name).iter().chain(form.list("examples")).chain(form.get("default"));
+        let suggested = self.seen.named(spot.name).iter().chain(form.list("examples"));
+        let suggested = suggested.chain(self.seen.any_id_for(spot.name)).chain(form.get("default"));
         let is_of_kind = |value: &&Value| match form.kind() {
             "string" => value.is_string(),
             "integer" => value.is_i64() || value.is_u64(),
             "number" => value.is_number(),
+            // The full arguments are made up, so that they have every place.
+            "array" if !self.fills_optional => value.get(0).is_some(),
+            "object" if !self.fills_optional && spot.depth > 0 => {
+                value.as_object().is_some_and(|object| !object.is_empty())
+            }
             _ => false,
         };
         if let Some(value) = suggested.filter(is_of_kind).nth(spot.index) {
