@@ -57,12 +57,12 @@ pub fn may_need_exact_results(tool: Json<'_>) -> bool {
 
 fn reads_file(tool: &str, arguments: Option<Json<'_>>) -> bool {
     static READS_FILES: LazyLock<Regex> = regex!(
-        r"(?:^|_)(?:read|view|open|cat|editor|(?:read|view|open|get|show|fetch|load)_(?:\w+_)?files?(?:_contents?)?)$"
+        r"(?:^|_)(?:read|view|open|cat|editor|(?:read|view|open|get|show|fetch|load)_(?:\w+_)?files?(?:_(?:contents?|text|lines|range)(?:_\w+)?)?)$"
     );
     static READS: LazyLock<Regex> = regex!(r"(?:^|_)(?:read|view|open|cat|editor|edit)(?:_|$)");
     static USES_A_PATH: LazyLock<Regex> =
         regex!(r"(?:^|_)(?:run|tests?|exec|execute|lint|build|check|query|search|list|request)(?:_|$)");
-    static PATH_KEY: LazyLock<Regex> = regex!(r"(?i) (?:path|file|file_?name|uri)s?$");
+    static PATH_KEY: LazyLock<Regex> = regex!(r"(?i) (?:path|file|file_?name|uri)s?$ | ^(?:file_?)?path");
     static FILE_NAME: LazyLock<Regex> = regex!(r"^file: | \.[A-Za-z]\w*$");
     static COMMAND_KEY: LazyLock<Regex> = regex!(r"(?i) ^(?:commands?|command_?line|cmd|script|code|input|chars|)$");
     // At the start of a pipeline: `cargo test | tail` prints no file.

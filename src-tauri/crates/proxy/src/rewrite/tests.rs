@@ -58,6 +58,8 @@ fn a_file_that_was_read_is_untouched() {
         ("mcp__files__read_text_file", json!({ "path": "/app/.babelrc" })),
         ("read_multiple_files", json!({ "paths": ["a", "b"] })),
         ("str_replace_based_edit_tool", json!({ "command": "view", "path": "/app/Pipfile" })),
+        ("mcp__ide__get_file_text_by_path", json!({ "pathInProject": "composer.lock" })),
+        ("read_file_lines", json!({ "name": "composer.lock" })),
         ("get_file_contents", json!({ "repo": "app", "path": "composer.lock" })),
         ("inspect", json!({ "targetFile": "flake.lock" })),
         ("Bash", json!({ "command": "cd app && cat .eslintrc" })),
