@@ -105,18 +105,24 @@ pub fn export_to(reader: &Reader, path: &Path) -> Result<()> {
 
 /// Replaces the file at `path` only once `write` has made an export whole, and never if it is a capture.
 pub fn write_file(path: &Path, write: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<()> {
+    if let Some(stream) = open_stream(path) {
+        return write(&mut stream.map_err(|error| Error::Export(path.into(), error))?);
+    }
     let path = std::fs::canonicalize(path).or_else(|_| std::path::absolute(path)).in_file(path)?;
     if crate::is_capture(&path) {
         return Err(io::Error::other("an export would overwrite it")).in_file(&path);
     }
     let unwritten = |error| Error::Export(path.clone(), error);
-    // A pipe or a device is written to, and never replaced.
-    if path.metadata().is_ok_and(|found| !found.is_file()) {
-        return write(&mut std::fs::File::create(&path).map_err(unwritten)?);
-    }
     let mut file = begin_file(&path).map_err(unwritten)?;
     write(&mut file)?;
     file.commit().map_err(unwritten)
+}
+
+/// A pipe, a device or an open file such as `/dev/stdout` is added to, and never replaced.
+pub fn open_stream(path: &Path) -> Option<io::Result<std::fs::File>> {
+    let is_open_file = ["/dev/stdout", "/dev/stderr", "/dev/fd"].iter().any(|start| path.starts_with(start));
+    (is_open_file || path.metadata().is_ok_and(|found| !found.is_file()))
+        .then(|| std::fs::File::options().append(true).open(path))
 }
 
 /// An owner-only file that appears at `path` when it is committed. On Linux, even a kill leaves nothing else behind.

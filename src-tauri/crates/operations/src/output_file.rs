@@ -4,6 +4,7 @@ use std::io::Write;
 use std::path::Path;
 
 use merak_base::{Failure, Result};
+use merak_capture::portable::open_stream;
 
 /// A capture is the only copy of its traffic, and its name is easily completed by mistake.
 pub fn refuse_capture(path: &Path) -> Result<()> {
@@ -14,18 +15,20 @@ pub fn refuse_capture(path: &Path) -> Result<()> {
 }
 
 pub fn write_file(path: &Path, bytes: &[u8]) -> Result<()> {
-    refuse_capture(path)?;
-    std::fs::write(path, bytes).map_err(|error| Failure::storage(path, error))
+    let written = match open_stream(path) {
+        Some(stream) => stream.and_then(|mut stream| stream.write_all(bytes)),
+        None => refuse_capture(path).map(|()| std::fs::write(path, bytes))?,
+    };
+    written.map_err(|error| Failure::storage(path, error))
 }
 
 /// In one step, through a symbolic link, and with the permissions that the file had.
 pub fn replace_file(path: &Path, text: &str) -> Result<()> {
-    // A pipe or a device is written to, and never replaced.
-    if path.metadata().is_ok_and(|found| !found.is_file()) {
-        return write_file(path, text.as_bytes());
-    }
     refuse_capture(path)?;
     let write = || {
+        if let Some(stream) = open_stream(path) {
+            return stream?.write_all(text.as_bytes());
+        }
         let path = std::fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
         let open = |path: &Path| std::fs::File::create_new(path);
         let mut file = tempfile::Builder::new().make_in(path.parent().unwrap_or(&path), open)?;

@@ -30,11 +30,17 @@ pub fn remove(home: &Home, name: &str) -> Result<()> {
     // First, since the address may hold one of the profile's secrets.
     forget_unshared(&Vault::new(home), &gone.profile, others.values())?;
     // A keychain may refuse to delete a secret when the profile is gone already.
-    let removal = profiles.remove(name);
+    let removal = profiles.remove(name, |server| has_tests(home, server));
     if profiles.server_with_id(&gone.id)?.is_none() {
         remove_data(home, &gone.id)?;
     }
     removal
+}
+
+/// What cannot be read counts too.
+fn has_tests(home: &Home, server: &ServerId) -> bool {
+    !(SavedCallStore::new(home).of(server).is_ok_and(|calls| calls.is_empty())
+        && CaseStore::new(home, server).cases().is_ok_and(|cases| cases.is_empty()))
 }
 
 pub fn remove_data(home: &Home, server: &ServerId) -> Result<()> {

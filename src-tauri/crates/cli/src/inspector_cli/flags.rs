@@ -69,7 +69,7 @@ pub struct Flags {
     /// [default: legacy]
     #[arg(long, value_name = "ERA")]
     pub protocol_era: Option<Era>,
-    /// How long connecting may take; 0 for no limit [default: 15000, or 30000 for a server in a file]
+    /// How long connecting may take; 0 for no limit [default: 15000, or a file's connectionTimeout, or else 30000]
     #[arg(long, value_name = "MS")]
     pub connect_timeout: Option<u64>,
     /// Declares MCP Apps to the server
@@ -87,7 +87,7 @@ pub struct Flags {
     /// The address of a client ID metadata document
     #[arg(long, value_name = "URL")]
     pub client_metadata_url: Option<String>,
-    /// Where the browser returns to after a sign-in [default: $MCP_OAUTH_CALLBACK_URL, or a free port]
+    /// Where the browser returns to after a sign-in [default: a free port]
     #[arg(long, value_name = "URL")]
     pub callback_url: Option<String>,
 

@@ -41,8 +41,7 @@ pub fn choose(flags: &Flags, home: &Home) -> Result<Chosen> {
     oauth.client_id = flags.client_id.clone().or(oauth.client_id.take());
     oauth.client_secret = flags.client_secret.clone().or(oauth.client_secret.take());
     oauth.client_metadata_url = flags.client_metadata_url.clone().or(oauth.client_metadata_url.take());
-    let usual_callback = std::env::var("MCP_OAUTH_CALLBACK_URL").ok().filter(|url| !url.is_empty());
-    oauth.redirect_uri = flags.callback_url.clone().or(oauth.redirect_uri.take()).or(usual_callback);
+    oauth.redirect_uri = flags.callback_url.clone().or(oauth.redirect_uri.take());
     if let Some(era) = flags.protocol_era {
         (profile.protocol, profile.no_probe) = ((era == Era::Modern).then_some(Revision::LATEST), era == Era::Legacy);
     }

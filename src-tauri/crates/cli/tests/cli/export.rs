@@ -156,6 +156,11 @@ fn output_goes_through_a_link_and_into_a_pipe() {
     std::os::unix::fs::symlink(&file, &link).unwrap();
     merak.run(&["export", "last", link.to_str().unwrap()], &[]).ok();
     assert!(link.is_symlink() && std::fs::read_to_string(file).unwrap().contains("ACME-9"));
+    let log = merak.home.path().join("log.txt");
+    std::fs::write(&log, "earlier\n").unwrap();
+    let appended = std::fs::File::options().append(true).open(&log).unwrap();
+    assert!(merak.command(&["export", "last", "/dev/stdout"], &[]).stdout(appended).status().unwrap().success());
+    assert!(std::fs::read_to_string(log).unwrap().starts_with("earlier\n{"));
     let server = node("fixtures/load-server.mjs", &[]);
     merak.run(&["snapshot", "--output", "/dev/stdout"], &server).ok().prints("inputSchema");
 }

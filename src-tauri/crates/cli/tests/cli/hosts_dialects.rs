@@ -267,6 +267,7 @@ fn a_whole_command_line_is_split_for_cursor_and_a_path_with_spaces_is_not() {
         ("shop/.cursor/mcp.json", ".cursor/mcp.json a", json!([".cursor/mcp.json", ["a", "-v"]])),
         (".cursor/mcp.json", r#"uvx a #b c\d {"e":1}"#, json!(["uvx", ["a", "#b", r"c\d", r#"{"e":1}"#, "-v"]])),
         (".cursor/mcp.json", "node /home/o'neil/a.js", json!(["node", ["/home/o'neil/a.js", "-v"]])),
+        (".cursor/mcp.json", r#"npx shop --name="a b""#, json!(["npx", ["shop", "--name=a b", "-v"]])),
         (".claude.json", "npx shop", json!(["npx shop", ["-v"]])),
     ] {
         let (user, config) = (User::new(), json!({ "mcpServers": { "demo": { "command": command, "args": ["-v"] } } }));
@@ -284,7 +285,8 @@ fn a_command_line_that_could_be_split_in_two_ways_is_refused_or_pointed_out() {
         run.stdout + &run.stderr
     };
     for (command, said) in [
-        (r#"npx shop --name="a b""#, "quotes"),
+        (r#"npx shop --name="a b"c"#, "quotes"),
+        (r"node /my\ shop/a.js", "needs a shell"),
         (r#"npx shop "a b"#, "quotes"),
         ("MODE=read npx shop", "needs a shell"),
         ("cd shop && npm start", "needs a shell"),

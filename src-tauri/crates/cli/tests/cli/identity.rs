@@ -102,7 +102,14 @@ fn an_entry_that_is_copied_by_hand_is_another_server() {
     // The copy may as well be the one above, so the other inherits what they shared.
     bench.save_call("a", "kept", "pay");
     bench.merak.run(&["profile", "remove", "a"], &[]).ok();
-    assert_eq!(bench.reopened().saved_of("b").len(), 1);
+    let bench = bench.reopened();
+    assert_eq!(bench.saved_of("b").len(), 1);
+
+    std::fs::write(bench.merak.home.path().join("profiles.json"), file.to_string()).unwrap();
+    let bench = bench.reopened();
+    bench.save_call("b", "its own", "pay");
+    bench.merak.run(&["profile", "remove", "a"], &[]).ok();
+    assert!(json!(bench.reopened().saved_of("b")).to_string().contains("its own"));
 }
 
 #[test]

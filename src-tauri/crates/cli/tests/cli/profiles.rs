@@ -153,6 +153,12 @@ fn what_was_marked_secret_stays_so_when_its_value_changes() {
     add(&["copy", "--server", "s", "--env", "LICENCE=sesame-three"], &[]).ok();
     add(&["h", "--url", "http://127.0.0.1:1/mcp", "--header", "X-Tenant: sesame-four", "--secret", "x-tenant"], &[])
         .ok();
+    add(&["f", "--secret", "org"], &faulty(&["-", "--org", "sesame-five"])).ok();
+    add(&["f", "--replace"], &faulty(&["-", "--org=sesame-six"])).ok();
+    let config = merak.home.path().join("mcp.json");
+    fs::write(&config, r#"{"mcpServers": {"copy": {"command": "deno", "env": {"LICENCE": "sesame-seven"}}}}"#).unwrap();
+    merak.run(&["profile", "import", config.to_str().unwrap(), "--replace"], &[]).ok();
+    fs::remove_file(config).unwrap();
     merak.run(&["call", "env", "--server", "s"], &[]).ok().prints("sesame-two");
     assert_eq!(merak.files_holding("sesame"), ["secrets.json"]);
 }

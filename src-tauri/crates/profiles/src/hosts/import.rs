@@ -140,7 +140,8 @@ impl Importer {
         let server = entry.with_answers(answers, hide).map(|profile| Server { id, name: name.clone(), profile });
         let mut server =
             server.and_then(|server| server.validate().map(|()| server)).map_err(|failure| entry.locate(failure))?;
-        secrets.extend(server.profile.extract_secrets(&[]));
+        let marked_before = self.servers.get(&name).map(|replaced| replaced.profile.marked_secret());
+        secrets.extend(server.profile.extract_secrets(&marked_before.unwrap_or_default()));
         self.known_secrets.extend(secrets.iter().cloned());
         self.new_secrets.append(&mut secrets);
         self.new_servers.push(server.clone());

@@ -71,14 +71,14 @@ impl Profile {
         self.clone().fields().iter().any(|field| field.is_named(name))
     }
 
-    /// The variables and headers that are kept secret although their names would not make them so.
+    /// The variables, headers and flags that are kept secret although their names would not make them so.
     pub fn marked_secret(&self) -> Vec<String> {
-        let is_reference = |text: &str| references(text).first().is_some_and(|(range, _)| range.len() == text.len());
-        let named = self.env.iter().chain(&self.headers);
-        named
-            .filter(|(name, text)| is_reference(text) && !secrets::is_secret_name(name))
-            .map(|(name, _)| name.clone())
-            .collect()
+        let is_marked = |field: &Field<'_>| {
+            let whole_value = field.value_start()..field.text.len();
+            !(matches!(field.kind, FieldKind::Other) || field.name.is_empty() || secrets::is_secret_name(&field.name))
+                && references(field.text).iter().any(|(range, _)| *range == whole_value)
+        };
+        self.clone().fields().into_iter().filter(is_marked).map(|field| field.name).collect()
     }
 
     pub(super) fn secret_ids(&self) -> Vec<String> {
@@ -115,12 +115,16 @@ impl Field<'_> {
         self.name == name || (matches!(self.kind, FieldKind::VariableOrHeader) && self.name.eq_ignore_ascii_case(name))
     }
 
+    /// Past the flag, in `--name=value`.
+    fn value_start(&self) -> usize {
+        let flag = self.text.strip_prefix('-').and(self.text.find('='));
+        flag.filter(|_| matches!(self.kind, FieldKind::CommandWord { .. })).map_or(0, |end| end + 1)
+    }
+
     /// The secrets that stand in the clear, in order.
     fn secrets(&self, chosen: &[String]) -> Vec<Found> {
         if chosen.iter().any(|name| self.is_named(name)) && !self.text.contains(OPENING) {
-            let flag = self.text.strip_prefix('-').and(self.text.find('='));
-            let start = flag.filter(|_| matches!(self.kind, FieldKind::CommandWord { .. })).map_or(0, |end| end + 1);
-            let whole = Found { range: start..self.text.len(), name: self.name.clone() };
+            let whole = Found { range: self.value_start()..self.text.len(), name: self.name.clone() };
             return Some(whole).filter(|found| !found.range.is_empty()).into_iter().collect();
         }
         match &self.kind {

@@ -142,14 +142,15 @@ impl Profiles {
         self.save(Server { id, name: name.into(), profile }, &secret)
     }
 
-    /// Of two entries with one id, either may be the copy that was made by hand. The one that stays gets the id.
-    pub fn remove(&self, name: &str) -> Result<()> {
+    /// Of two entries with one id, either may be the copy that was made by hand. The one that stays gets the id,
+    /// unless it `has_data` under one of its own.
+    pub fn remove(&self, name: &str, has_data: impl Fn(&ServerId) -> bool) -> Result<()> {
         let entries = self.file.read()?.entries;
         self.change(|servers| {
             let gone = servers.remove(place_of(name, servers)?).id;
             let has_same_id =
                 |other: &&mut Server| entries.get(&other.name).and_then(|entry| entry.id.as_ref()) == Some(&gone);
-            if let Some(twin) = servers.iter_mut().find(has_same_id) {
+            if let Some(twin) = servers.iter_mut().find(has_same_id).filter(|twin| !has_data(&twin.id)) {
                 twin.id = gone;
             }
             Ok(())

@@ -44,3 +44,16 @@ fn short_secrets_and_those_in_a_broken_answer_are_masked_too() {
     assert!(!with_browser(&merak, &["login"], &server).exits(3).says("no JSON object").stderr.contains("sesame"));
     assert_eq!(merak.files_holding("sesame"), [""; 0]);
 }
+
+#[test]
+fn a_key_in_the_path_leaves_a_stored_sign_in_which_still_counts() {
+    const KEY: &str = "Zq9x7Lm2Vb8Kd4Tn6Rw1abcd";
+    let (merak, server) = super::signed_in(json!({}));
+    let (file, url) = (merak.home.path().join("sign-ins.json"), server.url.replace("/mcp", &format!("/s/{KEY}/mcp")));
+    std::fs::write(&file, std::fs::read_to_string(&file).unwrap().replace(&server.url, &url)).unwrap();
+    merak.run(&["list", "tools", "--url", &url], &[]).exits(1);
+    assert!(server.seen().last().unwrap()["headers"]["authorization"].is_string());
+    assert_eq!(merak.files_holding(KEY), [""; 0]);
+    merak.run(&["logout", "--url", &url], &[]).ok();
+    assert_eq!(merak.files_holding("sesame"), [""; 0]);
+}
