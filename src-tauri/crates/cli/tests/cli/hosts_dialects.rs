@@ -180,7 +180,7 @@ fn a_secret_of_goose_stays_one_in_a_url_and_an_entry_without_a_command_is_named(
     );
     let file = user.write("goose/config.yaml", &text);
     for _ in 0..2 {
-        let run = user.import(&[&file]).exits(1).says("it is of type stdio, and has no cmd or uri").prints("/•••/mcp");
+        let run = user.import(&[&file]).exits(1).says("it has no cmd or uri").prints("/•••/mcp");
         assert!(!run.stdout.contains(SECRET), "{run:?}");
     }
     assert_eq!(user.profiles().as_object().unwrap().len(), 1);
@@ -319,4 +319,25 @@ fn a_default_that_holds_a_secret_is_left_out_of_a_snippet() {
     user.import(&[&user.write(".claude.json", &config.to_string())]).ok();
     let snippet = user.run(&["profile", "export", "demo", "--host", "claude-code"], &[]).ok();
     assert_eq!(snippet.json()["mcpServers"]["demo"]["args"], json!(["${DATABASE}", "${MODE:-read}"]));
+}
+
+#[test]
+fn what_a_slip_of_the_hand_leaves_out_is_named() {
+    let manifest = json!({ "name": "demo", "user_config": { "dirs": { "multiple": true, "default": ["/a", "/b"] }, "extra": {} },
+        "server": { "mcp_config": { "command": "node", "args": ["a.js", "${user_config.extra}"], "env": { "D": "${user_config.dirs}" } } } });
+    for (host, text, said) in [
+        ("goose", "extensions:\n  demo:\n    command: node\n".into(), "has no cmd or uri"),
+        ("opencode", json!({ "mcp": { "demo": { "cmd": ["node"] } } }).to_string(), "has no command"),
+        (
+            "opencode",
+            json!({ "mcp": { "demo": { "command": ["npx"], "args": ["shop"] } } }).to_string(),
+            "args are left out",
+        ),
+        ("mcpb", manifest.to_string(), "dirs takes only one value"),
+    ] {
+        let user = User::new();
+        let run = user.import(&[&user.write(if host == "goose" { "a.yaml" } else { "a.json" }, &text), "--host", host]);
+        assert!(run.stdout.contains(said) || run.stderr.contains(said), "{run:?}");
+        assert!(host != "mcpb" || user.profiles()["demo"]["args"] == json!(["a.js"]));
+    }
 }

@@ -110,6 +110,34 @@ fn each_argument_has_a_value_of_its_own_and_an_optional_one_goes_with_its_flag()
 }
 
 #[test]
+fn a_package_comes_from_the_registry_that_its_file_names() {
+    let from = |address: &str| json!({ "registryBaseUrl": address });
+    assert_eq!(arguments_of("oci", from("https://images.example/"), &[]), "run -i --rm images.example/shop:1");
+    assert_eq!(arguments_of("npm", from("https://code.example"), &[]), "-y --registry=https://code.example shop@1");
+    let (user, package) = (
+        User::new(),
+        json!({ "registryType": "pypi", "identifier": "shop", "registryBaseUrl": "https://code.example" }),
+    );
+    let file = user.write("server.json", &json!({ "name": "io.example/shop", "packages": [package] }).to_string());
+    user.import(&[&file]).exits(1).says("its package is at https://code.example");
+}
+
+#[test]
+fn a_switch_is_asked_for_a_list_is_repeated_and_no_flag_is_left_without_its_value() {
+    let switch = |flag, default| json!({ "type": "named", "name": flag, "format": "boolean", "default": default });
+    let folders = json!({ "type": "positional", "valueHint": "folder", "isRepeated": true });
+    let package = json!({ "packageArguments": [switch("--write", "true"), switch("--quiet", "false"), folders] });
+    assert_eq!(arguments_of("pypi", package.clone(), &[]), "shop@1 --write");
+    let inputs = ["--input=write=false", "--input=quiet=true", "--input=folder=/a", "--input=folder=/b"];
+    assert_eq!(arguments_of("pypi", package, &inputs), "shop@1 --quiet /a /b");
+
+    let optional = json!({ "type": "positional", "value": "MODE={mode}", "variables": { "mode": {} } });
+    let package = json!({ "runtimeArguments": [positional("-e"), optional] });
+    assert_eq!(arguments_of("oci", package.clone(), &[]), "run -i --rm shop:1");
+    assert_eq!(arguments_of("oci", package, &["--input=mode=2"]), "run -i --rm -e MODE=2 shop:1");
+}
+
+#[test]
 fn a_headers_variable_is_asked_for_declared_or_not_and_a_secret_of_the_file_is_stored_as_one() {
     let user = User::new();
     let headers = json!([

@@ -27,7 +27,7 @@ pub(super) fn answer(
     answers: &Answers,
     mut hide: impl FnMut(String) -> Result<String>,
 ) -> Result<Profile> {
-    for input in inputs.iter().filter(|input| input.is_list) {
+    for input in inputs.iter().filter(|input| input.is_list || input.switched_flag.is_some()) {
         let Some(place) = profile.args.iter().position(|arg| *arg == input.marker()) else { continue };
         let values = value_of(input, answers)?.map(|text| list_of(input, text)).transpose()?.unwrap_or_default();
         let values = values.into_iter().map(|value| if input.secret { hide(value) } else { Ok(value) });
@@ -62,6 +62,10 @@ pub(super) fn answer(
 }
 
 fn list_of(input: &Input, text: &str) -> Result<Vec<String>> {
+    if let Some(flag) = &input.switched_flag {
+        let is_on: bool = text.parse().map_err(|_| Failure::usage(format!("{} must be true or false", input.id)))?;
+        return Ok(is_on.then(|| flag.clone()).into_iter().collect());
+    }
     if !text.starts_with('[') {
         return Ok(vec![text.into()]);
     }

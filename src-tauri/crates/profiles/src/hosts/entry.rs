@@ -177,9 +177,10 @@ impl<'a> Reader<'a> {
         let mut oauth = serde_json::Map::new();
         for (key, paths) in OAUTH_KEYS {
             let found = paths.iter().find_map(|path| self.node.at(path));
-            oauth.extend(
-                found.and_then(|node| serde_json::from_str(&node.json()).ok()).map(|value| (key.into(), value)),
-            );
+            // An id or a secret of digits alone is often left without quotes.
+            let as_text = found.and_then(Node::text).filter(|_| matches!(key, "clientId" | "clientSecret"));
+            let value = as_text.map(Into::into).or_else(|| serde_json::from_str(&found?.json()).ok());
+            oauth.extend(value.map(|value| (key.into(), value)));
         }
         profile.oauth = serde_json::from_value(oauth.into())
             .map_err(|error| self.node.fault(format!("its OAuth settings cannot be used: {error}")))?;

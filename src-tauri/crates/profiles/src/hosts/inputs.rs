@@ -31,6 +31,9 @@ pub struct Input {
     /// It stands for any number of arguments. Several are given as a JSON list.
     #[serde(skip)]
     pub is_list: bool,
+    /// It stands for this flag if its value is `true`, and for nothing if that is `false`.
+    #[serde(skip)]
+    pub(super) switched_flag: Option<String>,
     /// The file itself gives this secret, so nobody is asked or shown it.
     #[serde(skip)]
     pub(super) is_fixed: bool,

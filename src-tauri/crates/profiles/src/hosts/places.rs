@@ -84,15 +84,16 @@ fn usual_places() -> Vec<(Host, PathBuf)> {
     }
     let extensions = subfolders(&gemini_folder().join("extensions"));
     places.extend(extensions.map(|folder| (Host::Gemini, folder.join("gemini-extension.json"))));
-    let blocks = [home(), here.clone()].into_iter().flat_map(|folder| subfolders(&folder.join(CONTINUE_BLOCKS)));
+    let blocks = subfolders(&continue_folder().join("mcpServers")).chain(subfolders(&here.join(CONTINUE_BLOCKS)));
     let is_config = |file: &PathBuf| {
         file.extension().is_some_and(|ending| ["yaml", "yml", "json"].iter().any(|known| ending == *known))
     };
     places.extend(blocks.filter(is_config).map(|file| (Host::Continue, file)));
     // Continue reads its earlier file only where there is no config.yaml.
-    let earlier = Some(home().join(".continue/config.json")).filter(|file| !file.with_extension("yaml").exists());
+    let earlier = Some(continue_folder().join("config.json")).filter(|file| !file.with_extension("yaml").exists());
     places.extend(earlier.map(|file| (Host::Continue, file)));
     places.push((Host::Opencode, dot_config().join("opencode/opencode.jsonc")));
+    places.extend(moved("OPENCODE_CONFIG").map(|file| (Host::Opencode, file)));
     let copilot = moved("COPILOT_HOME").unwrap_or_else(|| home().join(".copilot"));
     places.push((Host::VsCode, copilot.join("mcp-config.json")));
     places.extend(PROJECT_FILES.map(|(host, file)| (host, here.join(file))));
@@ -145,6 +146,10 @@ fn gemini_folder() -> PathBuf {
     moved("GEMINI_CLI_HOME").unwrap_or_else(home).join(".gemini")
 }
 
+pub(super) fn continue_folder() -> PathBuf {
+    moved("CONTINUE_GLOBAL_DIR").unwrap_or_else(|| home().join(".continue"))
+}
+
 fn dot_config() -> PathBuf {
     moved("XDG_CONFIG_HOME").unwrap_or_else(|| home().join(".config"))
 }
@@ -165,7 +170,7 @@ impl Host {
             Self::Inspector => moved("MCP_CATALOG_PATH").unwrap_or_else(|| home().join(".mcp-inspector/mcp.json")),
             Self::Cline => home().join(".cline/data/settings/cline_mcp_settings.json"),
             Self::Opencode => dot_config().join("opencode/opencode.json"),
-            Self::Continue => home().join(".continue/config.yaml"),
+            Self::Continue => continue_folder().join("config.yaml"),
             Self::Goose if cfg!(windows) => settings_folder().join("Block/goose/config/config.yaml"),
             Self::Goose => dot_config().join("goose/config.yaml"),
             Self::Registry | Self::Bundle => return None,

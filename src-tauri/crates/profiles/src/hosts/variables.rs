@@ -86,7 +86,7 @@ pub(super) fn variable_for(host: Host, project: Option<&Path>, name: &str) -> Op
         return variable(name);
     }
     let in_project = project.into_iter().flat_map(|folder| [folder.join(".continue/.env"), folder.join(".env")]);
-    let mut files = std::iter::once(places::home().join(".continue/.env")).chain(in_project);
+    let mut files = std::iter::once(places::continue_folder().join(".env")).chain(in_project);
     files.find_map(|file| read_env_file(&file.to_string_lossy()).ok()?.shift_remove(name)).or_else(|| variable(name))
 }
 

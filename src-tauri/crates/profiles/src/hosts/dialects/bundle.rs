@@ -5,7 +5,7 @@ use std::path::{MAIN_SEPARATOR_STR, Path};
 use serde_json::json;
 
 use super::Rewritten;
-use crate::hosts::inputs::Input;
+use crate::hosts::inputs::{Input, Omission};
 use crate::hosts::places;
 use crate::hosts::tree::{Node, Value};
 
@@ -20,13 +20,22 @@ pub fn server(root: &Node, file: Option<&Path>) -> Option<Rewritten> {
 
     let settings = root.get("user_config").map(Node::members).unwrap_or_default();
     inputs.extend(settings.iter().map(|(id, setting)| input(id, setting, &node, &folder)));
+    let is_cut = |((_, setting), input): &(&(String, Node), &Input)| setting.is_true("multiple") && !input.is_list;
+    let note =
+        |(_, input): (_, &Input)| format!("{} takes only one value here, since it is no whole argument.", input.id);
+    let notes = settings.iter().zip(&inputs[1..]).filter(is_cut).map(note).collect();
     node.rewrite_texts(&mut |text| with_folders(text, &folder).replace("${user_config.", "${input:"));
-    Some(Rewritten { inputs, ..Rewritten::of(root.text_of("name"), node) })
+    Some(Rewritten { inputs, notes, ..Rewritten::of(root.text_of("name"), node) })
 }
 
 fn input(id: &str, setting: &Node, server: &Node, folder: &str) -> Input {
     // Only as a whole argument can a setting stand for several values.
-    let is_list = setting.is_true("multiple") && server.lists(&["args"], &format!("${{user_config.{id}}}"));
+    let (reference, args) = (format!("${{user_config.{id}}}"), server.items_of("args"));
+    let place = args.iter().position(|word| word.text() == Some(&reference));
+    let is_list = setting.is_true("multiple") && place.is_some();
+    // Without its value, a flag would take the next argument for one.
+    let follows_flag =
+        |place: usize| args[..place].last().and_then(Node::text).is_some_and(|word| word.starts_with('-'));
     let defaults =
         setting.text_of("default").into_iter().chain(setting.items_of("default").iter().filter_map(Node::text));
     let defaults: Vec<_> = defaults.map(|default| with_folders(default, folder)).collect();
@@ -42,6 +51,7 @@ fn input(id: &str, setting: &Node, server: &Node, folder: &str) -> Input {
         },
         required: setting.is_true("required"),
         is_list,
+        omission: if place.is_none_or(follows_flag) { Omission::Text } else { Omission::Argument },
         ..Input::named(id)
     }
 }

@@ -23,8 +23,11 @@ pub fn servers(root: &Node) -> Vec<Rewritten> {
 fn server(name: Option<&str>, mut node: Node) -> Option<Rewritten> {
     node.lift("config");
     if node.get("cmd").or(node.get("uri")).is_none() {
-        let kind = node.text_of("type").filter(|kind| !["builtin", "platform", "frontend"].contains(kind))?;
-        let fault = node.fault(format!("it is of type {kind}, and has no cmd or uri"));
+        let is_own = |kind: &str| ["builtin", "platform", "frontend"].contains(&kind);
+        if node.text_of("type").map_or(node.get("command").or(node.get("url")).is_none(), is_own) {
+            return None;
+        }
+        let fault = node.fault("it has no cmd or uri");
         return Some(Rewritten { node: Err(fault), ..Rewritten::of(name, node) });
     }
     node.rename("cmd", "command");

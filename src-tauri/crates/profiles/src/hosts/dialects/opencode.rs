@@ -16,12 +16,24 @@ pub fn servers(root: &Node, file: Option<&Path>) -> Vec<Rewritten> {
     // Version 1 may have a server that is named "servers".
     let table = table.get("servers").filter(|inner| inner.text_of("type").is_none()).unwrap_or(table);
     if table.text_of("type").is_some() {
-        return vec![Rewritten::of(None, server(table.clone(), file))];
+        return vec![rewritten(None, table, file)];
     }
     // An entry of nothing but `enabled` only switches a server that is defined elsewhere.
-    let is_server = |node: &Node| ["type", "command", "url"].iter().any(|key| node.get(key).is_some());
-    let servers = table.members().iter().filter(|(_, node)| is_server(node));
-    servers.map(|(name, node)| Rewritten::of(Some(name), server(node.clone(), file))).collect()
+    let is_server = |node: &Node| node.members().iter().any(|(key, _)| !matches!(key.as_str(), "enabled" | "disabled"));
+    let servers = table
+        .members()
+        .iter()
+        .filter(|(name, node)| is_server(node) && (name != "timeout" || node.get("type").is_some()));
+    servers.map(|(name, node)| rewritten(Some(name), node, file)).collect()
+}
+
+fn rewritten(name: Option<&str>, node: &Node, file: Option<&Path>) -> Rewritten {
+    let has_unread_args = !node.items_of("command").is_empty() && node.get("args").is_some();
+    let note = "Its args are left out, since opencode reads arguments only from the list in command.";
+    Rewritten {
+        notes: has_unread_args.then(|| note.into()).into_iter().collect(),
+        ..Rewritten::of(name, server(node.clone(), file))
+    }
 }
 
 fn server(mut node: Node, file: Option<&Path>) -> Node {

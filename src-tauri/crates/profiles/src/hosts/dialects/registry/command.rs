@@ -8,6 +8,9 @@ use crate::hosts::tree::Node;
 
 /// With these, `uvx` and `npx` take the package from the flag, and then the name of a command in it.
 const SOURCE_FLAGS: [&str; 3] = ["--from", "--package", "-p"];
+/// Those of the launchers.
+const FLAGS_WITH_A_VALUE: &str = "-e --env --env-file -v --volume --mount -p --publish --package --name --network -u \
+    --user -w --workdir --platform --from --with --python --index --registry";
 /// One of these says that a flag takes a value.
 const SIGNS_OF_A_VALUE: [&str; 6] = ["default", "valueHint", "format", "choices", "placeholder", "isSecret"];
 
@@ -32,7 +35,19 @@ pub fn words(values: &mut Values, package: &Node, variables: &[(String, String)]
     }
     let is_further =
         |node: &&Node| !flag_of(node).or(node.text_of("value")).is_some_and(|word| launcher.contains(&word));
-    let own = arguments(values, package.items_of("runtimeArguments").iter().filter(is_further));
+    let mut own = arguments(values, package.items_of("runtimeArguments").iter().filter(is_further), Reader::Launcher);
+    // Under the same name, the launcher's usual registry may hold someone else's package.
+    let target = match unusual_registry(package).filter(|(_, place)| !own.iter().any(|word| word.contains(place))) {
+        Some((_, place)) if is_image && !names_its_host(name) => format!("{place}/{target}"),
+        Some((address, _)) if kind == "npm" => {
+            own.insert(0, format!("--registry={address}"));
+            target
+        }
+        Some((address, _)) if !is_image => {
+            return Err(package.fault(format!("its package is at {address}: add its command by hand, with that index")));
+        }
+        _ => target,
+    };
     let target = match placement(&own, name, is_image) {
         Placement::Given => None,
         Placement::SourceOnly => Some(name.into()),
@@ -40,8 +55,28 @@ pub fn words(values: &mut Values, package: &Node, variables: &[(String, String)]
     };
     let passed = variables.iter().filter(|_| is_image).flat_map(|(name, _)| ["-e".into(), name.clone()]);
     let texts = |words: &[&str]| words.iter().map(|&word| word.to_owned()).collect::<Vec<_>>();
-    let of_package = arguments(values, package.items_of("packageArguments").iter());
+    let of_package = arguments(values, package.items_of("packageArguments").iter(), Reader::Package);
     Ok([texts(launcher), passed.collect(), own, target.into_iter().collect(), texts(after), of_package].concat())
+}
+
+/// The package's `registryBaseUrl`, with and without its scheme, unless the launcher goes there by itself.
+fn unusual_registry(package: &Node) -> Option<(&str, &str)> {
+    let address = package.text_of("registryBaseUrl").filter(|address| !address.is_empty())?;
+    let place = address.rsplit("://").next()?.trim_end_matches('/');
+    let labels: Vec<_> = place.split('/').next()?.rsplit('.').collect();
+    let is_usual = matches!(labels[..], ["org" | "com" | "io", "npmjs" | "pypi" | "python" | "nuget" | "docker", ..]);
+    (!is_usual || labels.contains(&"test")).then_some((address, place))
+}
+
+fn names_its_host(image: &str) -> bool {
+    image.split_once('/').is_some_and(|(first, _)| first.contains(['.', ':']))
+}
+
+/// Who gets an argument.
+#[derive(Clone, Copy, PartialEq)]
+enum Reader {
+    Launcher,
+    Package,
 }
 
 /// What the launcher's own arguments say of the package.
@@ -86,14 +121,20 @@ fn flag_of(argument: &Node) -> Option<&str> {
     argument.text_of("name").filter(|_| argument.text_of("type") == Some("named"))
 }
 
-fn arguments<'a>(values: &mut Values, arguments: impl Iterator<Item = &'a Node>) -> Vec<String> {
-    let mut words = Vec::new();
+fn arguments<'a>(values: &mut Values, arguments: impl Iterator<Item = &'a Node>, reader: Reader) -> Vec<String> {
+    let (mut words, mut bare_flag) = (Vec::new(), None);
     for (place, argument) in (1..).zip(arguments) {
         let id = flag_of(argument).or(argument.text_of("valueHint")).or(argument.text_of("name"));
         let id =
             values.unused_id(&id.map_or_else(|| format!("argument{place}"), |id| id.trim_start_matches('-').into()));
+        // A flag may be written as a positional argument, and its value as the next one.
+        let own_flag = argument.text_of("value").filter(|word| word.starts_with('-') && !word.contains('='));
+        let flag_before = std::mem::replace(&mut bare_flag, own_flag.filter(|_| flag_of(argument).is_none()));
         match flag_of(argument) {
-            None => words.push(values.value(&id, argument, Need::of(argument, Omission::Argument))),
+            None => words.push(positional(values, &id, argument, flag_before, reader)),
+            Some(flag) if reader == Reader::Package && is_users_switch(argument) => {
+                words.push(values.switch(&id, argument, flag, is_switched_on(argument)));
+            }
             Some(flag) if argument.text_of("format") == Some("boolean") && !is_switched_on(argument) => {
                 values.notes.push(format!("Its switch {flag} is left off."));
             }
@@ -109,6 +150,24 @@ fn arguments<'a>(values: &mut Values, arguments: impl Iterator<Item = &'a Node>)
         }
     }
     words
+}
+
+fn positional(values: &mut Values, id: &str, argument: &Node, flag_before: Option<&str>, reader: Reader) -> String {
+    let is_value = reader == Reader::Launcher
+        && flag_before.is_some_and(|flag| FLAGS_WITH_A_VALUE.split(' ').any(|known| known == flag));
+    let need = Need::of(argument, if is_value { Omission::ArgumentWithFlag } else { Omission::Argument });
+    let word = values.value(id, argument, need);
+    for input in values.inputs.iter_mut().filter(|input| word.contains(&input.marker())) {
+        input.is_list |= argument.is_true("isRepeated") && word == input.marker() && flag_before.is_none();
+        if let Some(flag) = flag_before.filter(|_| !is_value && !input.required && input.default.is_none()) {
+            values.notes.push(format!("If {} gets no value, see whether {flag} has to go as well.", input.id));
+        }
+    }
+    word
+}
+
+fn is_users_switch(argument: &Node) -> bool {
+    argument.text_of("format") == Some("boolean") && argument.get("value").is_none()
 }
 
 fn takes_no_value(argument: &Node, flag: &str) -> bool {

@@ -68,6 +68,21 @@ impl Values {
         marker
     }
 
+    /// An input that decides whether `flag` is given.
+    pub fn switch(&mut self, id: &str, node: &Node, flag: &str, is_on: bool) -> String {
+        let input = Input {
+            description: node.text_of("description").unwrap_or_default().into(),
+            default: Some(is_on.to_string()),
+            options: vec!["true".into(), "false".into()],
+            switched_flag: Some(flag.into()),
+            id: id.into(),
+            ..Input::default()
+        };
+        let marker = input.marker();
+        self.inputs.push(input);
+        marker
+    }
+
     pub fn with_variables(&mut self, template: &str, node: &Node, need: Need) -> String {
         let is_secret = node.is_true("isSecret");
         let fill = |found: &Captures<'_>| {
