@@ -84,6 +84,27 @@ fn a_warm_up_is_not_measured() {
     let report =
         load(&merak, "echo n={{counter}} key=k --rate 10 --warmup 0.3 --requests 2 --json", &racing()).ok().json();
     assert_eq!(groups(&report), [(1, "4 k"), (1, "5 k")]);
+    // Its backlog would take far longer than the test.
+    let words = "wait ms=50 --rate 1000 --concurrency 1 --warmup 1 --seconds 2 --json";
+    assert!(load(&merak, words, &racing()).ok().json()["requests"].as_u64() > Some(0));
+}
+
+#[test]
+fn an_expected_counter_has_the_type_of_its_own_argument_and_a_uri_takes_none() {
+    let merak = Merak::new();
+    let schema = json!({ "type": "object", "properties": { "key": { "type": "string" }, "n": { "type": "number" } } });
+    let results = json!({ "echo": { "content": [], "structuredContent": { "n": 1 } } });
+    let offer = json!({ "tools": [{ "name": "echo", "inputSchema": schema }], "results": results });
+    let (server, file) = (crate::snapshots::offering(&merak, &offer), merak.home.path().join("calls.json"));
+    let loaded = |call: Value| {
+        std::fs::write(&file, json!({ "version": 1, "calls": [call] }).to_string()).unwrap();
+        merak
+            .run(&["load", "--file", file.to_str().unwrap(), "--requests", "1", "--max-errors", "0%", "--yes"], &server)
+    };
+    let (arguments, values) =
+        (json!({ "key": "{{counter}}", "n": "{{counter%3}}" }), json!({ "structuredContent.n": "{{counter%3}}" }));
+    loaded(json!({ "tool": "echo", "arguments": arguments, "expect": { "values": values } })).ok();
+    loaded(json!({ "resource": "users://{{counter}}" })).exits(1).says("fills in nothing");
 }
 
 #[test]

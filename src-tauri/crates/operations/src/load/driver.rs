@@ -45,6 +45,10 @@ pub struct Driver<'a> {
     free_places: VecDeque<usize>,
     arguments: String,
     started: u64,
+    /// At a rate, the calls of the warm-up that had found no place by its end.
+    skipped: u64,
+    /// Without a rate, the warm-up's last calls end before the clock starts, since they would hold every place.
+    awaits_warm_up: bool,
     started_measured: u64,
     last_end: Instant,
     /// Whether a call that is due waits for a free place.
@@ -96,6 +100,8 @@ impl<'a> Driver<'a> {
             free_places: (0..plan.in_flight()).map(|place| (place % plan.connections) as usize).collect(),
             arguments: String::new(),
             started: 0,
+            skipped: 0,
+            awaits_warm_up: plan.rate.is_none() && measured_from > start,
             started_measured: 0,
             last_end: measured_from,
             is_held_back: false,
@@ -147,8 +153,11 @@ impl<'a> Driver<'a> {
     /// Says whether any call is still to be started later.
     fn start_due_calls(&mut self) -> Result<bool> {
         let now = Instant::now();
+        if now >= self.measured_from && !self.end_warm_up(now) {
+            return Ok(true);
+        }
         loop {
-            let planned = self.schedule.map_or(now, |schedule| schedule.start_of(self.started));
+            let planned = self.schedule.map_or(now, |schedule| schedule.start_of(self.started + self.skipped));
             let is_enough = self.plan.requests.is_some_and(|most| self.started_measured >= most.into());
             // Past the deadline, only a call that Merak itself is a moment late for still starts.
             let is_over =
@@ -176,6 +185,18 @@ impl<'a> Driver<'a> {
                 self.lateness += if self.is_held_back { Duration::ZERO } else { now - planned };
             }
         }
+    }
+
+    /// Says whether it is over.
+    fn end_warm_up(&mut self, now: Instant) -> bool {
+        if let Some(schedule) = self.schedule.filter(|_| self.is_held_back) {
+            self.skipped += schedule.calls_before(self.measured_from).saturating_sub(self.started + self.skipped);
+        }
+        if self.awaits_warm_up && self.lanes.in_flight() == 0 {
+            (self.awaits_warm_up, self.measured_from, self.last_end) = (false, now, now);
+            (self.deadline, self.tally) = (self.plan.duration().map(|duration| now + duration), Tally::new(now));
+        }
+        !self.awaits_warm_up
     }
 
     fn count(&mut self, call: FinishedCall<Started>) {
@@ -214,7 +235,7 @@ impl<'a> Driver<'a> {
             success_latency_ms: if_any(&self.tally.successes),
             error_latency_ms: if_any(&self.tally.errors),
             seconds,
-            is_warming_up: until < self.measured_from,
+            is_warming_up: self.awaits_warm_up || until < self.measured_from,
             replies: self.replies.report(),
             histogram: all.bars(),
             stretches: self.tally.stretches().into(),
@@ -229,7 +250,10 @@ impl<'a> Driver<'a> {
 
     fn finish(mut self, busy_share: Option<f64>, cut_short: Option<Failure>) -> LoadReport {
         // At a rate, each call has its share of the time, even if the last one ends early in its own.
-        let paced_end = self.schedule.filter(|_| cut_short.is_none()).map(|schedule| schedule.start_of(self.started));
+        let paced_end = self
+            .schedule
+            .filter(|_| cut_short.is_none())
+            .map(|schedule| schedule.start_of(self.started + self.skipped));
         let end = paced_end.map_or(self.last_end, |end| end.min(self.deadline.unwrap_or(end)).max(self.last_end));
         self.tally.finish(end);
         let mut report = self.report(end);

@@ -50,6 +50,10 @@ impl Step {
 
     fn prepare(connection: &Connection, call: &SavedCall) -> Result<Self> {
         let key = call.call().filled_key(connection)?;
+        if call.kind == ItemKind::Resource && key.contains("{{") {
+            return Err(Failure::usage(format!("A load test fills in nothing in the URI {key}"))
+                .fix("Name the resource's template, and put the placeholder into its arguments."));
+        }
         let item = connection.catalog().find(call.kind, &key).cloned();
         let unlisted = || Failure::not_found(format!("The server lists no {} {:?}", call.kind, call.key));
         let item = item.or_else(|| Item::unlisted_resource(call.kind, &key)).ok_or_else(unlisted)?;

@@ -57,11 +57,16 @@ impl Template {
 
     /// For a value that is expected of the reply to these arguments. Its counters have the type that theirs have.
     pub fn of_expected(&self, value: Json<'_>) -> Result<Self> {
-        let is_text = self.0.iter().any(|part| matches!(part, Part::Counter { place: Place::WholeString, .. }));
+        let has = |wanted: Place, own: Option<u64>| {
+            self.0.iter().any(|part| matches!(part, Part::Counter { place, cycle } if *place == wanted && own.is_none_or(|own| own == *cycle)))
+        };
+        let is_text = |cycle| {
+            has(Place::WholeString, Some(cycle)) || (has(Place::WholeString, None) && !has(Place::Number, Some(cycle)))
+        };
         let mut template = Self::new(value, None)?;
         for part in &mut template.0 {
             match part {
-                Part::Counter { place: place @ Place::Number, .. } if is_text => *place = Place::WholeString,
+                Part::Counter { place: place @ Place::Number, cycle } if is_text(*cycle) => *place = Place::WholeString,
                 Part::Uuid => {
                     return Err(Failure::usage("No reply can be expected to hold {{uuid}}, which is new each time"));
                 }
