@@ -97,3 +97,31 @@ fn a_file_whose_expectation_would_be_dropped_is_refused_and_leaves_no_earlier_re
         assert_eq!(std::fs::read_to_string(&file).unwrap(), text);
     }
 }
+
+#[test]
+fn a_stray_line_just_after_a_reply_fails_the_run_wherever_the_call_stands() {
+    let offer = json!({ "tools": [tool("get"), tool("save")], "logsAfter": "save" });
+    for calls in [json!([{ "tool": "get" }, { "tool": "save" }]), json!([{ "tool": "save" }, { "tool": "get" }])] {
+        run(&offer, calls).exits(6).prints("stdout-noise").prints("1 of 2");
+    }
+}
+
+#[test]
+fn nothing_is_said_to_be_lacking_that_is_there_and_a_miss_quotes_no_issued_token() {
+    let token = "Zq9x7Lm2Vb8Kd4Tn6Rw1";
+    let data = json!({ "warnings": ["the cart is stale"], "access_token": token });
+    let result =
+        json!({ "content": [{ "type": "text", "text": r#"{"total": 5, "page": 1}"# }], "structuredContent": data });
+    let lacking = |lacks: Value| {
+        run(
+            &json!({ "tools": [tool("get")], "results": { "get": result } }),
+            json!([{ "tool": "get", "expect": { "lacks": lacks } }]),
+        )
+    };
+    let miss = lacking(json!({ "structuredContent": "stale" })).exits(6).prints("[masked:access_token]");
+    assert!(!miss.stdout.contains(token));
+    lacking(json!({ "content[0].text": { "total": 5 } })).exits(6);
+    lacking(json!({ "content.text": "total" })).exits(6).prints("asked of a list");
+    lacking(json!({ "structuredContent": "fresh", "content[0].text": { "total": 6 }, "content[1].text": "total" }))
+        .ok();
+}

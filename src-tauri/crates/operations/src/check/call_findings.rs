@@ -26,12 +26,30 @@ impl CallFindings {
 
     /// Those on the call, on its steps, and on whatever the server sent by itself meanwhile.
     pub async fn of(&self, control: &Control, reply: &Reply) -> Result<Vec<Finding>> {
+        let (first, last) = (control.seq().unwrap_or(reply.seq), reply.seq);
+        self.on_rows(move |reader| {
+            let call = reader.row_of(first)?.unwrap_or(first);
+            let mut rows = rows_begun_by_server(reader, first, last)?;
+            rows.extend(reader.steps_of(call, u32::MAX as usize)?.into_iter().chain([call]));
+            Ok(rows)
+        })
+        .await
+    }
+
+    /// Those on what the server sent by itself after the record `first`, up to `last`.
+    pub async fn between(&self, first: u64, last: u64) -> Result<Vec<Finding>> {
+        self.on_rows(move |reader| rows_begun_by_server(reader, first, last)).await
+    }
+
+    async fn on_rows(
+        &self,
+        rows: impl FnOnce(&Reader) -> Result<BTreeSet<u64>> + Send + 'static,
+    ) -> Result<Vec<Finding>> {
         self.connection.flush().await;
         let (capture, muted, kept) =
             (self.connection.capture().to_owned(), self.muted_rules.clone(), self.examination.clone());
-        let (first, last) = (control.seq().unwrap_or(reply.seq), reply.seq);
         in_background(move || {
-            let rows = rows_of_call(&Reader::open(&capture)?, first, last)?;
+            let rows = rows(&Reader::open(&capture)?)?;
             let mut kept = kept.lock();
             let examination = kept.take().map_or_else(|| Examination::open(&capture, Span::Whole, None), Ok)?;
             let checker = kept.insert(examination).catch_up()?;
@@ -41,9 +59,8 @@ impl CallFindings {
     }
 }
 
-fn rows_of_call(reader: &Reader, first: u64, last: u64) -> Result<BTreeSet<u64>> {
-    let call = reader.row_of(first)?.unwrap_or(first);
-    let mut rows: BTreeSet<_> = reader.steps_of(call, u32::MAX as usize)?.into_iter().chain([call]).collect();
+fn rows_begun_by_server(reader: &Reader, first: u64, last: u64) -> Result<BTreeSet<u64>> {
+    let mut rows = BTreeSet::new();
     reader.each_record_after(first, |row, record| {
         if row == record.seq && record.direction == Direction::In && record.seq <= last {
             rows.insert(row);

@@ -49,8 +49,8 @@ impl Comparison {
         let by_length = || Some(length_of(found)?.cmp(&expected.text().parse().ok()?));
         match self {
             Self::Equals => differences(expected, found).is_empty(),
-            Self::Contains => contains(found, expected),
-            Self::Lacks => !contains(found, expected),
+            Self::Contains => contains(found, expected, false),
+            Self::Lacks => !contains(found, expected, false),
             Self::Matches => holds_pattern(found, expected, str::to_owned),
             Self::Length => by_length().is_some_and(Ordering::is_eq),
             Self::MinLength => by_length().is_some_and(Ordering::is_ge),
@@ -103,23 +103,38 @@ fn holds_pattern(found: Json<'_>, expected: Json<'_>, as_pattern: fn(&str) -> St
 
 /// A text contains a text, a list an item, and an object the members of another. Objects match by those members. A
 /// text or a number is also looked for within objects, at any depth and as a key.
-fn contains(found: Json<'_>, expected: Json<'_>) -> bool {
+fn contains(found: Json<'_>, expected: Json<'_>, is_in_object: bool) -> bool {
     let has_members = |object: Json<'_>| {
         let has =
             |(key, value): (String, Json<'_>)| object.get(&key).is_some_and(|own| differences(value, own).is_empty());
         object.is_object() && expected.is_object() && expected.members().0.into_iter().all(has)
     };
     match found.kind() {
+        JsonKind::String
+            if is_container(expected)
+                && Json::parse(&found.plain())
+                    .is_ok_and(|held| is_container(held) && contains(held, expected, false)) =>
+        {
+            true
+        }
         JsonKind::String if markers(expected.text()).is_empty() => found.plain().contains(&expected.plain()),
         JsonKind::String => holds_pattern(found, expected, regex::escape),
         JsonKind::Array => found.items().into_iter().any(|item| {
-            let is_within = || is_container(item) && !is_container(expected) && contains(item, expected);
+            let is_within = || {
+                (is_in_object || is_container(item))
+                    && !is_container(expected)
+                    && contains(item, expected, is_in_object)
+            };
             has_members(item) || differences(expected, item).is_empty() || is_within()
         }),
         JsonKind::Object if is_container(expected) => has_members(found),
         JsonKind::Object => {
             let name = expected.string();
-            found.members().0.into_iter().any(|(key, value)| Some(&key) == name.as_ref() || contains(value, expected))
+            found
+                .members()
+                .0
+                .into_iter()
+                .any(|(key, value)| Some(&key) == name.as_ref() || contains(value, expected, true))
         }
         _ => differences(expected, found).is_empty(),
     }

@@ -9,6 +9,7 @@ use merak_client::Reply;
 use merak_client::replay::{differences, substance};
 use merak_wire::Json;
 use merak_wire::json::JsonBuf;
+use merak_wire::mask::issued_secrets;
 use merak_wire::text::clip;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
@@ -76,7 +77,11 @@ impl Expectations {
 
     /// A sentence for each expectation that `reply` misses. What it quotes goes through `mask` first.
     pub fn misses(&self, reply: &Reply, time: Duration, mask: impl Fn(&str) -> String) -> Vec<String> {
-        let answer = substance(reply.frame.json());
+        let (answer, issued) = (substance(reply.frame.json()), issued_secrets(reply.frame.json().text()));
+        // A miss may end up in a report that CI publishes.
+        let mask = |text: &str| {
+            issued.iter().fold(mask(text), |text, (name, value)| text.replace(value, &format!("[masked:{name}]")))
+        };
         let mut misses = Vec::new();
         if self.no_error && (reply.is_error || reply.is_tool_error()) {
             let (what, at) = match reply.error_code() {
@@ -110,7 +115,10 @@ impl Expectations {
 impl ExpectedValue {
     fn miss(&self, answer: Json<'_>, mask: &impl Fn(&str) -> String) -> Option<String> {
         let Self { path, comparison, value } = self;
-        let (wanted, found) = (mask(value), path::value_at(answer, path).ok().flatten());
+        let (wanted, found) = match path::value_at(answer, path) {
+            Ok(found) => (mask(value), found),
+            Err(slip) => return Some(format!("{path}: {slip}")),
+        };
         let (expected, found) = (Json::leading(value).unwrap_or(Json::EMPTY_OBJECT), found.as_ref().map(JsonBuf::json));
         if comparison.holds(found, expected) {
             return None;

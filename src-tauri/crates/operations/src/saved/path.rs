@@ -2,7 +2,7 @@
 
 use merak_base::{Failure, Result};
 use merak_wire::Json;
-use merak_wire::json::JsonBuf;
+use merak_wire::json::{JsonBuf, JsonKind};
 
 pub(super) enum Step {
     Key(String),
@@ -11,18 +11,23 @@ pub(super) enum Step {
 
 /// The value that `path` leads to. A path goes on into a string that holds JSON, as many tools' text does.
 pub fn value_at(root: Json<'_>, path: &str) -> Result<Option<JsonBuf>> {
-    Ok(follow(root, &parse(path)?))
+    follow(root, &parse(path)?)
 }
 
-fn follow(value: Json<'_>, steps: &[Step]) -> Option<JsonBuf> {
-    let Some((step, rest)) = steps.split_first() else { return Some(value.to_buf()) };
+fn follow(value: Json<'_>, steps: &[Step]) -> Result<Option<JsonBuf>> {
+    let Some((step, rest)) = steps.split_first() else { return Ok(Some(value.to_buf())) };
     if let Some(text) = value.string() {
-        return follow(Json::parse(&text).ok()?, steps);
+        return Json::parse(&text).map_or(Ok(None), |held| follow(held, steps));
     }
-    match step {
-        Step::Key(key) => follow(value.get(key)?, rest),
-        Step::Index(index) => follow(*value.items().get(*index)?, rest),
-    }
+    let next = match step {
+        // Taken for an absent value, this slip would meet every `lacks`.
+        Step::Key(key) if value.kind() == JsonKind::Array => {
+            return Err(Failure::usage(format!("{key:?} is asked of a list, whose items are [0], [1] and so on")));
+        }
+        Step::Key(key) => value.get(key),
+        Step::Index(index) => value.items().get(*index).copied(),
+    };
+    next.map_or(Ok(None), |next| follow(next, rest))
 }
 
 pub(super) fn parse(path: &str) -> Result<Vec<Step>> {

@@ -1,13 +1,13 @@
 //! Making saved calls one after another, and judging each.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use merak_base::{Failure, FailureCode, Result};
 use merak_client::catalog::ItemKind;
 use merak_client::{Connection, ConnectionState, Control, Reply};
-use merak_wire::{Severity, Side};
+use merak_wire::{Finding, Severity, Side};
+use parking_lot::Mutex;
 use tokio_util::sync::CancellationToken;
 
 use super::{KeptValues, SavedCall};
@@ -20,8 +20,8 @@ pub struct Runner {
     findings: CallFindings,
     kept: Arc<KeptValues>,
     muted_rules: Vec<String>,
-    /// An ending that is found now came after that reply, and has failed no call yet.
-    was_last_answered: AtomicBool,
+    /// The record of the reply before. What the server has done since has failed no call yet.
+    last_reply: Mutex<Option<u64>>,
 }
 
 pub struct Outcome {
@@ -36,7 +36,7 @@ impl Runner {
     /// A finding of a muted rule fails no call.
     pub fn new(connection: Arc<Connection>, muted_rules: Vec<String>, kept: Arc<KeptValues>) -> Self {
         let findings = CallFindings::new(connection.clone(), muted_rules.clone());
-        Self { findings, connection, kept, muted_rules, was_last_answered: AtomicBool::new(false) }
+        Self { findings, connection, kept, muted_rules, last_reply: Mutex::default() }
     }
 
     /// `reconnect` is awaited first if the server has crashed. An error means that no further call should be made.
@@ -59,9 +59,10 @@ impl Runner {
                 });
             }
         };
-        let (status, was_answered) = (self.connection.status(), self.was_last_answered.swap(false, Ordering::SeqCst));
+        let (status, mut reply_before) = (self.connection.status(), self.last_reply.lock().take());
         let mut problems = Vec::new();
         if status.state == ConnectionState::Failed {
+            let was_answered = reply_before.take().is_some();
             problems.extend(self.crash(status.failure.filter(|_| was_answered), "after the call before this one"));
             reconnect.await?;
         }
@@ -79,10 +80,14 @@ impl Runner {
             }
             Err(failure) => problems.push(self.connection.mask(&failure.message)),
         }
-        self.was_last_answered.store(reply.is_ok() && !is_last, Ordering::SeqCst);
-        if reply.is_ok() && is_last {
+        if let Some((first, last)) = reply_before.zip(control.seq()) {
+            problems.extend(problems_of(self.findings.between(first, last).await, " (after the call before this one)"));
+        }
+        *self.last_reply.lock() = reply.as_ref().ok().filter(|_| !is_last).map(|reply| reply.seq);
+        if let Some(reply) = reply.as_ref().ok().filter(|_| is_last) {
             let ending = late_ending(&self.connection, &CancellationToken::new()).await;
             problems.extend(self.crash(ending, "just after its reply"));
+            problems.extend(problems_of(self.findings.between(reply.seq, u64::MAX).await, " (just after its reply)"));
         }
         Ok(Outcome { time, reply, problems })
     }
@@ -105,14 +110,7 @@ impl Runner {
             in_background(move || Ok(expect.misses(&judged, time, |text| connection.mask(text)))).await?;
         problems.extend(self.lack_of_definition(saved, reply).await?);
         problems.extend(self.kept.keep(saved, reply));
-        let drawn = self.findings.of(control, reply).await.map(|findings| {
-            // A call may send wrong arguments on purpose, to see them refused.
-            let faults = findings.into_iter().filter(|finding| {
-                (finding.severity == Severity::Error && finding.side != Side::Client) || finding.rule == "not-checked"
-            });
-            faults.map(|finding| format!("{}: {}", finding.rule, finding.message)).collect()
-        });
-        problems.extend(drawn.unwrap_or_else(|failure| vec![format!("The call was not checked. {failure}")]));
+        problems.extend(problems_of(self.findings.of(control, reply).await, ""));
         Ok(problems)
     }
 
@@ -133,5 +131,18 @@ impl Runner {
             Ok(listing) => (is_bare_refusal && listing.items.iter().all(|item| item.summary.key != key))
                 .then(|| format!("The server lists no {kind} named {:?}, so its refusal shows nothing", saved.key)),
         })
+    }
+}
+
+/// A call may send wrong arguments on purpose, to see them refused, so the client's own faults are left out.
+fn problems_of(findings: Result<Vec<Finding>>, when: &str) -> Vec<String> {
+    let is_fault = |finding: &&Finding| {
+        (finding.severity == Severity::Error && finding.side != Side::Client) || finding.rule == "not-checked"
+    };
+    match findings {
+        Ok(findings) => {
+            findings.iter().filter(is_fault).map(|found| format!("{}: {}{when}", found.rule, found.message)).collect()
+        }
+        Err(failure) => vec![format!("The call was not checked. {failure}")],
     }
 }

@@ -32,6 +32,12 @@ pub(super) fn find(frame: &str) -> Vec<Hit> {
     })
 }
 
+/// Those in a reply, each with its name.
+pub fn issued_secrets(frame: &str) -> Vec<(String, String)> {
+    let hits = if may_be_in(frame) { find(frame) } else { Vec::new() };
+    hits.into_iter().map(|hit| (hit.name, hit.value)).collect()
+}
+
 /// A lexer, a design system and a blockchain have their tokens too, and those are data.
 fn looks_made_up(value: &str) -> bool {
     let is_uuid = value.split('-').map(str::len).eq([8, 4, 4, 4, 12]);
