@@ -183,3 +183,22 @@ fn thousands_of_calls_each_get_their_own_answer_and_equal_ones_theirs_in_order()
     let results = results.lines().map(|line| serde_json::from_str::<Value>(line).unwrap()["result"].clone());
     assert!(results.eq((0..CALLS).map(|id| text(&id.to_string()))));
 }
+
+#[test]
+fn what_a_result_hands_to_its_app_is_compared_and_can_be_expected() {
+    let merak = Merak::new();
+    let server = |meta: Value| {
+        let tools = json!([{ "name": "card", "inputSchema": { "type": "object" } }]);
+        crate::snapshots::offering(
+            &merak,
+            &json!({ "tools": tools, "results": { "card": { "content": [], "_meta": meta } } }),
+        )
+    };
+    merak.run(&["call", "card"], &server(json!({ "rows": [1], "traceparent": "a" }))).ok();
+    let path = export(&merak);
+    let against = |meta| merak.run(&["replay", &path, "--against", "--yes"], &server(meta));
+    against(json!({ "rows": [1], "traceparent": "b" })).ok();
+    against(json!({})).exits(6).prints("_meta");
+    let calls = json!([{ "tool": "card", "expect": { "lacks": { "_meta.rows": 1 } } }]);
+    merak.run_calls(calls, &[], &server(json!({ "rows": [1] }))).exits(6).prints("got [1]");
+}

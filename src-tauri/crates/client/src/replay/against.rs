@@ -7,7 +7,7 @@ use merak_wire::Json;
 use merak_wire::json::{JsonBuf, Object};
 use serde::Serialize;
 
-use super::compare::{Difference, differences, substance};
+use super::compare::{Difference, differences, substance_with_meta};
 use super::outcomes::Outcomes;
 use super::{Recorded, Recording};
 use crate::catalog::{Catalog, Item, ItemKind};
@@ -76,9 +76,9 @@ impl Recording {
                 let params = live.refill(exchange.params.json())?;
                 let key = params.json().get(kind.words().key_member).map(Json::plain).unwrap_or_default();
                 let arguments = params.json().get("arguments").unwrap_or(Json::EMPTY_OBJECT);
-                Ok(substance(live.invoke(kind, &key, arguments, control.clone()).await?.frame.json()))
+                Ok(substance_with_meta(live.invoke(kind, &key, arguments, control.clone()).await?.frame.json()))
             };
-            report(Comparison::new(exchange.label(), &substance(recorded.reply.json()), answer.await)?);
+            report(Comparison::new(exchange.label(), &substance_with_meta(recorded.reply.json()), answer.await)?);
         }
         self.unanswered.iter().cloned().map(Comparison::not_sent).for_each(report);
         Ok(())

@@ -27,6 +27,20 @@ pub fn substance(reply: Json<'_>) -> JsonBuf {
     kept.fold(Object::new(), |all, (key, value)| all.with(&key, value)).build()
 }
 
+/// With the result's own `_meta`, which may be all that an app shows. The protocol's part of that differs by era and call.
+pub fn substance_with_meta(reply: Json<'_>) -> JsonBuf {
+    let is_own = |key: &str| {
+        !key.starts_with("io.modelcontextprotocol/") && !["traceparent", "tracestate", "baggage"].contains(&key)
+    };
+    let members = reply.at(&["result", "_meta"]).map(Json::members).unwrap_or_default().0;
+    let own = members
+        .into_iter()
+        .filter(|(key, _)| is_own(key))
+        .fold(Object::new(), |all, (key, value)| all.with(&key, value));
+    let substance = substance(reply);
+    if own.is_empty() { substance } else { Object::of(substance.json()).with("_meta", own.build().json()).build() }
+}
+
 pub fn differences(recorded: Json<'_>, live: Json<'_>) -> Vec<Difference> {
     let mut found = Vec::new();
     compare("$", Some(recorded), Some(live), &mut found);

@@ -10,6 +10,6 @@ mod recording;
 mod server;
 
 pub use self::against::{Comparison, Verdict};
-pub use self::compare::{Difference, differences, fits, substance};
+pub use self::compare::{Difference, differences, fits, substance, substance_with_meta};
 pub use self::recording::{Recorded, Recording};
 pub use self::server::serve;

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::io::{self, BufRead, Write};
+use std::time::Duration;
 
 use merak_base::{Failure, FailureCode, Result};
 use merak_capture::Reader;
@@ -16,6 +17,8 @@ use super::matching::Matcher;
 use super::outcomes::{FinalReply, Outcomes};
 use super::recording::{Recorded, Recording, essence, label};
 
+/// The TypeScript SDK drops progress that it reads in one piece with the reply.
+const PAUSE_AFTER_PROGRESS: Duration = Duration::from_millis(30);
 const NO_ANSWER: i64 = -32000;
 const METHOD_NOT_FOUND: i64 = -32601;
 
@@ -30,8 +33,7 @@ pub fn serve(reader: &Reader, input: impl BufRead, mut output: impl Write) -> Re
                 Ok(_) => Vec::new(),
                 Err(why) => vec![error(JsonBuf::from(json!(null)).json(), -32700, &format!("That line {why}"))],
             };
-            let written = messages.iter().try_for_each(|message| writeln!(output, "{}", one_line(message.json())));
-            match written.and_then(|()| output.flush()) {
+            match send(&messages, &mut output) {
                 Ok(()) => {}
                 Err(cause) if cause.kind() == io::ErrorKind::BrokenPipe => return Ok(()),
                 Err(cause) => {
@@ -41,6 +43,19 @@ pub fn serve(reader: &Reader, input: impl BufRead, mut output: impl Write) -> Re
         }
     }
     Ok(())
+}
+
+/// The reply is the last message.
+fn send(messages: &[JsonBuf], output: &mut impl Write) -> io::Result<()> {
+    let has_progress = messages.iter().any(|message| message.json().at(&["params", "progressToken"]).is_some());
+    for (number, message) in (1..).zip(messages) {
+        if has_progress && number == messages.len() {
+            output.flush()?;
+            std::thread::sleep(PAUSE_AFTER_PROGRESS);
+        }
+        writeln!(output, "{}", one_line(message.json()))?;
+    }
+    output.flush()
 }
 
 struct Player<'a> {

@@ -6,10 +6,10 @@ use std::time::Duration;
 use merak_analysis::cost;
 use merak_base::{Failure, Result};
 use merak_client::Reply;
-use merak_client::replay::{differences, substance};
+use merak_client::replay::{differences, substance, substance_with_meta};
 use merak_wire::Json;
 use merak_wire::json::JsonBuf;
-use merak_wire::mask::issued_secrets;
+use merak_wire::mask::mask_issued;
 use merak_wire::text::clip;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
@@ -77,11 +77,9 @@ impl Expectations {
 
     /// A sentence for each expectation that `reply` misses. What it quotes goes through `mask` first.
     pub fn misses(&self, reply: &Reply, time: Duration, mask: impl Fn(&str) -> String) -> Vec<String> {
-        let (answer, issued) = (substance(reply.frame.json()), issued_secrets(reply.frame.json().text()));
+        let answer = substance(reply.frame.json());
         // A miss may end up in a report that CI publishes.
-        let mask = |text: &str| {
-            issued.iter().fold(mask(text), |text, (name, value)| text.replace(value, &format!("[masked:{name}]")))
-        };
+        let mask = |text: &str| mask_issued(reply.frame.json().text(), &mask(text));
         let mut misses = Vec::new();
         if self.no_error && (reply.is_error || reply.is_tool_error()) {
             let (what, at) = match reply.error_code() {
@@ -103,7 +101,11 @@ impl Expectations {
             misses
                 .push(format!("Expected a reply within {most} ms, but it took {} ms", time.as_micros().div_ceil(1000)));
         }
-        misses.extend(self.values.iter().filter_map(|expected| expected.miss(answer.json(), &mask)));
+        // An expectation of the whole result leaves `_meta` out.
+        misses.extend(self.values.iter().filter_map(|expected| {
+            let with_meta = expected.path.contains("_meta").then(|| substance_with_meta(reply.frame.json()));
+            expected.miss(with_meta.as_ref().unwrap_or(&answer).json(), &mask)
+        }));
         if let Some(most) = self.max_tokens {
             let tokens = cost::reply_tokens(reply.frame.json().text()).unwrap_or(0);
             misses.extend((tokens > most as usize).then(|| format!("Expected at most {most} tokens, got {tokens}")));
@@ -115,14 +117,15 @@ impl Expectations {
 impl ExpectedValue {
     fn miss(&self, answer: Json<'_>, mask: &impl Fn(&str) -> String) -> Option<String> {
         let Self { path, comparison, value } = self;
-        let (wanted, found) = match path::value_at(answer, path) {
-            Ok(found) => (mask(value), found),
+        let found = match path::value_at(answer, path) {
+            Ok(found) => found,
             Err(slip) => return Some(format!("{path}: {slip}")),
         };
         let (expected, found) = (Json::leading(value).unwrap_or(Json::EMPTY_OBJECT), found.as_ref().map(JsonBuf::json));
         if comparison.holds(found, expected) {
             return None;
         }
+        let wanted = mask(value);
         let Some(found) = found.filter(|_| *comparison == Comparison::Equals) else {
             let length =
                 found.filter(|_| comparison.is_of_length()).and_then(length_of).map(|length| length.to_string());

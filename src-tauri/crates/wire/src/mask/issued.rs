@@ -32,10 +32,12 @@ pub(super) fn find(frame: &str) -> Vec<Hit> {
     })
 }
 
-/// Those in a reply, each with its name.
-pub fn issued_secrets(frame: &str) -> Vec<(String, String)> {
+/// `text` with a marker for each of those in the reply `frame`.
+pub fn mask_issued(frame: &str, text: &str) -> String {
     let hits = if may_be_in(frame) { find(frame) } else { Vec::new() };
-    hits.into_iter().map(|hit| (hit.name, hit.value)).collect()
+    let markers: Vec<_> = hits.iter().map(|hit| format!("[masked:{}]", hit.name)).collect();
+    let values = AhoCorasick::builder().match_kind(MatchKind::LeftmostLongest).build(hits.iter().map(|hit| &hit.value));
+    values.map_or_else(|_| "[masked:result]".into(), |values| values.replace_all(text, &markers))
 }
 
 /// A lexer, a design system and a blockchain have their tokens too, and those are data.

@@ -10,7 +10,7 @@ use std::cell::RefCell;
 
 use parking_lot::RwLock;
 
-pub use self::issued::issued_secrets;
+pub use self::issued::mask_issued;
 use self::known::{KnownSecrets, Origin};
 use self::layers::{Hit, Piece, PieceKind};
 pub use self::marker::markers;

@@ -48,7 +48,9 @@ pub fn masked_setting(name: &str, value: &str) -> String {
 
 /// The secrets in a string or number of a call's arguments, which stands under the member `name`.
 pub fn in_argument(name: &str, value: &str) -> Vec<Found> {
-    in_value(name, value, Place::Argument)
+    // Such as ETH, which a price is asked for.
+    let is_symbol = name == "token" && value.len() <= 6 && value.bytes().all(|byte| byte.is_ascii_uppercase());
+    if is_symbol { Vec::new() } else { in_value(name, value, Place::Argument) }
 }
 
 /// The secrets in one word of a command line, which follows the word `previous`.

@@ -107,6 +107,8 @@ fn among_arguments_a_key_or_a_piece_of_code_is_no_secret() {
         ("key", "123e4567-e89b-12d3-a456-426614174000"),
         ("signature", "fn main()"),
         ("pageToken", "§"),
+        ("token", "USDC"),
+        ("token", "‹482913›"),
         ("token", "Bearer {{session}}"),
         ("subject", "Reset your password: click the link"),
         ("source", "def f(password):\n    return login(password=password)\n"),
