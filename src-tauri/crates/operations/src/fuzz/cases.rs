@@ -1,11 +1,13 @@
 //! The cases for one tool: each is its plainest arguments with one value changed.
 
+use std::collections::VecDeque;
+
 use fastrand::Rng;
 use serde_json::{Value, json};
 
 use super::seen::SeenValues;
 use super::shape::{Form, Shapes, number};
-use super::typical::{MOST_CHARACTERS, MOST_ITEMS, Spot, Typical, asks_for_a_wait};
+use super::typical::{MOST_CHARACTERS, MOST_ITEMS, Spot, Typical, asks_for_a_wait, holds_a_wait};
 
 const DEEPEST_PLACE: usize = 4;
 const MOST_PLACES: usize = 300;
@@ -51,15 +53,16 @@ impl Cases {
         };
         let (plain, full) = (arguments(false), arguments(true));
         let typical = Typical { shapes: &shapes, seen, fills_optional: false };
-        let mut finder = ChangeFinder { typical, rng, by_place: Vec::new(), branches: Vec::new() };
+        let mut finder =
+            ChangeFinder { typical, rng, by_place: Vec::new(), branches: Vec::new(), waiting: VecDeque::new() };
         finder.visit(schema, &full, "", Spot::default());
+        // A wide union comes last, or it would use up the budget of the other arguments.
+        let first_places = finder.by_place.len();
+        finder.visit_later_branches();
         let is_partial = shapes.is_spent() || finder.by_place.len() == MOST_PLACES;
-        let mut by_place: Vec<_> = finder.by_place.into_iter().map(Vec::into_iter).collect();
-        rng.shuffle(&mut by_place);
-        let rounds = std::iter::from_fn(|| {
-            Some(by_place.iter_mut().filter_map(Iterator::next).collect::<Vec<_>>()).filter(|round| !round.is_empty())
-        });
-        Self { changes: rounds.flatten().collect(), plain, full, is_partial }
+        let of_later_branches = finder.by_place.split_off(first_places);
+        let changes = [finder.by_place, of_later_branches].into_iter().flat_map(|places| in_turn(places, rng));
+        Self { changes: changes.collect(), plain, full, is_partial }
     }
 
     pub fn with(&self, changes: &[&Change]) -> Value {
@@ -80,6 +83,15 @@ impl Cases {
         }
         arguments
     }
+}
+
+fn in_turn(by_place: Vec<Vec<Change>>, rng: &mut Rng) -> Vec<Change> {
+    let mut by_place: Vec<_> = by_place.into_iter().map(Vec::into_iter).collect();
+    rng.shuffle(&mut by_place);
+    let rounds = std::iter::from_fn(|| {
+        Some(by_place.iter_mut().filter_map(Iterator::next).collect::<Vec<_>>()).filter(|round| !round.is_empty())
+    });
+    rounds.flatten().collect()
 }
 
 /// Sets or removes the value at a JSON pointer, if what holds it is there.
@@ -107,6 +119,14 @@ struct ChangeFinder<'a, 'r> {
     by_place: Vec<Vec<Change>>,
     /// Those that lead to the place being visited.
     branches: Vec<(String, Value)>,
+    waiting: VecDeque<LaterBranch<'a>>,
+}
+
+struct LaterBranch<'a> {
+    form: Form<'a>,
+    place: String,
+    spot: Spot<'a>,
+    outer_branches: Vec<(String, Value)>,
 }
 
 impl<'a> ChangeFinder<'a, '_> {
@@ -127,13 +147,21 @@ impl<'a> ChangeFinder<'a, '_> {
         let change = |(kind, value)| Change { place: place.into(), kind, value, branches: self.branches.clone() };
         self.by_place.push(changes.map(change).collect());
 
-        let Some((first, others)) = forms.split_first() else { return };
-        self.visit_within(first, value, place, spot);
-        for form in others.iter().filter(|form| matches!(form.kind(), "object" | "array")) {
-            let branch = Typical { fills_optional: true, ..self.typical }.of_form(form, spot);
-            self.branches.push((place.into(), branch.clone()));
-            self.visit_within(form, &branch, place, spot);
-            self.branches.pop();
+        let mut forms = forms.into_iter();
+        let Some(first) = forms.next() else { return };
+        self.visit_within(&first, value, place, spot);
+        let later = |form| LaterBranch { form, place: place.into(), spot, outer_branches: self.branches.clone() };
+        self.waiting.extend(forms.filter(|form| matches!(form.kind(), "object" | "array")).map(later));
+    }
+
+    fn visit_later_branches(&mut self) {
+        while self.by_place.len() < MOST_PLACES
+            && let Some(LaterBranch { form, place, spot, outer_branches }) = self.waiting.pop_front()
+        {
+            let value = Typical { fills_optional: true, ..self.typical }.of_form(&form, spot);
+            self.branches = outer_branches;
+            self.branches.push((place.clone(), value.clone()));
+            self.visit_within(&form, &value, &place, spot);
         }
     }
 
@@ -173,7 +201,8 @@ impl<'a> ChangeFinder<'a, '_> {
                 .chain(self.typical.seen.any_id_for(spot.name))
                 .map(|value| ("seen", value.clone())),
         );
-        variants.extend(form.list("examples").iter().take(MOST_EXAMPLES).map(|value| ("example", value.clone())));
+        let examples = form.list("examples").iter().filter(|example| !holds_a_wait(example));
+        variants.extend(examples.take(MOST_EXAMPLES).map(|value| ("example", value.clone())));
         let mistaken = if ordinary.is_string() { json!(42) } else { ordinary.to_string().into() };
         variants.splice(0..0, [("ordinary", ordinary), ("wrong type", mistaken)]);
         variants

@@ -2,7 +2,6 @@
 
 use std::sync::LazyLock;
 
-use heck::ToSnakeCase;
 use regex::Regex;
 use serde_json::{Map, Value};
 
@@ -51,15 +50,30 @@ pub struct Spot<'a> {
 
 /// Whether a number says how long the tool is to take. A tool that then takes long does not hang.
 pub fn asks_for_a_wait(name: &str, form: &Form<'_>) -> bool {
+    matches!(form.kind(), "integer" | "number") && names_a_wait(name)
+}
+
+fn names_a_wait(name: &str) -> bool {
     static WAIT: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"(?:^|_)(?:duration|delay|sleep|wait)(?:_|s$|ms|sec|time|$)|^seconds$|^millis|^ms$")
-            .expect("the pattern is valid")
+        Regex::new(r"(?i:duration|delay|sleep|wait|^seconds$|^millis|^ms$)").expect("the pattern is valid")
     });
-    // Such as a meeting's.
-    static LONG_DURATION: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r"duration_(?:in_)?(?:min|hour|day|week|month)").expect("the pattern is valid"));
-    let name = name.to_snake_case();
-    matches!(form.kind(), "integer" | "number") && WAIT.is_match(&name) && !LONG_DURATION.is_match(&name)
+    // Such as the length of a meeting.
+    static NO_WAIT: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"(?i)duration_?(?:in_?)?(?:min|hour|day|week|month)|wait_?list").expect("the pattern is valid")
+    });
+    WAIT.is_match(&NO_WAIT.replace(name, "_"))
+}
+
+/// Whether an object or a list would have the tool take long.
+pub fn holds_a_wait(value: &Value) -> bool {
+    let is_wait = |(name, member): (&String, &Value)| {
+        (member.as_f64().is_some_and(|wait| wait > 0.0) && names_a_wait(name)) || holds_a_wait(member)
+    };
+    match value {
+        Value::Object(members) => members.iter().any(is_wait),
+        Value::Array(items) => items.iter().any(holds_a_wait),
+        _ => false,
+    }
 }
 
 impl<'a> Typical<'a> {
@@ -95,7 +109,7 @@ impl<'a> Typical<'a> {
             }
             _ => false,
         };
-        if let Some(value) = suggested.filter(is_of_kind).nth(spot.index) {
+        if let Some(value) = suggested.filter(is_of_kind).filter(|value| !holds_a_wait(value)).nth(spot.index) {
             return value.clone();
         }
         match form.kind() {
@@ -155,4 +169,18 @@ fn text(form: &Form<'_>, spot: Spot<'_>) -> String {
         let word = if spot.index == 0 { "example".into() } else { format!("{}example", spot.index) };
         word.chars().cycle().take(word.len().min(most).max(least).min(MOST_CHARACTERS)).collect()
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn a_wait_is_known_by_its_name_and_within_an_example() {
+        assert!(["waiting_time", "maxwait", "sleep_duration_minutes", "durationMs"].into_iter().all(names_a_wait));
+        assert!(!["duration_minutes", "durationInDays", "waitlist_id"].into_iter().any(names_a_wait));
+        assert!(holds_a_wait(&json!({ "polls": [{ "delay_ms": 20 }] })) && !holds_a_wait(&json!({ "delay_ms": 0 })));
+    }
 }

@@ -33,9 +33,9 @@ fn input(id: &str, setting: &Node, server: &Node, folder: &str) -> Input {
     let (reference, args) = (format!("${{user_config.{id}}}"), server.items_of("args"));
     let place = args.iter().position(|word| word.text() == Some(&reference));
     let is_list = setting.is_true("multiple") && place.is_some();
-    // Without its value, a flag would take the next argument for one.
-    let follows_flag =
-        |place: usize| args[..place].last().and_then(Node::text).is_some_and(|word| word.starts_with('-'));
+    let is_flag = |word: &Node| word.text().is_some_and(|word| word.starts_with('-'));
+    // Otherwise the next argument would be taken for this one, or for the value of the flag before it.
+    let can_go = |place: usize| !args[..place].last().is_some_and(is_flag) && args.get(place + 1).is_none_or(is_flag);
     let defaults =
         setting.text_of("default").into_iter().chain(setting.items_of("default").iter().filter_map(Node::text));
     let defaults: Vec<_> = defaults.map(|default| with_folders(default, folder)).collect();
@@ -51,7 +51,7 @@ fn input(id: &str, setting: &Node, server: &Node, folder: &str) -> Input {
         },
         required: setting.is_true("required"),
         is_list,
-        omission: if place.is_none_or(follows_flag) { Omission::Text } else { Omission::Argument },
+        omission: if place.is_some_and(can_go) { Omission::Argument } else { Omission::Text },
         ..Input::named(id)
     }
 }
