@@ -2,7 +2,18 @@ import assert from "node:assert/strict";
 import { choose, connect, fixture, labelled, openTab, until, windowTest } from "./harness/index.mjs";
 
 const servers = { fragile: fixture("fragile-server.mjs"), racing: fixture("racing-server.mjs", "stdio") };
-const FAULTY = ["get_order", "crashes", "crashes_later", "hangs", "breaks_output", "leaks_trace", "throws"];
+const FAULTY = [
+  "get_order",
+  "crashes",
+  "crashes_later",
+  "hangs",
+  "breaks_output",
+  "leaks_trace",
+  "throws",
+  "second_branch",
+  "get_customer",
+  "hangs_after_progress",
+];
 
 windowTest("fuzz and load", { servers }, async (window, t) => {
   const press = (label) => window.click(".tests-bar button", label);
