@@ -156,6 +156,8 @@ fn a_config_says_how_long_connecting_may_take() {
     let text = r#"{"mcpServers": {"a": {"command": "node", "args": ["SERVER", "mute"], "connectionTimeout": 200}}}"#;
     let error = envelope(cli(&user, &["--config", &user.write("mcp.json", text)], "--method tools/list"), 4);
     assert!(error["message"].as_str().unwrap().contains("after 200 ms"), "{error}");
+    user.import(&[&user.write("endless.json", &text.replace("200", "0")), "--host", "inspector"]).ok();
+    assert_eq!(user.profiles()["a"]["startTimeoutSecs"], merak_profiles::LONGEST_TIMEOUT_SECS);
 }
 
 #[test]

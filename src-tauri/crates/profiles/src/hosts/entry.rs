@@ -10,7 +10,7 @@ use merak_wire::Revision;
 use super::inputs::Scope;
 use super::tree::{Node, Value};
 use super::{Entry, Host, command_line, places};
-use crate::profile::{Profile, TransportKind};
+use crate::profile::{LONGEST_TIMEOUT_SECS, Profile, TransportKind};
 
 const ADDRESS_KEYS: [&str; 3] = ["httpUrl", "serverUrl", "url"];
 /// These say nothing about how a server is reached, or hold in Merak anyway.
@@ -210,6 +210,10 @@ impl<'a> Reader<'a> {
         let in_seconds = self.take_seconds("startup_timeout_sec", 1.0)?;
         let start_key = if self.host == Host::Inspector { "connectionTimeout" } else { "startup_timeout_ms" };
         profile.start_timeout_secs = in_seconds.or(self.take_seconds(start_key, 1000.0)?);
+        // The Inspector then waits without end, where other hosts fall back on their default.
+        if self.host == Host::Inspector && self.node.text_of(start_key) == Some("0") {
+            profile.start_timeout_secs = Some(LONGEST_TIMEOUT_SECS);
+        }
         let (key, per_second) = match self.host {
             Host::ClaudeCode | Host::Gemini | Host::Opencode => ("timeout", 1000.0),
             Host::Cline | Host::Goose => ("timeout", 1.0),
