@@ -30,8 +30,6 @@ use crate::{Failure, FailureCode, Result};
 
 /// How long a server gets to leave after its stdin closes, and again after it is asked to terminate.
 const GRACE: Duration = Duration::from_secs(1);
-/// A variable that descendants inherit even when they leave the process group.
-const TREE_VARIABLE: &str = "MERAK_PROCESS_TREE";
 /// Without this flag, Windows opens a console window for each server that the desktop program starts.
 #[cfg(windows)]
 const CREATE_NO_WINDOW: u32 = 0x0800_0000;
@@ -53,7 +51,6 @@ pub struct Pipes {
 impl Process {
     pub fn spawn(program: &Program) -> Result<(Self, Pipes)> {
         let (folder, executable) = (program.working_folder()?, program.executable()?);
-        let tree = format!("{:016x}", fastrand::u64(..));
         let mut command = child_command(&executable);
         for name in &program.withheld_variables {
             command.env_remove(name);
@@ -66,8 +63,10 @@ impl Process {
             }
             command.arg(arg);
         }
-        command.envs(program.search_path().map(|path| ("PATH", path))).envs(&program.env).env(TREE_VARIABLE, &tree);
+        command.envs(program.search_path().map(|path| ("PATH", path))).envs(&program.env);
         command.current_dir(folder).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        #[cfg(unix)]
+        let mark = reaper::TreeMark::put_on(&mut command);
         let mut command = CommandWrap::from(command);
         #[cfg(unix)]
         command.wrap(process_wrap::tokio::ProcessGroup::leader());
@@ -88,8 +87,7 @@ impl Process {
         let process = Self {
             child,
             #[cfg(unix)]
-            reaper: reaper::Reaper::start(pid, &format!("{TREE_VARIABLE}={tree}"), program.remove_at_end.as_deref())
-                .ok(),
+            reaper: reaper::Reaper::start(pid, mark, program.remove_at_end.as_deref()).ok(),
             pid,
         };
         Ok((process, Pipes { stdin, stdout, stderr }))

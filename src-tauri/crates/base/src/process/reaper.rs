@@ -4,15 +4,55 @@ use std::io::{self, PipeWriter, Write};
 use std::path::Path;
 use std::process::Stdio;
 
-use tokio::process::Child;
+use tokio::process::{Child, Command};
 
 use super::{child_command, inherited_path};
 
 /// It blocks on a pipe that only Merak holds. A line is Merak's order to kill; the pipe's end means that Merak is gone.
+/// A marked process may start another before it is killed, so the search is over only when it finds none that is new.
 const SCRIPT: &str = r#"read -r _ || { kill -s TERM -- "-$0" && sleep 1; }
 kill -s KILL -- "-$0"
-for file in $(grep -slzxF "$1" /proc/[0-9]*/environ); do file=${file%/*}; kill -s KILL "${file##*/}"; done
+killed=" "
+while [ "$killed" != "$killed_before" ]; do
+  killed_before=$killed
+  for file in $(grep -sl "^Max file locks  *$1 " /proc/[0-9]*/limits); do
+    pid=${file#/proc/}; pid=${pid%/limits}
+    case $killed in *" $pid "*) ;; *) kill -s KILL "$pid"; killed="$killed$pid " ;; esac
+  done
+done
 [ -z "$2" ] || rm -f -- "$2""#;
+
+/// A number that a process and all its descendants carry on Linux, even those that leave its process group.
+///
+/// It stands as their limit on file locks, which Linux hands down but does not enforce. A variable would not do: a
+/// process can clear its environment, and while it becomes another program, its environment reads as empty.
+pub struct TreeMark(u64);
+
+impl TreeMark {
+    pub fn put_on(command: &mut Command) -> Self {
+        let mark = fastrand::u64(1 << 61..1 << 62);
+        limit_file_locks(command, mark);
+        Self(mark)
+    }
+}
+
+#[cfg(target_os = "linux")]
+#[expect(unsafe_code, reason = "set from outside, the limit could come after the child has started children")]
+fn limit_file_locks(command: &mut Command, limit: u64) {
+    use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
+
+    // SAFETY: both are bare system calls.
+    unsafe {
+        command.pre_exec(move || {
+            // Where it is refused, the process group is still ended.
+            let _ = setrlimit(Resource::Locks, Rlimit { current: Some(limit), ..getrlimit(Resource::Locks) });
+            Ok(())
+        });
+    }
+}
+
+#[cfg(not(target_os = "linux"))]
+fn limit_file_locks(_: &mut Command, _: u64) {}
 
 /// Dropping it gives the order.
 pub struct Reaper {
@@ -21,12 +61,13 @@ pub struct Reaper {
 }
 
 impl Reaper {
-    /// It ends the process `group`, and on Linux every process whose environment has the entry `mark`.
-    pub fn start(group: u32, mark: &str, file_to_remove: Option<&Path>) -> io::Result<Self> {
+    /// It ends the process `group`, and on Linux every process with the `mark`.
+    pub fn start(group: u32, mark: TreeMark, file_to_remove: Option<&Path>) -> io::Result<Self> {
         let (orders, order) = io::pipe()?;
         let mut shell = child_command("/bin/sh");
-        shell.args(["-c", SCRIPT, &group.to_string(), mark]).args(file_to_remove).process_group(0);
-        // Whoever ends all that inherited Merak's own environment must not end this before its work is done.
+        shell.args(["-c", SCRIPT, &group.to_string(), &mark.0.to_string()]).args(file_to_remove).process_group(0);
+        // Whoever ends all that inherited Merak's own mark or environment must not end this before its work is done.
+        TreeMark::put_on(&mut shell);
         shell.env_clear().envs(inherited_path().map(|path| ("PATH", path)));
         let shell = shell.stdin(orders).stdout(Stdio::null()).stderr(Stdio::null()).spawn()?;
         Ok(Self { order, shell: Some(shell) })

@@ -1,12 +1,13 @@
-use tokio::io::{AsyncBufReadExt, AsyncReadExt, BufReader};
+use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
 
 use super::*;
 
-/// Starts a child that ignores SIGTERM and one that leaves the process group, and says so once both run.
-const FAMILY: &str = "trap '' TERM; sleep 600 & setsid sh -c 'echo ready; exec sleep 600' & wait";
+const SLEEPING: &str = "echo ready; exec sleep 600";
 
-async fn family(remove_at_end: Option<&Path>) -> (Process, BufReader<ChildStdout>) {
-    let program = Program { remove_at_end: remove_at_end.map(Into::into), ..Program::shell(FAMILY) };
+/// Starts a child that ignores SIGTERM, and one that leaves the process group to run `stray`, which says "ready".
+async fn family(stray: &str, remove_at_end: Option<&Path>) -> (Process, BufReader<ChildStdout>) {
+    let script = format!("trap '' TERM; sleep 600 & setsid sh -c '{stray}' & wait");
+    let program = Program { remove_at_end: remove_at_end.map(Into::into), ..Program::shell(&script) };
     let (process, pipes) = Process::spawn(&program).unwrap();
     let (mut stdout, mut line) = (BufReader::new(pipes.stdout), String::new());
     stdout.read_line(&mut line).await.unwrap();
@@ -19,17 +20,44 @@ async fn all_are_gone(mut stdout: BufReader<ChildStdout>) -> bool {
     timeout(Duration::from_secs(60), stdout.read_to_end(&mut Vec::new())).await.is_ok()
 }
 
+async fn dropping_ends(stray: &str) -> bool {
+    let (process, stdout) = family(stray, None).await;
+    drop(process);
+    all_are_gone(stdout).await
+}
+
 #[tokio::test]
 async fn dropping_a_process_ends_its_descendants() {
-    let (process, stdout) = family(None).await;
-    drop(process);
-    assert!(all_are_gone(stdout).await);
+    assert!(dropping_ends(SLEEPING).await);
+}
+
+#[tokio::test]
+async fn a_descendant_is_ended_though_it_has_cleared_its_environment() {
+    assert!(dropping_ends(&format!("exec env -i sh -c \"{SLEEPING}\"")).await);
+}
+
+#[tokio::test]
+async fn a_descendant_is_ended_while_it_becomes_another_program() {
+    assert!(dropping_ends(&format!("echo ready; exec {} sleep 600", "env ".repeat(500))).await);
+}
+
+#[tokio::test]
+async fn a_descendant_is_ended_with_the_children_that_it_starts_meanwhile() {
+    assert!(dropping_ends("echo ready; for each in $(seq 500); do sleep 600 & done; wait").await);
+}
+
+#[tokio::test]
+async fn ending_one_process_leaves_another_running() {
+    let (_other, mut pipes) = Process::spawn(&Program::new("cat", &[])).unwrap();
+    family(SLEEPING, None).await.0.kill().await;
+    pipes.stdin.write_all(b"!").await.unwrap();
+    assert_eq!(pipes.stdout.read_u8().await.unwrap(), b'!');
 }
 
 #[tokio::test]
 async fn a_process_that_will_not_leave_is_killed_and_its_file_removed() {
     let file = tempfile::NamedTempFile::new().unwrap();
-    let (process, stdout) = family(Some(file.path())).await;
+    let (process, stdout) = family(SLEEPING, Some(file.path())).await;
     assert_eq!(process.end().await.and_then(signal_name).as_deref(), Some("SIGKILL"));
     assert!(!file.path().exists());
     assert!(all_are_gone(stdout).await);
