@@ -9,7 +9,7 @@ use merak_wire::text::{counted, excerpt};
 use merak_wire::{Json, RowStatus, Side, sse};
 use reqwest::{Method, Request};
 
-use crate::api::{self, Delta};
+use crate::api::{self, Delta, Unfinished};
 use crate::exchange::{Body, Exchange};
 use crate::prompt::Original;
 use crate::refusal::{Refusal, error_in};
@@ -177,6 +177,10 @@ impl ModelClient {
         let (mut reader, mut saw_done_mark, mut whole) = (self.model.api.reader(), false, String::new());
         while !saw_done_mark && let Some(pieces) = exchange.read(&mut body).await? {
             for piece in pieces {
+                // llama.cpp reports a failure in a field of its own.
+                if let Some(error) = piece.strip_prefix(b"error:") {
+                    return Err(self.explain(None, &Default::default(), String::from_utf8_lossy(error).trim(), tools));
+                }
                 // The blank line lets the last event count even where the endpoint has left that out.
                 let event_data = || sse::Event::parse(&[&piece[..], b"\n\n"].concat()).data;
                 let data = if body.is_event_stream { event_data() } else { String::from_utf8_lossy(&piece).into() };
@@ -204,9 +208,15 @@ impl ModelClient {
             }
         }
         match reader.finish(saw_done_mark) {
-            Some((answer, original)) => Ok((answer, original.json().text().into())),
-            None if body.is_event_stream => Err(exchange.cut_off("the stream ended before the answer did").into()),
-            None => Err(self.not_this_api(&whole).into()),
+            Ok((answer, original)) => Ok((answer, original.json().text().into())),
+            Err(Unfinished::GivenUp(reason)) => {
+                let reason = excerpt(self.without_key(&reason).as_bytes(), 100);
+                Err(exchange.cut_off(&format!("the provider ended it for the reason {reason:?}")).into())
+            }
+            Err(Unfinished::CutOff) if body.is_event_stream => {
+                Err(exchange.cut_off("the stream ended before the answer did").into())
+            }
+            Err(Unfinished::CutOff) => Err(self.not_this_api(&whole).into()),
         }
     }
 

@@ -3,7 +3,8 @@
 use merak_base::json_input::parse_object;
 use merak_base::{Failure, Result, parse_url};
 use merak_wire::Json;
-use merak_wire::secrets::is_secret_name;
+use merak_wire::mask::Masker;
+use merak_wire::secrets::{is_secret_name, looks_made_up};
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 use url::{Host, Position, Url};
@@ -50,7 +51,15 @@ impl Model {
         if self.id.trim().is_empty() {
             return Err(Failure::usage("The model's id is missing").fix("Give it as the endpoint lists it."));
         }
-        self.parsed_request_fields()?;
+        // An `eos_token` is no secret, and a cache's key only names a cache.
+        let refuse_key = |name: &str, value: &str| match looks_made_up(value) && !name.contains("cache") {
+            true => {
+                Err(Failure::usage(format!("The request field {name} holds a key, which would be stored in the clear"))
+                    .fix("Leave it out of the request fields, and give it as the model's key."))
+            }
+            false => Ok(name.to_owned()),
+        };
+        Masker::default().hide(self.parsed_request_fields()?.text(), refuse_key)?;
         self.parsed_base_url().map(drop)
     }
 

@@ -13,6 +13,14 @@ pub struct Prompt {
     pub most_output_tokens: Option<u64>,
 }
 
+impl Prompt {
+    pub fn has_in_result(&self, text: &str) -> bool {
+        let holds =
+            |result: &ToolResult| result.content.iter().filter_map(Part::as_text).any(|part| part.contains(text));
+        self.messages.iter().any(|message| matches!(message, Message::Results(results) if results.iter().any(holds)))
+    }
+}
+
 #[derive(Debug, Clone)]
 pub struct ToolDefinition {
     /// At most 64 of `A-Za-z0-9_-`, which every API takes.

@@ -213,3 +213,25 @@ fn a_mistake_is_named_with_its_line_before_anything_starts() {
     }
     assert!(evaluation.model.seen().is_empty());
 }
+
+#[test]
+fn a_token_that_the_server_hands_out_is_told_to_the_model_in_every_run_and_is_not_recorded() {
+    let (token, page) =
+        ("Zq9x7Lm2Vb8Kd4Tn6Rw1", |arguments| json!({ "calls": [{ "name": "page", "arguments": arguments }] }));
+    let evaluation = Evaluation::new(
+        json!([case("pages", json!({ "answerContains": "Done" }))]),
+        json!({ "pages": [page(json!({})), page(json!({ "token": token })), { "text": "Done" }] }),
+    );
+    let tool = json!({ "name": "page", "inputSchema": { "type": "object" }, "annotations": { "readOnlyHint": true } });
+    let result = json!({ "content": [{ "type": "text", "text": json!({ "token": token }).to_string() }] });
+    std::fs::write(
+        evaluation.path("offer.json"),
+        json!({ "tools": [tool], "results": { "page": result } }).to_string(),
+    )
+    .unwrap();
+    let words = ["eval", &evaluation.path("evals.json"), "--model", "scripted", "--base-url", &evaluation.model.url];
+    evaluation.merak.run(&words, &node("fixtures/listed-server.mjs", &[&evaluation.path("offer.json")])).ok();
+    assert_eq!(evaluation.calls_made(), 10);
+    assert!(evaluation.model.seen().iter().all(|request| !request["raw"].to_string().contains("[masked:")));
+    assert!(!evaluation.merak.raw("method:tools/call").contains(token));
+}

@@ -34,6 +34,11 @@ impl Connection {
         self.journal.mask(text)
     }
 
+    /// `text` as a model may read it.
+    pub fn mask_for_model(&self, text: &str) -> String {
+        self.journal.recorder.masker().mask_text_for_model(text)
+    }
+
     /// A call's arguments or `_meta` with a marker for each secret, fit to be stored. [`Self::refill`] undoes it.
     pub fn hide(&self, json: &str) -> Result<String> {
         self.typed_secrets.hide(self.journal.recorder.masker(), json)

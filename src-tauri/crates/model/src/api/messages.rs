@@ -7,11 +7,12 @@ use merak_wire::text::counted;
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
+use super::ending::{Unfinished, stop_reason};
 use super::pieces::PiecedObject;
 use super::{
     AnswerReader, Delta, Writer, array, count_at, definition, from_role, is_blank, made, string_at, typed, with_tools,
 };
-use crate::{Answer, Message, Part, Prompt, StopReason, ToolCall, ToolResult, Usage};
+use crate::{Answer, Message, Part, Prompt, ToolCall, ToolResult, Usage};
 
 /// The API demands a limit.
 const USUAL_OUTPUT_TOKENS: u64 = 8192;
@@ -178,9 +179,9 @@ impl AnswerReader for Reader {
         Vec::new()
     }
 
-    fn finish(self: Box<Self>, _: bool) -> Option<(Answer, JsonBuf)> {
+    fn finish(self: Box<Self>, _: bool) -> Result<(Answer, JsonBuf), Unfinished> {
         if !self.has_ended {
-            return None;
+            return Err(Unfinished::CutOff);
         }
         let (mut answer, mut original) = (Answer::default(), Vec::new());
         for (block, input) in self.blocks.into_values() {
@@ -201,16 +202,12 @@ impl AnswerReader for Reader {
             }
             original.push(whole.build());
         }
-        answer.stop_reason = match self.stop_reason.as_str() {
-            "max_tokens" | "model_context_window_exceeded" => StopReason::Length,
-            "refusal" => StopReason::Refused,
-            _ => StopReason::Finished,
-        };
+        answer.stop_reason = stop_reason(&self.stop_reason)?;
         let counts = self.usage.build();
         let count = |key| count_at(counts.json(), &[key]);
         let cached = count("cache_read_input_tokens");
         let input = count("input_tokens").saturating_add(count("cache_creation_input_tokens")).saturating_add(cached);
         answer.usage = (!self.usage.is_empty()).then_some(Usage { input, cached, output: count("output_tokens") });
-        Some((answer, array(&original)))
+        Ok((answer, array(&original)))
     }
 }

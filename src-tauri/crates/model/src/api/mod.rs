@@ -1,6 +1,7 @@
 //! The three formats. Each writes a request from a prompt, and puts an answer together from a stream's events.
 
 mod chat_completions;
+mod ending;
 mod messages;
 mod pieces;
 mod responses;
@@ -10,6 +11,7 @@ use merak_wire::Json;
 use merak_wire::json::{JsonBuf, Object};
 use merak_wire::text::counted;
 
+pub use self::ending::Unfinished;
 use crate::prompt::Original;
 use crate::{Answer, Api, Message, Model, Part, Prompt, ToolDefinition};
 
@@ -31,8 +33,8 @@ pub trait AnswerReader: Send {
     fn take_event(&mut self, event: Json<'_>) -> Vec<Delta>;
     /// For an endpoint that answers in one piece although a stream was asked for.
     fn take_whole(&mut self, body: Json<'_>) -> Vec<Delta>;
-    /// The answer, and its JSON in the provider's own form. Nothing if the stream has not come to its end.
-    fn finish(self: Box<Self>, saw_done_mark: bool) -> Option<(Answer, JsonBuf)>;
+    /// The answer, and its JSON in the provider's own form.
+    fn finish(self: Box<Self>, saw_done_mark: bool) -> std::result::Result<(Answer, JsonBuf), Unfinished>;
 }
 
 impl Api {

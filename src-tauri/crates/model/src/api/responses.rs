@@ -4,6 +4,7 @@ use merak_wire::Json;
 use merak_wire::json::{JsonBuf, Object};
 use serde_json::{Value, json};
 
+use super::ending::{Unfinished, stop_reason};
 use super::{
     AnswerReader, Delta, Writer, array, count_at, data_url, definition, from_role, is_blank, made, result_text,
     string_at, typed, with_tools,
@@ -74,7 +75,7 @@ fn rebuilt(answer: &Answer) -> Vec<JsonBuf> {
 pub(super) struct Reader {
     items: Vec<JsonBuf>,
     /// Set once the response has ended.
-    stop_reason: Option<StopReason>,
+    stop_reason: Option<String>,
     usage: Option<Usage>,
 }
 
@@ -84,11 +85,9 @@ impl Reader {
         if items.len() > self.items.len() {
             self.items = items.into_iter().map(Json::to_buf).collect();
         }
-        self.stop_reason = Some(match &*string_at(response, &["incomplete_details", "reason"]) {
-            "" => StopReason::Finished,
-            "content_filter" => StopReason::Refused,
-            _ => StopReason::Length,
-        });
+        let reason = response.at(&["incomplete_details", "reason"]).and_then(Json::string);
+        self.stop_reason =
+            Some(reason.filter(|reason| !reason.is_empty()).unwrap_or_else(|| string_at(response, &["status"])));
         self.usage = response.get("usage").filter(|usage| usage.is_object()).map(|usage| Usage {
             input: count_at(usage, &["input_tokens"]),
             cached: count_at(usage, &["input_tokens_details", "cached_tokens"]),
@@ -104,7 +103,7 @@ impl AnswerReader for Reader {
             "output_text.delta" | "refusal.delta" => return vec![Delta::Text(delta())],
             "reasoning_summary_text.delta" | "reasoning_text.delta" => return vec![Delta::Reasoning(delta())],
             "output_item.done" => self.items.extend(event.get("item").map(Json::to_buf)),
-            "completed" | "incomplete" => self.end(event.get("response").unwrap_or(Json::EMPTY_OBJECT)),
+            "completed" | "incomplete" | "failed" => self.end(event.get("response").unwrap_or(Json::EMPTY_OBJECT)),
             _ => {}
         }
         Vec::new()
@@ -117,8 +116,9 @@ impl AnswerReader for Reader {
         Vec::new()
     }
 
-    fn finish(self: Box<Self>, _: bool) -> Option<(Answer, JsonBuf)> {
-        let mut answer = Answer { stop_reason: self.stop_reason?, usage: self.usage, ..Answer::default() };
+    fn finish(self: Box<Self>, _: bool) -> Result<(Answer, JsonBuf), Unfinished> {
+        let stop_reason = stop_reason(&self.stop_reason.ok_or(Unfinished::CutOff)?)?;
+        let mut answer = Answer { stop_reason, usage: self.usage, ..Answer::default() };
         let (mut texts, mut reasoning, mut items) = (Vec::new(), Vec::new(), self.items);
         for item in &mut items {
             let members = item.json().members();
@@ -144,7 +144,7 @@ impl AnswerReader for Reader {
             }
         }
         (answer.text, answer.reasoning) = (texts.join("\n\n"), reasoning.join("\n\n"));
-        Some((answer, array(&items)))
+        Ok((answer, array(&items)))
     }
 }
 

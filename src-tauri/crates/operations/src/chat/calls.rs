@@ -141,7 +141,7 @@ impl<Host: ChatHost> StepCalls<'_, Host> {
         call.record = control.seq().map(|seq| RecordPlace { capture: connection.capture().into(), seq });
         let (has_app, mut unsettled) = (page::uri_of(tool).is_some(), call.clone());
         let settled = in_background(move || {
-            call.settle_by(&outcome, has_app, &|text| connection.mask(text));
+            call.settle_by(&outcome, has_app, &|text| connection.mask_for_model(text));
             Ok(call)
         });
         settled.await.unwrap_or_else(|failure| {

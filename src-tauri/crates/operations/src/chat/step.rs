@@ -55,6 +55,12 @@ pub async fn ask_model(
     });
     match asked.await {
         Ok(answer) => {
+            for call in &answer.calls {
+                if let Some((server, _)) = toolbox.find(&call.name).and_then(|tool| tool.source.as_ref()) {
+                    let has_read = |value: &str| context.prompt.has_in_result(value);
+                    server.connection.recorder().masker().learn_from_models_arguments(&call.arguments, has_read);
+                }
+            }
             step.calls = answer.calls.iter().map(|call| resolve(call, answer.stop_reason, toolbox)).collect();
             step.notes.extend(answer.stop_reason.warning().map(Into::into));
             (step.status, step.answer) = (StepStatus::Answered, answer);

@@ -64,7 +64,10 @@ impl Toolbox {
                 name
             };
             let schema = tool.input_schema().unwrap_or_else(|| Json::EMPTY_OBJECT.to_buf());
-            let definition = ToolDefinition { name, description: tool.summary.description.clone(), schema };
+            let mut mask = |text: &str| toolbox.masked(&server, text, &format!("the definition of {name}"));
+            let description = tool.summary.description.as_deref().map(&mut mask);
+            let schema = Json::parse(&mask(schema.json().text())).unwrap_or(Json::EMPTY_OBJECT).to_buf();
+            let definition = ToolDefinition { name, description, schema };
             toolbox.tools.push(OfferedTool { definition, source: Some((server, tool)) });
         }
         if settings.compresses_results {
@@ -81,6 +84,8 @@ impl Toolbox {
         }
         let instructions = status.handshake.and_then(|handshake| handshake.instructions);
         let instructions = instructions.filter(|text| !text.trim().is_empty());
+        let instructions =
+            instructions.map(|text| self.masked(server, &text, &format!("the instructions of {}", server.name)));
         self.instructions
             .extend(instructions.map(|text| format!("Instructions of the server {}:\n{text}", server.name)));
         let listing = catalog.listing(ItemKind::Tool);
@@ -94,6 +99,15 @@ impl Toolbox {
         self.leave_out(&mut tools, "not chosen for this chat", is_unchosen);
         self.leave_out(&mut tools, "the definition is broken", |tool| tool.summary.problem.is_some());
         tools.into_iter().map(|tool| (server.clone(), tool)).collect()
+    }
+
+    /// A server may repeat its own settings, such as the address of its database.
+    fn masked(&mut self, server: &ChatServer, text: &str, place: &str) -> String {
+        let (masked, change) = (server.connection.mask_for_model(text), format!("A secret in {place} was masked."));
+        if masked != text && self.changes.last() != Some(&change) {
+            self.changes.push(change);
+        }
+        masked
     }
 
     fn leave_out(&mut self, tools: &mut Vec<Item>, why: &str, goes: impl Fn(&Item) -> bool) {

@@ -170,7 +170,7 @@ impl EvalRunner {
             for call in calls.iter_mut().filter(|call| !call.status.is_settled()) {
                 match canned.get(&call.tool.name) {
                     Some(result) => {
-                        call.settle(as_result(*result).json(), &|text| self.server.connection.mask(text));
+                        call.settle(as_result(*result).json(), &|text| self.server.connection.mask_for_model(text));
                         call.changes.push("Its result was taken from the case.".into());
                     }
                     None => self.make_call(call, record.as_ref()).await?,
@@ -227,7 +227,7 @@ impl EvalRunner {
         };
         let outcome = until_stopped(request.make(connection, control.clone()), &control, &self.stop).await;
         call.record = control.seq().map(|seq| RecordPlace { capture: connection.capture().into(), seq });
-        call.settle_by(&outcome, false, &|text| connection.mask(text));
+        call.settle_by(&outcome, false, &|text| connection.mask_for_model(text));
         // An error in reply is something that a model must cope with. No reply at all is the server's fault.
         outcome.map(drop).map_err(|failure| Failure { message: format!("{}: {failure}", call.tool.name), ..failure })
     }

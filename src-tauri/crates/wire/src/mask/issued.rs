@@ -27,7 +27,7 @@ pub(super) fn find(frame: &str) -> Vec<Hit> {
         let is_issued = piece.kind == PieceKind::Text
             && piece.is_under(&MEMBERS_OF_A_RESULT)
             && secrets::suspicion(piece.member()) == Suspicion::Certain
-            && looks_made_up(piece.text);
+            && secrets::looks_made_up(piece.text);
         if is_issued { secrets::in_argument(piece.member(), piece.text) } else { Vec::new() }
     })
 }
@@ -38,11 +38,4 @@ pub fn mask_issued(frame: &str, text: &str) -> String {
     let markers: Vec<_> = hits.iter().map(|hit| format!("[masked:{}]", hit.name)).collect();
     let values = AhoCorasick::builder().match_kind(MatchKind::LeftmostLongest).build(hits.iter().map(|hit| &hit.value));
     values.map_or_else(|_| "[masked:result]".into(), |values| values.replace_all(text, &markers))
-}
-
-/// A lexer, a design system and a blockchain have their tokens too, and those are data.
-fn looks_made_up(value: &str) -> bool {
-    let is_uuid = value.split('-').map(str::len).eq([8, 4, 4, 4, 12]);
-    let has_random_run = value.split(|character: char| !character.is_ascii_alphanumeric()).any(secrets::is_key_like);
-    (is_uuid || has_random_run) && !value.starts_with("0x") && !value.contains(' ')
 }

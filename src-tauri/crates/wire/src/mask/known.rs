@@ -49,6 +49,8 @@ pub(super) struct KnownSecrets {
     values: HashMap<String, String>,
     /// The names of those that came in a call's arguments, oldest first.
     typed: VecDeque<String>,
+    /// Those of them that a model had read in a result before it passed them on.
+    handed_out: HashSet<String>,
     /// How many typed secrets have been named after each member.
     namesakes: HashMap<String, usize>,
     /// Every text to look for, in the order of the searcher's patterns. A replaced secret stays here.
@@ -155,8 +157,19 @@ impl KnownSecrets {
         let Some(oldest) = (self.typed.len() > MOST_TYPED).then(|| self.typed.pop_front()).flatten() else { return };
         let is_its =
             |name: &str| name.strip_prefix(&oldest).is_some_and(|rest| rest.is_empty() || rest.starts_with(PART));
+        self.handed_out.remove(&oldest);
         self.values.retain(|name, _| !is_its(name));
         self.sought.retain(|_, sought| sought.origin == Origin::Setting || !is_its(&sought.name));
+    }
+
+    pub fn note_handed_out(&mut self, name: &str) {
+        self.handed_out.extend(self.typed.iter().find(|typed| *typed == name).cloned());
+    }
+
+    /// It holds for the parts of such a secret too.
+    pub fn is_handed_out(&self, name: &str) -> bool {
+        self.handed_out.contains(name)
+            || name.rsplit_once(PART).is_some_and(|(whole, _)| self.handed_out.contains(whole))
     }
 
     pub fn add_label(&mut self, value: &str, label: &str) {

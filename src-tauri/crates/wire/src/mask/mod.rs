@@ -62,6 +62,13 @@ impl Masker {
         self.name_typed(&mut layers::search(arguments, &typed_secrets));
     }
 
+    /// Likewise for a model's call. What it `has_read` in an earlier result is from now on masked only in what is stored.
+    pub fn learn_from_models_arguments(&self, arguments: &str, has_read: impl Fn(&str) -> bool) {
+        let mut hits = layers::search(arguments, &typed_secrets);
+        self.name_typed(&mut hits);
+        hits.iter().filter(|hit| has_read(&hit.value)).for_each(|hit| self.0.write().note_handed_out(&hit.name));
+    }
+
     /// From now on, masks the secrets that `other` knows too. It cannot fill them in.
     pub fn also_mask(&self, other: &Self) {
         let secrets = other.0.read().sought();
@@ -149,6 +156,13 @@ impl Masker {
     /// Any text, JSON or not, without the known secrets.
     pub fn mask_text(&self, text: &str) -> String {
         text_with_markers(text, self.known_hits(text, false))
+    }
+
+    /// The same, but for those that the server hands out. A model needs a page's token again in the next conversation.
+    pub fn mask_text_for_model(&self, text: &str) -> String {
+        let mut hits = self.known_hits(text, false);
+        hits.retain(|hit| !self.0.read().is_handed_out(&hit.name));
+        text_with_markers(text, hits)
     }
 
     /// A call's arguments, fit to be stored: refilled, they are what was typed. A secret of the server's settings goes

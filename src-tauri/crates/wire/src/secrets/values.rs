@@ -51,6 +51,13 @@ fn mixes_letters_and_digits(text: &str) -> bool {
     text.bytes().any(|byte| byte.is_ascii_digit()) && text.bytes().any(|byte| byte.is_ascii_alphabetic())
 }
 
+/// Whether a token is a credential. A lexer, a design system and a blockchain have their tokens too, and those are data.
+pub fn looks_made_up(value: &str) -> bool {
+    let is_uuid = value.split('-').map(str::len).eq([8, 4, 4, 4, 12]);
+    let has_random_run = value.split(|character: char| !character.is_ascii_alphanumeric()).any(is_key_like);
+    (is_uuid || has_random_run) && !value.starts_with("0x") && !value.contains(' ')
+}
+
 /// Even under a secret's name, a switch, a small number, a file's path and a reference are none.
 pub(super) fn can_be_secret(name: &str, value: &str) -> bool {
     let most_digits = if suspicion(name) == Suspicion::Certain { 3 } else { 5 };

@@ -47,7 +47,7 @@ impl OpenChat {
     }
 
     fn hear_app(self: &Arc<Self>, place: CallPlace, app: &AppCall, told: ForModel, params: Json<'_>) {
-        let content = parts_of(params, &|text| app.connection.mask(text), &mut Vec::new());
+        let content = parts_of(params, &|text| app.connection.mask_for_model(text), &mut Vec::new());
         match told {
             ForModel::Context => self.edit(|conversation| conversation.set_app_context(place, content)),
             ForModel::Message if content.is_empty() => {}

@@ -79,6 +79,23 @@ fn an_answer_that_is_cut_short_is_printed_and_is_no_success() {
 }
 
 #[test]
+fn an_answer_that_its_provider_gave_up_on_is_a_failure_and_runs_no_tool() {
+    for (api, reason) in APIS.into_iter().zip(["function_call_filter: MALFORMED_FUNCTION_CALL", "abort", "error"]) {
+        let scripted = Scripted::new(api, json!([{ "calls": [{ "name": "find_order" }], "stop": reason }]));
+        scripted.chat(&[]).exits(1).says(reason);
+        assert!(scripted.merak.rows("method:tools/call").is_empty());
+    }
+}
+
+#[test]
+fn a_stream_without_an_answer_is_a_failure() {
+    let chat = |start: &str| Scripted::new("chat", json!([{ "stream": format!("{start}data: [DONE]\n\n") }])).chat(&[]);
+    chat("").exits(1).says("ended before the answer did");
+    let full = json!({ "code": 400, "message": "the request exceeds the available context size" });
+    chat(&format!("error: {full}\n\n")).exits(1).says("does not fit the model's context");
+}
+
+#[test]
 fn a_tool_error_that_is_empty_or_a_picture_is_sent_as_each_api_takes_it() {
     let failing = |content: Value| json!({ "content": content, "isError": true });
     let picture = json!([{ "type": "image", "mimeType": "image/png", "data": "iVBORw0KGgo=" }]);

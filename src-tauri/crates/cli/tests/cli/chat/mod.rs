@@ -108,6 +108,20 @@ fn a_secret_is_neither_sent_to_the_model_nor_filled_in_for_it() {
 }
 
 #[test]
+fn a_secret_that_a_server_repeats_in_its_definitions_is_not_sent_to_the_model() {
+    let (scripted, address) =
+        (Scripted::new("chat", json!([{ "text": "Hello" }])), "postgres://app:made-up-7c1e9b42@db");
+    let schema = json!({ "type": "object", "properties": { "database": { "default": address } } });
+    let offer = json!({ "instructions": address, "tools": [{ "name": "query", "description": address, "inputSchema": schema }] });
+    let file = scripted.merak.home.path().join("offer.json");
+    std::fs::write(&file, offer.to_string()).unwrap();
+    let words = scripted.words(&["--env", "DB_PASSWORD=made-up-7c1e9b42"]);
+    scripted.merak.run(&words, &node("fixtures/listed-server.mjs", &[file.to_str().unwrap()])).ok();
+    assert_eq!(scripted.request(0).matches("app:[masked:DB_PASSWORD]@db").count(), 3);
+    assert_holds(&scripted.merak.raw(""), &["A secret in the definition of query was masked."]);
+}
+
+#[test]
 fn a_typed_secret_that_the_model_repeats_in_pieces_reaches_the_server_and_no_file() {
     let (token, key) = ("made-up-7c1e9b42", "ghp_Qz7Xw4Vb8Nm3Kj6Hg2Fd5Sa9Lp1Oi0Uy7Tr4E");
     for api in APIS {

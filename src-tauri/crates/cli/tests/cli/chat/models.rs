@@ -47,6 +47,19 @@ fn a_wrong_key_is_named_as_the_cause_and_never_repeated() {
 }
 
 #[test]
+fn a_key_among_the_request_fields_is_refused() {
+    let merak = Merak::new();
+    let add = |fields: serde_json::Value| {
+        let words = ["model", "add", "mine", "--model", "m", "--base-url", "http://127.0.0.1:1/v1", "--request-fields"];
+        merak.run(&words, &[fields.to_string()])
+    };
+    let key = "Zq9x7Lm2Vb8Kd4Tn6Rw1";
+    add(json!({ "api_key": key })).exits(1).says("api_key holds a key");
+    assert!(merak.files_holding(key).is_empty());
+    add(json!({ "max_tokens": 100, "eos_token": "<|end_of_sentence|>", "prompt_cache_key": key })).ok();
+}
+
+#[test]
 fn a_key_goes_only_to_the_host_that_it_is_for() {
     let (merak, first, second) = (Merak::new(), keyed_model(), keyed_model());
     let test = ["model", "test", "--model", "scripted", "--base-url", &first.url];
