@@ -341,3 +341,44 @@ fn what_a_slip_of_the_hand_leaves_out_is_named() {
         assert!(host != "mcpb" || user.profiles()["demo"]["args"] == json!(["a.js"]));
     }
 }
+
+#[test]
+fn kilo_codes_files_are_found_and_only_a_projects_servers_start_beside_them() {
+    let (user, text) = (User::new(), r#"{"mcp": {"demo": {"type": "local", "command": ["node", "SERVER"]}}}"#);
+    user.write(".config/kilo/kilo.jsonc", text);
+    user.import(&[]).ok();
+    assert_eq!(user.profiles()["demo"]["cwd"], json!(null));
+    user.import(&[&user.write("shop/.kilo/kilo.json", text)]).ok();
+    assert_eq!(user.told("demo-2", "env", &[])["cwd"], user.path("shop"));
+}
+
+#[test]
+fn a_bundle_starts_in_its_folder_and_no_path_begins_with_an_empty_setting() {
+    let user = User::new();
+    let args = ["not-built-yet.js", "--tag=${user_config.tag}", "${user_config.data}${/}db"];
+    let manifest = json!({
+        "name": "demo", "compatibility": { "platforms": ["plan9"] }, "user_config": { "tag": {}, "data": {} },
+        "server": { "mcp_config": { "command": "node", "args": args } },
+    });
+    let file = user.write("shop/manifest.json", &manifest.to_string());
+    user.import(&[&file]).exits(1).says("--input data=VALUE");
+    user.import(&[&file, "--input=data=mine"]).ok().prints("made for plan9");
+    let profile = &user.profiles()["demo"];
+    assert_eq!(profile["args"], json!(["not-built-yet.js", format!("mine{}db", std::path::MAIN_SEPARATOR)]));
+    assert_eq!(profile["cwd"], user.path("shop"));
+}
+
+#[test]
+fn a_package_that_is_only_a_source_is_not_taken_for_its_command_in_silence() {
+    let import = |first: &str| {
+        let package = json!({
+            "registryType": "pypi", "identifier": "acme-ai", "transport": { "type": "stdio" },
+            "runtimeArguments": [{ "type": "named", "name": "--from", "value": "acme-ai" }],
+            "packageArguments": [{ "type": "positional", "value": first }],
+        });
+        let (user, text) = (User::new(), json!({ "name": "io.example/demo", "packages": [package] }).to_string());
+        user.import(&[&user.write("server.json", &text), "--dry-run"]).ok().stdout
+    };
+    assert!(import("acme").contains("If acme is the command"));
+    assert!(!import("acme-ai").contains("acme-ai acme-ai acme-ai"));
+}

@@ -190,7 +190,9 @@ impl Scope<'_> {
         }
         let is_local = |word: &String| !word.is_empty() && Path::new(word).is_relative() && base.join(word).exists();
         if profile.cwd.is_none()
-            && (self.project.is_some() || profile.command.iter().chain(&profile.args).any(is_local))
+            && (self.project.is_some()
+                || self.host == Host::Bundle
+                || profile.command.iter().chain(&profile.args).any(is_local))
         {
             profile.cwd = Some(display(base));
         }

@@ -7,7 +7,7 @@ use merak_base::Result;
 use super::{Config, Host};
 
 /// Relative to a project's folder.
-const PROJECT_FILES: [(Host, &str); 12] = [
+const PROJECT_FILES: [(Host, &str); 16] = [
     (Host::ClaudeCode, ".mcp.json"),
     (Host::Cursor, ".cursor/mcp.json"),
     (Host::VsCode, ".vscode/mcp.json"),
@@ -20,6 +20,11 @@ const PROJECT_FILES: [(Host, &str); 12] = [
     (Host::Opencode, "opencode.jsonc"),
     (Host::Opencode, ".opencode/opencode.json"),
     (Host::Opencode, ".opencode/opencode.jsonc"),
+    // From version 7, Kilo Code has opencode's format.
+    (Host::Opencode, "kilo.json"),
+    (Host::Opencode, "kilo.jsonc"),
+    (Host::Opencode, ".kilo/kilo.json"),
+    (Host::Opencode, ".kilo/kilo.jsonc"),
 ];
 
 const OTHER_ENDINGS: [(Host, &str); 16] = [
@@ -92,7 +97,8 @@ fn usual_places() -> Vec<(Host, PathBuf)> {
     // Continue reads its earlier file only where there is no config.yaml.
     let earlier = Some(continue_folder().join("config.json")).filter(|file| !file.with_extension("yaml").exists());
     places.extend(earlier.map(|file| (Host::Continue, file)));
-    places.push((Host::Opencode, dot_config().join("opencode/opencode.jsonc")));
+    let further = ["opencode/opencode.jsonc", "kilo/kilo.json", "kilo/kilo.jsonc"];
+    places.extend(further.map(|file| (Host::Opencode, dot_config().join(file))));
     places.extend(moved("OPENCODE_CONFIG").map(|file| (Host::Opencode, file)));
     let copilot = moved("COPILOT_HOME").unwrap_or_else(|| home().join(".copilot"));
     places.push((Host::VsCode, copilot.join("mcp-config.json")));
@@ -198,6 +204,7 @@ pub(super) fn project_of(path: &Path) -> Option<PathBuf> {
     let is_workspace = path.extension().is_some_and(|extension| extension == "code-workspace");
     let folder = path.ancestors().nth(is_continue_block(path).then_some(3).or(depth).or(is_workspace.then_some(1))?)?;
     let is_for_all_projects =
-        folder == home() || folder == dot_config().join("opencode") || path.parent() == Some(&gemini_folder());
+        [home(), dot_config().join("opencode"), dot_config().join("kilo")].iter().any(|own| own == folder)
+            || path.parent() == Some(&gemini_folder());
     (!is_for_all_projects).then(|| folder.into())
 }

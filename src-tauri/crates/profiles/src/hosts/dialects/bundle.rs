@@ -23,7 +23,7 @@ pub fn server(root: &Node, file: Option<&Path>) -> Option<Rewritten> {
     let is_cut = |((_, setting), input): &(&(String, Node), &Input)| setting.is_true("multiple") && !input.is_list;
     let note =
         |(_, input): (_, &Input)| format!("{} takes only one value here, since it is no whole argument.", input.id);
-    let notes = settings.iter().zip(&inputs[1..]).filter(is_cut).map(note).collect();
+    let notes = settings.iter().zip(&inputs[1..]).filter(is_cut).map(note).chain(for_other_systems(root)).collect();
     node.rewrite_texts(&mut |text| with_folders(text, &folder).replace("${user_config.", "${input:"));
     Some(Rewritten { inputs, notes, ..Rewritten::of(root.text_of("name"), node) })
 }
@@ -36,6 +36,15 @@ fn input(id: &str, setting: &Node, server: &Node, folder: &str) -> Input {
     let is_flag = |word: &Node| word.text().is_some_and(|word| word.starts_with('-'));
     // Otherwise the next argument would be taken for this one, or for the value of the flag before it.
     let can_go = |place: usize| !args[..place].last().is_some_and(is_flag) && args.get(place + 1).is_none_or(is_flag);
+    let is_joined_to_flag = |word: &Node| {
+        is_flag(word)
+            && word.text().is_some_and(|word| word.split_once('=').is_some_and(|(_, value)| value == reference))
+    };
+    // Left empty, it would make a path begin at the root.
+    let variables = server.get("env").map(Node::members).unwrap_or_default().iter().map(|(_, value)| value);
+    let mut texts = args.iter().chain(variables).filter_map(Node::text);
+    let begins_path = texts
+        .any(|text| with_folders(text, folder).split(&reference).skip(1).any(|rest| rest.starts_with(['/', '\\'])));
     let defaults =
         setting.text_of("default").into_iter().chain(setting.items_of("default").iter().filter_map(Node::text));
     let defaults: Vec<_> = defaults.map(|default| with_folders(default, folder)).collect();
@@ -49,9 +58,13 @@ fn input(id: &str, setting: &Node, server: &Node, folder: &str) -> Input {
         } else {
             defaults.first().cloned()
         },
-        required: setting.is_true("required"),
+        required: setting.is_true("required") || begins_path,
         is_list,
-        omission: if place.is_some_and(can_go) { Omission::Argument } else { Omission::Text },
+        omission: if place.map_or_else(|| args.iter().any(is_joined_to_flag), can_go) {
+            Omission::Argument
+        } else {
+            Omission::Text
+        },
         ..Input::named(id)
     }
 }
@@ -64,14 +77,24 @@ fn started_by_uv(server: &Node) -> Option<Node> {
     Some(node)
 }
 
-fn apply_platform_override(node: &mut Node) {
-    let platform = match std::env::consts::OS {
+fn own_platform() -> &'static str {
+    match std::env::consts::OS {
         "windows" => "win32",
         "macos" => "darwin",
         other => other,
-    };
+    }
+}
+
+fn for_other_systems(root: &Node) -> Option<String> {
+    let platforms: Vec<_> = root.get("compatibility")?.items_of("platforms").iter().filter_map(Node::text).collect();
+    (!platforms.is_empty() && !platforms.contains(&own_platform()))
+        .then(|| format!("The bundle is made for {}, and may not start on this system.", platforms.join(" and ")))
+}
+
+fn apply_platform_override(node: &mut Node) {
     let overrides = node.remove("platform_overrides");
-    for (key, own) in overrides.as_ref().and_then(|all| all.get(platform)).map(Node::members).unwrap_or_default() {
+    for (key, own) in overrides.as_ref().and_then(|all| all.get(own_platform())).map(Node::members).unwrap_or_default()
+    {
         let merged = node.get(key).map(Node::members).unwrap_or_default().iter().chain(own.members());
         node.set(key, if key == "env" { Value::Table(merged.cloned().collect()) } else { own.value.clone() });
     }

@@ -48,14 +48,24 @@ pub fn words(values: &mut Values, package: &Node, variables: &[(String, String)]
         }
         _ => target,
     };
+    let of_package = arguments(values, package.items_of("packageArguments").iter(), Reader::Package);
     let target = match placement(&own, name, is_image) {
         Placement::Given => None,
-        Placement::SourceOnly => Some(name.into()),
+        Placement::SourceOnly if of_package.first().is_some_and(|first| first == name) => None,
+        Placement::SourceOnly => {
+            let may_be_command = of_package.first().filter(|first| first.starts_with(char::is_alphanumeric));
+            let doubt = |word| {
+                format!(
+                    "The file names no command, so {name} is run. If {word} is the command, take {name} out before it."
+                )
+            };
+            values.notes.extend(may_be_command.map(doubt));
+            Some(name.into())
+        }
         Placement::Missing => Some(target),
     };
     let passed = variables.iter().filter(|_| is_image).flat_map(|(name, _)| ["-e".into(), name.clone()]);
     let texts = |words: &[&str]| words.iter().map(|&word| word.to_owned()).collect::<Vec<_>>();
-    let of_package = arguments(values, package.items_of("packageArguments").iter(), Reader::Package);
     Ok([texts(launcher), passed.collect(), own, target.into_iter().collect(), texts(after), of_package].concat())
 }
 
