@@ -194,3 +194,22 @@ fn the_inspectors_flags_give_its_summary_and_exit_code() {
     inspector("--tool-name create").exits(1).says("--yes");
     inspector("--tool-name create --yes").ok();
 }
+
+#[test]
+fn a_result_that_breaks_its_output_schema_is_an_error() {
+    let merak = Merak::new();
+    let schema = json!({ "type": "object", "properties": { "count": { "type": "integer" } } });
+    let tool = |name| json!({ "name": name, "inputSchema": { "type": "object" }, "outputSchema": schema });
+    let result = |count| json!({ "content": [], "structuredContent": { "count": count } });
+    let offer = json!({
+        "tools": [tool("right"), tool("wrong"), tool("bare")],
+        "results": { "right": result(json!(1)), "wrong": result(json!("1")) },
+    });
+    let file = merak.home.path().join("offer.json");
+    std::fs::write(&file, offer.to_string()).unwrap();
+    let server = node("fixtures/listed-server.mjs", &[file.to_str().unwrap()]);
+    let run = |name| load(&merak, &format!("{name} --requests 4 --yes --max-errors 0%"), &server);
+    run("right").ok();
+    run("wrong").exits(6).prints("breaks its outputSchema at structuredContent.count");
+    run("bare").exits(6).prints("lacks the structuredContent");
+}

@@ -27,6 +27,7 @@ pub use self::report::{Latencies, LoadReport};
 use self::step::Step;
 use crate::Visit;
 use crate::consent::require_loopback;
+use crate::muting::muted_rules;
 use crate::saved::SavedCall;
 
 pub struct LoadTest<'a> {
@@ -65,7 +66,11 @@ impl Visit {
         hear: impl FnMut(LoadReport),
     ) -> Result<LoadReport> {
         let preparing = Step::prepare_all(&self.connection, test.calls, test.plan.has_consent);
-        let steps = test.stop.run_until_cancelled(preparing).await.ok_or_else(stopped)??;
+        let mut steps = test.stop.run_until_cancelled(preparing).await.ok_or_else(stopped)??;
+        let muted = muted_rules(self.home(), &self.server.id)?;
+        if muted.iter().chain(&self.server.profile.muted_rules).any(|rule| rule == "output-schema") {
+            steps.iter_mut().for_each(|step| step.output_schema = None);
+        }
         // One after another, so that starting them is not the load.
         for (other, number) in others.iter().zip(2..) {
             let connecting = other.connect(self.server.profile.clone(), async { test.path.clone() });

@@ -3,12 +3,13 @@
 use std::borrow::Cow;
 use std::time::Duration;
 
+use merak_analysis::validation::{Schema, Validity, path_text};
 use merak_base::{Failure, Result};
 use merak_client::catalog::{Item, ItemKind};
 use merak_client::{Connection, Reply};
-use merak_wire::Json;
 use merak_wire::json::JsonBuf;
 use merak_wire::text::clip;
+use merak_wire::{Json, Revision};
 
 use super::replies::ReplyKind;
 use super::template::Template;
@@ -24,6 +25,7 @@ pub struct Step {
     expect: Option<Expectations>,
     /// The expected values that have placeholders, by their place.
     varying: Vec<(usize, Template)>,
+    pub output_schema: Option<Schema>,
 }
 
 impl Step {
@@ -71,7 +73,11 @@ impl Step {
             varying.push((place, template.of_expected(Json::parse(&expected.value).map_err(Failure::internal)?)?));
         }
         let expects_more = expect.must_fail || expect.max_ms.is_some() || !expect.values.is_empty();
+        let revision = connection.status().handshake.and_then(|handshake| handshake.revision.parse().ok());
+        let has_schemas = revision.is_none_or(|revision: Revision| revision >= Revision::V2025_06_18);
+        let output_schema = item.raw.json().get("outputSchema").filter(|_| has_schemas).map(Schema::compile);
         Ok(Self {
+            output_schema,
             name: call.name.clone(),
             item,
             template,
@@ -111,7 +117,22 @@ impl Step {
             None if self.expect.as_ref().is_some_and(|expect| expect.must_fail) => (ReplyKind::Ok, None),
             None if reply.is_error => (ReplyKind::Failure, None),
             None if self.item.summary.kind == ItemKind::Tool && reply.is_tool_error() => (ReplyKind::ToolError, None),
-            None => (ReplyKind::Ok, None),
+            None => self.breach_of_schema(reply).map_or((ReplyKind::Ok, None), |why| (ReplyKind::Failure, Some(why))),
         }
+    }
+
+    /// The official clients turn such a result into an error.
+    fn breach_of_schema(&self, reply: &Reply) -> Option<String> {
+        let schema = self.output_schema.as_ref()?;
+        let Some(structured) = reply.content().get("structuredContent") else {
+            return Some("The result lacks the structuredContent that its outputSchema promises".into());
+        };
+        let Validity::Invalid(mismatches) = schema.validate(structured) else { return None };
+        let first = mismatches.first()?;
+        Some(format!(
+            "The result breaks its outputSchema at {}: {}",
+            path_text("structuredContent", &first.path),
+            first.sentence
+        ))
     }
 }
