@@ -37,6 +37,16 @@ fn values_are_typed_by_the_schema_then_as_json_then_as_text() {
 }
 
 #[test]
+fn a_value_that_may_be_an_integer_or_a_string_is_a_string_unless_it_is_whole() {
+    let schema = json!({ "properties": { "version": { "anyOf": [{ "type": "integer" }, { "type": "string" }] } } });
+    let schema = merak_wire::json::JsonBuf::from(schema);
+    for (typed, sent) in [("2", "2"), ("1.10", r#""1.10""#), ("12e45", r#""12e45""#)] {
+        let value = merak_client::catalog::arguments::typed_value(Some(schema.json()), "version", typed);
+        assert_eq!(value.json().text(), sent);
+    }
+}
+
+#[test]
 fn arguments_stay_a_list() {
     let given = ["my servers/s.js", "", r#"{"k": 1}"#, r"C:\tmp\new\a.jar", "$(date)"];
     let run = Merak::new().run(&["call", "argv"], &faulty(&[&["plain"], &given[..]].concat())).ok();

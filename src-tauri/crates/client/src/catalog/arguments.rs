@@ -28,7 +28,8 @@ pub fn params(kind: ItemKind, address: &str, arguments: Json<'_>) -> Result<Obje
 
 /// A value from the command line: typed by the tool's schema, else read as JSON, else as a string.
 pub fn typed_value(schema: Option<Json<'_>>, key: &str, text: &str) -> JsonBuf {
-    let kinds = schema.map(|root| allowed_kinds(root, key)).unwrap_or_default();
+    let is_whole_number = !text.contains(['.', 'e', 'E']);
+    let kinds = schema.map(|root| allowed_kinds(root, key, is_whole_number)).unwrap_or_default();
     let spelled = match text.to_ascii_lowercase() {
         flag if kinds.contains(&JsonKind::Boolean) && !kinds.contains(&JsonKind::String) && is_flag(&flag) => flag,
         _ if kinds.contains(&JsonKind::Number) && !kinds.contains(&JsonKind::String) => as_json_number(text),
@@ -55,13 +56,15 @@ fn as_json_number(text: &str) -> String {
     format!("{sign}{}{digits}", if digits.starts_with(|c: char| c.is_ascii_digit()) { "" } else { "0" })
 }
 
-fn allowed_kinds(root: Json<'_>, key: &str) -> Vec<JsonKind> {
+/// An `integer` counts as a number only `with_integers`, so that the version 1.10 stays a string where both are allowed.
+fn allowed_kinds(root: Json<'_>, key: &str, with_integers: bool) -> Vec<JsonKind> {
     let objects = alternatives(root, root);
     let declared: Vec<_> = objects.iter().filter_map(|object| object.at(&["properties", key])).collect();
     let schemas = if declared.is_empty() { root.get("additionalProperties").into_iter().collect() } else { declared };
     let mut kinds = Vec::new();
     for schema in schemas.into_iter().flat_map(|schema| alternatives(root, schema)).map(Json::members) {
         let names = schema.get("type").into_iter().chain(schema.items("type")).filter_map(Json::string);
+        let names = names.filter(|name| with_integers || name != "integer");
         kinds.extend(names.filter_map(|name| name.replace("integer", "number").parse::<JsonKind>().ok()));
         kinds.extend(schema.items("enum").into_iter().chain(schema.get("const")).map(Json::kind));
     }
