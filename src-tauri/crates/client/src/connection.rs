@@ -359,6 +359,11 @@ impl Connection {
         session.ok_or_else(|| Failure::new(FailureCode::Closed, "The server is not connected").fix("Connect it first."))
     }
 
+    /// Why the server has ended, if it has or is just ending.
+    pub async fn failure_if_leaving(&self) -> Option<Failure> {
+        self.session().ok()?.transport.failure_if_leaving().await
+    }
+
     /// Fetches all pages of one list into the catalog.
     pub async fn list(&self, kind: ItemKind) -> Result<Arc<Listing>> {
         let listing = Arc::new(self.session()?.list(kind).await);

@@ -22,7 +22,11 @@ pub async fn late_ending(connection: &Connection, stop: &CancellationToken) -> O
     let method = if revision.is_some_and(Revision::is_modern) { "server/discover" } else { "ping" };
     let control = Arc::new(Control::with_time_limit(PING_TIME));
     let asking = connection.request(method, Json::EMPTY_OBJECT, control.clone());
-    until_stopped(asking, &control, stop).await.err().filter(is_ending)
+    match until_stopped(asking, &control, stop).await.err()? {
+        silence if silence.code == FailureCode::TimedOut => connection.failure_if_leaving().await,
+        failure => Some(failure),
+    }
+    .filter(is_ending)
 }
 
 pub fn is_ending(failure: &Failure) -> bool {

@@ -43,6 +43,13 @@ fn a_crash_just_after_a_reply_fails_the_run_wherever_the_call_stands() {
 }
 
 #[test]
+#[cfg(unix)]
+fn a_server_that_is_slow_to_die_after_its_reply_fails_the_run_too() {
+    let offer = json!({ "tools": [tool("parting")], "hangsUpAfter": "parting" });
+    run(&offer, json!([{ "tool": "parting" }])).exits(6).prints("just after its reply");
+}
+
+#[test]
 fn a_result_that_the_servers_sdk_has_refused_is_no_sound_refusal() {
     let refusal = |text: &str| {
         let mut half = tool("half");

@@ -72,9 +72,12 @@ impl HttpProcess {
         session.is_carried.store(true, Ordering::SeqCst);
         let process = self.state.clone();
         tokio::spawn(async move {
-            if session.ended.run_until_cancelled(process.ended.cancelled()).await.is_some()
-                && let Some((failure, exit)) = process.ending.get().cloned()
-            {
+            if session.ended.run_until_cancelled(process.leaving.cancelled()).await.is_none() {
+                return;
+            }
+            session.leaving.cancel();
+            process.ended.cancelled().await;
+            if let Some((failure, exit)) = process.ending.get().cloned() {
                 session.end(failure, exit);
             }
         });
@@ -102,6 +105,9 @@ async fn supervise(
     let logs = join(read_stderr(stderr, state.clone()), read_stderr(stdout, state.clone()));
     let reader = AbortOnDropHandle::new(tokio::spawn(logs.map(drop)));
     let stopped_by_merak = stop.run_until_cancelled(process.exited()).await.is_none();
+    if !stopped_by_merak {
+        state.leaving.cancel();
+    }
     let status = if stopped_by_merak { process.terminate().await } else { process.kill().await };
     drain([reader]).await;
     record_exit(&program, &state, status, stopped_by_merak);

@@ -32,6 +32,8 @@ pub struct TransportState {
     /// The last lines of stderr, which explain most crashes and silences.
     pub stderr: Mutex<VecDeque<String>>,
     pub streams: Mutex<Vec<Arc<OpenStream>>>,
+    /// The server's process has left or closed its output. `ended` follows, once what it left behind is gone too.
+    pub leaving: CancellationToken,
     pub ended: CancellationToken,
     /// Why it ended, and the record that shows it.
     pub ending: OnceLock<(Failure, Option<u64>)>,
@@ -80,6 +82,7 @@ impl TransportState {
             get_stream: watch::Sender::default(),
             stderr: Mutex::default(),
             streams: Mutex::default(),
+            leaving: CancellationToken::new(),
             ended: CancellationToken::new(),
             ending: OnceLock::new(),
             is_carried: AtomicBool::new(false),
@@ -98,6 +101,7 @@ impl TransportState {
     /// Fails all that is pending and all that follows. The first cause stands.
     pub fn end(&self, failure: Failure, shown_by: Option<u64>) {
         let _ = self.ending.set((failure, shown_by));
+        self.leaving.cancel();
         self.ended.cancel();
         self.journal.announce(Event::Changed);
     }
@@ -112,8 +116,16 @@ impl TransportState {
         if !is_broken || !self.is_carried.load(Ordering::SeqCst) {
             return failure;
         }
-        let _ = tokio::time::timeout(EXIT_WAIT, self.ended.cancelled()).await;
-        self.failure().unwrap_or(failure)
+        let _ = tokio::time::timeout(EXIT_WAIT, self.leaving.cancelled()).await;
+        self.failure_if_leaving().await.unwrap_or(failure)
+    }
+
+    /// Waits for the cause of an ending that has begun.
+    pub async fn failure_if_leaving(&self) -> Option<Failure> {
+        if self.leaving.is_cancelled() {
+            self.ended.cancelled().await;
+        }
+        self.failure()
     }
 
     /// Gives a line or an event back, unless a load test takes it.

@@ -57,6 +57,9 @@ async fn supervise(program: Program, mut process: Process, pipes: Pipes, session
         _ = &mut stdout => false,
         () = stop.cancelled() => true,
     };
+    if !stopped_by_merak {
+        state.leaving.cancel();
+    }
     let status = process.end().await;
     drop(writer);
     drain([stdout, stderr]).await;
