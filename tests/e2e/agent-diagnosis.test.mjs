@@ -125,6 +125,19 @@ test("a restart, a check and a cancelled start tell the truth", async (t) => {
     assert.ok(!reply.findings.some(({ rule }) => rule === "server-crash"));
   });
 
+  await t.test("a check that is cancelled ends the server that it has started", async () => {
+    const pidFile = join(folder, "checked");
+    const hangs = `(await import("node:fs")).writeFileSync(${JSON.stringify(pidFile)}, String(process.pid)); process.stdin.resume();`;
+    writeFileSync(source, hangs);
+    const cancelling = new AbortController();
+    const call = client.callTool({ name: "insp_check", arguments: { session_id } }, { signal: cancelling.signal });
+    const pid = await until("the start", () => existsSync(pidFile) && Number(readFileSync(pidFile, "utf8")));
+    cancelling.abort();
+    await assert.rejects(call);
+    await until("the server's end", () => !isRunning(pid));
+    assert.equal((await use("tools_list", { session_id })).isError, false);
+  });
+
   for (const [name, more] of [["insp_connect"], ["insp_tools_call", { tool_name: "a" }]]) {
     await t.test(`${name} that is cancelled while its server starts ends that server`, async () => {
       const pidFile = join(folder, name);

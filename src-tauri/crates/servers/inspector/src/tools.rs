@@ -169,7 +169,7 @@ async fn inspect(
         "insp_check" => {
             let profile =
                 session.map_or_else(|| visit.server.profile.clone(), |session| session.profile.lock().clone());
-            return check(visit, profile).await;
+            return control.unless_cancelled(Box::pin(check(visit, profile))).await;
         }
         "insp_cost" => return cost(connection).await,
         "insp_render_app" => return render_app(visit, request, control).await,
