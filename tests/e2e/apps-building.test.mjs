@@ -1,8 +1,9 @@
 // What helps to build an app: true emulation, side by side, other states, the console, and how an app looks.
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
-import { mkdirSync, writeFileSync } from "node:fs";
+import { appendFileSync, mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { pathToFileURL } from "node:url";
 import {
   appServer,
   asApp,
@@ -255,13 +256,20 @@ windowTest("saving an app's file reloads it, and a mended app loses its findings
 function withRepeatedApp(window) {
   const { looks } = withAppFile(window).servers;
   window.save("Fine");
-  return { servers: { looks: { ...looks, watchFolder: looks.cwd, repeatOnSave: ["from_file"] } } };
+  // A change to the script that the server runs is a person's, however soon after a call it comes.
+  const entry = join(looks.cwd, "server.mjs");
+  writeFileSync(entry, `import ${JSON.stringify(pathToFileURL(looks.args[0]))};\n`);
+  return {
+    servers: {
+      looks: { ...looks, args: looks.args.with(0, entry), watchFolder: looks.cwd, repeatOnSave: ["from_file"] },
+    },
+  };
 }
 
 windowTest("the app of a call that a save repeats writes nothing", withRepeatedApp, async (window) => {
   await connect(window, "looks");
   await openApp(window, "from_file");
-  await reloading(window, () => writeFileSync(join(window.folder, "project/server.mjs"), "// edited"));
+  await reloading(window, () => appendFileSync(join(window.folder, "project/server.mjs"), "// edited"));
   await writeIsDeclined(window);
 });
 

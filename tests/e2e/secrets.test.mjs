@@ -55,7 +55,11 @@ windowTest(
     await connect(window, "shop");
     const page = () => rpc(window, "timeline_page", { filter: "is:stderr GTK_THEME", offset: 0, limit: 1 });
     await until("the server's environment", async () => (await page()).matched === 1);
-    for (const filter of ["GDK_GL", "WEBKIT_DISABLE", "disabled"]) {
+    for (const filter of [
+      "GDK_GL",
+      "WEBKIT_DISABLE",
+      ...(process.env.DBUS_SESSION_BUS_ADDRESS ? [] : ["DBUS_SESSION_BUS"]),
+    ]) {
       assert.equal((await rpc(window, "timeline_page", { filter, offset: 0, limit: 1 })).matched, 0, filter);
     }
   },

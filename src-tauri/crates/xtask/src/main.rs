@@ -87,7 +87,8 @@ fn test() -> Outcome {
     setup::for_testing()?;
     build()?;
     build_dev_server()?;
-    run(&mut cargo(&["test", "--workspace", "--locked"]))?;
+    // Tests that run the workbench in their own process would otherwise use the keychain.
+    run(cargo(&["test", "--workspace", "--locked"]).env("MERAK_SECRETS", "file"))?;
     run(&mut npm("ui", &["test"]))?;
     run(npm("tests", &["run", "e2e"]).env("MERAK_BIN_DIR", shell::binaries()))
 }

@@ -1,6 +1,6 @@
 import { useMutation } from "@tanstack/react-query";
 import { useState } from "react";
-import { rpc, toFailure, useCommand, useServers } from "../../backend";
+import { queryClient, rpc, serversQuery, toFailure, useCommand, useServers } from "../../backend";
 import { Button } from "../../components/Button";
 import { Dialog } from "../../components/Dialog";
 import { Input } from "../../components/Input";
@@ -71,6 +71,8 @@ function ServerForm({ server }: { server: ServerView | undefined }) {
         name,
         server: server?.id ?? null,
       });
+      // Opened again at once, the dialog must not begin from the profile as it was.
+      await queryClient.refetchQueries({ queryKey: serversQuery.queryKey });
       if (thenConnect && !isRestartedByRenaming) await connect(id);
       selectServer(id);
     },

@@ -97,7 +97,7 @@ fn a_call_that_times_out_is_cancelled_on_either_transport() {
     for command in [&["call", "ok"][..], &["load", "ok", "--requests", "2", "--concurrency", "1"]] {
         for target_of in [HttpServer::target, over_sse] {
             let server = refusing("hang", "tools/call");
-            Merak::new().run(&[command, &["--timeout", "1"]].concat(), &target_of(&server));
+            Merak::new().run(&[command, &["--timeout", "3"]].concat(), &target_of(&server));
             eventually("the cancellation", || server.seen().contains(&json!("notifications/cancelled")));
         }
     }

@@ -156,7 +156,15 @@ fn a_redirect_on_the_servers_origin_leads_through_the_tap() {
 fn a_host_that_hangs_up_has_cancelled_its_call_and_the_reply_was_not_tested() {
     let (merak, server) = (Merak::new(), HttpServer::start("modern-server.mjs", &["http"]));
     let tap = UrlTap::start(&merak, &server);
-    Merak::new().run(&["call", "wait", "--timeout", "2"], &["--url".into(), tap.1.clone()]).exits(1);
+    let (hosts_merak, call) = (Merak::new(), ["call", "wait", "--protocol", "2026-07-28", "--url", &tap.1]);
+    let mut host = hosts_merak.command(&call, &[]).spawn().unwrap();
+    eventually("the call", || {
+        merak
+            .command(&["log", "last"], &[])
+            .output()
+            .is_ok_and(|log| String::from_utf8_lossy(&log.stdout).contains("tools/call"))
+    });
+    host.kill().and_then(|()| host.wait()).unwrap();
     eventually("the call is cancelled", || merak.rows("is:cancelled method:tools/call").len() == 1);
     assert_eq!(merak.rows("is:cancelled").len(), 1);
     merak.run(&["check", "last", "--all"], &[]).prints("The host cancelled tools/call wait");
