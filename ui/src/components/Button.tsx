@@ -1,5 +1,6 @@
 import clsx from "clsx";
 import { type LucideIcon, Plus } from "lucide-react";
+import { memo } from "react";
 import { Button as AriaButton, type ButtonProps, Tooltip, TooltipTrigger } from "react-aria-components";
 import { useOneAtATime } from "../lib/hooks";
 
@@ -13,18 +14,17 @@ export function Button({ variant = "plain", className, onPress, ...props }: Prop
   return <AriaButton className={clsx("button", variant, className)} onPress={useOneAtATime(onPress)} {...props} />;
 }
 
-export function IconButton({ icon: Icon, label, ...props }: Props & { icon: LucideIcon; label: string }) {
-  return (
-    <TooltipTrigger delay={500}>
-      <Button variant="quiet" aria-label={label} {...props} className={clsx("icon", props.className)}>
-        <Icon size={14} aria-hidden />
-      </Button>
-      <Tooltip className="tooltip" offset={4} placement="bottom">
-        {label}
-      </Tooltip>
-    </TooltipTrigger>
-  );
-}
+/** Memoised, since with its tooltip it is a dozen components. */
+export const IconButton = memo(({ icon: Icon, label, ...props }: Props & { icon: LucideIcon; label: string }) => (
+  <TooltipTrigger delay={500}>
+    <Button variant="quiet" aria-label={label} {...props} className={clsx("icon", props.className)}>
+      <Icon size={14} aria-hidden />
+    </Button>
+    <Tooltip className="tooltip" offset={4} placement="bottom">
+      {label}
+    </Tooltip>
+  </TooltipTrigger>
+));
 
 /** Adds a row to the list that `to` names. */
 export function AddButton({ label, to, onPress }: { label: string; to: string; onPress: () => void }) {

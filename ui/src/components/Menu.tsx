@@ -1,6 +1,6 @@
 import clsx from "clsx";
 import { Ellipsis } from "lucide-react";
-import { type ReactNode, useRef, useState } from "react";
+import { createContext, memo, type ReactNode, useContext, useRef, useState } from "react";
 import { Menu as AriaMenu, MenuItem, type MenuProps, MenuTrigger, Popover } from "react-aria-components";
 import { createPortal } from "react-dom";
 import { IconButton } from "./Button";
@@ -14,17 +14,26 @@ type Props = {
   children?: ReactNode;
 };
 
+// Past the closed menu, so that it is not rendered again whenever its owner makes its actions anew.
+const Actions = createContext<Props["actions"]>([]);
+
 /** A menu of actions behind `children` (a Button), or behind three dots. False entries are left out. */
-export function Menu({ label, actions, placement = "bottom end", children }: Props) {
+export function Menu({ actions, ...props }: Props) {
   return (
-    <MenuTrigger>
-      {children ?? <IconButton icon={Ellipsis} label={label} />}
-      <Popover className="popover" offset={4} placement={placement}>
-        <OpenMenu aria-label={label} actions={actions} />
-      </Popover>
-    </MenuTrigger>
+    <Actions value={actions}>
+      <MenuButton {...props} />
+    </Actions>
   );
 }
+
+const MenuButton = memo(({ label, placement = "bottom end", children }: Omit<Props, "actions">) => (
+  <MenuTrigger>
+    {children ?? <IconButton icon={Ellipsis} label={label} />}
+    <Popover className="popover" offset={4} placement={placement}>
+      <OpenMenu aria-label={label} />
+    </Popover>
+  </MenuTrigger>
+));
 
 export type Point = { x: number; y: number };
 
@@ -42,7 +51,9 @@ export function MenuAt({ point, label, actions, onClose }: Props & { point: Poin
         isOpen
         onOpenChange={onClose}
       >
-        <OpenMenu aria-label={label} actions={actions} autoFocus="first" onClose={onClose} />
+        <Actions value={actions}>
+          <OpenMenu aria-label={label} autoFocus="first" onClose={onClose} />
+        </Actions>
       </Popover>
     </>,
     document.body,
@@ -50,7 +61,8 @@ export function MenuAt({ point, label, actions, onClose }: Props & { point: Poin
 }
 
 /** Its entries keep their places under the pointer: one that goes is disabled, and one that comes stands last. */
-function OpenMenu({ actions, ...props }: Pick<Props, "actions"> & MenuProps<object>) {
+function OpenMenu(props: MenuProps<object>) {
+  const actions = useContext(Actions);
   const offered = new Map(actions.filter((action) => action !== false).map((action) => [action.label, action]));
   const [shown, setShown] = useState([...offered.keys()]);
   const labels = [...new Set([...shown, ...offered.keys()])];

@@ -1,5 +1,5 @@
 import { Maximize2, Minimize2 } from "lucide-react";
-import { createContext, type ReactNode, useContext } from "react";
+import { createContext, memo, type ReactNode, useContext } from "react";
 import { Boundary } from "../components/Boundary";
 import { IconButton } from "../components/Button";
 import { useShortcut } from "../lib/hooks";
@@ -21,7 +21,7 @@ export function Pane({ name, children }: { name: string; children: ReactNode }) 
   );
 }
 
-export function MaximiseButton() {
+export const MaximiseButton = memo(() => {
   const name = useContext(PaneName);
   const [maximised, setMaximised] = useMaximised();
   const isOn = maximised === name;
@@ -32,7 +32,7 @@ export function MaximiseButton() {
       onPress={() => setMaximised(isOn ? null : name)}
     />
   );
-}
+});
 
 /** Where the focus lands in a pane, best first. */
 const ENTRANCES = [

@@ -12,6 +12,7 @@ use crate::servers::{Connections, ServerEvent};
 /// About what it takes to count, chart and draw one item.
 const FOR_EACH_ITEM: Duration = Duration::from_micros(100);
 const LONGEST: Duration = Duration::from_millis(300);
+const GLANCE: Duration = Duration::from_millis(5);
 
 pub struct HeadStart {
     connections: Arc<Connections>,
@@ -38,6 +39,12 @@ impl HeadStart {
 
     /// Blocks while lists that have just come are being drawn.
     pub fn wait(&self) {
+        // A long reply is in the capture a while before it has been read as a list.
+        let is_listing = || self.connections.all().iter().any(|open| open.connection.catalog().is_loading);
+        let began = Instant::now();
+        while is_listing() && began.elapsed() < LONGEST {
+            std::thread::sleep(GLANCE);
+        }
         let ends = *self.ends.lock();
         std::thread::sleep(ends.saturating_duration_since(Instant::now()));
     }

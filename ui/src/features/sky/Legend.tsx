@@ -7,8 +7,20 @@ import { LINE_LOOKS } from "./lines";
 import { type Shape, svgShape } from "./paint/painter";
 import { SHAPES } from "./scene";
 
+export function Legend({ chart, method }: { chart: Chart | undefined; method: LikenessMethod }) {
+  return (
+    <div className="sky-bar sky-legend">
+      {chart && <Entries chart={chart} />}
+      <div className="row">
+        <div className="grow">{chart?.mode !== "flow" && <LikenessNote method={method} />}</div>
+        <ContextGauge />
+      </div>
+    </div>
+  );
+}
+
 /** Explains the colours, shapes and lines that are in this sky. */
-export function Legend({ chart, method }: { chart: Chart; method: LikenessMethod }) {
+function Entries({ chart }: { chart: Chart }) {
   const { scene, mode, lens, palette } = chart;
   const kinds = Object.entries(SHAPES).filter(([, shape]) => scene.bodies.some((body) => body.shape === shape));
   const relations = (Object.keys(LINE_LOOKS) as Relation[]).filter((relation) =>
@@ -16,46 +28,36 @@ export function Legend({ chart, method }: { chart: Chart; method: LikenessMethod
   );
   const marks = [...(lens?.marks.values() ?? [])];
   return (
-    <div className="sky-bar sky-legend">
-      <ul data-covers>
-        {lens?.categories.map((category) => (
-          <Entry key={category.name} shape="circle" frame={category.frame} color={palette[category.tone]}>
-            {category.name} {marks.filter((mark) => mark.category === category).length}
-          </Entry>
+    <ul data-covers>
+      {lens?.categories.map((category) => (
+        <Entry key={category.name} shape="circle" frame={category.frame} color={palette[category.tone]}>
+          {category.name} {marks.filter((mark) => mark.category === category).length}
+        </Entry>
+      ))}
+      {lens && lens.confusions.length > 0 && (
+        <LineEntry look={{ name: "wanted, to chosen", dash: [], hasArrow: true, width: 2 }} color={palette.error} />
+      )}
+      {!lens &&
+        mode === "meaning" &&
+        scene.constellations.map(({ server, name, color }) => (
+          <li key={server} className="sky-legend-server" style={{ color }}>
+            {name}
+          </li>
         ))}
-        {lens && lens.confusions.length > 0 && (
-          <LineEntry look={{ name: "wanted, to chosen", dash: [], hasArrow: true, width: 2 }} color={palette.error} />
-        )}
-        {!lens &&
-          mode === "meaning" &&
-          scene.constellations.map(({ server, name, color }) => (
-            <li key={server} className="sky-legend-server" style={{ color }}>
-              {name}
-            </li>
-          ))}
-        {(lens || kinds.length < 2 ? [] : kinds).map(([kind, shape]) => (
-          <Entry key={kind} shape={shape}>
-            {kind}
-          </Entry>
-        ))}
-        {!lens && scene.flagged.length > 0 && (
-          <Entry frame="circle" color={palette.warning}>
-            finding
-          </Entry>
-        )}
-        {relations.map((relation) => (
-          <LineEntry
-            key={relation}
-            look={LINE_LOOKS[relation]}
-            color={relation === "fed" ? palette.accent : undefined}
-          />
-        ))}
-      </ul>
-      <div className="row">
-        <div className="grow">{mode !== "flow" && <LikenessNote method={method} />}</div>
-        <ContextGauge />
-      </div>
-    </div>
+      {(lens || kinds.length < 2 ? [] : kinds).map(([kind, shape]) => (
+        <Entry key={kind} shape={shape}>
+          {kind}
+        </Entry>
+      ))}
+      {!lens && scene.flagged.length > 0 && (
+        <Entry frame="circle" color={palette.warning}>
+          finding
+        </Entry>
+      )}
+      {relations.map((relation) => (
+        <LineEntry key={relation} look={LINE_LOOKS[relation]} color={relation === "fed" ? palette.accent : undefined} />
+      ))}
+    </ul>
   );
 }
 

@@ -1,5 +1,5 @@
 import clsx from "clsx";
-import { Activity, useCallback, useRef } from "react";
+import { useCallback, useRef } from "react";
 import { rpc } from "../../backend";
 import { Button } from "../../components/Button";
 import { Empty } from "../../components/Empty";
@@ -49,12 +49,12 @@ export function SkyView() {
       ) : (
         <WhyEmpty isCharting={layout.isFetching} />
       )}
-      {/* Rendered ahead, so that the first sky does not wait for it. */}
-      <Activity mode={chart ? "visible" : "hidden"}>
+      {/* Rendered ahead, so that the first sky does not wait for them. */}
+      <div hidden={!chart}>
         <SkyToolbar stage={stage} onShowAll={showAll} onLayOutAfresh={layOutAfresh} />
-      </Activity>
-      {chart && <SkyNote chart={chart} searched={searched} trace={trace} otherwise={note} onShowAll={showAll} />}
-      {chart && sky && <Legend chart={chart} method={sky.method} />}
+        {chart && <SkyNote chart={chart} searched={searched} trace={trace} otherwise={note} onShowAll={showAll} />}
+        <Legend chart={chart} method={sky?.method ?? "words"} />
+      </div>
     </div>
   );
 }
