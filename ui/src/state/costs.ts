@@ -18,10 +18,10 @@ export const useCatalogCost = (server: ServerId) => useQuery(costQuery(useServer
 export type ServerCosts = { server: ServerView; cost: CatalogCost }[];
 
 /** The costs of the connected servers, as far as they are counted yet. */
-export function useServerCosts(): ServerCosts {
-  const servers = useServers();
-  const results = useQueries({ queries: servers.filter(isCharted).map(costQuery) });
-  return servers.filter(isCharted).flatMap((server, at) => {
+export function useServerCosts(counts: (server: ServerView) => boolean = isCharted): ServerCosts {
+  const servers = useServers().filter(counts);
+  const results = useQueries({ queries: servers.map(costQuery) });
+  return servers.flatMap((server, at) => {
     const cost = results[at]?.data;
     return cost ? [{ server, cost }] : [];
   });
@@ -30,8 +30,7 @@ export function useServerCosts(): ServerCosts {
 // A list asks for the cost of each of its rows, so each answer is indexed once.
 const indexes = new WeakMap<CatalogCost, Map<string, number>>();
 
-export function useItemTokens({ server, kind, key }: ItemRef): number | undefined {
-  const cost = useCatalogCost(server);
+export function tokensOf({ kind, key }: ItemRef, cost: CatalogCost | undefined): number | undefined {
   if (!cost) return undefined;
   const index = indexes.get(cost) ?? new Map(cost.items.map((item) => [`${item.kind} ${item.key}`, item.tokens]));
   indexes.set(cost, index);

@@ -16,9 +16,9 @@ export function groupItems(
   search: string,
 ): { kind: ItemKind; listed: Listed[] }[] {
   const words = search.toLowerCase().split(/\s+/).filter(Boolean);
-  const found = items.filter(({ name, key, title, description }) =>
-    words.every((word) => [name, key, title, description].some((text) => text?.toLowerCase().includes(word))),
-  );
+  const holdsAll = ({ name, key, title, description }: ItemSummary) =>
+    words.every((word) => [name, key, title, description].some((text) => text?.toLowerCase().includes(word)));
+  const found = words.length > 0 ? items.filter(holdsAll) : items;
   return (Object.keys(KINDS) as ItemKind[]).flatMap((kind) => {
     const listed = found
       .filter((summary) => summary.kind === kind)

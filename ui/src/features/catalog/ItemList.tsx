@@ -1,17 +1,18 @@
 import clsx from "clsx";
 import { TriangleAlert } from "lucide-react";
 import { useMemo } from "react";
-import { nameOf, useCatalog, useServer, useServers } from "../../backend";
+import { isListed, nameOf, useCatalog, useServer, useServers } from "../../backend";
 import { deferred } from "../../components/deferred";
 import type { Line } from "../../components/VirtualList";
 import type { CatalogView, ServerView } from "../../generated/api";
 import { formatCount } from "../../lib/format";
 import { serverColor } from "../../lib/theme";
+import { useServerCosts } from "../../state/costs";
 import { useItemMarks } from "../../state/findings";
 import { groupItems, KINDS, type Listed } from "../../state/items";
 import { type Near, useFound } from "../../state/search";
 import { itemId, sameItem, selectItem, selectServer, useSelection } from "../../state/selection";
-import { ItemCost } from "../../widgets/cost/Costs";
+import { ItemCostIn } from "../../widgets/cost/Costs";
 import { ItemMarkIcon } from "../../widgets/FindingMarks";
 import { foundLines, Score } from "./foundLines";
 import "./catalog.css";
@@ -24,7 +25,7 @@ export function ItemList() {
   const server = useServer(id);
   const { data: catalog } = useCatalog(server);
   const [found, servers] = [useFound(), useServers()];
-  const marks = useItemMarks();
+  const [marks, costs] = [useItemMarks(), useServerCosts(isListed)];
   const lines = useMemo(
     (): Line<Listed | Near>[] =>
       found
@@ -97,7 +98,11 @@ export function ItemList() {
               ) : (
                 <>
                   <ItemMarkIcon mark={marks.get(itemId(item))} />
-                  {"score" in near ? <Score near={near} /> : <ItemCost item={item} />}
+                  {"score" in near ? (
+                    <Score near={near} />
+                  ) : (
+                    <ItemCostIn cost={costs.find(({ server }) => server.id === item.server)?.cost} item={item} />
+                  )}
                 </>
               )}
             </>

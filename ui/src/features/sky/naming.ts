@@ -52,8 +52,8 @@ export function nameStars(chart: Chart, view: View, bodies: Body[], links: Link[
   namer.nameGroups(false);
   for (const body of insisted) namer.nameStar(body, true);
   namer.nameGroups(true);
-  const others = [...new Set([...forward, ...inQuestion])].filter((body) => !insisted.has(body));
-  const legible = others.filter((body) => isClose(chart, body, view.camera) || chart.found);
+  const isLegible = (body: Body) => !insisted.has(body) && (isClose(chart, body, view.camera) || chart.found);
+  const legible = [...new Set([...forward.filter(isLegible), ...inQuestion.filter(isLegible)])];
   for (const body of legible.slice(0, FEW_STARS)) namer.nameStar(body, false);
   namer.nameArguments(links);
   return namer.placed;

@@ -77,7 +77,13 @@ export function buildScene(
     height: sky.height,
     bodies: byWeight,
     byId: new Map(bodies.map((body) => [body.id, body])),
-    links: sky.lines.map((line) => ({ ...line, from: at(line.from), to: at(line.to) })),
+    links: sky.lines.map(({ from, to, relation, likeness, words }) => ({
+      from: at(from),
+      to: at(to),
+      relation,
+      likeness,
+      words,
+    })),
     groups: sky.regions.map(({ word, stars, ...place }) => {
       const { server, color, spacing } = at(stars[0] ?? 0);
       return { ...place, text: word, server, color, spacing };

@@ -1,9 +1,9 @@
 import { useCommand } from "../../backend";
 import { Badge } from "../../components/Badge";
-import type { DocumentRef, ItemRef, Row, ServerId } from "../../generated/api";
+import type { CatalogCost, DocumentRef, ItemRef, Row, ServerId } from "../../generated/api";
 import { plural } from "../../lib/format";
 import { totalOf, useStep } from "../../state/chat";
-import { useBreakdown, useCatalogCost, useItemTokens } from "../../state/costs";
+import { tokensOf, useBreakdown, useCatalogCost } from "../../state/costs";
 import { explainTokens } from "./format";
 import { ResultTokens, Tokens } from "./Tokens";
 
@@ -13,8 +13,13 @@ export function ServerCost({ server }: { server: ServerId }) {
   return <Tokens count={cost?.tools} what="in tool definitions" unit=" tok" />;
 }
 
-export function ItemCost({ item, badge }: { item: ItemRef; badge?: boolean }) {
-  const tokens = useItemTokens(item);
+type ItemProps = { item: ItemRef; badge?: boolean };
+
+export const ItemCost = (props: ItemProps) => <ItemCostIn cost={useCatalogCost(props.item.server)} {...props} />;
+
+/** For the rows of a list, which asks once for all of them. */
+export function ItemCostIn({ cost, item, badge }: ItemProps & { cost: CatalogCost | undefined }) {
+  const tokens = tokensOf(item, cost);
   const what = item.kind === "tool" ? "in its name, description and input schema" : "in its entry in the list";
   if (!badge || tokens === undefined) return <Tokens count={tokens} what={what} />;
   return <Badge title={explainTokens(tokens, what)}>{plural(tokens, "token")}</Badge>;

@@ -10,11 +10,14 @@ use merak_client::catalog::{Catalog, ItemKind};
 use merak_operations::call::{ItemRef, star_kind};
 use merak_wire::ServerId;
 use parking_lot::Mutex;
+use rayon::prelude::*;
 use serde::Serialize;
 use tokio::runtime::Handle;
 use ts_rs::TS;
 
 use crate::servers::{Connections, ServerEvent, Servers};
+
+const FEWEST_ITEMS_FOR_A_THREAD: usize = 100;
 
 pub struct Definitions {
     servers: Arc<Servers>,
@@ -72,7 +75,8 @@ impl Definitions {
             ItemKind::ALL.iter().all(|&kind| Arc::ptr_eq(reading.catalog.listing(kind), catalog.listing(kind)));
         // Lists that are still arriving would be charted as if the rest had been removed.
         if !is_current && !catalog.is_loading {
-            let items = catalog.items().map(|item| {
+            let listed: Vec<_> = catalog.items().collect();
+            let items = listed.into_par_iter().with_min_len(FEWEST_ITEMS_FOR_A_THREAD).map(|item| {
                 Item::read(server.as_str(), star_kind(item.summary.kind), &item.summary.key, item.raw.json().text())
             });
             *reading = Arc::new(Reading { items: items.collect(), catalog });
