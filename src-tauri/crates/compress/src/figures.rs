@@ -36,10 +36,20 @@ static STATED_VALUE: Pattern = pattern!(
     | [A-Za-z]:\x20+-?\d+\b | \b\d+\x20(?:[a-z]+\x20)?(?i:left|remain(?:s|ing)?|available|free)\b"
 );
 
+/// How something ended. Such a number is no data, but two events that differ in it are not alike.
+static OUTCOME: Pattern = pattern!(
+    r#"(?: (?:\b|_)(?i: code|status|errors|failures|rc ) | [a-z](?:Code|Status) ) "?[=:\x20]+-?\d+\b
+    | (?: HTTP/[\d.]+"? | -> | \b(?i:returned|completed) ) \x20[1-5]\d\d\b"#
+);
+
 static ANY_NUMBER: Pattern = pattern!(r"-?\bv?\d+(?:\.\d+)*");
 
 pub fn names_a_measure(text: &str) -> bool {
     MEASURE.matches(text)
+}
+
+pub fn outcomes(text: &str) -> String {
+    OUTCOME.find_all(text).join(" ")
 }
 
 /// Fractions, versions, commits, sums of money, and numbers that have a name or a unit or are stated as a value.

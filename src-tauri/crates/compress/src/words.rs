@@ -55,9 +55,10 @@ static ERROR: Pattern = pattern!(
           | cannot | could\x20not | unable\x20to | no\x20space\x20left )
         (?:[^a-z]|$) )
     | (?i: ^"?time_?out"?$ | timeout\x20(?:after|while|waiting|exceeded) | (?:connection|read|request)\x20timeout )
-    | [a-z](?:Error|Exception)\b
+    | [a-z](?:Error|Exception)\b | (?i: \bexit(?:ed)?[\x20_]?(?:with\x20)?(?:code|status)[=:\x20]+-?[1-9] )
     | \bE(?:CONN[A-Z]+|NOENT|ACCES|PERM|PIPE|TIMEDOUT|NOSPC|NOMEM|ADDRINUSE)\b | \bSIG(?:SEGV|ABRT|KILL|BUS)\b
-    | (?: HTTP/[\d.]+\\?"?\x20 | \b(?:GET|POST|PUT|PATCH|DELETE)\x20\S+\x20 | (?i:status(?:_?code)?)[=:\x20]\x20? )5\d\d\b"#
+    | (?: HTTP/[\d.]+\\?"?\x20 | \b(?:GET|HEAD|POST|PUT|PATCH|DELETE|OPTIONS)\x20\S+\x20(?:->\x20|returned\x20)?
+        | (?i:status(?:_?code)?)[=:\x20]\x20? | \bcode= | \bCompleted\x20 )5\d\d\b"#
 );
 
 static NO_ERROR: Pattern = pattern!(
@@ -67,7 +68,8 @@ static NO_ERROR: Pattern = pattern!(
 
 static WARNING: Pattern = pattern!(
     r#"(?i: (?:^|[^a-z]) (?:warn(?:ings?)?|deprecat(?:ed|ion)) (?:[^a-z]|$) ) | [a-z]Warning\b
-    | (?: HTTP/[\d.]+\\?"?\x20 | \b(?:GET|POST|PUT|PATCH|DELETE)\x20\S+\x20 | (?i:status(?:_?code)?)[=:\x20]\x20? )4\d\d\b"#
+    | (?: HTTP/[\d.]+\\?"?\x20 | \b(?:GET|HEAD|POST|PUT|PATCH|DELETE|OPTIONS)\x20\S+\x20(?:->\x20|returned\x20)?
+        | (?i:status(?:_?code)?)[=:\x20]\x20? | \bcode= | \bCompleted\x20 )4\d\d\b"#
 );
 
 /// "0 errors" and "error=null" do not.

@@ -9,7 +9,7 @@ use super::line::{Class, LOCATION, Line};
 use super::recognise::Kind;
 use super::stamp::Marker;
 use crate::HashMap;
-use crate::figures::{figures, unexplained_numbers};
+use crate::figures::{figures, outcomes, unexplained_numbers};
 use crate::template::{Tally, write_template};
 use crate::words::{Pattern, pattern};
 
@@ -62,9 +62,14 @@ pub fn groups(entries: &[Entry], lines: &[Line<'_>]) -> Vec<Option<usize>> {
     };
     let of_entries: Vec<_> = entries.iter().map(&mut template_of).collect();
     let merged = merge_variables(&templates);
-    let mut members = vec![Vec::new(); merged.len()];
-    for (entry, template) in entries.iter().zip(&of_entries) {
-        template.iter().for_each(|&template| members[merged[template]].push(entry));
+    let mut kinds = Tally::default();
+    let kind_of = |(entry, template): (&Entry, Option<usize>)| {
+        Some(kinds.add(&format!("{} {}", merged[template?], outcomes(own(entry)[0].message))))
+    };
+    let of_entries: Vec<_> = entries.iter().zip(of_entries).map(kind_of).collect();
+    let mut members = vec![Vec::new(); kinds.counts.len()];
+    for (entry, kind) in entries.iter().zip(&of_entries) {
+        kind.iter().for_each(|&kind| members[kind].push(entry));
     }
     // Lines that are alike but for a price or a reading are a series of data.
     let is_series = |members: &Vec<&Entry>| {
@@ -74,13 +79,13 @@ pub fn groups(entries: &[Entry], lines: &[Line<'_>]) -> Vec<Option<usize>> {
     let are_series: Vec<bool> = members.iter().map(is_series).collect();
 
     let mut texts = Tally::default();
-    let group = |(entry, template): (&Entry, Option<usize>)| {
-        let group = Some(merged[template?]).filter(|&group| !are_series[group])?;
+    let group = |(entry, kind): (&Entry, Option<usize>)| {
+        let group = kind.filter(|&group| !are_series[group])?;
         if entry.class == Class::Error || members[group].len() >= FEWEST_TO_FOLD {
             return Some(group);
         }
         let text = own(entry).iter().map(|line| line.text).collect::<Vec<_>>().join("\n");
-        Some(merged.len() + texts.add(text.trim_ascii_end()))
+        Some(members.len() + texts.add(text.trim_ascii_end()))
     };
     entries.iter().zip(of_entries).map(group).collect()
 }

@@ -85,6 +85,7 @@ impl<'a> Line<'a> {
             // pytest's explanation of a failure may quote anything.
             _ if text.starts_with("E   ") => Class::Error,
             _ if TOTALS.matches(text) => Class::Totals,
+            _ if let Some(level @ (Class::Error | Class::Warning)) = stamp.and_then(|stamp| stamp.level) => level,
             _ if PASS.matches(text) || PROGRESS.matches(text) => Class::Routine,
             _ if stamp.is_some() => by_level(text, stamp.and_then(|stamp| stamp.level)),
             _ if FRAME.matches(text) => Class::Plain,

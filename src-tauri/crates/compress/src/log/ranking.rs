@@ -159,16 +159,28 @@ fn fold(group: &[&Entry], lines: &[Line<'_>]) -> Fold {
     }
 }
 
-/// Of entries that report a duration, up to three that took over ten times the median.
+/// Of entries that report a duration, those that took over ten times the median.
 fn slowest<'e>(group: &[&'e Entry], lines: &[Line<'_>]) -> Vec<&'e Entry> {
-    static DURATION: Pattern = pattern!(r"\b\d+(?:\.\d+)?\x20?m?s\b");
-    let milliseconds = |entry: &Entry| {
-        let duration = DURATION.find(lines[entry.lines.start].text)?;
-        let number: f64 = duration.trim_end_matches(['m', 's', ' ']).parse().ok()?;
-        Some(if duration.ends_with("ms") { number } else { number * 1000.0 })
-    };
-    let mut timed: Vec<_> = group.iter().map_while(|entry| Some((milliseconds(entry)?, *entry))).collect();
+    let timed_entry = |entry: &&'e Entry| Some((milliseconds(lines[entry.lines.start].text)?, *entry));
+    let mut timed: Vec<_> = group.iter().map_while(timed_entry).collect();
     timed.sort_by(|one, other| other.0.total_cmp(&one.0));
     let median = timed.get(timed.len() / 2).map_or(0.0, |(duration, _)| duration.max(1.0));
-    timed.into_iter().take(3).filter(|(duration, _)| *duration > 10.0 * median).map(|(_, entry)| entry).collect()
+    timed.into_iter().take_while(|(duration, _)| *duration > 10.0 * median).map(|(_, entry)| entry).collect()
+}
+
+/// A duration without a unit is taken for milliseconds, and is compared only with its like.
+fn milliseconds(text: &str) -> Option<f64> {
+    static DURATION: Pattern = pattern!(
+        r#"\b\d+(?:\.\d+)?\x20?(?:ms|µs|us|ns|s|secs?|seconds?|millis(?:econds)?)\b
+        | (?i: took|dur(?:ation)?|latency|elapsed|_ms|millis )\w*"?[=:\x20]+\d+(?:\.\d+)?(?:\x20?(?:[mun]s|µs|s|secs?|seconds?)\b)?"#
+    );
+    let duration = DURATION.find(text)?;
+    let up_to_number = duration.trim_end_matches(|letter: char| !letter.is_ascii_digit());
+    let number: f64 = up_to_number.rsplit(['=', ':', ' ']).next()?.parse().ok()?;
+    Some(match duration[up_to_number.len()..].trim() {
+        "ns" => number / 1e6,
+        "µs" | "us" => number / 1e3,
+        seconds if seconds.starts_with('s') => number * 1e3,
+        _ => number,
+    })
 }

@@ -31,6 +31,7 @@ pub fn recognise(text: &str) -> Option<(Kind, Vec<Line<'_>>)> {
     mark_rspec_listing(&mut lines);
     mark_tap_details(&mut lines);
     unmark_checklist(&mut lines);
+    unmark_failure_reports(&mut lines);
     mark_package_steps(&mut lines);
     mark_rails_rules(&mut lines);
     mark_diffs(&mut lines);
@@ -74,9 +75,10 @@ fn is_search_result(lines: &[Line<'_>]) -> bool {
 fn mark_rspec_listing(lines: &mut [Line<'_>]) {
     static TOTALS: Pattern = pattern!(r"^\d+\x20examples?,\x20\d+\x20failures?");
     static CLOSING: Pattern = pattern!(r"^(?:Failures:$|Pending:|Finished\x20in\x20|Top\x20\d+\x20slowest)");
-    // The name of a passing example may well speak of errors, but not in these forms.
+    // The name of a passing example may well speak of errors, but not in these forms. Nor does it look like printed data.
     static NO_NAME: Pattern = pattern!(
-        r"\b(?:FAILED|PENDING|ERROR|FATAL|CRITICAL|WARN|WARNING)\b | (?i:error|exception|warning|fatal|panic): | \w\.\w+:\d+"
+        r#"\b(?:FAILED|PENDING|ERROR|FATAL|CRITICAL|WARN|WARNING)\b | (?i:error|exception|warning|fatal|panic): | \w\.\w+:\d+
+        | ^\s+(?:["{}\[\]<:]|\#<) | ":\x20 | =>"#
     );
     if !lines.iter().any(|line| line.class == Class::Totals && TOTALS.matches(line.text)) {
         return;
@@ -114,6 +116,19 @@ fn unmark_checklist(lines: &mut [Line<'_>]) {
     }
     for line in lines.iter_mut().filter(|line| line.text.trim_ascii_start().starts_with(['✓', '✔', '√'])) {
         if !figures(line.text).is_empty() {
+            line.class = Class::Plain;
+        }
+    }
+}
+
+/// The report on a failure quotes its source and its output, which may read like a pass.
+fn unmark_failure_reports(lines: &mut [Line<'_>]) {
+    static START: Pattern = pattern!(r"^_{3,}\x20.+\x20_{3,}$ | ^----\x20.+\x20stdout\x20----$");
+    static END: Pattern = pattern!(r"^={3,}\x20 | ^failures:$ | ^test\x20result:\x20");
+    let mut is_inside = false;
+    for line in lines {
+        is_inside = START.matches(line.text) || (is_inside && !END.matches(line.text));
+        if is_inside && line.class == Class::Routine {
             line.class = Class::Plain;
         }
     }

@@ -230,3 +230,54 @@ fn code_search_results_and_prose_pass_through_whatever_the_budget() {
         }
     }
 }
+
+#[test]
+fn one_odd_line_among_a_hundred_routine_ones_stays() {
+    for (routine, odd) in [
+        ("GET /a -> 200", "GET /a -> 503"),
+        ("GET /a -> 200", "GET /a -> 302"),
+        ("INFO request done code=200", "INFO request done code=500"),
+        ("INFO Completed 200 in 12ms", "INFO Completed 500 in 12ms"),
+        ("INFO GET https://example.com/a returned 200", "INFO GET https://example.com/a returned 503"),
+        ("INFO job finished exit_code=0", "INFO job finished exit_code=137"),
+        ("INFO job exited with status 0", "INFO job exited with status 1"),
+        ("INFO batch done errors=1", "INFO batch done errors=900"),
+        ("INFO request served", "ERROR 5000 writes dropped; restarting pool ... ok"),
+        ("INFO request served", "ERROR test payment_check: expected FAILED but got PASSED"),
+        ("INFO query done duration_ms=10", "INFO query done duration_ms=30000"),
+        ("INFO query done in 2 seconds", "INFO query done in 900 seconds"),
+        ("INFO query done in 900us", "INFO query done in 2s"),
+    ] {
+        let line = |at| format!("2026-05-01T10:00:00Z {}\n", if at == 33 { odd } else { routine });
+        let log: String = (0..100).map(line).collect();
+        let compressed = compress(&log, Mode::Standard).text;
+        assert!(compressed.contains(odd) && compressed.lines().count() < 10, "{compressed}");
+    }
+}
+
+#[test]
+fn every_slow_entry_stays() {
+    let line =
+        |at| format!("2026-05-01T10:00:00Z INFO query {at} done in {}ms\n", if at % 15 == 7 { 30_000 } else { 10 });
+    let log: String = (0..100).map(line).collect();
+    let compressed = compress(&log, Mode::Standard).text;
+    assert_eq!(compressed.matches("30000").count(), 7, "{compressed}");
+}
+
+#[test]
+fn what_a_failure_quotes_or_prints_stays_though_it_reads_like_a_pass() {
+    let pytest = run(
+        |_, name| format!("tests/test_job.py::test_{name} PASSED"),
+        "tests/test_job.py::test_state FAILED",
+    ) + "=== FAILURES ===\n___ test_state ___\n\n>       assert job.status == PASSED\nE       assert 8 == 7\n=== 1 failed, 499 passed in 2.10s ===\n";
+    let cargo = run(|_, name| format!("test job::{name} ... ok"), "test job::runs ... FAILED")
+        + "\nfailures:\n\n---- job::runs stdout ----\ntest inner ... ok\n\nfailures:\n    job::runs\n\ntest result: FAILED. 499 passed; 1 failed\n";
+    let rspec = run(|_, name| format!("  {}", name.replace('_', " ")), "{\n  \"total\": 41.99\n}\n  sums (FAILED - 1)")
+        + "\nFailures:\n\n  1) sums\n\nFinished in 2.1 seconds\n500 examples, 1 failure\n";
+    for (text, kept) in
+        [(pytest, "job.status == PASSED"), (cargo, "test inner ... ok"), (rspec, "{\n  \"total\": 41.99\n}")]
+    {
+        let compressed = compress(&text, Mode::Standard).text;
+        assert!(compressed.contains(kept) && compressed.lines().count() < 30, "{compressed}");
+    }
+}
