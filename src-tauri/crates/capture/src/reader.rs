@@ -116,6 +116,12 @@ impl Reader {
         self.one(sql, [format!(" {} ", methods.join(" "))], format::read_summary)
     }
 
+    /// The starts and ends of processes before a record, the latest first.
+    pub fn process_records_before(&self, seq: u64) -> Result<Vec<Record>> {
+        let sql = "SELECT * FROM records WHERE seq < ? AND channel = 'process' ORDER BY seq DESC";
+        self.all(sql, [seq], |row| self.read_record(row))
+    }
+
     /// How many rows ended in an error.
     pub fn error_count(&self) -> Result<u64> {
         let sql = "SELECT count(*) FROM (SELECT seq FROM summaries WHERE status = 'error'

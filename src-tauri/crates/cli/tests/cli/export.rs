@@ -164,3 +164,16 @@ fn output_goes_through_a_link_and_into_a_pipe() {
     let server = node("fixtures/load-server.mjs", &[]);
     merak.run(&["snapshot", "--output", "/dev/stdout"], &server).ok().prints("inputSchema");
 }
+
+#[test]
+fn in_a_capture_of_several_runs_each_call_is_repeated_with_its_own_server() {
+    let merak = Merak::new();
+    let capture = merak.home.path().join("both.merak").display().to_string();
+    for database in ["staging", "production"] {
+        merak.run(&["call", "argv", "--capture", &capture], &crate::support::faulty(&["plain", database])).ok();
+    }
+    let report = merak.run(&["export", &capture, "--format", "markdown", "--filter", "method:tools/call"], &[]).ok();
+    let commands = report.stdout.lines().filter(|line| line.starts_with("merak "));
+    let databases: Vec<_> = commands.filter_map(|command| command.rsplit(' ').next()).collect();
+    assert_eq!(databases, ["staging", "production"]);
+}

@@ -80,19 +80,22 @@ pub(super) fn saved_server(home: &Home, meta: &Meta) -> Option<Server> {
     Profiles::new(home).servers().ok()?.into_iter().find(|server| server.id == meta.server_id)
 }
 
-/// The URL that a row was sent to, and the command that its capture began with.
+/// The URL that a row was sent to, and the command that was last started before it. A capture may hold several runs.
 fn recorded_profile(capture: &Reader, row: &RowSummary) -> Result<Profile> {
     let head = capture.record(row.seq)?.filter(|record| record.channel == Channel::Http);
     let mut profile = Profile { url: head.map(|head| head::start_line(&head.raw).1), ..Profile::default() };
-    capture.each_record(|_, record| {
-        if record.channel == Channel::Process
-            && let Ok(ProcessEvent::Start { command, .. }) = serde_json::from_slice(&record.raw)
-        {
-            let mut words = command.into_iter();
-            (profile.command, profile.args) = (words.next(), words.collect());
+    for record in capture.process_records_before(row.seq)? {
+        match serde_json::from_slice(&record.raw) {
+            Ok(ProcessEvent::Start { command, .. }) => {
+                let mut words = command.into_iter();
+                (profile.command, profile.args) = (words.next(), words.collect());
+                break;
+            }
+            // Once its process has ended, a URL is somebody else's.
+            _ if profile.url.is_some() => break,
+            _ => {}
         }
-        profile.command.is_none() && matches!(record.channel, Channel::Note | Channel::Process)
-    })?;
+    }
     profile.validate().map_err(|_| Failure::usage("The capture does not say how to reach its server"))?;
     Ok(profile)
 }
