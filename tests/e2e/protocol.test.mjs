@@ -34,6 +34,15 @@ windowTest("the protocol beyond calls", { servers }, async (window, t) => {
   const showServer = (name) => window.click(".server-row > .row", name);
   await connect(window, "everything");
 
+  await t.test("the row of a task gets the tokens of its result once that has come", async () => {
+    await window.fill(labelled("Filter"), "method:tools/call");
+    await start("simulate-research-query", { topic: "stars" });
+    await result("Research Report");
+    const tokens = await until("the result's tokens", async () => (await window.texts(".detail .tokens"))[0]);
+    await window.find(".timeline-row .tokens", tokens.replace(" tok", ""));
+    await window.fill(labelled("Filter"), "");
+  });
+
   await t.test("an elicitation waits through other work and a reload, with its defaults filled in", async () => {
     await start("trigger-elicitation-request");
     await window.find(".question h2", "everything asks");

@@ -31,6 +31,12 @@ struct Header {
 }
 
 impl TestFormat {
+    /// The same for a file that the window has linked, which a change of branch may have taken away.
+    pub fn read_linked<T>(&self, path: &Path, parse: impl FnOnce(&str) -> Result<T>) -> Result<T> {
+        let fix = "Put the file back, or choose Unlink the file in this view's menu.";
+        self.read(path, parse).map_err(|failure| if path.exists() { failure } else { failure.fix(fix) })
+    }
+
     /// Gives `parse` the file's text, and names the file in what goes wrong.
     pub fn read<T>(&self, path: &Path, parse: impl FnOnce(&str) -> Result<T>) -> Result<T> {
         let bytes = std::fs::read(path).map_err(|error| Failure::storage(path, error))?;

@@ -261,7 +261,8 @@ impl Pairing {
                     let result = result.members();
                     let (outcome, status) = gist::of_result(&result);
                     let row = self.answer(record, Some(id), status, outcome);
-                    self.rows.get(&row).into_iter().for_each(|row| self.threads.result(row, &result));
+                    let early_step = self.rows.get(&row).and_then(|row| self.threads.result(row, &result));
+                    self.group(early_step, Some(row));
                     answered = Some(row);
                 }
                 Ok(Body::Error { id, error }) => {

@@ -7,7 +7,7 @@ use std::hash::{BuildHasher, Hash, RandomState};
 
 use crate::frame::Id;
 use crate::json::{Json, Members};
-use crate::{Direction, RowSummary};
+use crate::{Direction, RowKind, RowSummary};
 
 #[derive(Hash)]
 enum Thread<'a> {
@@ -21,6 +21,8 @@ enum Thread<'a> {
         state: Option<String>,
     },
     Task(String),
+    /// A task's status that has come before the reply which names the task.
+    EarlyStatus(String),
     /// By the direction of the request that gave the token.
     Progress(Direction, &'a str),
     Event(&'a str),
@@ -61,7 +63,11 @@ impl Threads {
         let related = meta.get("io.modelcontextprotocol/related-task").and_then(|task| task.get("taskId"));
         let state = params.get("requestState").map(Json::plain);
         if let Some(task) = params.get("taskId").or(related) {
-            self.follow(row.client, Thread::Task(task.plain()))
+            let call = self.follow(row.client, Thread::Task(task.plain()));
+            if call.is_none() && row.kind == RowKind::Notification {
+                self.lay(row.client, Thread::EarlyStatus(task.plain()), row.seq);
+            }
+            call
         } else if state.is_some() || params.get("inputResponses").is_some() {
             self.take(row.client, Thread::Round { method, target, state })
         } else if let Some(cursor) = params.get("cursor") {
@@ -74,7 +80,8 @@ impl Threads {
         }
     }
 
-    pub fn result(&mut self, row: &RowSummary, result: &Members<'_>) {
+    /// Takes in a result, and gives an earlier row that turns out to be a step of its call.
+    pub fn result(&mut self, row: &RowSummary, result: &Members<'_>) -> Option<u64> {
         let (method, target) = (row.method.as_str(), row.target.as_str());
         let thread = match result.string("resultType").as_deref() {
             Some("input_required") => Some(Thread::Round { method, target, state: result.string("requestState") }),
@@ -83,8 +90,14 @@ impl Threads {
                 Some(task) => Some(Thread::Task(task.plain())),
                 None => result.get("nextCursor").map(|cursor| Thread::Page { method, cursor: cursor.plain() }),
             },
+        }?;
+        let early = if let Thread::Task(task) = &thread {
+            self.take(row.client, Thread::EarlyStatus(task.clone()))
+        } else {
+            None
         };
-        thread.into_iter().for_each(|thread| self.lay(row.client, thread, row.seq));
+        self.lay(row.client, thread, row.seq);
+        early
     }
 
     pub fn event(&mut self, client: Option<u32>, id: &str, row: u64) {

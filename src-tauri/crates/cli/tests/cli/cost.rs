@@ -79,6 +79,8 @@ fn the_row_of_a_task_has_the_tokens_of_its_result_and_its_whole_time() {
     let row = || bench.rows("method:tools/call").remove(0);
     eventually("its row has them", || bench.ask("row_cost", json!({ "id": row()["id"] })) == *tokens);
     assert_eq!(&bench.ask("results_cost", json!({}))[0]["tokens"], tokens);
+    // This server tells of the task before it has answered the call.
+    assert!(bench.rows("method:notifications/tasks -is:step").is_empty());
     // The server takes a second for each of four stages.
     assert!(row()["duration"].as_f64().unwrap() > 3000.0);
 

@@ -89,18 +89,24 @@ fn present<'de, D: Deserializer<'de>>(value: D) -> std::result::Result<Option<Op
 }
 
 pub fn read(path: &Path) -> Result<Vec<EvalCase>> {
-    FORMAT.read(path, |text| {
-        let (File { cases }, mut names) = (parse_json(text)?, HashSet::new());
-        let read = |(index, entry): (usize, Entry)| {
-            let case = entry.into_case().and_then(|case| {
-                let taken = || Failure::usage(format!("an earlier case is named {:?} too", case.name));
-                if names.insert(case.name.clone()) { Ok(case) } else { Err(taken()) }
-            });
-            let place = || format!("line {}, case {}", FORMAT.line_of(text, index), index + 1);
-            case.map_err(|failure| Failure { message: format!("{}: {failure}", place()), ..failure })
-        };
-        cases.into_iter().enumerate().map(read).collect()
-    })
+    FORMAT.read(path, parse)
+}
+
+pub(super) fn read_linked(path: &Path) -> Result<Vec<EvalCase>> {
+    FORMAT.read_linked(path, parse)
+}
+
+fn parse(text: &str) -> Result<Vec<EvalCase>> {
+    let (File { cases }, mut names) = (parse_json(text)?, HashSet::new());
+    let read = |(index, entry): (usize, Entry)| {
+        let case = entry.into_case().and_then(|case| {
+            let taken = || Failure::usage(format!("an earlier case is named {:?} too", case.name));
+            if names.insert(case.name.clone()) { Ok(case) } else { Err(taken()) }
+        });
+        let place = || format!("line {}, case {}", FORMAT.line_of(text, index), index + 1);
+        case.map_err(|failure| Failure { message: format!("{}: {failure}", place()), ..failure })
+    };
+    cases.into_iter().enumerate().map(read).collect()
 }
 
 pub(super) fn entries(cases: &[EvalCase]) -> Result<Vec<JsonBuf>> {

@@ -44,8 +44,11 @@ impl CaseStore {
     }
 
     fn read(&self, linked: Option<&Path>) -> Result<Vec<EvalCase>> {
-        let own = self.own_file.exists().then_some(&*self.own_file);
-        linked.or(own).map_or(Ok(Vec::new()), file::read)
+        match linked {
+            Some(linked) => file::read_linked(linked),
+            None if self.own_file.exists() => file::read(&self.own_file),
+            None => Ok(Vec::new()),
+        }
     }
 
     /// The links' lock is held meanwhile. A file that has not changed keeps the layout that a person gave it.

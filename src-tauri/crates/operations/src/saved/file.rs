@@ -118,7 +118,7 @@ pub fn read(path: &Path) -> Result<Vec<SavedCall>> {
 
 /// A file that the window edits, where a call may be moved before the one that it needs.
 pub(super) fn read_linked(path: &Path) -> Result<Vec<SavedCall>> {
-    FORMAT.read(path, parse)
+    FORMAT.read_linked(path, parse)
 }
 
 fn parse(text: &str) -> Result<Vec<SavedCall>> {
