@@ -51,13 +51,14 @@ impl Model {
         if self.id.trim().is_empty() {
             return Err(Failure::usage("The model's id is missing").fix("Give it as the endpoint lists it."));
         }
-        // An `eos_token` is no secret, and a cache's key only names a cache.
-        let refuse_key = |name: &str, value: &str| match looks_made_up(value) && !name.contains("cache") {
-            true => {
-                Err(Failure::usage(format!("The request field {name} holds a key, which would be stored in the clear"))
-                    .fix("Leave it out of the request fields, and give it as the model's key."))
-            }
-            false => Ok(name.to_owned()),
+        // A `token` may be one of the model's own, such as its `eos_token`, and a cache's key only names a cache.
+        let is_key = |name: &str, value: &str| {
+            !name.contains("cache") && (!name.to_lowercase().ends_with("token") || value.split(' ').any(looks_made_up))
+        };
+        let refuse_key = |name: &str, value: &str| {
+            let refusal = format!("The request field {name} holds a key, which would be stored in the clear");
+            let fix = "Leave it out of the request fields, and give it as the model's key.";
+            if is_key(name, value) { Err(Failure::usage(refusal).fix(fix)) } else { Ok(name.to_owned()) }
         };
         Masker::default().hide(self.parsed_request_fields()?.text(), refuse_key)?;
         self.parsed_base_url().map(drop)

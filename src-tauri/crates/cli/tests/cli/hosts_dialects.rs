@@ -358,7 +358,7 @@ fn a_bundle_starts_in_its_folder_and_no_path_begins_with_an_empty_setting() {
     let args = ["not-built-yet.js", "--tag=${user_config.tag}", "${user_config.data}${/}db"];
     let manifest = json!({
         "name": "demo", "compatibility": { "platforms": ["plan9"] }, "user_config": { "tag": {}, "data": {} },
-        "server": { "mcp_config": { "command": "node", "args": args } },
+        "server": { "mcp_config": { "command": "node", "args": args, "env": { "PLACE": "a${user_config.tag}/b" } } },
     });
     let file = user.write("shop/manifest.json", &manifest.to_string());
     user.import(&[&file]).exits(1).says("--input data=VALUE");

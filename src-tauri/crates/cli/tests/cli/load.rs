@@ -202,7 +202,7 @@ fn a_result_that_breaks_its_output_schema_is_an_error() {
     let tool = |name| json!({ "name": name, "inputSchema": { "type": "object" }, "outputSchema": schema });
     let result = |count| json!({ "content": [], "structuredContent": { "count": count } });
     let offer = json!({
-        "tools": [tool("right"), tool("wrong"), tool("bare")],
+        "tools": [tool("right"), tool("wrong"), tool("bare"), { "name": "none", "inputSchema": { "type": "object" }, "outputSchema": null }],
         "results": { "right": result(json!(1)), "wrong": result(json!("1")) },
     });
     let file = merak.home.path().join("offer.json");
@@ -210,6 +210,7 @@ fn a_result_that_breaks_its_output_schema_is_an_error() {
     let server = node("fixtures/listed-server.mjs", &[file.to_str().unwrap()]);
     let run = |name| load(&merak, &format!("{name} --requests 4 --yes --max-errors 0%"), &server);
     run("right").ok();
+    run("none").ok();
     run("wrong").exits(6).prints("breaks its outputSchema at structuredContent.count");
     run("bare").exits(6).prints("lacks the structuredContent");
 }

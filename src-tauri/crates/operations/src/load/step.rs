@@ -75,7 +75,8 @@ impl Step {
         let expects_more = expect.must_fail || expect.max_ms.is_some() || !expect.values.is_empty();
         let revision = connection.status().handshake.and_then(|handshake| handshake.revision.parse().ok());
         let has_schemas = revision.is_none_or(|revision: Revision| revision >= Revision::V2025_06_18);
-        let output_schema = item.raw.json().get("outputSchema").filter(|_| has_schemas).map(Schema::compile);
+        let output_schema =
+            item.raw.json().get("outputSchema").filter(|schema| has_schemas && schema.is_object()).map(Schema::compile);
         Ok(Self {
             output_schema,
             name: call.name.clone(),

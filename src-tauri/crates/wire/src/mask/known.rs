@@ -49,8 +49,6 @@ pub(super) struct KnownSecrets {
     values: HashMap<String, String>,
     /// The names of those that came in a call's arguments, oldest first.
     typed: VecDeque<String>,
-    /// Those of them that a model had read in a result before it passed them on.
-    handed_out: HashSet<String>,
     /// How many typed secrets have been named after each member.
     namesakes: HashMap<String, usize>,
     /// Every text to look for, in the order of the searcher's patterns. A replaced secret stays here.
@@ -76,6 +74,8 @@ pub(super) struct Sought {
     /// The names that it is known to travel under.
     labels: Vec<String>,
     is_servers_word: AtomicBool,
+    /// A model had read it in a result before it passed it on.
+    is_handed_out: bool,
 }
 
 impl Clone for Sought {
@@ -130,6 +130,7 @@ impl KnownSecrets {
             distinctness: distinctness(text),
             labels: Vec::new(),
             is_servers_word: AtomicBool::new(false),
+            is_handed_out: false,
         });
         if takes_over {
             (sought.name, sought.origin) = (name.into(), origin);
@@ -157,19 +158,19 @@ impl KnownSecrets {
         let Some(oldest) = (self.typed.len() > MOST_TYPED).then(|| self.typed.pop_front()).flatten() else { return };
         let is_its =
             |name: &str| name.strip_prefix(&oldest).is_some_and(|rest| rest.is_empty() || rest.starts_with(PART));
-        self.handed_out.remove(&oldest);
         self.values.retain(|name, _| !is_its(name));
         self.sought.retain(|_, sought| sought.origin == Origin::Setting || !is_its(&sought.name));
     }
 
-    pub fn note_handed_out(&mut self, name: &str) {
-        self.handed_out.extend(self.typed.iter().find(|typed| *typed == name).cloned());
+    /// It holds for the parts of the value too.
+    pub fn note_handed_out(&mut self, value: &str) {
+        for text in parts(value).into_iter().chain([value]) {
+            self.sought.get_mut(text).into_iter().for_each(|sought| sought.is_handed_out = true);
+        }
     }
 
-    /// It holds for the parts of such a secret too.
-    pub fn is_handed_out(&self, name: &str) -> bool {
-        self.handed_out.contains(name)
-            || name.rsplit_once(PART).is_some_and(|(whole, _)| self.handed_out.contains(whole))
+    pub fn is_handed_out(&self, value: &str) -> bool {
+        self.sought.get(value).is_some_and(|sought| sought.is_handed_out && sought.origin == Origin::Typed)
     }
 
     pub fn add_label(&mut self, value: &str, label: &str) {

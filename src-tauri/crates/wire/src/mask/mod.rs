@@ -66,7 +66,7 @@ impl Masker {
     pub fn learn_from_models_arguments(&self, arguments: &str, has_read: impl Fn(&str) -> bool) {
         let mut hits = layers::search(arguments, &typed_secrets);
         self.name_typed(&mut hits);
-        hits.iter().filter(|hit| has_read(&hit.value)).for_each(|hit| self.0.write().note_handed_out(&hit.name));
+        hits.iter().filter(|hit| has_read(&hit.value)).for_each(|hit| self.0.write().note_handed_out(&hit.value));
     }
 
     /// From now on, masks the secrets that `other` knows too. It cannot fill them in.
@@ -161,7 +161,7 @@ impl Masker {
     /// The same, but for those that the server hands out. A model needs a page's token again in the next conversation.
     pub fn mask_text_for_model(&self, text: &str) -> String {
         let mut hits = self.known_hits(text, false);
-        hits.retain(|hit| !self.0.read().is_handed_out(&hit.name));
+        hits.retain(|hit| !self.0.read().is_handed_out(&hit.value));
         text_with_markers(text, hits)
     }
 

@@ -261,3 +261,15 @@ fn the_secrets_of_another_server_are_masked_and_never_filled_in() {
     assert_eq!(masker.refill(r#""[masked:API_KEY]""#).unwrap(), r#""own-4f9c2e71-key""#);
     assert_eq!(masker.refill(r#""[masked:TOKEN]""#).unwrap_err(), "TOKEN");
 }
+
+#[test]
+fn a_model_may_read_again_only_the_very_value_that_it_had_read() {
+    let (masker, handed_out, own) = (Masker::default(), "Zq9x7Lm2Vb8Kd4Tn6Rw1", "Hs5Pd0Yw6Rt4Nm1Vb7Zx9");
+    masker.learn_from_models_arguments(&format!(r#"{{"access_token":"{handed_out}"}}"#), |_| true);
+    masker.learn([("access_token".into(), own.into())]);
+    assert_eq!(
+        masker.mask_text_for_model(&format!("{handed_out} {own}")),
+        format!("{handed_out} [masked:access_token]")
+    );
+    assert!(!masker.mask_text(handed_out).contains(handed_out));
+}

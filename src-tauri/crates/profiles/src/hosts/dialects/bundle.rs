@@ -43,8 +43,10 @@ fn input(id: &str, setting: &Node, server: &Node, folder: &str) -> Input {
     // Left empty, it would make a path begin at the root.
     let variables = server.get("env").map(Node::members).unwrap_or_default().iter().map(|(_, value)| value);
     let mut texts = args.iter().chain(variables).filter_map(Node::text);
-    let begins_path = texts
-        .any(|text| with_folders(text, folder).split(&reference).skip(1).any(|rest| rest.starts_with(['/', '\\'])));
+    let begins_path = |text: &str| {
+        let is_start = |part: &str| part.strip_prefix(&reference).is_some_and(|rest| rest.starts_with(['/', '\\']));
+        with_folders(text, folder).split(['=', ':', ';', ',']).any(is_start)
+    };
     let defaults =
         setting.text_of("default").into_iter().chain(setting.items_of("default").iter().filter_map(Node::text));
     let defaults: Vec<_> = defaults.map(|default| with_folders(default, folder)).collect();
@@ -58,7 +60,7 @@ fn input(id: &str, setting: &Node, server: &Node, folder: &str) -> Input {
         } else {
             defaults.first().cloned()
         },
-        required: setting.is_true("required") || begins_path,
+        required: setting.is_true("required") || texts.any(begins_path),
         is_list,
         omission: if place.map_or_else(|| args.iter().any(is_joined_to_flag), can_go) {
             Omission::Argument
