@@ -18,11 +18,20 @@ static INCIDENTAL: Pattern = pattern!(
 );
 
 static FIGURE: Pattern = pattern!(
-    r#"\bv?\d+(?:\.\d+)+ | (?:\$|€|£|¥|\b(?:USD|EUR|GBP|JPY))\x20?\d[\d,.]* | \b(?i:commit|revision|rev|sha)[=:\x20]+[0-9a-f]{7,}\b
-    | \b\d+\x20?(?:%|°|€|(?:USD|EUR|GBP|JPY|[CFVW]|mV|mA|kWh?|[kMG]?Hz|hPa|psi|ppm|dBm?|(?i:rpm)|[km]?g|[kcm]m|mph)\b)
+    r#"\bv?\d+(?:\.\d+)+ | \b(?i:commit|revision|rev|sha)[=:\x20]+[0-9a-f]{7,}\b
+    | \b\d+\x20?(?:%|°|(?:[CFVW]|mV|mA|kWh?|[kMG]?Hz|hPa|psi|ppm|dBm?|(?i:rpm)|[km]?g|[kcm]m|mph)\b)
     | (?:\b|_)(?i: total|reading|value|rate|cpu|load|usage|version)"?[=:\x20]+v?-?\d[\d.]*
     | \b[0-9a-f]{40}\b | \w(?:\x20?=|":)\x20?-?\d+\b | \b\d+\x20?(?:[a-z]*/s(?:ec)?|dollars|euros|cents|degrees|percent)\b"#
 );
+
+/// A currency's sign, also as JSON escapes it, or its code.
+const CURRENCY: &str = r"(?: \$|€|£|¥|₹|₩|₽|₺|₴|₪|₫|฿ | \\u(?i:20[ab][0-9a-f]|00a[35])
+    | \b(?:USD|EUR|GBP|JPY|CHF|SEK|NOK|DKK|PLN|CZK|HUF|CAD|AUD|NZD|CNY|HKD|SGD|INR|KRW|BRL|MXN|ZAR|TRY|RUB|BTC|ETH) )";
+
+static MONEY: Pattern = pattern!(&{
+    let space = r"(?:\x20|\xC2\xA0|\\u00[aA]0)?";
+    format!(r"{CURRENCY}{space}\d[\d,.]* | \b\d[\d,.]*{space}(?:{CURRENCY}|USD|EUR|GBP|JPY)")
+});
 
 /// A sentence that names one of these is about its numbers, wherever they stand.
 static MEASURE: Pattern = pattern!(
@@ -55,7 +64,7 @@ pub fn outcomes(text: &str) -> String {
 /// Fractions, versions, commits, sums of money, and numbers that have a name or a unit or are stated as a value.
 pub fn figures(text: &str) -> String {
     let whole_numbers = if names_a_measure(text) { &ANY_NUMBER } else { &STATED_VALUE };
-    without_incidentals(&FIGURE, text) + &without_incidentals(whole_numbers, text)
+    [&FIGURE, &MONEY, whole_numbers].map(|wanted| without_incidentals(wanted, text)).concat()
 }
 
 /// For a text that is less surely routine: every number that is not known to be incidental.

@@ -41,7 +41,7 @@ fn is_error_by_key(key: &str, value: &Node<'_>) -> bool {
     static TROUBLE: Pattern = pattern!(
         r"(?i) (?:^|[_.]|is|has|last)
         (?: err | errors? | exceptions? | exc_info | stack_?trace | traceback | failed | failures? | fatal | timed_?out )
-        (?:_?(?:message|msg|code|type|reason|details?|count))?$ | ^stack$ | ^(?:exit|return)_?(?:code|status)$"
+        (?:_?(?:message|msg|code|type|reason|details?|count))?$ | ^stack$ | (?:exit|^return)_?(?:code|status)$"
     );
     static SUCCESS: Pattern = pattern!(r"(?i) ^(?:is_?)?(?:ok|success(?:ful)?|succeeded|pass(?:ed)?|healthy)$");
     static HTTP_STATUS: Pattern = pattern!(r"(?i) status(?:_?code)?$ | ^(?:(?:http|response)_?)?code$");

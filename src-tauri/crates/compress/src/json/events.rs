@@ -55,7 +55,10 @@ fn marked_rows(marker: Marker, field: &Field<'_>, fields: &[Field<'_>]) -> Vec<u
     static STATUS_KEY: Pattern = pattern!(r"(?i) (?:status|state|result|outcome|conclusion|health|action)$");
     static STATUS: Pattern = pattern!(r"(?i) ^(?:ok|success|succeeded|healthy|pass(?:ed)?)$");
     static PASSED: Pattern = pattern!(r"(?i) ^pass(?:ed)?$");
-    static OF_TESTS: Pattern = pattern!(r"(?i) test | spec | suite | assert | nodeid | duration");
+    static OF_TESTS: Pattern = pattern!(
+        r"(?:^|[^A-Za-z])(?i: (?:py|unit|vi)?test|r?spec|suite|assert|nodeid|duration )(?:s|cases?|name|suites?|ions?|id)?(?:[^a-z]|$)
+        | [a-z](?:Test|Spec|Suite|Duration)"
+    );
 
     let name = field.name.as_str();
     let where_value = |is_marked: &dyn Fn(&str) -> bool| {
@@ -103,15 +106,15 @@ fn names_things(field: &Field<'_>, height: usize) -> bool {
 /// The rows in which this column holds a measurement, a price, a version, a commit or records of its own.
 fn rows_with_data(field: &Field<'_>, marker: Marker) -> Vec<usize> {
     static OF_ANY_EVENT: Pattern = pattern!(
-        r"(?:^|_)(?: id|uuid|pid|tid|port|seq|time|timestamp|ts|at|date|ms|us|ns|millis|seconds|secs?|duration
+        r"(?:^|_)(?: id|uuid|pid|tid|port|seq|time|timestamp|ts|at|date|ms|millis|seconds|secs?|duration
             |latency|elapsed|took|attempts?|retry|retries|status|code|line|lineno|line_number|thread|asserts|assertions )$
-        | ^(?:start|end|(?:log_)?level)$"
+        | (?:^|_)(?:time|timestamp|ts|dur|duration|latency|elapsed|took)_[nu]s$ | ^(?:[nu]s|start|end|(?:log_)?level)$"
     );
     static OF_A_LOGGER: Pattern = pattern!(
         r"(?:^|_)(?:bytes|bytes_[a-z]+|size|len|length|count|rows|offset|index|partition|shard|batch|job|worker|user)$"
     );
     static OF_DATA: Pattern = pattern!(
-        r"(?:^|_)(?:version|release|tag|commit|sha|revision|rev|price|amount|cost|p\d\d|avg|mean|median)(?:_|$)"
+        r"(?:^|_)(?:version|release|tag|commit|sha|revision|rev|price|amount|cost|p\d\d|avg|mean|median)(?:_|$) | (?:^|_)total$"
     );
     /// A log may span a deployment or two without being a list of versions.
     const MOST_INCIDENTAL_VERSIONS: usize = 3;
@@ -125,9 +128,7 @@ fn rows_with_data(field: &Field<'_>, marker: Marker) -> Vec<usize> {
     };
     let nested = field.rows_where(|at| is_nested_data(field.cells[at]));
     let kinds = if field.has_exact_kinds { field.by_count.len() } else { usize::MAX };
-    if !nested.is_empty() {
-        nested
-    } else if kinds == 1 {
+    let mut rows = if kinds == 1 || nested.len() == field.cells.len() {
         Vec::new()
     } else if OF_DATA.matches(&name) && field.numbers.is_empty() {
         let is_incidental = is_logged && kinds <= MOST_INCIDENTAL_VERSIONS && !names_a_measure(&name);
@@ -144,5 +145,7 @@ fn rows_with_data(field: &Field<'_>, marker: Marker) -> Vec<usize> {
         let is_unnamed_count = field.name.starts_with('[') && field.numbers.iter().all(|number| number.fract() == 0.0);
         let is_of_logger = OF_A_LOGGER.matches(&name) && !names_a_measure(&name);
         if is_logged && (is_of_logger || is_unnamed_count) { Vec::new() } else { every_row() }
-    }
+    };
+    rows.extend(nested);
+    rows
 }

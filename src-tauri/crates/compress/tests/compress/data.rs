@@ -17,7 +17,7 @@ fn lines(line: impl Fn(usize) -> String) -> String {
 #[test]
 fn records_of_data_become_a_table_with_every_row() {
     let site = |row| pick(&["Morris", "Duluth", "Waseca"], row, 2);
-    let shapes: [&dyn Fn(usize) -> Value; 24] = [
+    let shapes: [&dyn Fn(usize) -> Value; 31] = [
         &|row| json!({ "yield": fraction(row), "year": 1931 + row % 2, "site": site(row) }),
         &|row| json!({ "date": time(row), "price": fraction(row) }),
         &|row| json!({ "date": time(row), "weather": pick(&["rain", "sun"], row, 1) }),
@@ -42,6 +42,13 @@ fn records_of_data_become_a_table_with_every_row() {
         &|row| json!({ "id": row, "status": "success", "version": pick(&["1.2.0", "2.0.0"], row, 1) }),
         &|row| json!({ "id": row, "conclusion": "success", "head": format!("e{:07x}", noise(row, 1) % 99_999).repeat(5) }),
         &|row| json!({ "code": 200 + row % 9, "site": site(row) }),
+        &|row| json!({ "id": row, "status": "succeeded", "paid": format!("{} CHF", 100 + noise(row, 1) % 900) }),
+        &|row| json!({ "id": row, "status": "succeeded", "paid": format!("₹{}", 100 + noise(row, 1) % 900) }),
+        &|row| json!({ "id": row, "status": "succeeded", "paid": format!("{},26\u{a0}€", 100 + noise(row, 1) % 900) }),
+        &|row| json!({ "id": row, "status": "succeeded", "total": format!("{} doubloons", noise(row, 1) % 900) }),
+        &|row| json!({ "id": row, "status": "succeeded", "paid": if row == 77 { json!([12, 30]) } else { json!(noise(row, 1) % 900) } }),
+        &|row| json!({ "restaurant": format!("No. {row}"), "name": format!("r{row}"), "inspection_type": "Routine", "result": "Pass" }),
+        &|row| json!({ "year_id": 1800 + row, "status": "ok", "sales_us": noise(row, 1) % 900 }),
     ];
     for shape in shapes {
         let rows = Value::from_iter((0..120).map(shape));
@@ -149,4 +156,20 @@ fn the_measurements_that_a_test_run_prints_stay() {
     let timings = lines(|row| format!("BenchmarkSort{row}-8   1000   {} ns/op", noise(row, 1) % 9000));
     let passes = lines(|row| format!("=== RUN   Test{row}\n--- PASS: Test{row} (0.00s)"));
     standard(&format!("{passes}{timings}PASS\n")).saves(30.0).keeps(&[&timings]);
+}
+
+#[test]
+fn every_row_with_a_failing_exit_code_stays_whatever_its_key_begins_with() {
+    for key in ["exit_code", "process.exit_code", "lastExitCode"] {
+        let row =
+            |row| json!({ "ts": row + 1000, "level": "info", "msg": "done", key: if row % 10 == 5 { 137 } else { 0 } });
+        let text = pretty((0..200).map(row).collect::<Value>());
+        let result = standard(&text).saves(50.0);
+        assert_eq!(
+            result.text.lines().filter(|line| line.split(',').any(|cell| cell == "137")).count(),
+            20,
+            "{}",
+            result.text
+        );
+    }
 }
