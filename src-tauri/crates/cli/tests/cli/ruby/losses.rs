@@ -70,6 +70,8 @@ fn a_match_that_would_lose_something_is_skipped_with_the_reason() {
         ["%i[a b]", "(array $...)", r"Set[\1]", "`a` would mean something else"],
         ["{ a: 1 }", "(pair $_ $_)", r"\1 => \2", "`a` would mean something else"],
         ["{ id: params[:id] }", "(pair $_ $_)", r"\1 => \2", "`id` would mean something else"],
+        [r#"h = { "content-type": 1 }"#, "(pair $_ $_)", r"\1 => \2", "would mean something else"],
+        [r#"obj.send(:"foo-bar")"#, "(send $_ :send (sym $_))", r"\1.\2", "without its quotes"],
         [r#"h["content-type"]"#, "(send $_ :[] (str $_))", r"\1[:\2]", "only the start"],
         [r#"{ "data-id": 1 }"#, "(pair (sym $_) $_)", r":\1 => \2", "only the start"],
         ["'#{a}'", "(str $_)", r#""\1""#, "would mean something else"],

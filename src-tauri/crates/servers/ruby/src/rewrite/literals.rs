@@ -130,7 +130,13 @@ impl<'t> LiteralParts<'t> {
         }
         let mut literals: Vec<_> = nodes.iter().filter_map(|(node, span)| Some((*span, value_of(node)?))).collect();
         literals.sort_by_key(|(span, _)| span.start);
+        let has_become_string = |place: Span| {
+            let content = |span: &Span| (span.start, span.end + 1) == (place.start + 1, place.end);
+            nodes.iter().any(|(node, span)| node.kind == "str" && content(span))
+        };
         let survives = |part: &Node, place: Span| match value_of(part) {
+            // As the label `"content-type":` does without its colon.
+            Some(_) if part.kind == "sym" && has_become_string(place) => false,
             Some(value) => {
                 let later = &literals[literals.partition_point(|(span, _)| span.end <= place.start)..];
                 let there = later.iter().take_while(|(span, _)| span.start < place.end);

@@ -12,6 +12,11 @@ use crate::tree::{Child, SourceEncoding};
 /// A reference, with the backslash that makes it plain text if there is one.
 static REFERENCE: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"(\\?)([\\$])([0-9]+)").expect("a valid regex"));
 
+/// A name or an operator.
+static ONE_TOKEN: LazyLock<regex::bytes::Regex> = LazyLock::new(|| {
+    regex::bytes::Regex::new(r"(?-u)^(?:[@$]*[\w\x80-\xff]+[?!=]?|[^\w\s]+)$").expect("a valid regex")
+});
+
 pub struct Template(Vec<Part>);
 
 enum Part {
@@ -57,12 +62,37 @@ impl Template {
                 return Err(format!("capture {} is absent, so `{next}` would have no receiver", slot + 1));
             }
         }
+        self.refuse_symbol_as_code(found)?;
         let pieces = self.0.iter().map(|part| match part {
             Part::Text(text) => Ok(vec![Piece::Text(encoding.encode(text)?)]),
             Part::Whole => Ok(vec![Piece::Source(found.node.span)]),
             Part::Capture(slot) => piece_of(found.captures[*slot]),
         });
         Ok(pieces.collect::<Result<Vec<_>>>()?.concat())
+    }
+
+    /// Outside quotes, the bare name of `:"foo-bar"` would be a subtraction.
+    fn refuse_symbol_as_code(&self, found: &Match) -> Result<()> {
+        let mut before = String::new();
+        for part in &self.0 {
+            let is_in_literal =
+                before.ends_with(':') || ['"', '\'', '/'].iter().any(|&quote| before.matches(quote).count() % 2 == 1);
+            match part {
+                Part::Text(text) => before.push_str(text),
+                Part::Capture(slot)
+                    if let Value::Atom(Child::Symbol(name)) = found.captures[*slot]
+                        && !is_in_literal
+                        && !ONE_TOKEN.is_match(name) =>
+                {
+                    return Err(format!(
+                        "capture {} is a symbol that would be other code without its quotes",
+                        slot + 1
+                    ));
+                }
+                _ => {}
+            }
+        }
+        Ok(())
     }
 }
 
