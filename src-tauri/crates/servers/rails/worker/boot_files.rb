@@ -28,8 +28,14 @@ module MerakWorker
         Spy.on_event(:script_compiled) { |event| compiled(event.instruction_sequence.path) unless event.eval_script }
         Spy.on_event(:raise) do |event|
           missing = event.raised_exception.path if event.raised_exception.is_a?(LoadError)
-          looked_for("#{missing.delete_suffix('.rb')}.rb") if missing && File.absolute_path?(missing)
+          looked_for_feature("#{missing.delete_suffix('.rb')}.rb") if missing
         end
+      end
+
+      def looked_for_feature(name)
+        return looked_for(name) if File.absolute_path?(name) || name.start_with?(".")
+
+        $LOAD_PATH.map(&:to_s).grep(%r{\A#{Regexp.escape(ROOT)}(/|\z)}).each { |dir| looked_for(File.join(dir, name)) }
       end
 
       def spy_on_listing

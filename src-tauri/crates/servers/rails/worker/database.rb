@@ -66,7 +66,11 @@ module MerakWorker
 
         base = ActiveRecord::Base
         all = [base.connection_db_config, *base.configurations.configs_for(env_name: Rails.env)]
-        all.reject { |config| config.database.to_s.match?(/:memory:|mode=memory/) }.uniq { |config| identity(config) }
+        all.reject { |config| in_memory?(config) }.uniq { |config| identity(config) }
+      end
+
+      def in_memory?(config)
+        config.database.to_s.match?(/:memory:|mode=memory/)
       end
 
       # A name that is equal wherever two apps mean the same database. It holds no password.

@@ -8,21 +8,31 @@ module MerakWorker
     class << self
       # Raises a refusal unless each database is empty, or marked for the tests.
       def check
-        Database.configs.each do |config|
-          problem = problem_with(config)
-          next unless problem
+        Database.configs.each { |config| refuse(config, problem_with(config)) }
+      end
 
-          name = Text.relative(Database.identity(config))
-          raise Refusal.new("not_a_test_database",
-                            "No test was run, because the database #{name} #{problem}. Check DATABASE_URL and " \
-                            "database.yml. If the tests may empty it, mark it with " \
-                            "`RAILS_ENV=test bin/rails db:environment:set`.")
-        end
+      # For a database that a model connects to by itself. It may be another program's, and then has no mark.
+      def check_further(config)
+        @checked ||= Database.identities
+        return if Database.in_memory?(config) || @checked.include?(Database.identity(config))
+
+        @checked << Database.identity(config)
+        refuse(config, problem_with(config, needs_mark: false))
       end
 
       private
 
-      def problem_with(config)
+      def refuse(config, problem)
+        return unless problem
+
+        name = Text.relative(Database.identity(config))
+        raise Refusal.new("not_a_test_database",
+                          "The run was refused, because the database #{name} #{problem}. Check DATABASE_URL and " \
+                          "database.yml. If the tests may empty it, mark it with " \
+                          "`RAILS_ENV=test bin/rails db:environment:set`.")
+      end
+
+      def problem_with(config, needs_mark: true)
         return if Database.missing_file?(config)
 
         tables, metadata = Database.sqlite?(config) ? read_sqlite(config) : read(config)
@@ -30,7 +40,7 @@ module MerakWorker
         return "is marked for the #{Text.short(mark)} environment" if mark && !test_environment?(mark)
 
         others = tables - [metadata_table, with_affixes(ActiveRecord::Base.schema_migrations_table_name)]
-        "holds tables, and Rails has not marked it as a test database" if !mark && others.any?
+        "holds tables, and Rails has not marked it as a test database" if needs_mark && !mark && others.any?
       rescue ActiveRecord::NoDatabaseError
         nil
       rescue StandardError => e

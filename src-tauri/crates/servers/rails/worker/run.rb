@@ -14,7 +14,7 @@ module MerakWorker
           die_of(error.signo) if error.is_a?(SignalException)
           exit!(error.is_a?(SystemExit) ? error.status : error.nil?)
         end
-        Database.on_checkout = nil
+        guard_further_databases
         open_events(request)
         runner.after_fork(request)
       end
@@ -28,8 +28,8 @@ module MerakWorker
         request = JSON.parse(request, symbolize_names: true)
         open_events(request)
         Startup.around_initialize do |initialize_app|
-          @has_app = true
-          Database.on_checkout = ->(_connection) { before_first_query }
+          @has_app = @awaits_first_query = true
+          Database.on_checkout = ->(connection) { before_first_query(connection) }
           Database.hook_into_checkout
           initialize_app.call
         end
@@ -42,7 +42,7 @@ module MerakWorker
       end
 
       def before_first_test
-        Database.on_checkout ? before_first_query : wait_for_turn
+        @awaits_first_query ? before_first_query : wait_for_turn
       end
 
       def fail_with(error)
@@ -84,10 +84,23 @@ module MerakWorker
       end
 
       # Only now is it certain which databases a cold run has.
-      def before_first_query
-        Database.on_checkout = nil
+      def before_first_query(connection = nil)
+        Database.on_checkout = @awaits_first_query = nil
         wait_for_turn
-        refuse_other_databases
+        unless_refused { DatabaseGuard.check }
+        guard_further_databases
+        Database.on_checkout.call(connection) if connection
+      end
+
+      # Each pool is looked at once, since a test may later stub whatever the check needs.
+      def guard_further_databases
+        pools = {}.compare_by_identity
+        Database.on_checkout = lambda do |connection|
+          next if pools.key?(connection.pool)
+
+          pools[connection.pool] = true
+          unless_refused { DatabaseGuard.check_further(connection.pool.db_config) }
+        end
       end
 
       def wait_for_turn
@@ -98,8 +111,8 @@ module MerakWorker
         @supervisor = @supervisor.close
       end
 
-      def refuse_other_databases
-        DatabaseGuard.check
+      def unless_refused
+        yield
       rescue Refusal => e
         refuse(e.code, e.message)
       end

@@ -72,3 +72,39 @@ fn a_change_to_what_the_boot_read_from_the_database_brings_a_new_boot() {
     app.sql("db/test.sqlite3", "INSERT INTO constellations (name) VALUES ('Lyra')");
     assert_eq!(knows("['Lyra']")["boot_reason"], "what the boot read from the database changed");
 }
+
+#[test]
+fn a_database_that_a_model_connects_to_by_itself_is_guarded_too() {
+    let app = App::new();
+    app.sql(STRAY, "CREATE TABLE notes (text); INSERT INTO notes VALUES ('Precious')");
+    let note = format!("class Note < ApplicationRecord\n  establish_connection 'sqlite3:{STRAY}'\nend\n");
+    app.write("app/models/note.rb", &note);
+    app.serve().passes(app.minitest("test('it') { assert_equal 1, Note.count }"));
+
+    app.sql(STRAY, "CREATE TABLE ar_internal_metadata (key, value); INSERT INTO ar_internal_metadata VALUES ('environment', 'development')");
+    let emptying = app.minitest("self.use_transactional_tests = false\ntest('it') { Note.delete_all }");
+    for flags in [&[][..], &["--no-fork"]] {
+        let home = tempfile::tempdir().unwrap();
+        let rails = app.serve_with(home.path().into(), flags);
+        rails.error(
+            "rails_spec_run",
+            emptying.clone(),
+            "not_a_test_database",
+            "is marked for the development environment",
+        );
+    }
+    assert_eq!(app.sql(STRAY, "SELECT text FROM notes"), "Precious");
+}
+
+#[test]
+fn a_file_that_the_boot_failed_to_require_brings_a_new_boot_once_it_is_there() {
+    let app = App::new();
+    app.write("lib/.keep", "");
+    app.write("config/initializers/local.rb", "begin\n  require 'local_settings'\nrescue LoadError\nend\n");
+    let rails = app.serve();
+    let knows =
+        |value: &str| rails.passes(app.minitest(&format!("test('it') {{ assert_equal '{value}', $local.to_s }}")));
+    knows("");
+    app.write("lib/local_settings.rb", "$local = 'set'");
+    knows("set");
+}
