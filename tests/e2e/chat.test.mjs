@@ -11,6 +11,7 @@ import {
   fixture,
   Key,
   labelled,
+  openItem,
   openMessage,
   openTab,
   rpc,
@@ -103,6 +104,11 @@ chatTest(
     await ask(2, "Another one, then.");
     await window.click(".chat-consent button", "Edit");
     await window.fill(".chat-consent .cm-content", '{"id":12345678901234567890}');
+    await until("the edit to be kept", async () =>
+      JSON.stringify(await rpc(window, "view_state", {})).includes("12345678901234567890}"),
+    );
+    await window.reload();
+    await window.find(".chat-consent .cm-content", "12345678901234567890");
     await window.click(".chat-consent button", "Run");
     await answered(window, "Another one, then.");
     assert.match(lastRequest(model), /Cancelled \{\\"id\\":12345678901234567890\}.*The user changed the arguments/);
@@ -272,3 +278,21 @@ chatTest("a server asks the user and then the model, in the middle of a chat", a
   await answered(window, "All done.");
   assert.match(lastRequest(model), /then accept Mizar/);
 });
+
+chatTest(
+  "Ctrl Enter sends the message, and runs no form that is beside the chat or covered",
+  { servers: { orders: ORDERS } },
+  async (window, model) => {
+    await openItem(window, "cancel_order");
+    model.script.push({ text: "Hello." });
+    await window.click(labelled("Message"));
+    await window.type(labelled("Message"), "Hi");
+    await window.press(Key.ENTER, Key.CONTROL);
+    await answered(window, "Hello.");
+    await window.click(labelled("Maximise view"));
+    await window.click(labelled("Search items"));
+    await window.press(Key.ENTER, Key.CONTROL);
+    await window.click(labelled("Restore view"));
+    assert.deepEqual(await rpc(window, "calls", {}), []);
+  },
+);

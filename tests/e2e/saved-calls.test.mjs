@@ -4,12 +4,16 @@ import { join } from "node:path";
 import {
   choose,
   connect,
+  everything,
+  field,
   filterTimeline,
   fixture,
   Key,
   labelled,
+  openItem,
   openTab,
   rpc,
+  run,
   until,
   windowTest,
 } from "./harness/index.mjs";
@@ -67,3 +71,36 @@ windowTest(
     });
   },
 );
+
+windowTest("a saved call beside the form of its tool", { servers: { everything: everything() } }, async (window, t) => {
+  await connect(window, "everything");
+  await openTab(window, "Tests");
+  await openItem(window, "echo");
+  await window.fill(field("message"), "saved");
+  await window.press("s", Key.CONTROL);
+
+  await t.test("two kept values cannot have one name", async () => {
+    for (const number of [1, 2]) {
+      await window.click(labelled("Keep a value for later calls"));
+      await window.fill(labelled(`Kept path ${number}`), "content[0].text");
+      await window.fill(labelled(`Kept name ${number}`), "said");
+    }
+    await window.press(Key.ENTER);
+    await window.find(".dialog", "Two kept values have the name said");
+    await window.fill(labelled("Kept name 2"), "again");
+    await window.press(Key.ENTER);
+    await window.gone(".dialog");
+  });
+
+  await t.test("opening it names the arguments of the result in sight, and loses no draft", async () => {
+    await window.fill(field("message"), "sent");
+    await run(window);
+    await window.find(".result-body", "Echo: sent");
+    await window.fill(field("message"), "half a thought");
+    await window.click(".saved-row button", "echo");
+    await window.find(".result-arguments", '"sent"');
+    assert.equal(await window.value(field("message")), "saved");
+    await window.click(labelled("Back to what you typed"));
+    await until("the draft", async () => (await window.value(field("message"))) === "half a thought");
+  });
+});

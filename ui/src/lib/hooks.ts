@@ -60,13 +60,18 @@ function keyOf({ key, shiftKey }: KeyboardEvent) {
   return shiftKey ? key.toUpperCase() : key.toLowerCase();
 }
 
-/** Runs `action` on a key, such as "F6" or "Mod+k", unless a dialog or a menu is open. */
-export function useShortcut(shortcut: string, action: (event: KeyboardEvent) => void) {
+/** Runs `action` on a key, such as "F6" or "Mod+k", unless a dialog or a menu is open or the key is meant for another part. */
+export function useShortcut(
+  shortcut: string,
+  action: (event: KeyboardEvent) => void,
+  isMeant = (_focused: Element) => true,
+) {
   const onKey = useEffectEvent((event: KeyboardEvent) => {
     // With these it is another key, such as macOS's ⌃⌘F for full screen or a character typed with AltGr.
     if (event.altKey || (isMac && event.ctrlKey)) return;
     const pressed = `${(isMac ? event.metaKey : event.ctrlKey) ? "Mod+" : ""}${keyOf(event)}`;
     if (pressed !== shortcut || event.repeat || document.querySelector(".overlay, .popover")) return;
+    if (!isMeant(event.target as Element)) return;
     event.preventDefault();
     event.stopPropagation();
     action(event);

@@ -2,6 +2,8 @@
 export const replaceAt = <T>(list: readonly T[], index: number, element?: T): T[] =>
   element === undefined ? list.toSpliced(index, 1) : list.with(index, element);
 
+export const firstRepeated = <T>(list: readonly T[]) => list.find((element, index) => list.indexOf(element) !== index);
+
 export const clamp = (value: number, least: number, most: number) => Math.max(least, Math.min(value, most));
 
 /** Where a key moves the cursor of a list, or undefined if it is no key of a list. */

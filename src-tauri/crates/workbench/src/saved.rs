@@ -273,7 +273,7 @@ impl SavedCalls {
         let outcome = runner.run(saved, is_last, control, reconnect).await;
         if let Some(pending) = pending {
             let reply = outcome.as_ref().map_err(Clone::clone).and_then(|outcome| outcome.reply.clone());
-            self.calls.finish(pending, reply.map(Some));
+            self.calls.finish(pending, reply.map(Some), outcome.as_ref().ok().map(|outcome| outcome.time));
         }
         let problems = outcome?.problems;
         let state = if problems.is_empty() { SavedState::Passed } else { SavedState::Failed };

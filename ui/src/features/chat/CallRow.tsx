@@ -10,6 +10,7 @@ import { formatDuration } from "../../lib/format";
 import { describeProblem, parseJson } from "../../lib/json";
 import { serverColor } from "../../lib/theme";
 import { attempt } from "../../state/toasts";
+import { useViewState } from "../../state/viewState";
 import { ResultTokens } from "../../widgets/cost/Tokens";
 import { openRecord } from "./actions";
 import { CallApp } from "./CallApp";
@@ -85,9 +86,11 @@ function ToolName({ call: { tool } }: { call: ChatCallView }) {
 
 /** It takes no focus, so that a key that was meant for the next message cannot run a tool. */
 function ConsentCard({ call }: { call: ChatCallView }) {
-  const [edited, setEdited] = useState<string | null>(null);
+  const key = `chat-arguments:${call.place.step} ${call.place.index} ${call.arguments}`;
+  const [edited, setEdited] = useViewState<string | null>(key, null);
   const problem = edited === null ? undefined : parseJson(edited).problem;
-  const decide = (consent: TypedConsent) => attempt(rpc("chat_consent", { call: call.place, consent }));
+  const decide = (consent: TypedConsent) =>
+    attempt(rpc("chat_consent", { call: call.place, consent }).then(() => setEdited(null)));
   return (
     <section className="chat-consent stack" aria-label={`${call.tool.name} waits for you`}>
       <h3 className="mono truncate">

@@ -24,7 +24,7 @@ export default function ChatView({ isShown }: { isShown: boolean }) {
   usePaletteAction("Add a model", () => editModel("new"));
   if (!chat || !settings) return null;
   return (
-    <div className="chat" data-shown={isShown} data-running={chat.isRunning}>
+    <div className="chat" data-shown={isShown} data-running={chat.isRunning} data-own-enter>
       <ChatToolbar chat={chat} settings={settings} />
       {chat.turns.length > 0 ? <Thread key={chat.id} chat={chat} /> : <Beginning />}
       <Composer isRunning={chat.isRunning} />

@@ -10,7 +10,7 @@ import type { CallView, Failure } from "../../generated/api";
 import { formatCount } from "../../lib/format";
 import { useOneAtATime } from "../../lib/hooks";
 import { compactJson, indentJson } from "../../lib/json";
-import { replaceAt } from "../../lib/lists";
+import { firstRepeated, replaceAt } from "../../lib/lists";
 import { wholeNumber } from "../../lib/numbers";
 import { useCallHistory } from "../../state/calls";
 import { type Editing, useSavedCalls, useSavedDialog } from "../../state/savedCalls";
@@ -72,9 +72,10 @@ function Editor({ server, call, isNew }: Editing) {
       maxTokens: wholeNumber(tokens, "The most tokens"),
       maxMs: wholeNumber(millis, "The time limit"),
     };
-    const keep = Object.fromEntries(
-      kept.filter(([name, path]) => name || path).map(([name, path]) => [name.trim(), path]),
-    );
+    const named = kept.filter(([name, path]) => name || path).map(([name, path]) => [name.trim(), path] as const);
+    const repeated = firstRepeated(named.map(([name]) => name));
+    if (repeated) throw new Error(`Two kept values have the name ${repeated}.`);
+    const keep = Object.fromEntries(named);
     const previous = isNew ? null : call.name;
     await rpc("saved_put", { server, call: { ...call, name, arguments: text, expect, keep }, previous });
     if (readViewState("view") !== "tests")

@@ -1,4 +1,5 @@
 import type { Profile, Revision, TransportKind } from "../../generated/api";
+import { firstRepeated } from "../../lib/lists";
 import { isWholeSecret } from "../../lib/storedSecrets";
 import { type AccessDraft, accessOfDraft, draftOfAccess } from "./access";
 
@@ -113,7 +114,7 @@ export function profileOfDraft(draft: ProfileDraft, original: Profile): { profil
 function recordOf(pairs: Pair[], noun: string): Record<string, string> | undefined {
   const names = pairs.map(({ name }) => name);
   if (names.includes("")) throw new Error(`A ${noun} has a value but no name.`);
-  const repeated = names.find((name, index) => names.indexOf(name) !== index);
+  const repeated = firstRepeated(names);
   if (repeated) throw new Error(`The ${noun} ${repeated} is given twice.`);
   return pairs.length > 0 ? Object.fromEntries(pairs.map(({ name, value }) => [name, value])) : undefined;
 }

@@ -42,7 +42,7 @@ export const Overview = memo(() => {
     <section className="overview" aria-label="Overview">
       <div className="overview-names">
         {data.lanes.map((lane, index) => (
-          <Party key={index} {...lane} origin={lane.isModel ? lane.name : lane.origin} />
+          <Party key={index} {...lane} />
         ))}
       </div>
       <div

@@ -2,7 +2,7 @@ import { useMemo } from "react";
 import type { ItemRef } from "../../generated/api";
 import { compactJson, describeProblem, indentJson, parseJson } from "../../lib/json";
 import { itemId } from "../../state/selection";
-import { useViewState, writeViewState } from "../../state/viewState";
+import { readViewState, useViewState, writeViewState } from "../../state/viewState";
 import { rootShape, type Shape } from "../schema/shape";
 import { blankDraft, type Draft, draftOf, draftText, firstProblem } from "./draft";
 import { withExample } from "./fill";
@@ -18,9 +18,21 @@ type Arguments = {
 
 const argumentsKey = (item: ItemRef) => `arguments:${itemId(item)}`;
 
-/** Puts arguments into an item's form. */
-export const fillArguments = (item: ItemRef, json: string) =>
-  writeViewState(argumentsKey(item), { in: "json", text: indentJson(json) } satisfies Typed);
+/** The latest arguments that were put into a form, and the draft that had to make room. */
+type Filling = { time: number; filled: Typed; draft: Typed | null };
+
+const fillingKey = (item: ItemRef) => `filling:${itemId(item)}`;
+
+/** Puts arguments into an item's form. What was typed there is set aside. */
+export function fillArguments(item: ItemRef, json: string) {
+  const filled: Typed = { in: "json", text: indentJson(json) };
+  const before = readViewState<Typed | "blank" | null>(argumentsKey(item)) ?? "blank";
+  const earlier = readViewState<Filling | null>(fillingKey(item));
+  const isDraft = before !== "blank" && JSON.stringify(before) !== JSON.stringify(earlier?.filled);
+  const draft = isDraft ? before : (earlier?.draft ?? null);
+  writeViewState(fillingKey(item), { time: Date.now(), filled, draft } satisfies Filling);
+  writeViewState(argumentsKey(item), filled);
+}
 
 /** Until something is typed or the form is reset, it holds `lastSent`. */
 export function useArguments(item: ItemRef, schema: string | null, lastSent?: string) {
@@ -32,6 +44,11 @@ export function useArguments(item: ItemRef, schema: string | null, lastSent?: st
   const shape = useMemo(() => rootShape(schema), [schema]);
   const read = useMemo(() => readArguments(typed, schema, shape), [typed, schema, shape]);
   const blank = useMemo(() => readArguments(null, schema, shape), [schema, shape]);
+  const [filling, setFilling] = useViewState<Filling | null>(fillingKey(item), null);
+  const bringBack = (filling: Filling) => {
+    setTyped(filling.draft);
+    setFilling({ ...filling, time: Date.now(), draft: null });
+  };
   const { draft } = read;
   const setDraft = (draft: Draft) => setTyped({ in: "form", draft, schema });
   return {
@@ -39,6 +56,9 @@ export function useArguments(item: ItemRef, schema: string | null, lastSent?: st
     shape,
     isEdited: typed !== null && (edited !== null || read.json !== blank.json),
     fillExample: draft && (() => setDraft(withExample(draft, shape))),
+    /** When the form last changed other than by typing. */
+    filledAt: filling?.time,
+    bringBackDraft: filling?.draft ? () => bringBack(filling) : undefined,
     setDraft,
     setText: (text: string) => setTyped({ in: "json", text }),
     reset: () => setTyped("blank"),

@@ -6,6 +6,7 @@ mod recent;
 mod view;
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use merak_base::{Failure, Result};
 use merak_client::{Connection, ConnectionState, Control, Reply};
@@ -107,7 +108,7 @@ impl Calls {
                 app.settle(&outcome);
                 calls.shared.changes.mark(Topic::Apps);
             }
-            calls.finish(pending, outcome.map(Some));
+            calls.finish(pending, outcome.map(Some), None);
         });
         Ok(id)
     }
@@ -151,7 +152,7 @@ impl Calls {
         let (calls, id) = (self.clone(), pending.id);
         self.shared.runtime.spawn(async move {
             let outcome = pending.connection.send_verbatim(&text, pending.control.clone()).await;
-            calls.finish(pending, outcome);
+            calls.finish(pending, outcome, None);
         });
         Ok(id)
     }
@@ -177,12 +178,17 @@ impl Calls {
         Ok(PendingCall { id, connection, control })
     }
 
-    /// Shows how a call has ended, and writes it into its item's history.
-    pub fn finish(&self, PendingCall { id, connection, .. }: PendingCall, outcome: Result<Option<Reply>>) {
+    /// Shows how a call has ended, and writes it into its item's history. `took` is for one that did not end just now.
+    pub fn finish(
+        &self,
+        PendingCall { id, connection, .. }: PendingCall,
+        outcome: Result<Option<Reply>>,
+        took: Option<Duration>,
+    ) {
         let mut recent = self.recent.lock();
         // Its server has been removed.
         let Ok(call) = recent.find(id) else { return };
-        call.finish(outcome);
+        call.finish(outcome, took);
         let (view, capture, reply) =
             (call.current_view(), call.capture.clone(), call.reply.as_ref().map(|reply| reply.seq));
         recent.let_go(id);

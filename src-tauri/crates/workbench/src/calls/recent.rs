@@ -2,6 +2,7 @@
 
 use std::collections::VecDeque;
 use std::sync::Arc;
+use std::time::Duration;
 
 use merak_base::{Failure, FailureCode, Result};
 use merak_client::{Control, Reply};
@@ -41,9 +42,10 @@ impl RecentCall {
         }
     }
 
-    pub fn finish(&mut self, outcome: Result<Option<Reply>>) {
+    pub fn finish(&mut self, outcome: Result<Option<Reply>>, took: Option<Duration>) {
         let view = &mut self.view;
-        view.duration = Some(millis(merak_capture::now()) - view.started_at);
+        let until_now = || millis(merak_capture::now()) - view.started_at;
+        view.duration = Some(took.map_or_else(until_now, |took| took.as_secs_f64() * 1e3));
         (view.state, view.failure) = match &outcome {
             Ok(Some(reply)) if reply.is_error => (CallState::RpcError, reply.result().err()),
             Ok(Some(reply)) if reply.is_tool_error() => (CallState::ToolError, None),

@@ -34,17 +34,19 @@ type Props = {
   history?: ReactNode;
   /** What the form above would send. */
   typedArguments?: string;
+  /** When other arguments were last put into that form. */
+  filledAt?: number;
 };
 
 /** How a call went and what it returned. `hint` is shown before there is one. */
-export function CallResult({ call, hint, history, typedArguments }: Props) {
+export function CallResult({ call, hint, history, typedArguments, filledAt }: Props) {
   const [chosen, setTab] = useViewState<(typeof TABS)[number]["id"]>("result-tab", "result");
   const tabs = TABS.filter(({ id }) => id !== "history" || history);
   const tab = tabs.some(({ id }) => id === chosen) ? chosen : "result";
   return (
     <Tabs
       label="Result"
-      className="result"
+      className={call || tab === "history" ? "result" : "result unused"}
       tabs={tabs}
       value={tab}
       onChange={setTab}
@@ -52,7 +54,9 @@ export function CallResult({ call, hint, history, typedArguments }: Props) {
     >
       <div className="result-body documents" key={call?.id}>
         {tab === "history" && history}
-        {tab !== "history" && call && typedArguments && <OtherArguments sent={call.arguments} typed={typedArguments} />}
+        {tab !== "history" && call && typedArguments && (
+          <OtherArguments key={filledAt} sent={call.arguments} typed={typedArguments} />
+        )}
         {tab === "result" && call && <RepeatDiff call={call} />}
         {tab !== "history" && call && <Body call={call} raw={tab === "raw"} />}
         {tab !== "history" && !call && <Empty title="No result yet">{hint}</Empty>}

@@ -1,4 +1,4 @@
-import { BookmarkPlus, Sparkles, Undo2 } from "lucide-react";
+import { ArchiveRestore, BookmarkPlus, Sparkles, Undo2 } from "lucide-react";
 import { useCommand } from "../../../backend";
 import { Button, IconButton } from "../../../components/Button";
 import { Disclosure } from "../../../components/Disclosure";
@@ -63,6 +63,9 @@ export function ArgumentTabs({ item, server, detail, args, more, verdict: { prob
       aside={
         (tab === "form" || tab === "json") && (
           <>
+            {args.bringBackDraft && (
+              <IconButton icon={ArchiveRestore} label="Back to what you typed" onPress={args.bringBackDraft} />
+            )}
             {args.isEdited && <IconButton icon={Undo2} label="Reset" onPress={args.reset} />}
             {fillExample && (
               <IconButton icon={Sparkles} label={`Fill in an example (${MODIFIER} E)`} onPress={fillExample} />

@@ -104,6 +104,7 @@ function Item({ item, server }: { item: ItemRef; server: ServerView }) {
             hint={`Press ${verb}, and the reply shows here.`}
             history={<CallHistory item={item} />}
             typedArguments={json}
+            filledAt={args.filledAt}
           />
         </>
       )}
