@@ -236,7 +236,8 @@ chatTest("the app of a call that ran unasked writes only with consent", looks, a
   model.script.push(calling("peek"), { text: "Have a look." });
   await say(window, "Show it");
   await answered(window, "Have a look.");
-  await window.find(".app-consent", 'note {"text":"hello"}');
+  // Its three calls come at once and share a question, which may name any of them.
+  await window.find(".app-consent", 'note {"text":');
   await window.click(".app-consent button", "Decline");
   assert.deepEqual(
     (await answers()).map(({ error }) => error.message),

@@ -1,11 +1,18 @@
+import { useQuery } from "@tanstack/react-query";
 import { commandQuery, queryClient, rpc, useCommand } from "../backend";
 import type { ChatSettings, Row, SavedModel, TokenSplit } from "../generated/api";
 import { showView } from "./layout";
-import { readViewState, writeViewState } from "./viewState";
+import { readViewState, useViewState, writeViewState } from "./viewState";
 
 const NO_MODELS: SavedModel[] = [];
 
 export const useModels = () => useCommand("models", {}, ["chat"]).data ?? NO_MODELS;
+
+/** What is being typed over a part of the open chat, which `part` names. Null while that is not being edited. */
+export function useChatEdit(part: string) {
+  const chat = useQuery({ ...commandQuery("chat", {}, ["chat"]), select: ({ id }) => id }).data;
+  return useViewState<string | null>(`chat-edit:${chat} ${part}`, null);
+}
 
 export const useChatSettings = () => useCommand("chat_settings", {}, ["chat"]).data;
 

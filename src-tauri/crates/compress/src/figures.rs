@@ -47,8 +47,9 @@ static STATED_VALUE: Pattern = pattern!(
 
 /// How something ended. Such a number is no data, but two events that differ in it are not alike.
 static OUTCOME: Pattern = pattern!(
-    r#"(?: (?:\b|_)(?i: code|status|errors|failures|rc ) | [a-z](?:Code|Status) ) "?[=:\x20]+-?\d+\b
-    | (?: HTTP/[\d.]+"? | -> | \b(?i:returned|completed) ) \x20[1-5]\d\d\b"#
+    r#"(?: (?:\b|_)(?i: code|status|rc ) | [a-z](?:Code|Status) ) "?[=:\x20]+-?\d{1,3}\b
+    | (?:\b|_)(?i: errors|failures ) "?[=:\x20]+\d+\b | (?: HTTP/[\d.]+"? | -> ) \x20[1-5]\d\d\b
+    | \b(?i:returned|completed)\x20[1-5]\d\d(?: $ | \x20[A-Z(] | \x20in\x20 )"#
 );
 
 static ANY_NUMBER: Pattern = pattern!(r"-?\bv?\d+(?:\.\d+)*");

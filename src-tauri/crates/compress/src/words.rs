@@ -58,7 +58,7 @@ static ERROR: Pattern = pattern!(
     | [a-z](?:Error|Exception)\b | (?i: \bexit(?:ed)?[\x20_]?(?:with\x20)?(?:code|status)[=:\x20]+-?[1-9] )
     | \bE(?:CONN[A-Z]+|NOENT|ACCES|PERM|PIPE|TIMEDOUT|NOSPC|NOMEM|ADDRINUSE)\b | \bSIG(?:SEGV|ABRT|KILL|BUS)\b
     | (?: HTTP/[\d.]+\\?"?\x20 | \b(?:GET|HEAD|POST|PUT|PATCH|DELETE|OPTIONS)\x20\S+\x20(?:->\x20|returned\x20)?
-        | (?i:status(?:_?code)?)[=:\x20]\x20? | \bcode= | \bCompleted\x20 )5\d\d\b"#
+        | (?i:status(?:_?code)?)[=:\x20]\x20? | \bcode= )5\d\d\b | \bCompleted\x205\d\d\x20(?:[A-Z]|in\x20\d)"#
 );
 
 static NO_ERROR: Pattern = pattern!(
@@ -69,7 +69,7 @@ static NO_ERROR: Pattern = pattern!(
 static WARNING: Pattern = pattern!(
     r#"(?i: (?:^|[^a-z]) (?:warn(?:ings?)?|deprecat(?:ed|ion)) (?:[^a-z]|$) ) | [a-z]Warning\b
     | (?: HTTP/[\d.]+\\?"?\x20 | \b(?:GET|HEAD|POST|PUT|PATCH|DELETE|OPTIONS)\x20\S+\x20(?:->\x20|returned\x20)?
-        | (?i:status(?:_?code)?)[=:\x20]\x20? | \bcode= | \bCompleted\x20 )4\d\d\b"#
+        | (?i:status(?:_?code)?)[=:\x20]\x20? | \bcode= )4\d\d\b | \bCompleted\x204\d\d\x20(?:[A-Z]|in\x20\d)"#
 );
 
 /// "0 errors" and "error=null" do not.

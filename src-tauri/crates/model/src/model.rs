@@ -4,7 +4,7 @@ use merak_base::json_input::parse_object;
 use merak_base::{Failure, Result, parse_url};
 use merak_wire::Json;
 use merak_wire::mask::Masker;
-use merak_wire::secrets::{is_secret_name, looks_made_up};
+use merak_wire::secrets::is_secret_name;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 use url::{Host, Position, Url};
@@ -46,15 +46,20 @@ pub struct Model {
     pub request_fields: Option<String>,
 }
 
+/// Of the fields with a secret's name, these are none: a tokenizer's own tokens, a cache's key, and the placeholders
+/// that local servers ask for.
+fn is_key(name: &str, value: &str) -> bool {
+    let holds = |text: &str, words: &str| {
+        text.split(['_', '-']).any(|part| words.split(' ').any(|word| part.eq_ignore_ascii_case(word)))
+    };
+    !holds(name, "bos cache eos pad stop unk") && !holds(value, "dummy empty needed none ollama required studio")
+}
+
 impl Model {
     pub fn validate(&self) -> Result<()> {
         if self.id.trim().is_empty() {
             return Err(Failure::usage("The model's id is missing").fix("Give it as the endpoint lists it."));
         }
-        // A `token` may be one of the model's own, such as its `eos_token`, and a cache's key only names a cache.
-        let is_key = |name: &str, value: &str| {
-            !name.contains("cache") && (!name.to_lowercase().ends_with("token") || value.split(' ').any(looks_made_up))
-        };
         let refuse_key = |name: &str, value: &str| {
             let refusal = format!("The request field {name} holds a key, which would be stored in the clear");
             let fix = "Leave it out of the request fields, and give it as the model's key.";

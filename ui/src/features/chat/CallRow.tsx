@@ -9,8 +9,8 @@ import type { ChatCallStatus, ChatCallView, TypedConsent } from "../../generated
 import { formatDuration } from "../../lib/format";
 import { describeProblem, parseJson } from "../../lib/json";
 import { serverColor } from "../../lib/theme";
+import { useChatEdit } from "../../state/chat";
 import { attempt } from "../../state/toasts";
-import { useViewState } from "../../state/viewState";
 import { ResultTokens } from "../../widgets/cost/Tokens";
 import { openRecord } from "./actions";
 import { CallApp } from "./CallApp";
@@ -86,8 +86,7 @@ function ToolName({ call: { tool } }: { call: ChatCallView }) {
 
 /** It takes no focus, so that a key that was meant for the next message cannot run a tool. */
 function ConsentCard({ call }: { call: ChatCallView }) {
-  const key = `chat-arguments:${call.place.step} ${call.place.index} ${call.arguments}`;
-  const [edited, setEdited] = useViewState<string | null>(key, null);
+  const [edited, setEdited] = useChatEdit(JSON.stringify([call.place, call.tool, call.arguments]));
   const problem = edited === null ? undefined : parseJson(edited).problem;
   const decide = (consent: TypedConsent) =>
     attempt(rpc("chat_consent", { call: call.place, consent }).then(() => setEdited(null)));

@@ -3,15 +3,15 @@ import { type KeyboardEvent, memo } from "react";
 import { Button, IconButton } from "../../components/Button";
 import { TextArea } from "../../components/Input";
 import { useOneAtATime } from "../../lib/hooks";
+import { useChatEdit } from "../../state/chat";
 import { attempt } from "../../state/toasts";
-import { useViewState } from "../../state/viewState";
 import { send } from "./actions";
 import { isSending } from "./Composer";
 
 type Props = { index: number; text: string; fromAppOf: string | null; canEdit: boolean };
 
 export const UserMessage = memo(function UserMessage({ index, text, fromAppOf, canEdit }: Props) {
-  const [edited, setEdited] = useViewState<string | null>(`chat-edit:${index} ${text}`, null);
+  const [edited, setEdited] = useChatEdit(`${index} ${text}`);
   const canSend = canEdit && Boolean(edited?.trim());
   const submit = useOneAtATime(() => canSend && attempt(send(edited?.trim() ?? "", index).then(() => setEdited(null))));
   if (edited === null) {

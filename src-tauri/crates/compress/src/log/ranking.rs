@@ -159,22 +159,29 @@ fn fold(group: &[&Entry], lines: &[Line<'_>]) -> Fold {
     }
 }
 
-/// Of entries that report a duration, those that took over ten times the median.
+/// Those in which a duration is over ten times its median. Where that is common, only the slowest three.
 fn slowest<'e>(group: &[&'e Entry], lines: &[Line<'_>]) -> Vec<&'e Entry> {
-    let timed_entry = |entry: &&'e Entry| Some((milliseconds(lines[entry.lines.start].text)?, *entry));
-    let mut timed: Vec<_> = group.iter().map_while(timed_entry).collect();
-    timed.sort_by(|one, other| other.0.total_cmp(&one.0));
-    let median = timed.get(timed.len() / 2).map_or(0.0, |(duration, _)| duration.max(1.0));
-    timed.into_iter().take_while(|(duration, _)| *duration > 10.0 * median).map(|(_, entry)| entry).collect()
-}
-
-/// A duration without a unit is taken for milliseconds, and is compared only with its like.
-fn milliseconds(text: &str) -> Option<f64> {
     static DURATION: Pattern = pattern!(
         r#"\b\d+(?:\.\d+)?\x20?(?:ms|µs|us|ns|s|secs?|seconds?|millis(?:econds)?)\b
         | (?i: took|dur(?:ation)?|latency|elapsed|_ms|millis )\w*"?[=:\x20]+\d+(?:\.\d+)?(?:\x20?(?:[mun]s|µs|s|secs?|seconds?)\b)?"#
     );
-    let duration = DURATION.find(text)?;
+    const MOST_DURATIONS_IN_A_LINE: usize = 8;
+    let durations: Vec<_> = group.iter().map(|entry| DURATION.find_all(lines[entry.lines.start].text)).collect();
+    let slow_at = |place: usize| {
+        let timed =
+            durations.iter().zip(group).filter_map(|(own, entry)| Some((milliseconds(own.get(place)?)?, *entry)));
+        let mut timed: Vec<_> = timed.collect();
+        timed.sort_by(|one, other| other.0.total_cmp(&one.0));
+        let median = timed.get(timed.len() / 2).map_or(0.0, |(duration, _)| duration.max(1.0));
+        let slow = timed.partition_point(|(duration, _)| *duration > 10.0 * median);
+        let kept = if slow * 10 > group.len() { slow.min(3) } else { slow };
+        timed.into_iter().take(kept).map(|(_, entry)| entry)
+    };
+    (0..durations[0].len().min(MOST_DURATIONS_IN_A_LINE)).flat_map(slow_at).collect()
+}
+
+/// A duration without a unit is taken for milliseconds, and is compared only with its like.
+fn milliseconds(duration: &str) -> Option<f64> {
     let up_to_number = duration.trim_end_matches(|letter: char| !letter.is_ascii_digit());
     let number: f64 = up_to_number.rsplit(['=', ':', ' ']).next()?.parse().ok()?;
     Some(match duration[up_to_number.len()..].trim() {

@@ -78,7 +78,7 @@ fn mark_rspec_listing(lines: &mut [Line<'_>]) {
     // The name of a passing example may well speak of errors, but not in these forms. Nor does it look like printed data.
     static NO_NAME: Pattern = pattern!(
         r#"\b(?:FAILED|PENDING|ERROR|FATAL|CRITICAL|WARN|WARNING)\b | (?i:error|exception|warning|fatal|panic): | \w\.\w+:\d+
-        | ^\s+(?:["{}\[\]<:]|\#<) | ":\x20 | =>"#
+        | ^\s+(?:["{}\[\]<:]|\#<)"#
     );
     if !lines.iter().any(|line| line.class == Class::Totals && TOTALS.matches(line.text)) {
         return;

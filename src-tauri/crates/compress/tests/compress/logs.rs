@@ -246,6 +246,7 @@ fn one_odd_line_among_a_hundred_routine_ones_stays() {
         ("INFO request served", "ERROR test payment_check: expected FAILED but got PASSED"),
         ("INFO query done duration_ms=10", "INFO query done duration_ms=30000"),
         ("INFO query done in 2 seconds", "INFO query done in 900 seconds"),
+        ("INFO GET /a db_ms=1 served in 10ms", "INFO GET /a db_ms=1 served in 30000ms"),
         ("INFO query done in 900us", "INFO query done in 2s"),
     ] {
         let line = |at| format!("2026-05-01T10:00:00Z {}\n", if at == 33 { odd } else { routine });
@@ -279,5 +280,18 @@ fn what_a_failure_quotes_or_prints_stays_though_it_reads_like_a_pass() {
     {
         let compressed = compress(&text, Mode::Standard).text;
         assert!(compressed.contains(kept) && compressed.lines().count() < 30, "{compressed}");
+    }
+}
+
+#[test]
+fn a_counter_a_long_code_and_a_common_delay_still_fold() {
+    let messages: [&dyn Fn(usize) -> String; 3] = [
+        &|at| format!("Completed {at} of 900 jobs"),
+        &|at| format!("sent verification code {}", 100_000 + at * 37),
+        &|at| format!("query done in {}ms", if at % 5 < 2 { 40 + at % 30 } else { 1 }),
+    ];
+    for message in messages {
+        let log: String = (0..900).map(|at| format!("2026-05-01T10:00:00Z INFO {}\n", message(at))).collect();
+        standard(&log).saves(95.0);
     }
 }

@@ -11,9 +11,14 @@ module MerakWorker
         Database.configs.each { |config| refuse(config, problem_with(config)) }
       end
 
+      # Before the tests, which may stub the environment.
+      def note_checked
+        @checked = Database.identities
+        @environment = Rails.env.to_s
+      end
+
       # For a database that a model connects to by itself. It may be another program's, and then has no mark.
       def check_further(config)
-        @checked ||= Database.identities
         return if Database.in_memory?(config) || @checked.include?(Database.identity(config))
 
         @checked << Database.identity(config)
@@ -71,7 +76,7 @@ module MerakWorker
 
       # A helper may choose an environment of its own, such as "ci".
       def test_environment?(mark)
-        mark == Rails.env && !%w[development staging production].include?(mark)
+        mark == (@environment || Rails.env) && !%w[development staging production].include?(mark)
       end
 
       def metadata_table

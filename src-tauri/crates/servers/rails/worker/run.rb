@@ -94,6 +94,7 @@ module MerakWorker
 
       # Each pool is looked at once, since a test may later stub whatever the check needs.
       def guard_further_databases
+        DatabaseGuard.note_checked
         pools = {}.compare_by_identity
         Database.on_checkout = lambda do |connection|
           next if pools.key?(connection.pool)

@@ -10,8 +10,8 @@ use std::ops::Range;
 
 pub use self::names::is_secret_name;
 pub(crate) use self::names::{Suspicion, last_word, suspicion};
-pub(crate) use self::values::{Distinctness, distinctness};
-pub use self::values::{is_key_like, looks_made_up};
+pub use self::values::is_key_like;
+pub(crate) use self::values::{Distinctness, distinctness, looks_made_up};
 
 /// Where a secret stands in a text, and what to call it.
 #[derive(Debug, Clone, PartialEq, Eq)]

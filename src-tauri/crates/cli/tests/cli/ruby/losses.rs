@@ -72,8 +72,9 @@ fn a_match_that_would_lose_something_is_skipped_with_the_reason() {
         ["{ id: params[:id] }", "(pair $_ $_)", r"\1 => \2", "`id` would mean something else"],
         [r#"h = { "content-type": 1 }"#, "(pair $_ $_)", r"\1 => \2", "would mean something else"],
         [r#"obj.send(:"foo-bar")"#, "(send $_ :send (sym $_))", r"\1.\2", "without its quotes"],
+        [r#"obj.send(:"foo-bar")"#, "(send $_ :send (sym $_))", r#"g("it's", \1::\2)"#, "without its quotes"],
         [r#"h["content-type"]"#, "(send $_ :[] (str $_))", r"\1[:\2]", "only the start"],
-        [r#"{ "data-id": 1 }"#, "(pair (sym $_) $_)", r":\1 => \2", "only the start"],
+        [r#"{ "data-id": 1 }"#, "(pair (sym $_) $_)", r":\1 => \2", "without its quotes"],
         ["'#{a}'", "(str $_)", r#""\1""#, "would mean something else"],
         [r"'a\n'", "(str $_)", r#""\1""#, "would mean something else"],
     ];
@@ -110,6 +111,7 @@ fn what_is_named_or_kept_is_no_loss() {
         [r##""#@a""##, "ivar", "@b", r##""#@b""##],
         ["f(foo: 1, :foo => 2)", "(sym :foo)", ":baz", "f(baz: 1, :baz => 2)"],
         ["{ a: 1 }", "(pair $_ $_)", r":\1 => \2", "{ :a => 1 }"],
+        [r#"obj.send(:"foo-bar")"#, "(send $_ :send (sym $_))", r"\1.g(%i[\2])", "obj.g(%i[foo-bar])"],
         ["%w[a b]", "(array $...)", r"%w[\1 c]", "%w[a b c]"],
         ["f(%w[a b], c: 1)", "(send nil :f $...)", r"g(\1)", "g(%w[a b], c: 1)"],
         ["'a/b'", "(str $_)", r#""\1""#, r#""a/b""#],

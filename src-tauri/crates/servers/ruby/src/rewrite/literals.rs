@@ -163,6 +163,18 @@ impl<'t> LiteralParts<'t> {
     }
 }
 
+/// Whether a string or a symbol in `code`, which may be the pairs of a hash, holds `text`.
+pub fn has_in_literal(code: &[u8], text: &[u8]) -> bool {
+    let (in_hash, mut is_held) = ([b"{", code, b"}"].concat(), false);
+    if let Ok(tree) = Tree::parse(code).or_else(|_| Tree::parse(&in_hash)) {
+        tree.walk(&mut |node| {
+            is_held |= value_of(node).is_some_and(|value| memchr::memmem::find(value, text).is_some());
+            true
+        });
+    }
+    is_held
+}
+
 fn value_of(node: &Node) -> Option<&[u8]> {
     match (node.kind, &node.children[..]) {
         ("str", [Child::Text(value, _)]) | ("sym", [Child::Symbol(value)]) => Some(value),

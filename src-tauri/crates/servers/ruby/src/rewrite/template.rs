@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::Piece;
+use super::literals::has_in_literal;
 use crate::Result;
 use crate::pattern::{Match, Value};
 use crate::tree::{Child, SourceEncoding};
@@ -71,25 +72,21 @@ impl Template {
         Ok(pieces.collect::<Result<Vec<_>>>()?.concat())
     }
 
-    /// Outside quotes, the bare name of `:"foo-bar"` would be a subtraction.
+    /// Outside a literal, the bare name of `:"foo-bar"` would be a subtraction.
     fn refuse_symbol_as_code(&self, found: &Match) -> Result<()> {
-        let mut before = String::new();
-        for part in &self.0 {
-            let is_in_literal =
-                before.ends_with(':') || ['"', '\'', '/'].iter().any(|&quote| before.matches(quote).count() % 2 == 1);
-            match part {
-                Part::Text(text) => before.push_str(text),
-                Part::Capture(slot)
-                    if let Value::Atom(Child::Symbol(name)) = found.captures[*slot]
-                        && !is_in_literal
-                        && !ONE_TOKEN.is_match(name) =>
-                {
-                    return Err(format!(
-                        "capture {} is a symbol that would be other code without its quotes",
-                        slot + 1
-                    ));
-                }
-                _ => {}
+        for (slot, capture) in found.captures.iter().enumerate() {
+            let Value::Atom(Child::Symbol(name)) = capture else { continue };
+            let is_it = |part: &Part| matches!(part, Part::Capture(own) if *own == slot);
+            if ONE_TOKEN.is_match(name) || !self.0.iter().any(is_it) {
+                continue;
+            }
+            let sample = self.0.iter().map(|part| match part {
+                Part::Text(text) => text.as_bytes(),
+                _ if is_it(part) => name,
+                _ => b"x",
+            });
+            if !has_in_literal(&sample.collect::<Vec<_>>().concat(), name) {
+                return Err(format!(r#"capture {0} would be other code without its quotes; write :"\{0}""#, slot + 1));
             }
         }
         Ok(())

@@ -81,7 +81,11 @@ fn a_database_that_a_model_connects_to_by_itself_is_guarded_too() {
     app.write("app/models/note.rb", &note);
     app.serve().passes(app.minitest("test('it') { assert_equal 1, Note.count }"));
 
-    app.sql(STRAY, "CREATE TABLE ar_internal_metadata (key, value); INSERT INTO ar_internal_metadata VALUES ('environment', 'development')");
+    app.sql(STRAY, "CREATE TABLE ar_internal_metadata (key, value); INSERT INTO ar_internal_metadata VALUES ('environment', 'test')");
+    let as_production = "Rails.stub(:env, 'production'.inquiry) { assert_equal 1, Note.count }";
+    app.serve().passes(app.minitest(&format!("require 'minitest/mock'\ntest('it') {{ {as_production} }}")));
+
+    app.sql(STRAY, "UPDATE ar_internal_metadata SET value = 'development'");
     let emptying = app.minitest("self.use_transactional_tests = false\ntest('it') { Note.delete_all }");
     for flags in [&[][..], &["--no-fork"]] {
         let home = tempfile::tempdir().unwrap();
