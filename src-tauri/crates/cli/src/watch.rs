@@ -4,9 +4,10 @@ use std::sync::Arc;
 
 use clap::Args;
 use merak_base::{Failure, FailureCode, Result};
-use merak_client::Event;
 use merak_client::catalog::ItemKind;
+use merak_client::{Control, Event};
 use merak_flags::Target;
+use merak_operations::check::CallFindings;
 use merak_wire::Json;
 use tokio::sync::Notify;
 
@@ -36,10 +37,14 @@ impl Watch {
         };
         session::visit_listening(context, &self.target, listen, async |visit, control| {
             visit.connection.subscribe(&self.uri).await?;
+            let findings = CallFindings::new(visit.connection.clone(), visit.server.profile.muted_rules.clone());
             let (mut seen, mut updated) = (0, None);
             loop {
                 let read = visit.connection.invoke(ItemKind::Resource, &self.uri, Json::EMPTY_OBJECT, control.clone());
-                print_result(context, &read.await?)?;
+                let reply = read.await?;
+                // The result matters more than a capture that cannot be read back.
+                findings.of(&Control::default(), &reply).await.unwrap_or_default().iter().for_each(output::finding);
+                print_result(context, &reply)?;
                 if output::has_no_reader() || self.count.is_some_and(|count| seen >= count) {
                     return visit.connection.unsubscribe(&self.uri).await.map(|()| Exit::Done);
                 }

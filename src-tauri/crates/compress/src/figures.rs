@@ -49,6 +49,7 @@ static STATED_VALUE: Pattern = pattern!(
 static OUTCOME: Pattern = pattern!(
     r#"(?: (?:\b|_)(?i: code|status|rc ) | [a-z](?:Code|Status) ) "?[=:\x20]+-?\d{1,3}\b
     | (?:\b|_)(?i: errors|failures ) "?[=:\x20]+\d+\b | (?: HTTP/[\d.]+"? | -> ) \x20[1-5]\d\d\b
+    | \b(?:GET|HEAD|POST|PUT|PATCH|DELETE|OPTIONS)\x20\S+\x20[1-5]\d\d\b
     | \b(?i:returned|completed)\x20[1-5]\d\d(?: $ | \x20[A-Z(] | \x20in\x20 )"#
 );
 
@@ -59,7 +60,9 @@ pub fn names_a_measure(text: &str) -> bool {
 }
 
 pub fn outcomes(text: &str) -> String {
-    OUTCOME.find_all(text).join(" ")
+    // Only the number, since a path before it may hold an id.
+    let numbers = OUTCOME.find_all(text).into_iter().filter_map(|outcome| ANY_NUMBER.find_all(outcome).pop());
+    numbers.collect::<Vec<_>>().join(" ")
 }
 
 /// Fractions, versions, commits, sums of money, and numbers that have a name or a unit or are stated as a value.

@@ -49,10 +49,11 @@ pub struct Model {
 /// Of the fields with a secret's name, these are none: a tokenizer's own tokens, a cache's key, and the placeholders
 /// that local servers ask for.
 fn is_key(name: &str, value: &str) -> bool {
-    let holds = |text: &str, words: &str| {
-        text.split(['_', '-']).any(|part| words.split(' ').any(|word| part.eq_ignore_ascii_case(word)))
-    };
-    !holds(name, "bos cache eos pad stop unk") && !holds(value, "dummy empty needed none ollama required studio")
+    const HARMLESS_NAMES: &str = "bos cache eos pad stop unk";
+    const PLACEHOLDERS: &str = "api dummy empty key lm needed no none not ollama required sk studio";
+    let is_among = |words: &str, part: &str| words.split(' ').any(|word| part.eq_ignore_ascii_case(word));
+    !name.split(['_', '-']).any(|part| is_among(HARMLESS_NAMES, part))
+        && !value.split(['_', '-']).all(|part| is_among(PLACEHOLDERS, part))
 }
 
 impl Model {

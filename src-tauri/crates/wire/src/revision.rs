@@ -22,6 +22,10 @@ impl Revision {
         self == Self::V2025_03_26
     }
 
+    pub fn has_output_schemas(self) -> bool {
+        self >= Self::V2025_06_18
+    }
+
     pub fn has_version_header(self) -> bool {
         self >= Self::V2025_06_18
     }

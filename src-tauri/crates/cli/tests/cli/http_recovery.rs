@@ -50,6 +50,12 @@ fn a_watch_says_so_when_no_stream_could_bring_its_updates() {
 }
 
 #[test]
+fn a_watch_says_what_is_wrong_with_a_read() {
+    let server = HttpServer::start("turning-away-http.mjs", &["500", "none"]);
+    Merak::new().run(&["watch", "note://a", "--count", "0"], &server.target()).says("result.contents");
+}
+
+#[test]
 fn a_server_without_a_route_for_get_keeps_its_session() {
     let (run, _merak, server) = run(&["call", "ok"], &["no-get-route"]);
     assert!(!run.ok().stderr.contains("session"));
@@ -82,11 +88,14 @@ fn a_watch_outlasts_a_server_that_reloads_itself() {
 
 #[test]
 fn a_watch_reads_what_changed_during_a_break_and_ends_if_the_server_no_longer_agrees() {
-    let (merak, quiet) = (Merak::new(), HttpServer::start("reloading-http.mjs", &["quiet"]));
-    let mut watch = merak.command(&["watch", "note://a"], &quiet.target()).spawn().unwrap();
-    assert!(BufReader::new(watch.stdout.take().unwrap()).lines().any(|line| line.unwrap() == "new"));
-    watch.kill().unwrap();
-    watch.wait().unwrap();
+    let merak = Merak::new();
+    for (fixture, mode, text) in [("reloading-http.mjs", "quiet", "new"), ("awkward-http.mjs", "unheard", "changed")] {
+        let quiet = HttpServer::start(fixture, &[mode]);
+        let mut watch = merak.command(&["watch", "note://a"], &quiet.target()).spawn().unwrap();
+        assert!(BufReader::new(watch.stdout.take().unwrap()).lines().any(|line| line.unwrap() == text));
+        watch.kill().unwrap();
+        watch.wait().unwrap();
+    }
     let forgetful = HttpServer::start("reloading-http.mjs", &["forgetful"]);
     merak.run(&["watch", "note://a"], &forgetful.target()).exits(1).says("ended the subscription");
 }

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::support::{HttpServer, Merak, Run, in_tests, node};
+use crate::support::{HttpServer, Merak, Run, eventually, in_tests, node};
 
 fn racing() -> Vec<String> {
     node("fixtures/racing-server.mjs", &["stdio"])
@@ -213,4 +213,15 @@ fn a_result_that_breaks_its_output_schema_is_an_error() {
     run("none").ok();
     run("wrong").exits(6).prints("breaks its outputSchema at structuredContent.count");
     run("bare").exits(6).prints("lacks the structuredContent");
+}
+
+#[test]
+fn the_capture_of_a_killed_test_says_that_it_is_incomplete() {
+    let (merak, server) = (Merak::new(), HttpServer::start("awkward-http.mjs", &["plain"]));
+    let mut load = merak.command(&["load", "ok", "--yes", "--rate", "20", "--seconds", "60"], &server.target());
+    let mut running = load.spawn().unwrap();
+    eventually("it calls", || server.seen().iter().filter(|request| request["method"] == "tools/call").count() > 5);
+    running.kill().unwrap();
+    running.wait().unwrap();
+    merak.run(&["log", "last"], &[]).says("incomplete");
 }

@@ -164,6 +164,9 @@ impl Session {
                         session.journal.report(None, no_get_stream());
                     }
                     let _ = stream.changed().await;
+                    if *stream.borrow() == GetStream::Reopened {
+                        session.router.resume_subscription(&control, |_| true);
+                    }
                 }
             };
             tokio::select! {

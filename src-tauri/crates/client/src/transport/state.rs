@@ -50,6 +50,8 @@ pub enum GetStream {
     #[default]
     Expected,
     NotOffered,
+    /// It is open again after a break, and what was said meanwhile is lost.
+    Reopened,
     /// It has worked, and is now refused for good.
     Lost,
 }

@@ -178,6 +178,9 @@ impl HttpTransport {
             };
             let ending = match event_stream(opened).await {
                 Ok(response) => {
+                    if backoff.setbacks > 0 && resumption.last_event_id.is_none() {
+                        self.state.get_stream.send_replace(GetStream::Reopened);
+                    }
                     has_worked = true;
                     self.read_events(response, None, &mut resumption, drop).await.or(Ok(()))
                 }

@@ -5,6 +5,7 @@ mod line;
 mod packages;
 mod ranking;
 mod recognise;
+mod rspec;
 mod stamp;
 mod wording;
 

@@ -2,6 +2,7 @@
 
 use super::line::{Class, FRAME, Line, PASS, PROGRESS};
 use super::packages::mark_package_steps;
+use super::rspec::mark_rspec_listing;
 use crate::figures::figures;
 use crate::template::{Tally, write_template};
 use crate::words::{Pattern, pattern};
@@ -69,30 +70,6 @@ fn is_search_result(lines: &[Line<'_>]) -> bool {
     let is_patch = lines.iter().take(8).any(|line| HUNK.matches(line.text))
         || lines.iter().any(|line| line.text.starts_with("diff --git "));
     quoted * 10 >= lines.len() * 7 || (is_patch && !has_totals())
-}
-
-/// RSpec's documentation format has no mark for a pass: it is any indented line before the closing sections.
-fn mark_rspec_listing(lines: &mut [Line<'_>]) {
-    static TOTALS: Pattern = pattern!(r"^\d+\x20examples?,\x20\d+\x20failures?");
-    static CLOSING: Pattern = pattern!(r"^(?:Failures:$|Pending:|Finished\x20in\x20|Top\x20\d+\x20slowest)");
-    // The name of a passing example may well speak of errors, but not in these forms. Nor does it look like printed data.
-    static NO_NAME: Pattern = pattern!(
-        r#"\b(?:FAILED|PENDING|ERROR|FATAL|CRITICAL|WARN|WARNING)\b | (?i:error|exception|warning|fatal|panic): | \w\.\w+:\d+
-        | ^\s+(?:["{}\[\]<:]|\#<)"#
-    );
-    if !lines.iter().any(|line| line.class == Class::Totals && TOTALS.matches(line.text)) {
-        return;
-    }
-    let end = lines.iter().position(|line| CLOSING.matches(line.text)).unwrap_or(0);
-    let mut is_in_message = false;
-    for line in lines[..end].iter_mut().filter(|line| line.class != Class::Blank) {
-        if line.indent() == 0 {
-            // A spec file that fails to load is reported here, with its trace indented below it.
-            is_in_message = line.text.ends_with(':') || line.text.starts_with("Failure/Error");
-        } else if !is_in_message && !NO_NAME.matches(line.text) {
-            line.class = Class::Routine;
-        }
-    }
 }
 
 /// TAP follows each passing test with a block of YAML.

@@ -236,6 +236,7 @@ fn one_odd_line_among_a_hundred_routine_ones_stays() {
     for (routine, odd) in [
         ("GET /a -> 200", "GET /a -> 503"),
         ("GET /a -> 200", "GET /a -> 302"),
+        ("GET /a 200", "GET /a 302"),
         ("INFO request done code=200", "INFO request done code=500"),
         ("INFO Completed 200 in 12ms", "INFO Completed 500 in 12ms"),
         ("INFO GET https://example.com/a returned 200", "INFO GET https://example.com/a returned 503"),
@@ -284,8 +285,27 @@ fn what_a_failure_quotes_or_prints_stays_though_it_reads_like_a_pass() {
 }
 
 #[test]
+fn indented_prose_that_a_failing_example_prints_is_no_pass() {
+    for printed in [
+        "  the cart had three items",
+        "  the cart had three items\n  and no owner",
+        "    the cart had three items",
+        "    the cart had\n      three items\n    and no owner",
+        "   the cart had three items",
+    ] {
+        let listing =
+            run(|_, name| format!("  {}", name.replace('_', " ")), &format!("{printed}\n  sums (FAILED - 1)"));
+        let text =
+            format!("Cart\n{listing}\nFailures:\n\n  1) sums\n\nFinished in 2.1 seconds\n500 examples, 1 failure\n");
+        let compressed = compress(&text, Mode::Standard).text;
+        assert!(compressed.contains(printed) && compressed.lines().count() < 20, "{compressed}");
+    }
+}
+
+#[test]
 fn a_counter_a_long_code_and_a_common_delay_still_fold() {
-    let messages: [&dyn Fn(usize) -> String; 3] = [
+    let messages: [&dyn Fn(usize) -> String; 4] = [
+        &|at| format!("GET /users/{at} 200"),
         &|at| format!("Completed {at} of 900 jobs"),
         &|at| format!("sent verification code {}", 100_000 + at * 37),
         &|at| format!("query done in {}ms", if at % 5 < 2 { 40 + at % 30 } else { 1 }),

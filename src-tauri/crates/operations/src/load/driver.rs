@@ -115,6 +115,8 @@ impl<'a> Driver<'a> {
     }
 
     pub async fn run(mut self, stop: &CancellationToken, mut hear: impl FnMut(LoadReport)) -> Result<LoadReport> {
+        // The calls are recorded at the end, so a kill before it leaves the capture cut short.
+        let _unrecorded = self.connection.recorder().begin_partial_record();
         let bell = self.schedule.map(Schedule::bell).transpose()?.unwrap_or_default();
         let (mut ticks, mut finished, mut cut_short) = (tokio::time::interval(TICK), Vec::new(), None);
         ticks.set_missed_tick_behavior(MissedTickBehavior::Skip);

@@ -74,7 +74,7 @@ impl Step {
         }
         let expects_more = expect.must_fail || expect.max_ms.is_some() || !expect.values.is_empty();
         let revision = connection.status().handshake.and_then(|handshake| handshake.revision.parse().ok());
-        let has_schemas = revision.is_none_or(|revision: Revision| revision >= Revision::V2025_06_18);
+        let has_schemas = revision.is_none_or(Revision::has_output_schemas);
         let output_schema =
             item.raw.json().get("outputSchema").filter(|schema| has_schemas && schema.is_object()).map(Schema::compile);
         Ok(Self {

@@ -16,7 +16,7 @@ pub const RULE: Rule = Rule {
 
 fn check(event: &Event<'_>, hits: &mut Hits) {
     let Some((asked, result, Some(tool))) = event.tool_result() else { return };
-    let has_schemas = asked.revision.is_none_or(|revision| revision >= Revision::V2025_06_18);
+    let has_schemas = asked.revision.is_none_or(Revision::has_output_schemas);
     let Some(schema) = tool.schema("outputSchema").filter(|_| has_schemas) else { return };
     if result.get("isError").is_some_and(Json::is_true) {
         if let Some(why) = refusal_by_sdk(result) {

@@ -56,7 +56,7 @@ fn a_key_among_the_request_fields_is_refused() {
     let key = "Zq9x7Lm2Vb8Kd4Tn6Rw1";
     add(json!({ "api_key": key })).exits(1).says("api_key holds a key");
     add(json!({ "extra_headers": { "Authorization": format!("Bearer {key}") } })).exits(1).says("holds a key");
-    add(json!({ "password": "correct-horse-battery" })).exits(1).says("password holds a key");
+    add(json!({ "password": "second-to-none-horse" })).exits(1).says("password holds a key");
     add(json!({ "extra_headers": { "X-Auth-Token": "correct-horse-battery" } })).exits(1).says("holds a key");
     assert!(merak.files_holding(key).is_empty());
     add(json!({ "api_key": "not-needed", "max_tokens": 100, "eos_token": "<|end_of_sentence|>", "prompt_cache_key": key })).ok();

@@ -116,9 +116,8 @@ impl<'t> LiteralParts<'t> {
         if moved.is_empty() && after_colon.is_empty() {
             return Ok(());
         }
-        // Pairs are code only within a hash.
-        let in_hash = [b"{", &text[..], b"}"].concat();
-        let replacement = Tree::parse(&text).or_else(|_| Tree::parse(&in_hash));
+        let mut in_hash = Vec::new();
+        let replacement = parse_code_or_pairs(&text, &mut in_hash);
         let mut nodes = Vec::new();
         if let Ok(replacement) = &replacement {
             let opening = usize::from(replacement.source.len() > text.len());
@@ -165,14 +164,22 @@ impl<'t> LiteralParts<'t> {
 
 /// Whether a string or a symbol in `code`, which may be the pairs of a hash, holds `text`.
 pub fn has_in_literal(code: &[u8], text: &[u8]) -> bool {
-    let (in_hash, mut is_held) = ([b"{", code, b"}"].concat(), false);
-    if let Ok(tree) = Tree::parse(code).or_else(|_| Tree::parse(&in_hash)) {
+    let mut is_held = false;
+    if let Ok(tree) = parse_code_or_pairs(code, &mut Vec::new()) {
         tree.walk(&mut |node| {
             is_held |= value_of(node).is_some_and(|value| memchr::memmem::find(value, text).is_some());
             true
         });
     }
     is_held
+}
+
+/// Pairs are code only within a hash, whose source `in_hash` then holds.
+fn parse_code_or_pairs<'s>(text: &'s [u8], in_hash: &'s mut Vec<u8>) -> Result<Tree<'s>> {
+    Tree::parse(text).or_else(|_| {
+        *in_hash = [b"{", text, b"}"].concat();
+        Tree::parse(in_hash)
+    })
 }
 
 fn value_of(node: &Node) -> Option<&[u8]> {
