@@ -371,6 +371,11 @@ impl Connection {
         Ok(listing)
     }
 
+    /// Whether the server has announced a change of this list since this was last asked.
+    pub fn take_list_change(&self, kind: ItemKind) -> bool {
+        self.session().is_ok_and(|session| session.take_list_change(kind.words().capability))
+    }
+
     /// Fetches the lists that the server declares, and empties the others.
     pub async fn load(&self, kinds: &[ItemKind]) -> Result<()> {
         let session = self.session()?;

@@ -75,6 +75,20 @@ fn each_planted_fault_is_found_and_shrunk_and_nothing_that_may_write_is_called()
     assert_eq!((&run["passed"], &run["failed"]), (&json!(0), &json!(9)));
 }
 
+#[test]
+fn a_crash_is_traced_to_its_own_call_and_a_tool_that_turns_to_writing_is_left() {
+    let merak = Merak::new();
+    let report = merak.run(&["fuzz", "--json"], &fragile(&["--elusive"])).exits(6).json();
+    let crashes: Vec<_> = findings(&report).into_iter().filter(|finding| finding.contains("server-crash")).collect();
+    assert_eq!(
+        crashes,
+        ["accepts", "crashes_much_later"].map(|tool| format!(r#"{tool} server-crash error {{"name":""}}"#))
+    );
+    assert_eq!(tool(&report, "finds_nothing")["outcome"], "notRun");
+    assert_eq!(tool(&report, "query")["skipped"], "It no longer says that it only reads");
+    assert!(!merak.raw("").contains("erased"));
+}
+
 #[cfg(unix)]
 #[test]
 fn the_printed_command_repeats_the_finding() {

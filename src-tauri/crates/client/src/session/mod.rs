@@ -154,6 +154,10 @@ impl Session {
         std::mem::take(&mut self.router.state.lock().changed_lists)
     }
 
+    pub fn take_list_change(&self, list: &str) -> bool {
+        self.router.state.lock().changed_lists.remove(list)
+    }
+
     /// A request under the next id, with the `_meta` that the revision demands.
     pub fn compose(&self, method: &str, params: Object, control: Arc<Control>) -> Exchange {
         self.compose_with(method, params, Object::new(), control)

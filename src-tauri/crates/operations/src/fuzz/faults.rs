@@ -16,6 +16,7 @@ use regex::Regex;
 use crate::saved::{Comparison, Expectations, ExpectedValue};
 
 pub const CRASH: &str = "server-crash";
+pub const ERROR_AS_SUCCESS: &str = "error-as-success";
 pub const HANG: &str = "tool-hang";
 const INVALID_PARAMS: i64 = -32602;
 const HEADER_MISMATCH: i64 = -32020;
@@ -112,6 +113,11 @@ impl Fault {
         Self::new(Severity::Error, CRASH, message, fix).marked(failure.exit.as_deref().unwrap_or_default())
     }
 
+    pub fn crash_of_unknown_cause(failure: &Failure) -> Self {
+        let message = format!("One of the earlier calls {}{}", describe_ending(failure), last_words(failure));
+        Self::new(Severity::Error, CRASH, message, "Catch what the work that goes on after a reply throws.")
+    }
+
     pub fn hang(tool: &str, limit: std::time::Duration) -> Self {
         let message = format!("A call of {tool:?} had no answer or progress for {:.1} s", limit.as_secs_f64());
         let fix = "Bound the work that an argument can ask for, and send progress. If the tool is only slow, raise the time-out.";
@@ -179,7 +185,7 @@ pub fn in_reply(
     if let Some(severity) = error_in_success(text.trim()).filter(|_| !ASKS_FOR_ERRORS.is_match(arguments)) {
         let message = format!("{tool:?} reported an error as a success: {}", shown(&text));
         let fix = "Set isError to true. Without it, hosts and models take the text for the answer.";
-        return Some(Fault::new(severity, "error-as-success", message, fix).must_fail());
+        return Some(Fault::new(severity, ERROR_AS_SUCCESS, message, fix).must_fail());
     }
     let mismatch = mismatch?;
     let place = path_text("arguments", &mismatch.path);

@@ -18,6 +18,7 @@ use super::trials::Trials;
 use super::{FuzzFinding, FuzzReport};
 use crate::Visit;
 use crate::copying::is_saved;
+use crate::late_ending::is_ending;
 
 const BROKEN_LINE: &str = r#"{"jsonrpc":"2.0","method":"tools/li"#;
 /// As large as a photo in an argument, and past the usual limits of line readers.
@@ -36,8 +37,20 @@ pub async fn send_bad_lines(trials: &mut Trials<'_>, report: &mut FuzzReport) ->
     }
     for line in [BadLine::Broken, BadLine::Huge] {
         trials.revive().await?;
-        let control = Arc::new(Control::default());
-        let failure = send_and_ask(trials, line, &control).await?;
+        let mut control = Arc::new(Control::default());
+        let mut failure = send_and_ask(trials, line, &control).await?;
+        // The process has had the tools' calls too, and may have ended over one of them.
+        if let Some(ending) = failure.take_if(|failure| is_ending(failure)) {
+            trials.restart_before_the_next();
+            trials.revive().await?;
+            let seq = std::mem::take(&mut control).seq().unwrap_or(0);
+            failure = send_and_ask(trials, line, &control).await?;
+            let crash = Fault::crash_of_unknown_cause(&ending);
+            if failure.is_none() && !trials.is_muted(&crash) {
+                let found = crash.into_found("process".into(), seq, 1, None);
+                report.add_findings([FuzzFinding { found, test: None, command: None }]);
+            }
+        }
         let (name, fault) = (line.name(), failure.map(|failure| line.fault(&failure)));
         report
             .lines

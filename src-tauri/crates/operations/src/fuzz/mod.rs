@@ -36,6 +36,7 @@ use crate::muting::muted_rules;
 pub const USUAL_SEED: u32 = 1;
 pub const USUAL_CALLS: u32 = 200;
 const MOST_CALLS: u32 = 100_000;
+const NO_LONGER_READS: &str = "It no longer says that it only reads";
 
 #[derive(Debug, Clone, Serialize, Deserialize, TS)]
 #[serde(rename_all = "camelCase")]
@@ -122,7 +123,7 @@ fn why_skipped(tool: &Item, plan: &FuzzPlan) -> Option<String> {
     if !is_named && !plan.tools.is_empty() {
         Some("Other tools were named".into())
     } else if may_write(tool) && !plan.allowed_to_write.contains(&tool.summary.key) {
-        Some(if is_named { "It no longer says that it only reads" } else { "It may write, and was not chosen" }.into())
+        Some(if is_named { NO_LONGER_READS } else { "It may write, and was not chosen" }.into())
     } else if tool.address() != tool.summary.key {
         Some("Another tool has its name".into())
     } else if !tool.input_schema().is_some_and(|schema| schema.json().is_object()) {

@@ -1,5 +1,7 @@
 //! Fuzzing one tool: its cases in turn, and each new fault shrunk as soon as it shows.
 
+mod tracing;
+
 use std::borrow::Cow;
 use std::collections::{HashSet, VecDeque};
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
@@ -15,14 +17,14 @@ use merak_profiles::Vault;
 use merak_wire::json::JsonBuf;
 use merak_wire::text::{clip, counted};
 use merak_wire::{Json, Outcome, Severity};
-use serde_json::Value;
+use serde_json::{Value, json};
 
+use self::tracing::Sighting;
 use super::cases::{Cases, Change};
-use super::faults::{CRASH, Fault, HANG};
+use super::faults::{ERROR_AS_SUCCESS, Fault};
 use super::seen::SeenValues;
-use super::shrink::Shrinker;
 use super::trials::{Trial, Trials};
-use super::{FuzzFinding, FuzzPlan, FuzzedTool};
+use super::{FuzzFinding, FuzzPlan, FuzzedTool, NO_LONGER_READS};
 use crate::copying::{CopiedCall, is_saved};
 use crate::saved::SavedCall;
 
@@ -34,10 +36,6 @@ const MOST_CRASHES: u32 = 10;
 const MOST_TIME_OUTS: u32 = 3;
 /// Cases that join several harmless changes get this share of the budget, if it has that much left.
 const CALLS_PER_COMBINATION: u32 = 10;
-const MOST_SHRINKING_CALLS: u32 = 80;
-const MOST_SHRINKING_RESTARTS: u32 = 25;
-const MOST_SHRINKING_TIME_OUTS: u32 = 2;
-const MOST_FINDINGS_A_RULE: usize = 10;
 /// A crash may come a moment after its call, so this many are tried again to find which one it was.
 const SUSPECTS: usize = 8;
 
@@ -52,6 +50,8 @@ pub struct ToolFuzzer<'a, 'v> {
     tried: HashSet<String>,
     /// The latest last.
     recent: VecDeque<Case>,
+    /// How long after its call the crash that is being traced may come, beyond the usual moment.
+    crash_delay: Duration,
     calls: u32,
     crashes: u32,
     time_outs: u32,
@@ -91,6 +91,7 @@ impl<'a, 'v> ToolFuzzer<'a, 'v> {
             time_limit: FIRST_TIME_LIMIT,
             tried: HashSet::new(),
             recent: VecDeque::new(),
+            crash_delay: Duration::ZERO,
             calls: 0,
             crashes: 0,
             time_outs: 0,
@@ -129,6 +130,9 @@ impl<'a, 'v> ToolFuzzer<'a, 'v> {
                 _ => {}
             }
         }
+        if self.may_go_on() {
+            self.try_case(Case { arguments: json!({}), place: None }).await?;
+        }
         for _ in 0..self.plan.calls / CALLS_PER_COMBINATION {
             if self.may_go_on() && !harmless.is_empty() {
                 let joined: Vec<&Change> =
@@ -136,10 +140,8 @@ impl<'a, 'v> ToolFuzzer<'a, 'v> {
                 self.try_case(Case { arguments: cases.with(&joined), place: None }).await?;
             }
         }
-        match self.trials.late_ending().await {
-            Some(failure) => self.take_crash(Fault::crash(self.name, &failure), 0).await,
-            None => Ok(()),
-        }
+        let Some(failure) = self.trials.late_ending().await else { return Ok(()) };
+        self.trace(Sighting { fault: Fault::crash(self.name, &failure), seq: 0, suspects: self.recent.clone() }).await
     }
 
     /// The plain arguments and the full ones. They set the time limit, and their results give values to later tools.
@@ -166,6 +168,10 @@ impl<'a, 'v> ToolFuzzer<'a, 'v> {
         self.calls < self.plan.calls && self.crashes < MOST_CRASHES && self.time_outs < MOST_TIME_OUTS
     }
 
+    fn has_lost_consent(&self) -> bool {
+        self.trials.says_it_may_write(self.name) && !self.plan.allowed_to_write.iter().any(|name| name == self.name)
+    }
+
     /// None where the schema cannot be used, since nothing is then known to be forbidden.
     fn mismatches(&self, arguments: &Value) -> Vec<Mismatch> {
         match self.validator.validate(JsonBuf::from(arguments.clone()).json()) {
@@ -176,12 +182,18 @@ impl<'a, 'v> ToolFuzzer<'a, 'v> {
 
     async fn call(&mut self, arguments: &Value, awaits_crash: bool) -> Result<Trial> {
         let (name, mismatches) = (self.name, self.mismatches(arguments));
+        self.trials.revive().await?;
+        if self.has_lost_consent() {
+            return Ok(Trial::default());
+        }
         let mut trial = self.trials.call(name, arguments, mismatches.first(), self.time_limit).await?;
-        if awaits_crash && let Some(failure) = self.trials.late_ending().await {
-            trial.faults.push(Fault::crash(name, &failure));
+        if awaits_crash {
+            let ending = self.trials.ending_within(self.crash_delay).await;
+            trial.faults.extend(ending.map(|failure| Fault::crash(name, &failure)));
         }
         let is_success = trial.reply.as_ref().is_some_and(|reply| !reply.is_error && !reply.is_tool_error());
-        self.has_valid_success |= is_success && mismatches.is_empty();
+        let hides_error = trial.faults.iter().any(|fault| fault.finding.rule == ERROR_AS_SUCCESS);
+        self.has_valid_success |= is_success && !hides_error && mismatches.is_empty();
         Ok(trial)
     }
 
@@ -195,119 +207,41 @@ impl<'a, 'v> ToolFuzzer<'a, 'v> {
             return Ok(None);
         }
         let trial = self.call(&case.arguments, false).await?;
-        (self.calls, self.time_outs) = (self.calls + 1, self.time_outs + u32::from(trial.timed_out));
-        if self.recent.len() == SUSPECTS {
-            self.recent.pop_front();
+        if self.has_lost_consent() {
+            return Ok(None);
         }
-        self.recent.push_back(case.clone());
+        (self.calls, self.time_outs) = (self.calls + 1, self.time_outs + u32::from(trial.timed_out));
         if let Some(reason) = &trial.unjudged {
             *self.unjudged.entry(reason.clone()).or_default() += 1;
         }
+        self.remember(case);
+        let suspects = self.recent.clone();
         for fault in trial.faults.iter().cloned() {
-            match fault.finding.rule.as_str() {
-                CRASH => self.take_crash(fault, trial.seq).await?,
-                _ => self.take(Shown { fault, case: case.clone(), seq: trial.seq, count: 1 }).await?,
-            }
+            self.trace(Sighting { fault, seq: trial.seq, suspects: suspects.clone() }).await?;
         }
         Ok(Some(trial))
     }
 
-    async fn take_crash(&mut self, mut fault: Fault, seq: u64) -> Result<()> {
-        self.crashes += 1;
-        let suspects = std::mem::take(&mut self.recent);
-        let Some(latest) = suspects.back().cloned() else { return Ok(()) };
-        for case in suspects.into_iter().rev() {
-            let trial = match self.call(&case.arguments, true).await {
-                Ok(trial) => trial,
-                // A server that cannot be started again has crashed all the same.
-                Err(failure) => {
-                    self.file(Shown { fault, case: latest, seq, count: 1 });
-                    return Err(failure);
-                }
-            };
-            if let Some(fault) = trial.faults.into_iter().find(|fault| fault.finding.rule == CRASH) {
-                return self.take(Shown { fault, case, seq: trial.seq, count: 1 }).await;
-            }
+    fn remember(&mut self, case: Case) {
+        if self.recent.len() == SUSPECTS {
+            self.recent.pop_front();
         }
-        fault.finding.message += ". It did not happen again, so earlier calls may have led to it";
-        // With no exit to show for it, one lost connection may be the network's doing.
-        if self.trials.connection().http_aside().is_some() {
-            fault.finding.severity = Severity::Warning;
-        }
-        fault.mark += " once";
-        self.file(Shown { fault, case: Case { place: None, ..latest }, seq, count: 1 });
-        Ok(())
-    }
-
-    /// The finding that a fault only repeats.
-    fn known(&mut self, shown: &Shown) -> Option<&mut Shown> {
-        let rule = &shown.fault.finding.rule;
-        // Nothing but the argument tells one crash or hang from another.
-        let goes_by_place = [CRASH, HANG].contains(&rule.as_str()) && shown.case.place.is_some();
-        let is_full =
-            self.found.iter().filter(|known| known.fault.finding.rule == *rule).count() >= MOST_FINDINGS_A_RULE;
-        self.found.iter_mut().filter(|known| known.fault.finding.rule == *rule).find(|known| {
-            let is_elsewhere = goes_by_place && known.case.place.is_some() && known.case.place != shown.case.place;
-            is_full
-                || (known.fault.is_like(&shown.fault)
-                    && (!is_elsewhere || known.case.arguments == shown.case.arguments))
-        })
-    }
-
-    fn file(&mut self, shown: Shown) {
-        if let Some(known) = self.known(&shown) {
-            known.count += 1;
-        } else if !self.trials.is_muted(&shown.fault) {
-            self.found.push(shown);
-        }
-    }
-
-    async fn take(&mut self, mut shown: Shown) -> Result<()> {
-        let is_new = self.known(&shown).is_none() && !self.trials.is_muted(&shown.fault);
-        let shrinking = if is_new { self.shrink(&mut shown).await } else { Ok(()) };
-        self.file(shown);
-        shrinking
-    }
-
-    /// Valid arguments stay valid, and wrong ones get no more wrong, or it might end at another fault.
-    async fn shrink(&mut self, shown: &mut Shown) -> Result<()> {
-        let (most_mismatches, awaits_crash) =
-            (self.mismatches(&shown.case.arguments).len(), shown.fault.finding.rule == CRASH);
-        let (mut shrinker, mut calls, mut time_outs) = (Shrinker::new(shown.case.arguments.clone()), 0, 0);
-        let most_restarts = self.trials.restarts() + MOST_SHRINKING_RESTARTS;
-        while calls < MOST_SHRINKING_CALLS
-            && self.trials.restarts() < most_restarts
-            && time_outs < MOST_SHRINKING_TIME_OUTS
-            && let Some(candidate) = shrinker.candidate()
-        {
-            if self.mismatches(&candidate).len() > most_mismatches {
-                shrinker.judge(candidate, false);
-                continue;
-            }
-            let trial = self.call(&candidate, awaits_crash).await?;
-            (calls, time_outs) = (calls + 1, time_outs + u32::from(trial.timed_out));
-            let again = trial.faults.into_iter().find(|fault| fault.is_like(&shown.fault));
-            shrinker.judge(candidate, again.is_some());
-            if let Some(fault) = again {
-                (shown.fault, shown.seq, shown.case.arguments) = (fault, trial.seq, shrinker.smallest().clone());
-            }
-        }
-        Ok(())
+        self.recent.push_back(case);
     }
 
     pub fn finish(mut self, is_whole: bool) -> (FuzzedTool, Vec<FuzzFinding>) {
         let findings: Vec<_> = std::mem::take(&mut self.found).into_iter().map(|shown| self.finding(shown)).collect();
         // The valid call comes first, and shows nothing by itself where changed ones were left out.
-        let is_tested = is_whole && self.has_valid_success && (self.calls > 1 || self.untried == 0);
+        let is_tested =
+            is_whole && !self.has_lost_consent() && self.has_valid_success && (self.calls > 1 || self.untried == 0);
         let outcome = match findings.iter().any(|finding| finding.found.finding.severity == Severity::Error) {
             true => Outcome::Failed,
             false if is_tested => Outcome::Passed,
             false => Outcome::NotRun,
         };
-        (
-            FuzzedTool { name: self.name.into(), outcome, calls: self.calls, skipped: None, gaps: self.gaps(is_whole) },
-            findings,
-        )
+        let skipped = (self.calls == 0 && self.has_lost_consent()).then(|| NO_LONGER_READS.into());
+        let gaps = if skipped.is_some() { Vec::new() } else { self.gaps(is_whole) };
+        (FuzzedTool { name: self.name.into(), outcome, calls: self.calls, skipped, gaps }, findings)
     }
 
     fn gaps(&self, is_whole: bool) -> Vec<String> {
@@ -326,6 +260,7 @@ impl<'a, 'v> ToolFuzzer<'a, 'v> {
         };
         let others = [
             (!is_whole).then(|| "The run ended in its turn".into()),
+            self.has_lost_consent().then(|| NO_LONGER_READS.into()),
             (self.untried > 0).then(|| format!("{} not tried {why_untried}", counted(self.untried, "case"))),
             (is_whole && !self.has_valid_success)
                 .then(|| "No valid call succeeded, so only its refusals were tested. Put real values into `examples` in its schema".into()),

@@ -1,5 +1,6 @@
 //! Making one call and judging it, on a server that is started again whenever a call has ended it.
 
+use std::collections::HashSet;
 use std::ffi::OsString;
 use std::sync::Arc;
 use std::time::Duration;
@@ -14,7 +15,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::faults::{self, Fault};
 use crate::Visit;
-use crate::call::until_stopped;
+use crate::call::{may_write, until_stopped};
 use crate::check::CallFindings;
 use crate::late_ending::{is_ending, late_ending};
 
@@ -32,6 +33,8 @@ pub struct Trials<'a> {
     findings: CallFindings,
     needs_start: bool,
     starts: u32,
+    /// Those that may write according to a later list than the first.
+    writing_tools: HashSet<String>,
 }
 
 #[derive(Default)]
@@ -47,7 +50,7 @@ pub struct Trial {
 impl<'a> Trials<'a> {
     pub fn new(visit: &'a Visit, path: Option<OsString>, stop: CancellationToken, muted: Vec<String>) -> Self {
         let findings = CallFindings::new(visit.connection.clone(), muted.clone());
-        Self { visit, path, stop, muted, findings, needs_start: true, starts: 0 }
+        Self { visit, path, stop, muted, findings, needs_start: true, starts: 0, writing_tools: HashSet::new() }
     }
 
     pub fn connection(&self) -> &'a Connection {
@@ -62,6 +65,10 @@ impl<'a> Trials<'a> {
         self.muted.contains(&fault.finding.rule)
     }
 
+    pub fn says_it_may_write(&self, tool: &str) -> bool {
+        self.writing_tools.contains(tool)
+    }
+
     pub fn restart_before_the_next(&mut self) {
         self.needs_start = true;
     }
@@ -73,12 +80,13 @@ impl<'a> Trials<'a> {
                 connection.connect(self.visit.server.profile.clone(), async { path }).await?;
             }
             // The rules hold a result to the definitions of its own session.
-            if self.needs_start && self.starts > 0 {
-                connection.list(ItemKind::Tool).await?;
-            }
-            Result::Ok(())
+            let is_stale = connection.take_list_change(ItemKind::Tool) || self.needs_start;
+            if is_stale && self.starts > 0 { connection.list(ItemKind::Tool).await.map(Some) } else { Ok(None) }
         };
-        self.stop.run_until_cancelled(start).await.ok_or_else(stopped)??;
+        if let Some(listing) = self.stop.run_until_cancelled(start).await.ok_or_else(stopped)?? {
+            self.writing_tools
+                .extend(listing.items.iter().filter(|tool| may_write(tool)).map(|tool| tool.summary.key.clone()));
+        }
         self.starts += u32::from(std::mem::take(&mut self.needs_start));
         Ok(())
     }
@@ -96,7 +104,14 @@ impl<'a> Trials<'a> {
         late_ending(self.connection(), &self.stop).await.inspect(|_| self.needs_start = true)
     }
 
-    /// An error means that no further call can be made.
+    pub async fn ending_within(&mut self, delay: Duration) -> Option<Failure> {
+        if !self.needs_start {
+            self.stop.run_until_cancelled(tokio::time::sleep(delay)).await;
+        }
+        self.late_ending().await
+    }
+
+    /// The server must have been revived. An error means that no further call can be made.
     pub async fn call(
         &mut self,
         tool: &str,
@@ -104,7 +119,6 @@ impl<'a> Trials<'a> {
         mismatch: Option<&Mismatch>,
         limit: Duration,
     ) -> Result<Trial> {
-        self.revive().await?;
         let (connection, control, text) =
             (self.connection(), Arc::new(Control::with_time_limit(limit)), arguments.to_string());
         let call =
