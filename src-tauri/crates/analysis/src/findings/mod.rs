@@ -31,6 +31,7 @@ use self::event::Spot;
 pub use self::hosts::{Effect, HostImpact, HostStart, HostVerdict, Verdict, host_named};
 use self::ledger::Ledger;
 pub use self::manual::manual;
+pub use self::protocol::error_in_result;
 pub use self::report::{Report, distinct_findings};
 use self::rule::{Check, Hits};
 pub use self::rule::{Citation, Rule, RuleGroup};

@@ -225,3 +225,36 @@ fn the_capture_of_a_killed_test_says_that_it_is_incomplete() {
     running.wait().unwrap();
     merak.run(&["log", "last"], &[]).says("incomplete");
 }
+
+fn answering(handler: &str) -> Vec<String> {
+    let script = format!(
+        "const {{ greeting, serve, text, tool }} = await import((await import('node:url')).pathToFileURL({:?}));
+        serve({{ initialize: () => greeting('a'), 'tools/list': () => ({{ tools: [tool('t')] }}), 'tools/call': {handler} }});",
+        in_tests("fixtures/raw-stdio.mjs"),
+    );
+    ["--", "node", "--input-type=module", "--eval", &script].map(String::from).into()
+}
+
+#[test]
+fn a_malformed_result_is_an_error() {
+    for result in ["null", "'hello'", "{ content: 'hello' }", "{ content: [{ type: 'text' }] }"] {
+        let server = answering(&format!("() => ({result})"));
+        assert_eq!(
+            load(&Merak::new(), "t --yes --requests 5 --max-errors 0 --json", &server).exits(6).json()["errors"],
+            5
+        );
+    }
+}
+
+#[test]
+fn a_crash_after_the_last_reply_and_a_call_that_had_no_turn_are_told() {
+    let merak = Merak::new();
+    let dying = answering("() => setTimeout(() => process.exit(1), 20) && text('fine')");
+    load(&merak, "t --yes --requests 1", &dying).exits(1).says("exited with code 1");
+    let file = merak.home.path().join("calls.json");
+    let calls = ["first", "second", "third"].map(|name| json!({ "name": name, "tool": "t" }));
+    std::fs::write(&file, json!({ "version": 1, "calls": calls }).to_string()).unwrap();
+    let words = ["load", "--file", file.to_str().unwrap(), "--yes", "--requests", "2", "--json"];
+    let report = merak.run(&words, &answering("() => text('fine')")).ok().json();
+    assert_eq!(report["warnings"], json!(["The test was over before the turn of \"third\"."]));
+}

@@ -8,7 +8,7 @@ use merak_client::Connection;
 use merak_client::catalog::arguments;
 use merak_client::lanes::{CallFrame, FinishedCall, Lanes};
 use merak_wire::json::JsonBuf;
-use merak_wire::text::counted;
+use merak_wire::text::{clip, counted};
 use merak_wire::{GapCause, Note};
 use tokio::runtime::Handle;
 use tokio::time::MissedTickBehavior;
@@ -208,7 +208,7 @@ impl<'a> Driver<'a> {
             return;
         }
         let (step, latency) =
-            (&self.steps[step].0, call.ended - if self.schedule.is_some() { planned } else { call.sent });
+            (&mut self.steps[step].0, call.ended - if self.schedule.is_some() { planned } else { call.sent });
         let judged = call.reply.as_ref().map(|reply| (reply, step.judge(reply, round, latency, self.connection)));
         let (kind, value) = match &judged {
             Ok((_, (kind, Some(reason)))) => (*kind, Value::Reason(reason)),
@@ -312,6 +312,12 @@ impl<'a> Driver<'a> {
         let sentences = counts.into_iter().filter(|(count, _)| *count > 0);
         let mut sentences: Vec<_> =
             sentences.map(|(count, what)| format!("{} {what}", counted(count as usize, "call"))).collect();
+        let unmeasured = self.steps.iter().cycle().skip(self.started as usize % self.steps.len());
+        let unmeasured = unmeasured.take(self.steps.len().saturating_sub(self.started_measured as usize));
+        let names: Vec<_> = unmeasured.map(|(step, _)| format!("{:?}", step.name)).collect();
+        if !names.is_empty() && !is_cut_short {
+            sentences.push(format!("The test was over before the turn of {}.", clip(&names.join(", "), 300)));
+        }
         if let unmatched @ 1.. = self.lanes.unmatched_replies() {
             sentences
                 .push(format!("Replies that came twice, after the time limit, or under an unknown id: {unmatched}."));

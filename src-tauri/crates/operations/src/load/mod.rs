@@ -16,7 +16,7 @@ mod template;
 use std::ffi::OsString;
 
 use futures_util::future::join_all;
-use merak_base::Result;
+use merak_base::{Failure, Result};
 use merak_client::Connection;
 use tokio_util::sync::CancellationToken;
 
@@ -27,6 +27,7 @@ pub use self::report::{Latencies, LoadReport};
 use self::step::Step;
 use crate::Visit;
 use crate::consent::require_loopback;
+use crate::late_ending::late_ending;
 use crate::muting::muted_rules;
 use crate::saved::SavedCall;
 
@@ -68,8 +69,8 @@ impl Visit {
         let preparing = Step::prepare_all(&self.connection, test.calls, test.plan.has_consent);
         let mut steps = test.stop.run_until_cancelled(preparing).await.ok_or_else(stopped)??;
         let muted = muted_rules(self.home(), &self.server.id)?;
-        if muted.iter().chain(&self.server.profile.muted_rules).any(|rule| rule == "output-schema") {
-            steps.iter_mut().for_each(|step| step.output_schema = None);
+        for rule in muted.iter().chain(&self.server.profile.muted_rules) {
+            steps.iter_mut().for_each(|step| step.mute(rule));
         }
         // One after another, so that starting them is not the load.
         for (other, number) in others.iter().zip(2..) {
@@ -81,6 +82,14 @@ impl Visit {
         let profile = &self.server.profile;
         let time_limit = profile.idle_timeout().min(profile.total_timeout());
         let driver = Driver::new(&self.connection, others, steps, test.plan, time_limit)?;
-        driver.run(&test.stop, hear).await
+        let mut report = driver.run(&test.stop, hear).await?;
+        if report.cut_short.is_none() {
+            let connections = others.iter().chain([&*self.connection]);
+            let endings = join_all(connections.map(|connection| late_ending(connection, &test.stop))).await;
+            let ending = endings.into_iter().flatten().next();
+            report.cut_short =
+                ending.map(|ending| Failure { message: self.connection.mask(&ending.message), ..ending });
+        }
+        Ok(report)
     }
 }

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::time::Duration;
 
+use merak_analysis::findings::error_in_result;
 use merak_analysis::validation::{Schema, Validity, path_text};
 use merak_base::{Failure, Result};
 use merak_client::catalog::{Item, ItemKind};
@@ -25,7 +26,11 @@ pub struct Step {
     expect: Option<Expectations>,
     /// The expected values that have placeholders, by their place.
     varying: Vec<(usize, Template)>,
-    pub output_schema: Option<Schema>,
+    revision: Option<Revision>,
+    checks_shape: bool,
+    output_schema: Option<Schema>,
+    /// The latest result that clients would take, so that its repeats need no second look.
+    last_sound_result: String,
 }
 
 impl Step {
@@ -78,7 +83,10 @@ impl Step {
         let output_schema =
             item.raw.json().get("outputSchema").filter(|schema| has_schemas && schema.is_object()).map(Schema::compile);
         Ok(Self {
+            revision,
+            checks_shape: true,
             output_schema,
+            last_sound_result: String::new(),
             name: call.name.clone(),
             item,
             template,
@@ -88,9 +96,14 @@ impl Step {
         })
     }
 
+    pub fn mute(&mut self, rule: &str) {
+        self.checks_shape &= rule != "result-shape";
+        self.output_schema.take_if(|_| rule == "output-schema");
+    }
+
     /// With the reason, where the reply itself does not give it. `round` is what the arguments were filled in with.
     pub fn judge(
-        &self,
+        &mut self,
         reply: &Reply,
         round: u64,
         time: Duration,
@@ -118,11 +131,26 @@ impl Step {
             None if self.expect.as_ref().is_some_and(|expect| expect.must_fail) => (ReplyKind::Ok, None),
             None if reply.is_error => (ReplyKind::Failure, None),
             None if self.item.summary.kind == ItemKind::Tool && reply.is_tool_error() => (ReplyKind::ToolError, None),
-            None => self.breach_of_schema(reply).map_or((ReplyKind::Ok, None), |why| (ReplyKind::Failure, Some(why))),
+            None => self.refusal_by_clients(reply).map_or((ReplyKind::Ok, None), |why| (ReplyKind::Failure, Some(why))),
         }
     }
 
-    /// The official clients turn such a result into an error.
+    /// The official clients turn a malformed result into an error.
+    fn refusal_by_clients(&mut self, reply: &Reply) -> Option<String> {
+        let result = reply.content();
+        if result.text() == self.last_sound_result {
+            return None;
+        }
+        let method = self.item.summary.kind.words().use_method;
+        let misshapen = self.checks_shape.then(|| error_in_result(method, result, self.revision)).flatten();
+        let refusal =
+            misshapen.map(|why| format!("The result is malformed: {why}")).or_else(|| self.breach_of_schema(reply));
+        if refusal.is_none() {
+            result.text().clone_into(&mut self.last_sound_result);
+        }
+        refusal
+    }
+
     fn breach_of_schema(&self, reply: &Reply) -> Option<String> {
         let schema = self.output_schema.as_ref()?;
         let Some(structured) = reply.content().get("structuredContent") else {

@@ -5,7 +5,7 @@ mod parts;
 mod shape;
 
 use merak_wire::json::Members;
-use merak_wire::{Direction, Json, Revision};
+use merak_wire::{Direction, Json, Revision, Severity};
 
 pub use self::methods::Method;
 use self::methods::{
@@ -86,6 +86,14 @@ pub fn report_result(event: &Event<'_>, hits: &mut Hits, is_ours: fn(&str) -> bo
     let mut faults = shape.faults_in(result, "result", revision);
     faults.extend(SERVER_RESULT.faults_in(result, "result", revision));
     report(faults, &asked.label(), event.sender(), Some(asked), hits);
+}
+
+/// The first error in the shape of a request's final result, in a sentence.
+pub fn error_in_result(method_name: &str, result: Json<'_>, revision: Option<Revision>) -> Option<String> {
+    let shapes = [method(method_name, revision)?.result?, SERVER_RESULT];
+    let revision = revision.unwrap_or(Revision::LATEST_LEGACY);
+    let mut faults = shapes.into_iter().flat_map(|shape| shape.faults(result, "result", revision));
+    faults.find(|fault| fault.severity == Severity::Error).map(|fault| format!("{} {}", fault.path, fault.problem))
 }
 
 /// Reports where the result that a task has brought breaks the shape of its call's method.
