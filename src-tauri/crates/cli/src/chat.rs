@@ -108,7 +108,7 @@ impl ChatCommand {
             output::line(&styled(PLAIN, last.answer.text.trim_end()));
         }
         // The step's note has said why.
-        let is_whole = conversation.steps().next_back().is_some_and(|last| last.answer.stop_reason.warning().is_none());
+        let is_whole = conversation.steps().next_back().is_some_and(|last| last.answer.warning().is_none());
         outcome.map(|()| if is_whole { Exit::Done } else { Exit::Error })
     }
 

@@ -84,6 +84,21 @@ pub struct Answer {
     pub original: Option<Original>,
 }
 
+impl Answer {
+    pub fn is_blank(&self) -> bool {
+        self.calls.is_empty() && self.text.trim().is_empty()
+    }
+
+    /// Why it is no whole answer.
+    pub fn warning(&self) -> Option<&'static str> {
+        match self.stop_reason {
+            StopReason::Finished => self.is_blank().then_some("The model's answer is empty."),
+            StopReason::Length => Some("The answer is cut short: the model reached its limit of tokens."),
+            StopReason::Refused => Some("The model or its provider declined to answer."),
+        }
+    }
+}
+
 /// An answer in its provider's own form, signatures and unknown fields included, to be sent back as it came.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -129,16 +144,6 @@ pub enum StopReason {
     Length,
     /// The model or a filter declined to answer.
     Refused,
-}
-
-impl StopReason {
-    pub fn warning(self) -> Option<&'static str> {
-        match self {
-            Self::Finished => None,
-            Self::Length => Some("The answer is cut short: the model reached its limit of tokens."),
-            Self::Refused => Some("The model or its provider declined to answer."),
-        }
-    }
 }
 
 /// Tokens, as the provider counts them.

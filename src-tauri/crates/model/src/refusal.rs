@@ -12,8 +12,8 @@ use reqwest::header::HeaderMap;
 
 use crate::ToolDefinition;
 
-/// Codes of a 429 that no waiting ends.
-const SPENT_QUOTA: [&str; 3] = ["insufficient_quota", "enforced_spend_limit_reached", "perday"];
+/// Signs of a limit that no waiting ends.
+const SPENT_QUOTA: [&str; 3] = ["insufficient_quota", "enforced_spend_limit_reached", "credit balance"];
 const FULL_CONTEXT: [&str; 7] = [
     "context_length_exceeded",
     "exceed_context_size",
@@ -61,7 +61,8 @@ impl Refusal<'_> {
     pub fn explain(&self, tools: &[ToolDefinition]) -> ModelFailure {
         let error = Json::parse(self.body).ok().map(|body| error_in(body).unwrap_or(body));
         let said = error.map_or_else(|| self.body.into(), |error| error.get("message").unwrap_or(error).plain());
-        let lowercase = self.body.to_lowercase();
+        // A failed response repeats the request's tools, whose words say nothing of the error.
+        let lowercase = error.map_or(self.body, Json::text).to_lowercase();
         let mentions = |words: &[&str]| words.iter().any(|word| lowercase.contains(word));
         let status = self.status.unwrap_or(match () {
             () if mentions(&["rate_limit"]) => 429,
@@ -78,7 +79,7 @@ impl Refusal<'_> {
             _ if is_key_refused && self.had_key => ("refused the key".into(), "Check the model's key.", false),
             _ if is_key_refused => ("needs a key".into(), "Give the model its key.", false),
             403 => ("does not allow this".into(), "Check that the key may use this model.", false),
-            402 | 429 if status == 402 || mentions(&SPENT_QUOTA) => {
+            _ if status == 402 || mentions(&SPENT_QUOTA) || (status == 429 && mentions(&["perday"])) => {
                 ("says that the quota is used up".into(), "Raise the account's limit, or choose another model.", false)
             }
             429 => ("is limiting the rate of requests".into(), "Wait a while, then try again.", true),
@@ -193,6 +194,21 @@ mod tests {
             assert_eq!((refused.refused_tool, refused.retry_after), (Some(1), None), "{}", refused.failure);
         }
         assert_eq!(explain(400, &[], json!({ "error": { "message": "A schema is bad" } })).refused_tool, None);
+    }
+
+    #[test]
+    fn the_cause_is_read_from_the_error_alone_under_any_status() {
+        let in_stream = |code: &str| {
+            let response =
+                json!({ "error": { "code": code }, "tools": [{ "description": "Fits the context window" }] });
+            let body = json!({ "type": "response.failed", "response": response }).to_string();
+            Refusal { host: "h", status: None, headers: &HeaderMap::new(), body: &body, had_key: true }.explain(&[])
+        };
+        assert!(in_stream("server_error").failure.message.starts_with("h could not answer"));
+        let low_credit = explain(400, &[], json!({ "error": { "message": "Your credit balance is too low" } }));
+        for refused in [in_stream("insufficient_quota"), low_credit] {
+            assert!(refused.failure.message.contains("quota is used up"), "{}", refused.failure);
+        }
     }
 
     #[test]

@@ -142,6 +142,23 @@ fn a_tool_that_has_stopped_being_read_only_is_not_run() {
 }
 
 #[test]
+fn an_empty_answer_and_a_lost_call_are_no_choice_of_no_tool() {
+    let by_prompt = json!({
+        "empty": [{ "text": "" }],
+        "lost": [{ "text": "Let me look.", "stop": "tool_calls" }],
+        "done": [calling("find_order", 4), { "text": "" }],
+    });
+    let cases = json!([
+        case("empty", json!({ "tool": null })),
+        case("lost", json!({ "tool": null })),
+        case("done", json!({ "calls": [{ "tool": "find_order" }], "maxSteps": 3 })),
+    ]);
+    let verdicts = verdicts(&Evaluation::new(cases, by_prompt).run(&["--runs", "1", "--json"]).exits(1));
+    assert_eq!([&verdicts[0], &verdicts[2]], ["error The model's answer is empty.", "passed"]);
+    assert!(verdicts[1].starts_with("error") && verdicts[1].contains("sent no call"), "{verdicts:?}");
+}
+
+#[test]
 fn a_limit_of_tokens_covers_the_run_up_to_its_answer() {
     let by_prompt = json!({ "find": [calling("find_order", 4), calling("find_order", 5), { "text": "Done." }] });
     let evaluation =

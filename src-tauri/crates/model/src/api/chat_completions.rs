@@ -204,7 +204,8 @@ impl AnswerReader for Reader {
         if !self.has_choice || (self.finish_reason.is_none() && !saw_done_mark) {
             return Err(Unfinished::CutOff);
         }
-        let stop_reason = match stop_reason(self.finish_reason.as_deref().unwrap_or_default())? {
+        let stop_reason = match stop_reason(self.finish_reason.as_deref().unwrap_or_default(), !self.calls.is_empty())?
+        {
             StopReason::Finished if !self.message.text("refusal").is_empty() => StopReason::Refused,
             other => other,
         };

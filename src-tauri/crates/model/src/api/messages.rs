@@ -202,7 +202,7 @@ impl AnswerReader for Reader {
             }
             original.push(whole.build());
         }
-        answer.stop_reason = stop_reason(&self.stop_reason)?;
+        answer.stop_reason = stop_reason(&self.stop_reason, !answer.calls.is_empty())?;
         let counts = self.usage.build();
         let count = |key| count_at(counts.json(), &[key]);
         let cached = count("cache_read_input_tokens");

@@ -102,7 +102,7 @@ impl Writer {
 }
 
 fn is_blank(message: &Message) -> bool {
-    matches!(message, Message::Assistant(answer) if answer.calls.is_empty() && answer.text.trim().is_empty())
+    matches!(message, Message::Assistant(answer) if answer.is_blank())
 }
 
 /// For values that Merak makes up itself, where no digit is at stake.

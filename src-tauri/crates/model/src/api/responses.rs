@@ -117,7 +117,7 @@ impl AnswerReader for Reader {
     }
 
     fn finish(self: Box<Self>, _: bool) -> Result<(Answer, JsonBuf), Unfinished> {
-        let stop_reason = stop_reason(&self.stop_reason.ok_or(Unfinished::CutOff)?)?;
+        let stop_reason = stop_reason(&self.stop_reason.ok_or(Unfinished::CutOff)?, true)?;
         let mut answer = Answer { stop_reason, usage: self.usage, ..Answer::default() };
         let (mut texts, mut reasoning, mut items) = (Vec::new(), Vec::new(), self.items);
         for item in &mut items {

@@ -62,7 +62,7 @@ pub async fn ask_model(
                 }
             }
             step.calls = answer.calls.iter().map(|call| resolve(call, answer.stop_reason, toolbox)).collect();
-            step.notes.extend(answer.stop_reason.warning().map(Into::into));
+            step.notes.extend(answer.warning().map(Into::into));
             (step.status, step.answer) = (StepStatus::Answered, answer);
             Ok(())
         }

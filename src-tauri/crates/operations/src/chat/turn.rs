@@ -180,7 +180,7 @@ impl Chat {
         .await;
         self.edit_last_step(|shown| shown.clone_from(&step));
         asked?;
-        step.answer.stop_reason.warning().into_iter().for_each(|warning| host.hear(ChatEvent::Note(warning)));
+        step.answer.warning().into_iter().for_each(|warning| host.hear(ChatEvent::Note(warning)));
         host.hear(ChatEvent::Answered(&step));
         Ok((step, toolbox))
     }

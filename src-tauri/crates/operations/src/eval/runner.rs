@@ -12,6 +12,7 @@ use merak_base::{Failure, FailureCode, Result};
 use merak_client::catalog::ItemKind;
 use merak_client::{ConnectionState, Control};
 use merak_model::ModelClient;
+use merak_model::StopReason;
 use merak_wire::Json;
 use merak_wire::json::{JsonBuf, JsonKind};
 use serde::Serialize;
@@ -191,7 +192,10 @@ impl EvalRunner {
         let recorder = self.server.connection.recorder();
         recorder.masker().also_mask(&conversation.typed_secrets());
         let asked = ask_model(&mut step, &self.model, (&self.toolbox, &context), recorder, |_| {}).await;
-        let cut_short = step.answer.stop_reason.warning();
+        // A model may rightly have nothing to add to its calls.
+        let is_done = step.answer.stop_reason == StopReason::Finished
+            && matches!(conversation.turns.last(), Some(Turn::Assistant(_)));
+        let cut_short = step.answer.warning().filter(|_| !is_done);
         conversation.turns.push(Turn::Assistant(Box::new(step)));
         asked.inspect_err(|_| _ = failures.fetch_add(1, Ordering::Relaxed))?;
         failures.store(0, Ordering::Relaxed);
