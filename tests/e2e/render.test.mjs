@@ -95,6 +95,28 @@ test("the sandbox holds with no window", async () => {
   assert.ok(made.console.some(({ text }) => text === "undefined undefined"));
 });
 
+test("the app of a tool that only reads writes nothing without --yes", async () => {
+  const refused = await render(looks, "peek");
+  assert.deepEqual([refused.rules, refused.code], [["app-unasked-write"], 0], refused.stderr);
+  assert.deepEqual((await render(looks, "peek --yes")).rules, []);
+});
+
+test("a server that crashes under its app or leaves it waiting is no pass", async () => {
+  for (const [text, rules, code] of [
+    ["crash", ["server-crash"], 6],
+    ["hang", ["app-still-waiting"], 0],
+  ]) {
+    const APP_FILE = join(folder, `${text}.html`);
+    const call = `ask("tools/call", { name: "note", arguments: { text: "${text}" } })`;
+    writeFileSync(
+      APP_FILE,
+      `Orders<script>onmessage = ({ data }) => /tool-result/.test(data.method) && ${call}</script>`,
+    );
+    const made = await render(looks, "from_file", { APP_FILE });
+    assert.deepEqual([made.rules, made.code], [rules, code], made.stderr);
+  }
+});
+
 test("what cannot be drawn says why, and writes no picture", async () => {
   const missing = await render(appServer("one"), "missing");
   assert.deepEqual([missing.rules, missing.code, existsSync(missing.file)], [["app-resource-missing"], 6, false]);

@@ -34,13 +34,17 @@ pub struct Render {
     /// The host to emulate: merak, claude, chatgpt, vscode or specification
     #[arg(long, value_name = "NAME", default_value = "merak")]
     host: EmulatedHost,
+    /// Lets the app call tools that may write, although its own tool only reads
+    #[arg(long)]
+    yes: bool,
     #[command(flatten)]
     target: Target,
 }
 
 impl Render {
     pub fn run(self, context: &Context) -> Result<Exit> {
-        let options = RenderOptions { theme: self.theme, width: self.width, host: self.host }.checked()?;
+        let options =
+            RenderOptions { theme: self.theme, width: self.width, host: self.host, has_consent: self.yes }.checked()?;
         let whole = self.given.whole()?;
         check_place(&self.output)?;
         // The findings that still hold are told at the end.

@@ -56,6 +56,17 @@ impl Requests {
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
     }
+
+    pub fn records(&self) -> Vec<u64> {
+        self.0.values().map(|request| request.seq).collect()
+    }
+
+    /// Such as "tools/call search", in order.
+    pub fn labels_among(&self, records: &[u64]) -> Vec<String> {
+        let mut open: Vec<_> = self.0.values().filter(|request| records.contains(&request.seq)).collect();
+        open.sort_by_key(|request| request.seq);
+        open.into_iter().map(|request| format!("{} {}", request.method, request.tool()).trim_end().into()).collect()
+    }
 }
 
 /// Nobody is left to hear the answers.

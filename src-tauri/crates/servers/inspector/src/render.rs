@@ -23,7 +23,8 @@ const LONGEST_CONSOLE_LINE: usize = 300;
 pub async fn render_app(visit: &Visit, request: &Request<'_>, control: Arc<Control>) -> Result<Answer> {
     let theme = request.text("theme")?.map(|name| name.parse().map_err(Failure::usage)).transpose()?;
     let width = request.count("width")?.filter(|width| *width != 0);
-    let options = RenderOptions { theme: theme.unwrap_or(Theme::Light), width, host: EmulatedHost::Merak };
+    let options =
+        RenderOptions { theme: theme.unwrap_or(Theme::Light), width, host: EmulatedHost::Merak, has_consent: false };
     let call = Call::new(ItemKind::Tool, &request.required("tool_name")?, request.object("tool_args")?.json());
     let Rendering { picture, findings, console, is_tool_error } = render(visit, &call, options, control).await?;
     let last_lines = console[console.len().saturating_sub(LAST_CONSOLE_LINES)..].iter();

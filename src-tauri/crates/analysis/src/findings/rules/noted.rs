@@ -105,5 +105,8 @@ rules! { NOTED:
     APP_THEME_IGNORED = app("app-theme-ignored", Warning, "An app is light in a dark host, or dark in a light one.");
     APP_CONTRAST = app("app-contrast", Warning, "An app's text can hardly be told from its background.");
     APP_RESIZE_LOOP = app("app-resize-loop", Warning, "An app asks for another height each time that it is resized.");
+    APP_UNASKED_WRITE =
+        app("app-unasked-write", Warning, "The app of a tool that only reads calls, with no click, one that may write.");
+    APP_STILL_WAITING = app("app-still-waiting", Warning, "An app was drawn while it waited for its server.");
     APP_FROZE = app("app-froze", Error, "An app froze the window.");
 }

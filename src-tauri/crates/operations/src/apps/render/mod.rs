@@ -10,12 +10,12 @@ use std::time::Duration;
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
-use merak_analysis::findings::rules;
+use merak_analysis::findings::{rule_named, rules};
 use merak_base::{Failure, FailureCode, Result};
 use merak_client::Control;
 use merak_client::catalog::ItemKind;
-use merak_wire::Finding;
 use merak_wire::text::clip;
+use merak_wire::{Finding, Json};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use tokio::time::{sleep, timeout};
@@ -27,7 +27,8 @@ pub use self::drawer::desktop_program;
 use super::load::AppStep;
 use super::{AppCall, AppHost, AppLoad, BridgeMessage, ConsoleLine, diagnosis, page};
 use crate::Visit;
-use crate::call::{Call, ItemRef, whole_list};
+use crate::call::{Call, ItemRef, may_write, whole_list};
+use crate::late_ending::is_ending;
 
 const WIDTHS: std::ops::RangeInclusive<u64> = 200..=4000;
 /// For the webview to start and the app to settle.
@@ -62,6 +63,9 @@ pub struct RenderOptions {
     /// In CSS pixels. Without one, the host's own.
     pub width: Option<u64>,
     pub host: EmulatedHost,
+    /// The app may call tools that write, although its own tool only reads.
+    #[serde(skip)]
+    pub has_consent: bool,
 }
 
 impl RenderOptions {
@@ -104,7 +108,7 @@ enum Command {
 
 /// The tool is called only once it is known to have an app, and this machine to have the means of drawing.
 pub async fn render(visit: &Visit, call: &Call, options: RenderOptions, control: Arc<Control>) -> Result<Rendering> {
-    let (options, app_call) = (options.checked()?, app_call(visit, call, &control).await?);
+    let (options, app_call) = (options.checked()?, app_call(visit, call, options, &control).await?);
     let host = AppHost::new(|| {});
     let (frame_source, serving) = host.clone().listen().await?;
     let _serving = AbortOnDropHandle::new(tokio::spawn(serving));
@@ -116,6 +120,10 @@ pub async fn render(visit: &Visit, call: &Call, options: RenderOptions, control:
         let load = host.current().pop().ok_or_else(|| Failure::internal("The app did not open"))?;
         let picture = if load.page().is_some() { draw(&mut drawer, &host, &load, options).await? } else { None };
         let mut findings = load.shared.findings.list();
+        if let Some(ending) = visit.connection.failure_if_leaving().await.filter(is_ending) {
+            let message = visit.connection.mask(&format!("The server ended while its app ran. {ending}"));
+            findings.extend(rule_named("server-crash").map(|rule| rule.finding(message)));
+        }
         findings.retain(|finding| !visit.server.profile.muted_rules.contains(&finding.rule));
         findings.sort_by_key(|finding| std::cmp::Reverse(finding.severity));
         Ok(Rendering { picture, findings, console: load.console(), is_tool_error: reply.is_tool_error() })
@@ -125,22 +133,24 @@ pub async fn render(visit: &Visit, call: &Call, options: RenderOptions, control:
     rendering
 }
 
-async fn app_call(visit: &Visit, call: &Call, control: &Arc<Control>) -> Result<Arc<AppCall>> {
+async fn app_call(visit: &Visit, call: &Call, options: RenderOptions, control: &Arc<Control>) -> Result<Arc<AppCall>> {
     let mut with_apps = whole_list(&visit.connection, ItemKind::Tool).await?;
     with_apps.retain(|tool| page::uri_of(tool).is_some());
-    if !with_apps.iter().any(|tool| tool.summary.key == call.key) {
+    let Some(tool) = with_apps.iter().find(|tool| tool.summary.key == call.key) else {
         let names = with_apps.iter().map(|tool| tool.summary.key.as_str()).collect::<Vec<_>>().join(", ");
         let fix = match names.as_str() {
             "" => "None of its tools names one in _meta.ui.resourceUri.".into(),
             names => format!("These have one: {}.", clip(names, 500)),
         };
         return Err(Failure::not_found(format!("The server lists no tool {:?} with an app", call.key)).fix(fix));
-    }
+    };
+    // Whoever names a tool that may write has agreed to writing.
+    let is_unasked = !options.has_consent && !may_write(tool);
     // A resource may declare its origins in the list, and not with its contents.
     visit.connection.list(ItemKind::Resource).await?;
     let item = ItemRef { server: visit.server.id.clone(), kind: ItemKind::Tool, key: call.key.clone() };
     let app_call = AppCall::of(&visit.connection, &item, call.filled(&visit.connection)?.0.json(), control);
-    app_call.map(Arc::new).ok_or_else(|| {
+    app_call.map(|app_call| Arc::new(app_call.unasked_if(is_unasked))).ok_or_else(|| {
         Failure::usage("This connection does not declare that it can show apps").fix("Leave out --without apps.")
     })
 }
@@ -178,7 +188,7 @@ async fn draw(
 
 async fn answer(command: Command, host: Arc<AppHost>, load: Arc<AppLoad>, options: RenderOptions) -> Result<Value> {
     match command {
-        Command::AppAsk { request } => return Ok(load.ask_server(&request).await?.into()),
+        Command::AppAsk { request } => return Ok(ask_server(&load, &request).await?.into()),
         Command::MayFrame { url } => return Ok(Url::parse(&url).is_ok_and(|url| host.may_frame(&url)).into()),
         Command::RenderJob {} => {
             return Ok(json!({ "app": host.views().pop(), "input": load.input(), "options": options }));
@@ -191,13 +201,32 @@ async fn answer(command: Command, host: Arc<AppHost>, load: Arc<AppLoad>, option
     Ok(Value::Null)
 }
 
+/// Nobody is there to allow a call, so the finding says what the app went without.
+async fn ask_server(load: &AppLoad, request: &str) -> Result<String> {
+    let answer = load.ask_server(request).await?;
+    if let Some(tool) = Json::leading(&answer).and_then(|answer| answer.at(&["needsConsent", "tool"])) {
+        let message = format!("The app called {}, which may write, so the call was refused", clip(tool.text(), 100));
+        let fix = "Declare readOnlyHint on that tool if it only reads, or allow it with `merak render --yes`.";
+        load.report(None, diagnosis::finding(&rules::APP_UNASKED_WRITE, message, fix));
+    }
+    Ok(answer)
+}
+
 async fn until_settled(load: &AppLoad) {
     // An app that has navigated away or broken its probe is never judged, and is drawn as it is.
     let _ = timeout(TIME_LIMIT / 3, until(|| load.state.lock().is_judged)).await;
+    // An app that polls has a new request open at any time.
+    let waiting_at_first = load.state.lock().requests.records();
     let has_all_replies = || load.state.lock().requests.is_empty();
     if !has_all_replies() {
         let _ = timeout(LONGEST_WAIT_FOR_REPLIES, until(has_all_replies)).await;
         sleep(AFTER_LATE_REPLY).await;
+    }
+    let unanswered = load.state.lock().requests.labels_among(&waiting_at_first);
+    if !unanswered.is_empty() {
+        let message = format!("The picture was taken while {} had no answer", clip(&unanswered.join(", "), 200));
+        let fix = "Have the server answer sooner, unless the app waits for news this way.";
+        load.report(None, rules::APP_STILL_WAITING.finding(message).with_fix(fix));
     }
 }
 
