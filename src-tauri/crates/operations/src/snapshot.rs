@@ -13,6 +13,7 @@ use merak_wire::{Json, Revision};
 use serde_json::json;
 
 use crate::Visit;
+use crate::late_ending::is_ending;
 
 pub(crate) const SKILLS: [&str; 2] = ["extensions", "io.modelcontextprotocol/skills"];
 
@@ -75,18 +76,32 @@ impl Visit {
             if supported.contains(revision.as_str()) {
                 continue;
             }
+            let untold = |failure: Failure| {
+                let message = format!("Whether the server takes revision {revision} could not be told. {failure}");
+                Failure { message, ..failure }.detail(["With --protocol, the server is started only once.".to_owned()])
+            };
             match self.revision_answered_to(revision).await {
                 Ok(answered) => supported.extend(answered),
-                // It does not answer `initialize` at all.
-                Err(failure) if failure.code == FailureCode::TimedOut => break,
-                Err(failure) if failure.is_inconclusive() => {
-                    let message = format!("Whether the server takes revision {revision} could not be told. {failure}");
-                    return Err(Failure { message, ..failure });
+                Err(failure) if failure.is_inconclusive() => return Err(untold(failure)),
+                Err(failure) if failure.code == FailureCode::TimedOut || is_ending(&failure) => {
+                    // That is a refusal only from a server that can be started again at all.
+                    self.connect_once_more().await.map_err(untold)?;
+                    // It does not answer `initialize` in any revision.
+                    if failure.code == FailureCode::TimedOut {
+                        break;
+                    }
                 }
                 Err(_) => {}
             }
         }
         Ok(supported)
+    }
+
+    async fn connect_once_more(&self) -> Result<()> {
+        let other = self.connection.beside();
+        let outcome = other.connect(self.server.profile.clone(), async { None }).await;
+        other.disconnect().await;
+        outcome
     }
 
     async fn revision_answered_to(&self, wanted: Revision) -> Result<Option<String>> {

@@ -85,7 +85,11 @@ fn breaks(path: &str, before: Option<&str>, after: Option<&str>) -> bool {
         "inputSchema" => after.is_none_or(|schema| {
             schema::compare(path, Flow::Input, r#"{"type":"object"}"#, schema).iter().any(|detail| detail.breaking)
         }),
-        "mimeType" => before.is_some() && after.is_some(),
+        "mimeType" => {
+            before.zip(after).is_some_and(|(before, after)| plain_mime_type(before) != plain_mime_type(after))
+        }
+        // These only hold capabilities.
+        "capabilities.experimental" | "capabilities.extensions" if before == Some("{}") => false,
         "execution.taskSupport" => matches!(
             [before, after].map(|side| side.unwrap_or("\"forbidden\"").trim_matches('"')),
             [_, "required"] | ["optional" | "required", "forbidden"]
@@ -98,6 +102,11 @@ fn breaks(path: &str, before: Option<&str>, after: Option<&str>) -> bool {
         "protocolVersion" => after < before,
         _ => path.starts_with("capabilities") && is_on(before) && !is_on(after),
     }
+}
+
+/// JSON text is UTF-8 whether its type says so or not.
+fn plain_mime_type(mime_type: &str) -> String {
+    mime_type.to_lowercase().replace(' ', "").replace(";charset=utf-8", "")
 }
 
 fn keys_of_both<'o>(old: &'o Object<'_>, new: &'o Object<'_>) -> impl Iterator<Item = &'o str> {

@@ -244,6 +244,9 @@ fn the_rest_of_an_offer_is_classed_too() {
         assert_eq!(between(new.clone(), old.clone()).breaking, 0, "{new} to {old}");
     }
     assert_eq!(between(resource("text/plain"), resource("image/png")).breaking, 1);
+    assert_eq!(between(resource("text/plain"), resource("text/plain; charset=UTF-8")).breaking, 0);
+    assert_eq!(between(server(json!({"experimental": {}})), server(json!({}))).breaking, 0);
+    assert_eq!(between(server(json!({"experimental": {"a": {}}})), server(json!({}))).breaking, 1);
     let told = between(json!({"tools": [], "instructions": "Hi"}), json!({"tools": [], "instructions": "Hi you all"}));
     assert_eq!((told.breaking, told.tokens), (0, 2));
 }

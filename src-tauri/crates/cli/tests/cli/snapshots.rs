@@ -47,6 +47,8 @@ fn a_server_that_stops_accepting_a_revision_breaks_whatever_it_claims() {
     merak.run(&["diff", &file], &accepting(&["2025-06-18", "2025-11-25"])).ok().prints("No changes");
     merak.run(&["diff", &file], &accepting(&["2025-11-25"])).exits(6).prints("no longer has 2025-06-18");
     merak.run(&["diff", &file], &accepting(&[])).exits(6).prints("no longer has 2025-11-25");
+    let lock = format!("LOCK={}", merak.home.path().join("lock").display());
+    merak.run(&["diff", &file, "--env", &lock], &accepting(&["2025-11-25"])).exits(1).says("could not be told");
 }
 
 #[test]
