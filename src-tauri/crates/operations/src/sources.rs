@@ -56,7 +56,8 @@ impl Sources {
         if !folder.is_dir() {
             return Err(Failure::storage(&folder, "it is not a folder"));
         }
-        let entries = named_files(profile).filter(|file| file.starts_with(&folder)).collect();
+        let entries =
+            named_files(profile).chain(unbuilt_files(profile)).filter(|file| file.starts_with(&folder)).collect();
         Ok(Self { folder, entries, home: home.canonicalize().unwrap_or(home) })
     }
 
@@ -206,9 +207,25 @@ fn start_folder(profile: &Profile) -> PathBuf {
 
 /// The program, if it is given as a path, and the scripts among the arguments.
 fn named_files(profile: &Profile) -> impl Iterator<Item = PathBuf> {
-    let scripts = profile.args.iter().filter(|word| has_code_extension(Path::new(word)));
-    let files = profile.command.iter().chain(scripts).map(|word| start_folder(profile).join(word));
+    let files = naming_words(profile).map(|word| start_folder(profile).join(word));
     files.filter_map(|file| file.canonicalize().ok()).filter(|file| file.is_file())
+}
+
+/// Those that would be named, had a build made them yet.
+fn unbuilt_files(profile: &Profile) -> impl Iterator<Item = PathBuf> {
+    let is_path = |word: &&String| word.contains(['/', '\\']) && !word.starts_with(['-', '@']) && !word.contains("://");
+    let missing = naming_words(profile)
+        .filter(is_path)
+        .map(|word| start_folder(profile).join(word))
+        .filter(|file| !file.exists());
+    missing.filter_map(|file| {
+        let folder = file.ancestors().find(|folder| folder.exists())?;
+        Some(folder.canonicalize().ok()?.join(file.strip_prefix(folder).ok()?))
+    })
+}
+
+fn naming_words(profile: &Profile) -> impl Iterator<Item = &String> {
+    profile.command.iter().chain(profile.args.iter().filter(|word| has_code_extension(Path::new(word))))
 }
 
 fn has_code_extension(file: &Path) -> bool {

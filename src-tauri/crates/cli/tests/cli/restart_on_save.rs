@@ -146,3 +146,19 @@ fn a_new_server_of_the_same_name_does_not_get_the_last_call() {
     project.bench.ask("server_connect", json!({ "server": "a" }));
     assert_eq!(project.view()["latest"], Value::Null, "a restart by hand ends the note");
 }
+
+#[test]
+fn a_build_counts_though_its_output_is_ignored_by_git_and_was_missing_at_first() {
+    let project = Project { bench: Bench::new(), folder: TempDir::new().unwrap() };
+    let source = project.folder.path().join("source");
+    std::fs::create_dir(&source).unwrap();
+    std::fs::write(source.join(".gitignore"), "dist").unwrap();
+    let options =
+        [format!("--env=LOG={}", project.folder.path().join("log").display()), format!("--cwd={}", source.display())];
+    project.bench.connect("a", &[options.into(), node("fixtures/noting-server.mjs", &["dist/main.js"])].concat());
+    project.bench.ask("restart_folder_set", json!({ "server": "a", "folder": source }));
+    std::fs::create_dir(source.join("dist")).unwrap();
+    project.save("dist/main.js");
+    project.save("dist/main.js");
+    assert_eq!(project.count("start"), 3);
+}
