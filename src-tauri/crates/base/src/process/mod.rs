@@ -5,6 +5,7 @@ mod inheritance;
 mod login_path;
 mod open_files;
 mod program;
+mod quitting;
 #[cfg(unix)]
 mod reaper;
 #[cfg(all(test, target_os = "linux"))]
@@ -26,6 +27,7 @@ pub use self::inheritance::{OwnVariables, appimage_launcher, inherited_path, kee
 pub use self::login_path::login_path;
 pub use self::open_files::raise_open_file_limit;
 pub use self::program::Program;
+pub use self::quitting::asked_to_quit;
 use crate::{Failure, FailureCode, Result};
 
 /// How long a server gets to leave after its stdin closes, and again after it is asked to terminate.
@@ -135,21 +137,6 @@ pub fn replace_with(program: &Path, args: impl IntoIterator<Item = OsString>) ->
     return Err(std::os::unix::process::CommandExt::exec(command.args(args)));
     #[cfg(not(unix))]
     command.args(args).status()
-}
-
-/// Resolves when Merak itself is told to quit, so that it can end its servers first.
-pub async fn asked_to_quit() {
-    #[cfg(unix)]
-    {
-        use tokio::signal::unix::{SignalKind, signal};
-        if let Ok(mut terminated) = signal(SignalKind::terminate()) {
-            return tokio::select! {
-                _ = terminated.recv() => {}
-                _ = tokio::signal::ctrl_c() => {}
-            };
-        }
-    }
-    let _ = tokio::signal::ctrl_c().await;
 }
 
 #[cfg(unix)]

@@ -1,6 +1,7 @@
 //! What sign-ins have yielded, by server address, for all of Merak's programs. The secrets are in the vault.
 
 use std::collections::BTreeMap;
+use std::collections::HashSet;
 use std::fs::{File, TryLockError};
 use std::net::IpAddr;
 use std::time::Duration;
@@ -60,7 +61,8 @@ impl Grant {
         options.client_id.as_ref().is_none_or(|id| *id == self.client.id)
             && options.issuer.as_ref().is_none_or(|issuer| *issuer == self.issuer)
             && options.grant.is_none_or(|grant_type| grant_type == self.grant_type)
-            && (options.scopes.is_empty() || options.scopes == self.chosen_scopes)
+            && (options.scopes.is_empty()
+                || HashSet::<&String>::from_iter(&options.scopes) == HashSet::from_iter(&self.chosen_scopes))
     }
 
     /// Whether a profile may use it. A token that was given for a secret alone says nothing of another secret.

@@ -61,12 +61,21 @@ fn call_in_mid_refresh() -> (Merak, HttpServer, Child) {
 
 #[cfg(unix)]
 #[test]
-fn ctrl_c_loses_no_rotated_refresh_token() {
-    let (merak, server, mut call) = call_in_mid_refresh();
-    crate::support::signal(&call, "INT");
-    call.wait().unwrap();
-    set(&server, json!({ "forget": ["tokens"], "tokenDelayMs": 0 }));
-    merak.run(&["call", "read"], &server.target()).ok();
+fn ctrl_c_and_a_closed_terminal_lose_no_rotated_refresh_token() {
+    for signal in ["INT", "HUP"] {
+        let (merak, server, mut call) = call_in_mid_refresh();
+        crate::support::signal(&call, signal);
+        call.wait().unwrap();
+        set(&server, json!({ "forget": ["tokens"], "tokenDelayMs": 0 }));
+        merak.run(&["call", "read"], &server.target()).ok();
+    }
+}
+
+#[test]
+fn the_order_of_scopes_means_nothing() {
+    let (merak, server) = (Merak::new(), start(json!({})));
+    with_browser(&merak, &["call", "write", "--scope", "read", "--scope", "write"], &server).ok();
+    merak.run(&["call", "write", "--scope", "write", "--scope", "read"], &server.target()).ok();
 }
 
 #[test]
