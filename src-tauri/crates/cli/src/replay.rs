@@ -70,7 +70,8 @@ impl Replay {
                     }
                     comparisons.push(comparison);
                 };
-                recording.compare_with(&visit.connection, &control, report).await
+                let given_meta = visit.server.profile.client.meta().build();
+                recording.compare_with(&visit.connection, given_meta.json(), &control, report).await
             },
         )?;
         if comparisons.is_empty() {

@@ -66,14 +66,6 @@ impl Call {
     }
 }
 
-/// The `_meta` of a recorded request, without what a client adds to every request by itself.
-pub fn own_meta(params: Json<'_>) -> Option<JsonBuf> {
-    let is_own = |key: &str| key != "progressToken" && !key.starts_with("io.modelcontextprotocol/");
-    let members = params.get("_meta")?.members().0.into_iter().filter(|(key, _)| is_own(key));
-    let meta = members.fold(Object::new(), |meta, (key, value)| meta.with(&key, value));
-    (!meta.is_empty()).then(|| meta.build())
-}
-
 /// Waits for a call. On `stop` it is cancelled rather than dropped, so that the server is told.
 pub async fn until_stopped<T>(call: impl Future<Output = T>, control: &Control, stop: &CancellationToken) -> T {
     let mut call = std::pin::pin!(call);

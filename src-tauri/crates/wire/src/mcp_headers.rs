@@ -78,6 +78,13 @@ fn check_mark(schema: Json<'_>, mark: Json<'_>, path: Option<Vec<String>>) -> Re
     Ok((name, path))
 }
 
+/// The text that a header's value stands for.
+pub(crate) fn decode(value: &str) -> String {
+    let encoded = value.strip_prefix("=?base64?").and_then(|rest| rest.strip_suffix("?="));
+    let decoded = encoded.and_then(|encoded| String::from_utf8(BASE64_STANDARD.decode(encoded).ok()?).ok());
+    decoded.unwrap_or_else(|| value.into())
+}
+
 fn encode(value: &str) -> String {
     let looks_encoded = value.starts_with("=?base64?") && value.ends_with("?=");
     if looks_encoded || value.trim_matches(' ') != value || !value.bytes().all(|byte| (0x20..0x7f).contains(&byte)) {

@@ -14,7 +14,7 @@ fn over_sse(server: &HttpServer) -> Vec<String> {
 
 #[test]
 fn a_call_that_never_ran_has_not_failed_as_expected() {
-    for status in ["400", "429"] {
+    for status in ["400", "429", "mismatch"] {
         let (merak, server) = (Merak::new(), refusing(status, "tools/call"));
         let calls = |expect| json!([{ "tool": "ok", "expect": expect }]);
         merak.run_calls(calls(json!({ "mustFail": true })), &[], &server.target()).exits(6).prints("never ran");
@@ -46,6 +46,17 @@ fn an_outage_passes_no_probe_and_a_broken_list_is_not_put_on_a_second_client() {
     assert_eq!(row(refusing("403", "origin"), "foreign-origin"), "passed");
     assert_eq!(row(refusing("503", "origin"), "foreign-origin"), "notRun");
     assert_eq!(row(refusing("bare", "tools/list"), "second-client"), "passed");
+    assert_eq!(row(HttpServer::start("awkward-http.mjs", &["one-at-a-time"]), "second-client"), "failed");
+}
+
+#[test]
+fn a_check_whose_probes_are_turned_away_neither_passes_nor_blames_the_server() {
+    for (status, method) in [("429", "ping"), ("mismatch", "merak/unknown")] {
+        let report = Merak::new().run(&["check", "--json"], &refusing(status, method).target()).exits(6).json();
+        let findings = report["findings"].as_array().unwrap();
+        assert!(findings.iter().any(|finding| finding["rule"] == "not-checked"), "{report}");
+        assert!(findings.iter().all(|finding| finding["severity"] != "error"), "{findings:?}");
+    }
 }
 
 #[test]

@@ -89,6 +89,17 @@ fn a_modern_server_is_recognised_over_stdio() {
 }
 
 #[test]
+fn a_secret_is_masked_in_the_header_that_mirrors_it() {
+    let (merak, server) = (Merak::new(), HttpServer::start("modern-server.mjs", &["http"]));
+    for secret in ["swordfish", "Grüße-4711-geheim"] {
+        merak
+            .run(&["call", "route", &format!("region={secret}"), &format!("password={secret}")], &server.target())
+            .ok();
+        assert!(merak.raw("method:tools/call").contains("mcp-param-region: [masked:password]"));
+    }
+}
+
+#[test]
 fn a_modern_server_is_recognised_over_http_and_gets_its_headers() {
     let server = HttpServer::start("modern-server.mjs", &["http"]);
     let exchange = exercise_modern(&server.target()).raw("method:tools/call");

@@ -166,6 +166,7 @@ fn a_modern_task_is_compared_and_served_by_what_it_came_to() {
     merak.run(&[&["call", "survey"], &answer[..]].concat(), &server).ok();
     let path = export(&merak);
     merak.run(&[&["replay", &path, "--against", "--yes"], &answer[..]].concat(), &server).ok().prints("0 of 2");
+    merak.run(&["replay", &path, "--against", "--yes"], &server).exits(6).prints("Its question was cancelled");
     merak.run(&["call", "survey", "--protocol", "2025-06-18"], &replaying(&path)).ok().prints("Ada");
 }
 
@@ -201,4 +202,16 @@ fn what_a_result_hands_to_its_app_is_compared_and_can_be_expected() {
     against(json!({})).exits(6).prints("_meta");
     let calls = json!([{ "tool": "card", "expect": { "lacks": { "_meta.rows": 1 } } }]);
     merak.run_calls(calls, &[], &server(json!({ "rows": [1] }))).exits(6).prints("got [1]");
+}
+
+#[test]
+fn a_call_is_made_again_with_its_own_meta_unless_that_is_given_anew() {
+    let merak = Merak::new();
+    merak.run(&["call", "ok", "--meta", r#"{"acme/tenant":"sandbox","traceparent":"old"}"#], &faulty(&[])).ok();
+    let path = export(&merak);
+    for (flags, tenant) in [(&[][..], "sandbox"), (&["--meta", r#"{"acme/tenant":"copy"}"#], "copy")] {
+        merak.run(&[&["replay", &path, "--against", "--yes"], flags].concat(), &faulty(&[])).ok();
+        let sent = merak.raw("method:tools/call");
+        assert!(sent.contains(&format!(r#""acme/tenant":"{tenant}""#)) && !sent.contains("traceparent"), "{sent}");
+    }
 }

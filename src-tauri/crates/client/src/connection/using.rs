@@ -36,6 +36,11 @@ impl Connection {
         session.map(|session| session.questions()).unwrap_or_default()
     }
 
+    /// How many of this session's questions have gone without an answer.
+    pub(crate) fn cancelled_questions(&self) -> u32 {
+        self.session().map_or(0, |session| session.cancelled_questions())
+    }
+
     /// Whether Merak declared this to the connected server.
     pub fn client_declares(&self, capability: Capability) -> bool {
         self.session().is_ok_and(|session| session.client_declares(capability))

@@ -3,6 +3,8 @@ use merak_wire::frame::{self, Body, Frame};
 use merak_wire::json::JsonBuf;
 use merak_wire::{Json, Side};
 
+const HEADER_MISMATCH: i64 = -32020;
+
 /// The server's answer to a request, a JSON-RPC error included, exactly as it came.
 #[derive(Debug, Clone)]
 pub struct Reply {
@@ -49,11 +51,16 @@ impl Reply {
         let failure = self.http_status.and_then(|_| self.result().err())?;
         let names_no_request = self.frame.json().get("id").is_none_or(|id| id.text() == "null");
         let message = format!("HTTP {}: {failure}", self.http_status?);
-        (names_no_request || failure.is_inconclusive()).then_some(Failure {
+        (names_no_request || self.is_header_mismatch() || failure.is_inconclusive()).then_some(Failure {
             code: FailureCode::Http,
             message,
             ..failure
         })
+    }
+
+    /// Whether the transport found the request's headers at odds with its body.
+    pub fn is_header_mismatch(&self) -> bool {
+        self.error_code() == Some(HEADER_MISMATCH)
     }
 
     pub fn error_code(&self) -> Option<i64> {

@@ -7,11 +7,11 @@ use merak_wire::Json;
 use merak_wire::json::{JsonBuf, Object};
 use serde::Serialize;
 
-use super::compare::{Difference, differences, substance_with_meta};
+use super::compare::{Difference, TRACING_KEYS, differences, substance_with_meta};
 use super::outcomes::Outcomes;
 use super::{Recorded, Recording};
 use crate::catalog::{Catalog, Item, ItemKind};
-use crate::connection::Connection;
+use crate::connection::{CallOptions, Connection};
 use crate::exchange::Control;
 
 #[derive(Debug, Serialize)]
@@ -46,9 +46,11 @@ impl Recording {
     }
 
     /// Lists are compared whole and by name, since cursors and page sizes mean nothing to another process.
+    /// `given_meta` takes the place of the same keys in the recorded requests.
     pub async fn compare_with(
         &self,
         live: &Connection,
+        given_meta: Json<'_>,
         control: &Arc<Control>,
         mut report: impl FnMut(Comparison),
     ) -> Result<()> {
@@ -76,9 +78,20 @@ impl Recording {
                 let params = live.refill(exchange.params.json())?;
                 let key = params.json().get(kind.words().key_member).map(Json::plain).unwrap_or_default();
                 let arguments = params.json().get("arguments").unwrap_or(Json::EMPTY_OBJECT);
-                Ok(substance_with_meta(live.invoke(kind, &key, arguments, control.clone()).await?.frame.json()))
+                let meta = Some(live.refill(meta_to_send(exchange, given_meta).json())?);
+                let options = CallOptions { meta, as_task: false };
+                let reply = live.invoke_with(kind, &key, arguments, &options, control.clone()).await?;
+                Ok(substance_with_meta(reply.frame.json()))
             };
-            report(Comparison::new(exchange.label(), &substance_with_meta(recorded.reply.json()), answer.await)?);
+            let cancelled_before = live.cancelled_questions();
+            let comparison =
+                Comparison::new(exchange.label(), &substance_with_meta(recorded.reply.json()), answer.await)?;
+            if comparison.verdict == Verdict::Changed && live.cancelled_questions() > cancelled_before {
+                let why = "Its question was cancelled. Answer it as the recorded client did";
+                report(Comparison::failed(exchange.label(), why));
+            } else {
+                report(comparison);
+            }
         }
         self.unanswered.iter().cloned().map(Comparison::not_sent).for_each(report);
         Ok(())
@@ -87,8 +100,11 @@ impl Recording {
 
 impl Comparison {
     fn not_sent(request: String) -> Self {
-        let failure = Some("It was not sent, since the recording lacks its final answer".into());
-        Self { request, verdict: Verdict::Failed, differences: Vec::new(), failure }
+        Self::failed(request, "It was not sent, since the recording lacks its final answer")
+    }
+
+    fn failed(request: String, why: &str) -> Self {
+        Self { request, verdict: Verdict::Failed, differences: Vec::new(), failure: Some(why.into()) }
     }
 
     fn new(request: String, recorded: &JsonBuf, live: Result<JsonBuf>) -> Result<Self> {
@@ -104,6 +120,13 @@ impl Comparison {
         };
         Ok(Self { request, verdict, differences, failure })
     }
+}
+
+/// It may say whose data a call touches, or that it is only a dry run.
+fn meta_to_send(exchange: &Recorded, given: Json<'_>) -> JsonBuf {
+    let recorded = exchange.own_meta.iter().flat_map(|meta| meta.json().members().0);
+    let kept = recorded.filter(|(key, _)| !TRACING_KEYS.contains(&key.as_str()) && given.get(key).is_none());
+    kept.fold(Object::new(), |meta, (key, value)| meta.with(&key, value)).build()
 }
 
 fn by_key(items: &[Item]) -> JsonBuf {

@@ -6,6 +6,7 @@ use merak_wire::mask::markers;
 use merak_wire::text::clip;
 use serde::Serialize;
 
+pub(super) const TRACING_KEYS: [&str; 3] = ["traceparent", "tracestate", "baggage"];
 const MOST_DIFFERENCES: usize = 50;
 const SHOWN_CHARACTERS: usize = 200;
 
@@ -29,9 +30,7 @@ pub fn substance(reply: Json<'_>) -> JsonBuf {
 
 /// With the result's own `_meta`, which may be all that an app shows. The protocol's part of that differs by era and call.
 pub fn substance_with_meta(reply: Json<'_>) -> JsonBuf {
-    let is_own = |key: &str| {
-        !key.starts_with("io.modelcontextprotocol/") && !["traceparent", "tracestate", "baggage"].contains(&key)
-    };
+    let is_own = |key: &str| !key.starts_with("io.modelcontextprotocol/") && !TRACING_KEYS.contains(&key);
     let members = reply.at(&["result", "_meta"]).map(Json::members).unwrap_or_default().0;
     let own = members
         .into_iter()

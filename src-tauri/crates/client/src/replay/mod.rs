@@ -11,5 +11,5 @@ mod server;
 
 pub use self::against::{Comparison, Verdict};
 pub use self::compare::{Difference, differences, fits, substance, substance_with_meta};
-pub use self::recording::{Recorded, Recording};
+pub use self::recording::{Recorded, Recording, own_meta};
 pub use self::server::serve;

@@ -34,6 +34,7 @@ pub struct Recorded {
     pub method: String,
     /// Without `_meta` and `task`, which say who asked and how, but not what.
     pub params: JsonBuf,
+    pub own_meta: Option<JsonBuf>,
     /// The client's capabilities, where the request names them.
     declared: Option<JsonBuf>,
     /// A capture of a tap may hold requests of both eras.
@@ -178,6 +179,7 @@ impl Recorded {
         Ok(frame::parse(&reply).frames.into_iter().flatten().find(answers).map(|reply| Self {
             method,
             params: essence(params),
+            own_meta: own_meta(params),
             declared: params.get("capabilities").or(params.at(&["_meta", CLIENT_CAPABILITIES])).map(Json::to_buf),
             is_modern: super::eras::is_modern_request(params),
             progress_token: params.at(&["_meta", "progressToken"]).map(Id::of),
@@ -202,6 +204,14 @@ impl Recorded {
 pub(super) fn label(method: &str, params: Json<'_>) -> String {
     let target = params.get("name").or(params.get("uri")).map(|target| format!(" {}", target.plain()));
     format!("{method}{}", target.unwrap_or_default())
+}
+
+/// The `_meta` of a recorded request, without what a client adds to every request by itself.
+pub fn own_meta(params: Json<'_>) -> Option<JsonBuf> {
+    let is_own = |key: &str| key != "progressToken" && !key.starts_with("io.modelcontextprotocol/");
+    let members = params.get("_meta")?.members().0.into_iter().filter(|(key, _)| is_own(key));
+    let meta = members.fold(Object::new(), |meta, (key, value)| meta.with(&key, value));
+    (!meta.is_empty()).then(|| meta.build())
 }
 
 /// What a request asks, apart from how its client happens to put it.

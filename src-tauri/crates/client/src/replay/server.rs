@@ -12,6 +12,7 @@ use merak_wire::text::clip;
 use merak_wire::{Channel, Direction, Json, RowKind};
 use serde_json::json;
 
+use super::compare::differences;
 use super::eras::{Greeting, is_modern_request, modern_reply};
 use super::matching::Matcher;
 use super::outcomes::{FinalReply, Outcomes};
@@ -173,10 +174,15 @@ impl<'a> Player<'a> {
         let wanted = label(method, asked);
         let message = match self.latest_by_label.get(&wanted) {
             Some(near) => {
-                let recorded = near.params.json().get("arguments").unwrap_or(Json::EMPTY_OBJECT);
+                let [recorded, given] =
+                    [near.params.json(), asked].map(|params| params.get("arguments").unwrap_or(Json::EMPTY_OBJECT));
+                let responses =
+                    near.params.json().get("inputResponses").filter(|_| differences(recorded, given).is_empty());
+                let (what, known) =
+                    responses.map_or(("arguments", recorded), |responses| ("input responses", responses));
                 format!(
-                    "The recording has no answer to {wanted} with these arguments. It has one for {}",
-                    clip(recorded.text(), 400)
+                    "The recording has no answer to {wanted} with these {what}. It has one for {}",
+                    clip(known.text(), 400)
                 )
             }
             None => format!("The recording has no answer to {wanted}"),

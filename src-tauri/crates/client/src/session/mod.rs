@@ -154,6 +154,10 @@ impl Session {
         std::mem::take(&mut self.router.state.lock().changed_lists)
     }
 
+    pub fn cancelled_questions(&self) -> u32 {
+        self.router.state.lock().cancelled_questions
+    }
+
     pub fn take_list_change(&self, list: &str) -> bool {
         self.router.state.lock().changed_lists.remove(list)
     }

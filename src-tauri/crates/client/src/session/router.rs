@@ -47,6 +47,8 @@ pub(super) struct State {
     pub tasks: Vec<FollowedTask>,
     pub subscriptions: Vec<Subscription>,
     pub questions: Vec<Arc<Question>>,
+    /// How many were cancelled, or for sampling refused.
+    pub cancelled_questions: u32,
     /// The server's requests that have no reply yet, and how the server withdraws each.
     pub server_requests: Vec<(Id, CancellationToken)>,
     pub roots_asked_at: Option<tokio::time::Instant>,

@@ -213,6 +213,9 @@ impl Router {
             () = self.transport.ended.cancelled() => None,
             never = abandoned => never,
         };
-        response.unwrap_or_else(|| Err(Refusal::new(-1, "The connection was closed")))
+        let response = response.unwrap_or_else(|| Err(Refusal::new(-1, "The connection was closed")));
+        let is_cancel = |result: &JsonBuf| result.json().get("action").is_some_and(|action| action.plain() == "cancel");
+        self.state.lock().cancelled_questions += u32::from(response.as_ref().map_or(true, is_cancel));
+        response
     }
 }

@@ -1,12 +1,13 @@
 //! Probes that connect once more: as the official TypeScript SDK does, and in each revision that the server claims.
 
+use futures_util::future::join_all;
 use merak_analysis::findings::rules::{CLAIMED_REVISION, MODERN_ONLY, SDK_CONNECTION, SECOND_CLIENT, UNKNOWN_REVISION};
 use merak_base::Result;
-use merak_client::ConnectManner;
 use merak_client::catalog::ItemKind;
+use merak_client::{ConnectManner, Connection};
 use merak_profiles::Profile;
 use merak_wire::text::clip;
-use merak_wire::{Revision, Severity};
+use merak_wire::{Json, Revision, Severity};
 use serde_json::json;
 
 use super::prober::{Answer, Probed, Prober, Visited, explain};
@@ -27,6 +28,20 @@ fn as_typescript_sdk(revision: &str) -> ConnectManner {
     ConnectManner { first_id: Some(0), initialize_params: Some(params.into()), ..ConnectManner::default() }
 }
 
+/// `who` begins the sentence.
+fn trouble_with(answer: Answer, who: &str) -> Option<Probed> {
+    let how = match answer {
+        Answer::Reply(reply) => {
+            format!("was refused. {}", reply.result().err().filter(|failure| failure.http_status.is_some())?)
+        }
+        Answer::Unknown(failure) => return Some(Probed::CutShort(failure.message)),
+        Answer::Status(status) => format!("got HTTP {status}"),
+        Answer::Silence => "got no answer".into(),
+        Answer::Ended(failure) => format!("lost its connection. {failure}"),
+    };
+    Some(Probed::failed(&SECOND_CLIENT, format!("{who} {how}")))
+}
+
 impl Prober<'_> {
     fn unpinned_profile(&self) -> Profile {
         Profile { protocol: None, log_level: None, ..self.profile().clone() }
@@ -36,7 +51,7 @@ impl Prober<'_> {
         let second = self.connection().beside();
         let manner = as_typescript_sdk(Revision::LATEST_LEGACY.as_str());
         let as_sdk = self.open_and_list(&second, self.unpinned_profile(), manner).await;
-        let lost_first = if as_sdk.is_ok() && !self.is_stdio() { self.lost_first_client().await } else { None };
+        let trouble = if as_sdk.is_ok() && !self.is_stdio() { self.trouble_beside(&second).await } else { None };
         second.disconnect().await;
 
         // Connecting in Merak's own way again tells a fault with any second client from one with this kind of client.
@@ -44,9 +59,9 @@ impl Prober<'_> {
             Ok(_) => Ok(()),
             Err(_) => self.visit(self.profile().clone(), ConnectManner::default()).await.map(drop),
         };
-        let (second_client, obstacle) = match (any_second, lost_first) {
+        let (second_client, obstacle) = match (any_second, trouble) {
             (Err(failure), _) if failure.is_inconclusive() => {
-                (Probed::NotRun(failure.message), Some("No further connection could be made"))
+                (Probed::CutShort(failure.message), Some("No further connection could be made"))
             }
             (Err(failure), _) if self.is_stdio() => {
                 let finding =
@@ -58,10 +73,7 @@ impl Prober<'_> {
                 let message = format!("A second client could not connect. {}", explain(&failure));
                 (Probed::failed(&SECOND_CLIENT, message), Some("The server takes no second client"))
             }
-            (Ok(()), Some(how)) => (
-                Probed::failed(&SECOND_CLIENT, format!("Once a second client had connected, the first one {how}")),
-                None,
-            ),
+            (Ok(()), Some(trouble)) => (trouble, None),
             (Ok(()), None) if self.is_stdio() => (Probed::Passed("The server started a second time".into()), None),
             (Ok(()), None) => (Probed::Passed("Two clients were served at once".into()), None),
         };
@@ -71,21 +83,22 @@ impl Prober<'_> {
         second
     }
 
-    /// How the first client's requests fail by now, if they do.
-    async fn lost_first_client(&self) -> Option<String> {
+    /// Gives nothing where both are served, first in turn and then at the same time.
+    async fn trouble_beside(&self, second: &Connection) -> Option<Probed> {
         let has_listed = self.connection().catalog().listing(ItemKind::Tool).failure.is_none();
         let method = if self.declares(&["tools"]) && has_listed { "tools/list" } else { self.idle_method() };
-        match self.ask(method, json!({})).await.0 {
-            Answer::Reply(reply) => reply
-                .result()
-                .err()
-                .filter(|failure| failure.http_status.is_some())
-                .map(|failure| format!("was refused. {failure}")),
-            Answer::Unknown(_) => None,
-            Answer::Status(status) => Some(format!("got HTTP {status}")),
-            Answer::Silence => Some("got no more answers".into()),
-            Answer::Ended(failure) => Some(format!("lost its connection. {failure}")),
+        let alone = self.ask(method, json!({})).await.0;
+        if let Some(trouble) = trouble_with(alone, "Once a second client had connected, the first one") {
+            return Some(trouble);
         }
+        // `server/discover` is nothing that a client of the other era could ask.
+        let clients = [self.connection(), if method == "tools/list" { second } else { self.connection() }];
+        let asking = [clients, clients]
+            .concat()
+            .into_iter()
+            .map(|client| self.await_answer(move |control| client.request(method, Json::EMPTY_OBJECT, control)));
+        let mut answers = join_all(asking).await.into_iter();
+        answers.find_map(|(answer, _)| trouble_with(answer, "Of several requests at the same time, one"))
     }
 
     fn judge_sdk_connection(&self, second: &SecondClient) {
@@ -100,7 +113,9 @@ impl Prober<'_> {
                 (Probed::Passed("A client that acts as the TypeScript SDK does was served".into()), has_handshake())
             }
             (Err(_), Some(why)) => not_run(why),
-            (Err(failure), None) if failure.is_inconclusive() => not_run(&failure.message),
+            (Err(failure), None) if failure.is_inconclusive() => {
+                (Probed::CutShort(failure.message.clone()), Probed::NotRun(failure.message.clone()))
+            }
             (Err(failure), None) if self.is_modern() && !claims_legacy => {
                 let message = format!(
                     "The server speaks only {}, so a client that opens with initialize cannot connect. {}",
@@ -157,7 +172,7 @@ impl Prober<'_> {
         let problem = match visited {
             Ok(visited) if visited.revision == claimed.as_str() => return None,
             Ok(visited) => format!("answers a client of it with {}", clip(&visited.revision, 40)),
-            Err(failure) if failure.is_inconclusive() => return Some(Probed::NotRun(failure.message)),
+            Err(failure) if failure.is_inconclusive() => return Some(Probed::CutShort(failure.message)),
             Err(failure) => format!("does not serve a client of it. {}", explain(&failure)),
         };
         Some(Probed::failed(&CLAIMED_REVISION, format!("The server claims {claimed}, and {problem}")))
@@ -176,7 +191,7 @@ impl Prober<'_> {
                 "Asked for {UNHEARD_OF_REVISION}, the server named {}",
                 clip(&visited.revision, 40)
             )),
-            Err(failure) if failure.is_inconclusive() => Probed::NotRun(failure.message),
+            Err(failure) if failure.is_inconclusive() => Probed::CutShort(failure.message),
             Err(failure) => {
                 let message = format!(
                     "A client of a later revision is not offered one that the server speaks. {}",

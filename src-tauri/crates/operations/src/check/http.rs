@@ -82,6 +82,7 @@ impl Prober<'_> {
             Ok(Ok(HttpAnswer { status: 405, .. })) => {
                 Some(Probed::NotApplicable("The server lets no client end a session".into()))
             }
+            Ok(Ok(HttpAnswer { status: 429, .. })) => Some(Probed::CutShort("DELETE got HTTP 429".into())),
             Ok(Ok(HttpAnswer { status, .. })) => Some(Probed::NotRun(format!("DELETE got HTTP {status}"))),
             _ => Some(Probed::NotRun("DELETE got no answer".into())),
         };
@@ -105,8 +106,9 @@ impl Prober<'_> {
         by_status: impl FnOnce(u16) -> Probed,
     ) {
         let (probed, seq) = match tokio::time::timeout(ANSWER_TIME, posting).await {
-            Ok(Ok(HttpAnswer { status: status @ (401 | 429 | 502..=504), seq })) => {
-                (Probed::NotRun(format!("The request got HTTP {status}")), Some(seq))
+            Ok(Ok(HttpAnswer { status: 401, seq })) => (Probed::NotRun("The request got HTTP 401".into()), Some(seq)),
+            Ok(Ok(HttpAnswer { status: status @ (429 | 502..=504), seq })) => {
+                (Probed::CutShort(format!("The request got HTTP {status}")), Some(seq))
             }
             Ok(Ok(HttpAnswer { status, seq })) => (by_status(status), Some(seq)),
             Ok(Err(failure)) => (Probed::NotRun(failure.message), None),

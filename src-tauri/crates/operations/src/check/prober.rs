@@ -1,6 +1,7 @@
 //! What all probes share: the server as it was found, asking it with a short time limit, and noting what came of it.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use merak_analysis::findings::{Rule, rules};
@@ -9,7 +10,7 @@ use merak_client::catalog::{Catalog, ItemKind};
 use merak_client::{ConnectManner, Connection, ConnectionState, Control, Handshake, Reply};
 use merak_profiles::{Profile, TransportKind};
 use merak_wire::json::JsonBuf;
-use merak_wire::{CheckNote, Finding, Note, Outcome, Revision, RowStatus, Severity};
+use merak_wire::{CheckNote, Finding, Note, Outcome, Revision, RowStatus, Severity, Side};
 use serde_json::Value;
 
 use super::CheckOptions;
@@ -26,6 +27,7 @@ pub struct Prober<'a> {
     /// Absent where the server could not be connected.
     handshake: Option<Handshake>,
     connect_time: Duration,
+    is_cut_short: AtomicBool,
 }
 
 /// What a probe came to, with the reason.
@@ -34,6 +36,8 @@ pub enum Probed {
     Failed(Finding),
     NotApplicable(String),
     NotRun(String),
+    /// It was not run, because of a rate limit or an outage. The check is then incomplete.
+    CutShort(String),
 }
 
 /// What became of a request.
@@ -69,7 +73,13 @@ impl Probed {
 impl<'a> Prober<'a> {
     pub fn new(visit: &'a Visit, options: &'a CheckOptions, first_connect_time: Duration) -> Self {
         let handshake = visit.connection.status().handshake;
-        Self { visit, options, handshake, connect_time: LEAST_CONNECT_TIME + 3 * first_connect_time }
+        Self {
+            visit,
+            options,
+            handshake,
+            connect_time: LEAST_CONNECT_TIME + 3 * first_connect_time,
+            is_cut_short: false.into(),
+        }
     }
 
     pub fn connection(&self) -> &Connection {
@@ -122,6 +132,10 @@ impl<'a> Prober<'a> {
             Probed::Passed(reason) => (Outcome::Passed, reason, None),
             Probed::NotApplicable(reason) => (Outcome::NotApplicable, reason, None),
             Probed::NotRun(reason) => (Outcome::NotRun, reason, None),
+            Probed::CutShort(reason) => {
+                self.note_cut_short(rule, &reason);
+                (Outcome::NotRun, reason, None)
+            }
             Probed::Failed(finding) => (Outcome::Failed, finding.message.clone(), Some(finding)),
         };
         let message = self.connection().mask(&reason);
@@ -134,6 +148,16 @@ impl<'a> Prober<'a> {
             ..Note::default()
         };
         self.connection().note(about, note);
+    }
+
+    fn note_cut_short(&self, rule: &Rule, reason: &str) {
+        if !self.is_cut_short.swap(true, Ordering::Relaxed) {
+            let message =
+                self.connection().mask(&format!("The probe for {} did not reach the server. {reason}", rule.id));
+            let fix = "Check again without a rate limit or a gateway in the way. To accept it, mute not-checked.";
+            let finding = Some(rules::NOT_CHECKED.finding(message.clone()).with_fix(fix).blaming(Side::Setup));
+            self.connection().note(None, Note { message, finding, ..Note::default() });
+        }
     }
 
     pub fn give_up(&self, why: &str) {
@@ -161,7 +185,10 @@ impl<'a> Prober<'a> {
             }
         };
         let answer = match outcome {
-            Ok(reply) => Answer::Reply(reply),
+            Ok(reply) => match reply.turned_away() {
+                Some(failure) if failure.is_inconclusive() || reply.is_header_mismatch() => Answer::Unknown(failure),
+                _ => Answer::Reply(reply),
+            },
             Err(failure) => match (failure.code, failure.http_status) {
                 (FailureCode::Cancelled | FailureCode::TimedOut | FailureCode::Protocol, _) => Answer::Silence,
                 (FailureCode::Crashed | FailureCode::Closed, _) => Answer::Ended(failure),

@@ -90,7 +90,8 @@ impl Prober<'_> {
                 self.conclude(&ANSWERED_NOTIFICATION, None, unanswered);
                 Probed::Passed("The server went on after an unknown notification".into())
             }
-            Answer::Silence | Answer::Unknown(_) => Probed::NotRun(format!("{} got no answer", self.idle_method())),
+            Answer::Unknown(failure) => Probed::CutShort(failure.message),
+            Answer::Silence => Probed::NotRun(format!("{} got no answer", self.idle_method())),
         };
         (probed, None)
     }
@@ -129,6 +130,7 @@ impl Prober<'_> {
                     Probed::failed(&STRING_ID, format!("Request {ID_AS_STRING:?} was answered under the id {id}"))
                 }
             },
+            Answer::Unknown(failure) => Probed::CutShort(failure.message),
             // A server that ignores this method under any id has its finding already.
             other => match self.revive().await {
                 Ok(()) if matches!(self.ask(self.idle_method(), json!({})).await.0, Answer::Reply(_)) => {
@@ -261,7 +263,7 @@ fn unanswered(rule: &Rule, asked: &str, answer: Answer) -> Probed {
             rule,
             format!("The server answered {asked} with HTTP {status}, and no JSON-RPC error"),
         ),
-        Answer::Unknown(failure) => Probed::NotRun(failure.message),
+        Answer::Unknown(failure) => Probed::CutShort(failure.message),
         Answer::Reply(_) => Probed::Passed(format!("The server answered {asked}")),
     }
 }

@@ -19,7 +19,6 @@ pub const CRASH: &str = "server-crash";
 pub const ERROR_AS_SUCCESS: &str = "error-as-success";
 pub const HANG: &str = "tool-hang";
 const INVALID_PARAMS: i64 = -32602;
-const HEADER_MISMATCH: i64 = -32020;
 const URL_ELICITATION_REQUIRED: i64 = -32042;
 /// A longer success is more likely a document that happens to begin like an error.
 const LONGEST_ERROR_TEXT: usize = 4000;
@@ -169,7 +168,7 @@ pub fn in_reply(
 ) -> Option<Fault> {
     let shown = |text: &str| excerpt(mask(&clip(text, LONGEST_ERROR_TEXT)).as_bytes(), 160);
     // A value of the wrong type cannot be mirrored into its header, and the transport must refuse such a request.
-    if reply.error_code() == Some(HEADER_MISMATCH) && mismatch.is_some() {
+    if reply.is_header_mismatch() && mismatch.is_some() {
         return None;
     }
     if reply.is_error {

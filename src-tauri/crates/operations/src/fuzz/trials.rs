@@ -126,7 +126,8 @@ impl<'a> Trials<'a> {
         let outcome = self.unless_stopped(tokio::time::timeout(limit + TASK_GRACE, call), &control).await?;
         let mut trial = Trial { seq: control.seq().unwrap_or(0), ..Trial::default() };
         let outcome = outcome.unwrap_or_else(|_| Err(Failure::new(FailureCode::TimedOut, "Timed out")));
-        match outcome.and_then(|reply| reply.turned_away().map_or(Ok(reply), Err)) {
+        let turned_away = |reply: &Reply| reply.turned_away().filter(|_| !reply.is_header_mismatch());
+        match outcome.and_then(|reply| turned_away(&reply).map_or(Ok(reply), Err)) {
             Ok(reply) => {
                 trial.faults.extend(faults::in_reply(tool, &text, &reply, mismatch, |text| connection.mask(text)));
                 for finding in self.findings.of(&control, &reply).await? {

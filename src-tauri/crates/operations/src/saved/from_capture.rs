@@ -6,6 +6,7 @@ use indexmap::IndexMap;
 use merak_base::Result;
 use merak_capture::Reader;
 use merak_client::catalog::ItemKind;
+use merak_client::replay::own_meta;
 use merak_client::replay::substance;
 use merak_wire::json::{JsonBuf, JsonKind, Object, quote};
 use merak_wire::text::free_name;
@@ -13,7 +14,6 @@ use merak_wire::{Channel, Direction, Json, RowKind, RowStatus, RowSummary};
 
 use super::placeholders::{is_name, names_in};
 use super::{Expectations, SavedCall};
-use crate::call::own_meta;
 
 const ID_ENDINGS: [&str; 6] = ["id", "key", "uri", "slug", "handle", "number"];
 /// A larger result is a listing or a document, and not the answer to a create.

@@ -6,13 +6,13 @@ use merak_base::{Failure, Home, Result};
 use merak_capture::{Meta, Reader, Timeline};
 use merak_client::CallOptions;
 use merak_client::catalog::{Item, ItemKind};
+use merak_client::replay::own_meta;
 use merak_profiles::hosts::variable_name;
 use merak_profiles::{Profile, Profiles, Server, Vault};
 use merak_wire::mask::{Masker, markers};
 use merak_wire::text::free_name;
 use merak_wire::{Channel, Direction, Json, ProcessEvent, RowKind, RowSummary, head};
 
-use crate::call::own_meta;
 use crate::copying::{CallText, CopiedCall};
 
 /// JavaScript names the error at the start of a trace, and Python at the end.

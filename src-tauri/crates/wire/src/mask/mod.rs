@@ -17,7 +17,7 @@ pub use self::marker::markers;
 pub use self::stream::StreamMasker;
 pub use crate::record::MaskedSpan;
 use crate::secrets::{self, Distinctness, Found, distinctness};
-use crate::{Channel, Direction};
+use crate::{Channel, Direction, mcp_headers};
 
 /// The members of a client's message that hold what a person or a model has typed.
 const TYPED_MEMBERS: [&str; 4] = ["arguments", "_meta", "content", "uri"];
@@ -112,7 +112,7 @@ impl Masker {
     fn hits_in_record(&self, channel: Channel, direction: Direction, text: &str) -> Vec<Hit> {
         let mut hits = match (channel, direction) {
             (Channel::Sse, _) => return self.hits_in_event(text),
-            (Channel::Http, _) => named_in_head(text),
+            (Channel::Http, _) => named_in_head(text).into_iter().chain(self.mirrored_in_head(text)).collect(),
             (Channel::Process, _) => layers::search(text, &named_in_command),
             (Channel::Stdio | Channel::Body, Direction::Out) => self.typed_in_frame(text, &TYPED_MEMBERS),
             (Channel::App, _) => self.typed_in_frame(text, &["arguments"]),
@@ -124,6 +124,21 @@ impl Masker {
             hits.extend(issued::find(text));
         }
         hits
+    }
+
+    /// These headers repeat an argument or a URI, under a name of their own and maybe in base64.
+    fn mirrored_in_head(&self, head: &str) -> Vec<Hit> {
+        let in_line = |(start, line): (usize, &str)| {
+            let (header, value) = line.split_once(": ")?;
+            let header = header.to_ascii_lowercase();
+            let is_argument = header.starts_with("mcp-param-");
+            let plain = (is_argument || header == "mcp-name").then(|| mcp_headers::decode(value))?;
+            let whole = self.0.read().name_of(&plain).filter(|_| is_argument).map(str::to_owned);
+            let within = || self.known_hits(&plain, false).pop().filter(|_| plain != value).map(|hit| hit.name);
+            let range = start + line.len() - value.len()..start + line.len();
+            Some(Hit { range, name: whole.or_else(within)?, value: String::new(), depth: 0, is_number: false })
+        };
+        lines(head).filter_map(in_line).collect()
     }
 
     fn typed_in_frame(&self, frame: &str, members: &[&str]) -> Vec<Hit> {
