@@ -135,6 +135,8 @@ pub struct Plan {
     example: Option<String>,
     pub seed: Option<u16>,
     fail_fast: bool,
+    /// Even where the app's own options would stop at the first failure.
+    pub runs_all: bool,
     runner_output: bool,
     pub output_bytes: usize,
     #[serde(skip)]
@@ -150,6 +152,7 @@ impl Plan {
             example: example.filter(|text| !text.is_empty()).map(Into::into),
             seed: None,
             fail_fast: false,
+            runs_all: false,
             runner_output: false,
             output_bytes: BRIEF_OUTPUT_BYTES,
             timeout: Duration::from_secs(timeout_seconds),

@@ -21,6 +21,7 @@ pub async fn check(sidecar: &Sidecar, mut plan: Plan, runs: u64) -> Result<Value
     while (seeds.len() as u64) < runs {
         seeds.insert(fastrand::u16(..));
     }
+    plan.runs_all = true;
     let mut rounds = Vec::new();
     let mut tallies = IndexMap::<String, Tally>::new();
     for seed in seeds {

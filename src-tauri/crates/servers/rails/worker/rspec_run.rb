@@ -4,10 +4,12 @@ module MerakWorker
   # Runs RSpec files, with this class as the formatter.
   class RSpecRun
     NOTIFICATIONS = %i[start example_started example_finished message dump_summary].freeze
-    # The filters that stand for a call's own `paths` and `example`.
-    REQUESTED_FILTERS = %i[locations ids full_description].freeze
+    # The filters that stand for a call's own `paths`.
+    FILTERS_OF_PATHS = %i[locations ids].freeze
 
     class << self
+      attr_reader :request
+
       # What `bundle exec rspec` does before it reads its options.
       def prepare
         require "bundler/setup" if File.file?("Gemfile") || File.file?("gems.rb") || ENV["BUNDLE_GEMFILE"]
@@ -31,11 +33,20 @@ module MerakWorker
       end
 
       def call(request)
+        @request = request
         RSpec::Core::Formatters.register(self, *NOTIFICATIONS)
         RSpec::Core::Runner.disable_autorun!
         status = RSpec::Core::Runner.run(arguments(request), $stderr, Run.runner_output(request))
         Run.emit :done
         exit status
+      end
+
+      def holds?(path, file)
+        "#{File.expand_path(file)}/".start_with?("#{File.expand_path(path[:path])}/")
+      end
+
+      def location(path)
+        [path[:path], *path[:lines].map { |range| range[:start] }].join(":") + path[:ids].to_s
       end
 
       private
@@ -50,30 +61,37 @@ module MerakWorker
         [
           "--format=#{name}", ("--format=progress" if request[:runner_output]), ("--fail-fast" if request[:fail_fast]),
           ("--seed=#{request[:seed]}" if request[:seed]), ("--example=#{request[:example]}" if request[:example]),
-          *request[:paths].map { |path| location(path) }
+          ("--no-fail-fast" if request[:runs_all]), *locations(request[:paths])
         ].compact
       end
 
-      def location(path)
-        [path[:path], *path[:lines].map { |range| range[:start] }].join(":") + path[:ids].to_s
+      # RSpec would let a line narrow a file that is also asked for whole.
+      def locations(paths)
+        whole, parts = paths.partition { |path| location(path) == path[:path] }
+        narrowing = parts.select { |part| whole.any? { |path| holds?(path, part[:path]) } }
+        (paths - narrowing).map { |path| location(path) }
       end
     end
 
     def initialize(_output)
       # RSpec passes a stream, and the events go to their file instead.
+      @files_with_examples = {}
     end
 
     # A forgotten `fit` or a tag in `.rspec` leaves examples out, and the rest may well pass.
     def start(_notification)
       Run.before_first_test
       configuration = RSpec.configuration
+      Run.emit :error, message: "RSpec made a dry run, which executes no example." if configuration.dry_run?
+      requested = FILTERS_OF_PATHS + (self.class.request[:example] ? [:full_description] : [])
       { "only" => configuration.inclusion_filter, "no" => configuration.exclusion_filter }.each do |word, filter|
-        tags = filter.rules.reject { |tag, _| REQUESTED_FILTERS.include?(tag) }
+        tags = filter.rules.reject { |tag, _| requested.include?(tag) }
         Run.emit :notice, message: Text.short("RSpec ran #{word} examples tagged #{tags}.") if tags.any?
       end
     end
 
     def example_started(notification)
+      @files_with_examples[notification.example.metadata[:rerun_file_path]] = true
       Run.emit :started, **identify(notification.example)
     end
 
@@ -92,12 +110,22 @@ module MerakWorker
       Run.emit :error, message: [Text.short(text.join), *frames].join("\n")
     end
 
-    def dump_summary(_notification)
+    def dump_summary(summary)
+      notice_idle_paths if summary.failure_count.zero? && summary.example_count.positive?
       configuration = RSpec.configuration
       Run.emit :seed, seed: configuration.seed if configuration.seed_used?
     end
 
     private
+
+    # A line above the first example, or an id that has gone, selects nothing.
+    def notice_idle_paths
+      idle = self.class.request[:paths].reject do |path|
+        @files_with_examples.any? { |file, _| self.class.holds?(path, file) }
+      end
+      names = idle.map { |path| self.class.location(path) }.join(", ")
+      Run.emit :notice, message: Text.short("RSpec ran no example of #{names}.") if idle.any?
+    end
 
     def identify(example)
       Run.example(example.id, example.full_description, *example.metadata.values_at(:file_path, :line_number))

@@ -40,6 +40,14 @@ fn only_the_edits_that_pass_the_real_tests_stay() {
 }
 
 #[test]
+fn a_policy_that_finds_no_test_in_the_file_passes_no_edit() {
+    let project = Project::with(&[("spec/support.rb", "def user = create(:user)\n")]);
+    let report = project.call(TOOL, experiment("ruby -rminitest/autorun {file}", json!({})));
+    assert_eq!(report["results"][0]["rejected"][0]["reason"], "the policy ran no test on this file");
+    assert_eq!(project.read("spec/support.rb"), "def user = create(:user)\n");
+}
+
+#[test]
 fn edits_that_pass_alone_but_clash_are_not_all_kept() {
     // The first edit clashes with every other.
     let policy = "! grep -q 'build 0' {file} || test $(grep -c build {file}) = 1";

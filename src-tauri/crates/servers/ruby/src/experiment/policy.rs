@@ -3,10 +3,12 @@
 use std::collections::BTreeMap;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 use std::time::Duration;
 
 use merak_base::process::{Pipes, Process, Program};
 use parking_lot::Mutex;
+use regex::Regex;
 use tokio::io::{AsyncRead, AsyncReadExt};
 use tokio::time::timeout;
 
@@ -63,15 +65,26 @@ impl Policy {
                 status
             }
         };
+        let output: String = String::from_utf8_lossy(&tail.lock()).trim().into();
         let reason = match status {
+            Ok(Some(status)) if status.success() && has_run_nothing(&output) => {
+                "the policy ran no test on this file".into()
+            }
             Ok(Some(status)) if status.success() => return Ok(Verdict::Passed),
             Ok(Some(status)) => format!("the policy failed ({status})"),
             Ok(None) => return Err(io::Error::other("its exit status was lost")),
             Err(_) => format!("the policy was stopped after {} s", self.time_limit.as_secs()),
         };
-        let output = String::from_utf8_lossy(&tail.lock()).trim().into();
         Ok(Verdict::Failed { reason, output })
     }
+}
+
+/// RSpec, Minitest and RuboCop exit with 0 when they are given a helper, or a file that they leave out.
+fn has_run_nothing(output: &str) -> bool {
+    static EMPTY_TOTALS: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"(?m)^(?:\x1b\[[\d;]*m)*0 (?:examples|runs|files inspected), ").expect("a valid regex")
+    });
+    EMPTY_TOTALS.is_match(output)
 }
 
 async fn keep_tail(mut stream: impl AsyncRead + Unpin, tail: &Mutex<Vec<u8>>) {

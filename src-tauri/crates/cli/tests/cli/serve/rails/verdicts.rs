@@ -199,6 +199,19 @@ fn an_rspec_run_keeps_its_helpers_settings_its_causes_and_its_focus() {
     assert!(runs.iter().any(|run| run["seed"] != runs[0]["seed"]));
     assert_eq!(rails.run(super::with(caused, "seed", runs[0]["seed"].clone()))["examples"][0]["message"], *message);
 
+    app.write("spec/two_spec.rb", "RSpec.describe('two') do\n  it('passes') {}\n  it('fails') { raise }\nend");
+    app.write("spec/late_spec.rb", "\n\nRSpec.describe('late') { it('fails') { raise } }");
+    let idle = rails.passes(json!({ "paths": ["spec/two_spec.rb:2", "spec/late_spec.rb:1"] }));
+    assert_eq!(idle["notices"], json!(["RSpec ran no example of spec/late_spec.rb:1."]));
+    assert_eq!(rails.run(json!({ "paths": ["spec/two_spec.rb", "spec/two_spec.rb:2"] }))["status"], "failed");
+    app.write(".rspec-local", "--dry-run");
+    assert_ne!(rails.run(paths("spec/two_spec.rb"))["status"], "passed");
+    app.write(".rspec-local", "--fail-fast");
+    let flaky =
+        rails.data("rails_spec_flaky_check", json!({ "paths": ["spec/two_spec.rb", "spec/late_spec.rb"], "runs": 2 }));
+    let has_run_all = |round: &Value| round["summary"].as_object().unwrap().values().any(|count| count == 3);
+    assert!(flaky["rounds"].as_array().unwrap().iter().all(has_run_all), "{flaky}");
+
     // Without the helper there is no app, as under `rspec`.
     app.write(
         "spec/plain_spec.rb",
