@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use clap::{Args, ValueEnum};
-use merak_base::Result;
+use merak_base::{Failure, Result};
 use merak_capture::{Error, portable};
 use merak_operations::share::{self, ReportFormat};
 
@@ -39,6 +39,10 @@ enum Format {
 
 impl Export {
     pub fn run(self, context: &Context) -> Result<Exit> {
+        let source = std::fs::canonicalize(&self.capture).ok().filter(|source| source.is_file());
+        if let Some(file) = self.file.as_deref().filter(|file| source.is_some() && file.canonicalize().ok() == source) {
+            return Err(Failure::storage(file, "an export would overwrite it"));
+        }
         let matches = Matches::find(context, &self.capture, self.filter.as_deref())?;
         if matches.ids.is_empty() && self.filter.is_some() {
             output::warning("No row matches the filter.");

@@ -67,7 +67,8 @@ fn reads_file(tool: &str, arguments: Option<Json<'_>>) -> bool {
     static COMMAND_KEY: LazyLock<Regex> = regex!(r"(?i) ^(?:commands?|command_?line|cmd|script|code|input|chars|)$");
     // At the start of a pipeline: `cargo test | tail` prints no file.
     static PRINTS_FILE: LazyLock<Regex> = regex!(
-        r#"(?im) (?:^|[;&("'`]|\|\||\bxargs\b[^|]*?\s|-exec\s|\b(?:do|then|sudo)\s|\b(?:exec|ssh)\s[^|]*?\s) \s* (?:\S*/)?
+        r#"(?im) (?:^|[;&({"'`]|\|\||\bxargs\b[^|]*?\s|-exec\s|\b(?:do|then|sudo)\s|\b(?:exec|ssh)\s[^|]*?\s) \s*
+        (?: (?:\w+=\S*|env|time|command|timeout\s+\S+) \s+ )* (?:\S*/)?
         (?: cat|bat|tac|nl|sed|awk|head|tail|less|more|jq|yq|grep|rg|type|gc|get-content|git\s(?:[^|;&]*\s)?(?:show|cat-file) ) [\s<]"#
     );
     // JSON is the one kind of file that even the lossless mode rewrites, whichever program prints it.

@@ -141,6 +141,9 @@ fn no_output_takes_the_place_of_a_capture() {
     merak.run(&["list", "tools", "--capture", &capture], &server).ok();
     let before = std::fs::read(&capture).unwrap();
     merak.run(&["export", &capture, &capture], &[]).exits(1).says("would overwrite");
+    let shared = merak.home.path().join("shared.jsonl").display().to_string();
+    merak.run(&["export", &capture, &shared], &[]).ok();
+    merak.run(&["export", &shared, &shared, "--filter", "method:none"], &[]).exits(1).says("would overwrite");
     merak.run(&["snapshot", "--output", &capture], &server).exits(1).says("would overwrite");
     let calls = in_tests("fixtures/formats/1/calls.json");
     merak.run(&["run", &calls, "--junit", &capture], &server).exits(1).says("would overwrite");

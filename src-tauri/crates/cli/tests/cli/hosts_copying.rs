@@ -33,6 +33,16 @@ fn copy(bench: &Bench, [server, kind, key]: [&str; 3], arguments: &str, form: &s
 }
 
 #[test]
+fn a_secret_within_a_variable_gets_a_name_of_its_own() {
+    let merak = Merak::new();
+    let (url, key) =
+        (format!("DATABASE_URL=postgres://app:{SECRET}@127.0.0.1/shop"), format!("API_KEY=other-{SECRET}"));
+    merak.run(&["profile", "add", "db", "--env", &url, "--env", &key], &faulty(&[])).ok();
+    let exported = merak.run(&["profile", "export", "db", "--host", "cursor"], &[]).ok();
+    exported.prints("postgres://app:${env:DATABASE_URL_SECRET}@127").prints("\"${env:API_KEY}\"");
+}
+
+#[test]
 fn a_snippet_for_each_host_holds_no_secret_and_imports_as_the_same_server() {
     let (user, http) = (User::new(), HttpServer::start("faulty-http.mjs", &["none"]));
     let (variable, header) = (format!("API_KEY={SECRET}"), format!("Authorization: Bearer {SECRET}"));

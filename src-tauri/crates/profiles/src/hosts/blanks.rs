@@ -31,7 +31,12 @@ impl Profile {
             // The scheme is no secret, and whoever fills the blank has only the token.
             let scheme = ["Bearer ", "Basic "].into_iter().find(|scheme| value.starts_with(scheme)).unwrap_or_default();
             let name = match field {
-                _ if self.env.contains_key(field) && is_name(field) => field.into(),
+                _ if let Some(setting) = self.env.get(field).filter(|_| is_name(field)) => {
+                    let is_stored_whole =
+                        setting.starts_with("${secret:") && setting.find('}') == Some(setting.len() - 1);
+                    // Under its own name, a part would be filled with the variable's whole value.
+                    if setting == value || is_stored_whole { field.into() } else { format!("{field}_SECRET") }
+                }
                 _ if is_authorization => variable_name(&format!("{server}_token")),
                 "" | "url" => variable_name(&format!("{server}_secret")),
                 _ => variable_name(&format!("{server}_{field}")),

@@ -66,6 +66,8 @@ fn a_file_that_was_read_is_untouched() {
         ("shell", json!({ "command": ["bash", "-lc", "sed -n 1,400p .eslintrc"] })),
         ("shell", json!({ "command": ["cat", ".eslintrc"] })),
         ("Bash", json!({ "command": "git --no-pager -C app show HEAD:composer.lock" })),
+        ("Bash", json!({ "command": "LC_ALL=C timeout 5 cat .babelrc" })),
+        ("Bash", json!({ "command": "{ cat .babelrc; }" })),
         ("Bash", json!({ "command": "docker exec app cat .babelrc" })),
         ("Bash", json!({ "command": "cat<composer.lock" })),
         ("exec_command", json!({ "cmd": "python3 -c 'print(open(\"data/tasks.json\").read())'" })),
