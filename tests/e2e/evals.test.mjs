@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { execFile } from "node:child_process";
-import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { startScriptedModel } from "../fixtures/model/server.mjs";
@@ -31,6 +31,7 @@ const tools = [
 ];
 serve({ initialize: () => greeting("tracker"), "tools/list": () => ({ tools }), "tools/call": () => text("ACME-4") });`;
 
+const ORDER = { models: ["local"], runs: 10, only: null, runsWritingTools: false };
 const CASES = [
   { name: "the bug about login", prompt: "find the bug about login", expect: { tool: "search_issues" } },
   { name: "closes", prompt: "close ACME-4", expect: { tool: "close_issue", arguments: { key: "ACME-4" } } },
@@ -63,10 +64,9 @@ windowTest("evals", options, async (window, t) => {
   t.after(model.close);
   const saved = { id: "scripted", baseUrl: model.url, api: "chat" };
   mkdirSync(window.home, { recursive: true });
-  writeFileSync(
-    join(window.home, "models.json"),
-    JSON.stringify({ version: 1, models: { local: saved, other: saved } }),
-  );
+  const writeModels = (models) =>
+    writeFileSync(join(window.home, "models.json"), JSON.stringify({ version: 1, models }));
+  writeModels({ local: saved, other: saved });
   writeFileSync(file, JSON.stringify({ version: 1, cases: CASES }, null, 2));
   const casesInFile = () => JSON.parse(readFileSync(file, "utf8")).cases;
   const summary = (text) => window.find('.evals[data-running="false"] .evals-summary', text);
@@ -99,8 +99,7 @@ windowTest("evals", options, async (window, t) => {
     const printed = await new Promise((done) =>
       execFile(join(BINARIES, "merak"), words, { env }, (_, out) => done(out)),
     );
-    const order = { models: ["local"], runs: 10, only: null, runsWritingTools: false };
-    const [shown] = (await rpc(window, "evals", { server: "tracker", order })).reports;
+    const [shown] = (await rpc(window, "evals", { server: "tracker", order: ORDER })).reports;
     const verdicts = ({ cases }) => cases.map(({ name, status, passes, problems }) => [name, status, passes, problems]);
     assert.deepEqual(verdicts(JSON.parse(printed)), verdicts(shown));
   });
@@ -129,6 +128,25 @@ windowTest("evals", options, async (window, t) => {
     await window.find(".evals-plan", "60 requests");
     await runAll();
     await summary("30 of 30 with other, within the noise");
+  });
+
+  await t.test("a result of other tools or of an edited model is not compared", async () => {
+    const view = (models) => rpc(window, "evals", { server: "tracker", order: { ...ORDER, models } });
+    const resultsFile = join(
+      window.home,
+      "evals",
+      readdirSync(join(window.home, "evals")).find((name) => /results\.json$/.test(name)),
+    );
+    const stored = readFileSync(resultsFile, "utf8");
+    const older = JSON.parse(stored);
+    for (const result of Object.values(older.models.other)) result.toolsFingerprint = "earlier";
+    writeFileSync(resultsFile, JSON.stringify(older));
+    assert.equal((await view(["local", "other"])).betweenModels, null);
+    writeFileSync(resultsFile, stored);
+
+    writeModels({ local: saved, other: { ...saved, id: "another" } });
+    assert.deepEqual((await view(["other"])).reports[0].cases, []);
+    writeModels({ local: saved, other: saved });
   });
 
   await t.test("a run opens as a chat, and a chat becomes a case in the linked file", async () => {

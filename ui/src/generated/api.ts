@@ -827,7 +827,11 @@ rate: number | null, warmUpSeconds: number, thresholds: Thresholds,
 /**
  * For tools that may write, and for a server that is not on this machine.
  */
-hasConsent: boolean, };
+hasConsent: boolean,
+/**
+ * Where the user was asked about some tools by name, consent covers only those.
+ */
+allowedToWrite: Array<string> | null, };
 
 export type LoadReport = {
 /**

@@ -112,7 +112,17 @@ impl Load {
         let Self { concurrency, connections, seconds, requests, rate, .. } = *self;
         let thresholds = Thresholds { p95_ms: self.max_p95, p99_ms: self.max_p99, error_percent: self.max_errors };
         let (warm_up_seconds, has_consent) = (self.warmup, self.yes);
-        LoadPlan { concurrency, connections, seconds, requests, rate, warm_up_seconds, thresholds, has_consent }
+        LoadPlan {
+            concurrency,
+            connections,
+            seconds,
+            requests,
+            rate,
+            warm_up_seconds,
+            thresholds,
+            has_consent,
+            allowed_to_write: None,
+        }
     }
 
     fn print(&self, report: &LoadReport) {

@@ -147,7 +147,11 @@ impl Evals {
 
     fn results(&self, server: &ServerId, model: &str) -> Result<ByCase> {
         let so_far = self.jobs.lock().get(server).and_then(|job| job.so_far.get(model).cloned());
-        so_far.map_or_else(|| ResultStore::new(&self.shared.home, server).of(model), Ok)
+        let mut results = so_far.map_or_else(|| ResultStore::new(&self.shared.home, server).of(model), Ok)?;
+        if let Some(saved) = self.models.list().into_iter().find(|saved| saved.name == model) {
+            results.retain(|_, result| result.is_of(&saved.model));
+        }
+        Ok(results)
     }
 
     pub fn view(&self, server: &ServerId, order: &EvalOrder) -> Result<EvalsView> {

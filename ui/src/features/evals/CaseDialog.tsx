@@ -179,8 +179,8 @@ function Editor({ server, case: before, isNew }: EditedCase) {
               onChange={(name) => setEdited({ ...edited, name })}
             />
           </Setting>
-          {failure && <FailureCard failure={{ ...failure, side: null }} />}
         </div>
+        {failure && <FailureCard failure={{ ...failure, side: null }} />}
         <footer>
           <Button onPress={close}>Cancel</Button>
           <Button type="submit" variant="primary">

@@ -16,7 +16,7 @@ import { TestsBar } from "../../widgets/TestsBar";
 import { addCase, linkCases, runEvals, runEvalsWithWrites } from "./actions";
 import { CaseRow } from "./CaseRow";
 import { Matrix } from "./Matrix";
-import { describeInterval, describeOther, describePlan, describeScore } from "./wording";
+import { describeInterval, describeOtherBeside, describePlan, describeScore } from "./wording";
 import "./evals.css";
 
 type Props = { server: ServerView; order: EvalOrder; evals: Evals };
@@ -160,18 +160,21 @@ function Summary({ evals: { reports, betweenModels, progress } }: { evals: Evals
   const [report, other] = reports;
   if (!report || report.cases.length === 0) return null;
   const errors = report.cases.reduce((sum, { errors }) => sum + errors, 0);
+  const outdated = reports.find(({ cases }) => cases.some(({ isOutdated }) => isOutdated));
   const facts = [
     report.score.runs > 0 ? `runs right (${describeInterval(report.score)})` : "runs judged",
     errors > 0 && `${plural(errors, "run")} could not be judged`,
-    report.lastTime && describeOther(report.lastTime, "last time"),
-    !progress && other && betweenModels && describeOther(betweenModels, `with ${other.model}`),
+    report.lastTime && describeOtherBeside(report.score, report.lastTime, "last time"),
+    !progress && other && betweenModels && describeOtherBeside(report.score, betweenModels, `with ${other.model}`),
     plural(report.tokens, "token"),
   ];
   return (
     <p className="evals-summary" role="status">
       <strong>{describeScore(report.score)}</strong> <span className="muted">{facts.filter(Boolean).join(" · ")}</span>
-      {report.cases.some(({ isOutdated }) => isOutdated) && (
-        <span className="tone-warning"> The tools have changed since.</span>
+      {outdated && (
+        <span className="tone-warning">
+          {` The tools have changed since${outdated === report ? "" : ` ${outdated.model} ran`}.`}
+        </span>
       )}
     </p>
   );

@@ -11,6 +11,14 @@ export const describeScore = ({ passes, runs }: Score) => `${formatCount(passes)
 export const describeOther = ({ other, isWithinNoise }: Difference, label: string) =>
   `${describeScore(other)} ${label}, ${isWithinNoise ? "within the noise" : "more than noise"}`;
 
+/** Beside a `total` that may cover more cases than both sides have run. */
+export function describeOtherBeside(total: Score, difference: Difference, label: string) {
+  const other = describeOther(difference, label);
+  return difference.this.runs === total.runs
+    ? other
+    : `on the same cases, ${describeScore(difference.this)} and ${other}`;
+}
+
 export const describePlan = ({ leastRequests, mostRequests }: EvalPlan) =>
   `${leastRequests < mostRequests ? `${formatCount(leastRequests)} to ` : ""}${plural(mostRequests, "request")}`;
 

@@ -11,7 +11,7 @@ import { useViewState } from "../../state/viewState";
 import { ServerDot } from "../../widgets/ServerDot";
 import { TestsBar } from "../../widgets/TestsBar";
 import { FuzzFindingCard } from "./FuzzFindingCard";
-import { isBusy, type Pressed, startWithConsent, stop, usePressure } from "./pressure";
+import { type Consent, isBusy, type Pressed, startWithConsent, stop, usePressure } from "./pressure";
 import { NoTools, NumberField, RunNotes } from "./RunFrame";
 
 const USUAL_SEED = 1;
@@ -43,12 +43,11 @@ export function FuzzView() {
 function Controls(pressed: Pressed) {
   const { server, view } = pressed;
   const { choices, setChoices, ticked } = useChoices(pressed);
-  const start = async (hasConsent: boolean) => {
+  const start = async (consent: Consent) => {
     const seed = wholeNumber(choices.seed, "The seed") ?? USUAL_SEED;
     const calls = wholeNumber(choices.calls, "The budget") ?? USUAL_CALLS;
     const tools = choices.ticks.length > 0 ? ticked : [];
-    const allowedToWrite = view.tools.flatMap(({ name, mayWrite }) => (mayWrite && ticked.includes(name) ? name : []));
-    await rpc("fuzz_start", { server: server.id, plan: { tools, allowedToWrite, seed, calls, hasConsent } });
+    await rpc("fuzz_start", { server: server.id, plan: { tools, seed, calls, ...consent } });
   };
   return (
     <>

@@ -1,3 +1,4 @@
+import { useEffect } from "react";
 import { rpc, useCommand } from "../../backend";
 import { Button } from "../../components/Button";
 import { TextArea } from "../../components/Input";
@@ -13,7 +14,7 @@ import { useArguments } from "../../widgets/form/useArguments";
 import { TestsBar } from "../../widgets/TestsBar";
 import { LoadResults } from "./LoadResults";
 import { LOAD_FIELDS, type LoadField, readPlan, type TypedPlan, usualValue } from "./loadPlan";
-import { isBusy, type Pressed, startWithConsent, stop, usePressure } from "./pressure";
+import { type Consent, isBusy, type Pressed, startWithConsent, stop, usePressure } from "./pressure";
 import { NoTools, NumberField, RunNotes } from "./RunFrame";
 
 const SAVED = "saved";
@@ -31,10 +32,15 @@ export function LoadView() {
   );
 }
 
-/** The selected tool, or else the first that only reads. Its arguments are those of its form until others are typed. */
+/** The selected tool, the last one that was, or else the first that only reads. Its arguments are those of its form until others are typed. */
 function useLoadedTool({ server, view: { tools } }: Pressed) {
   const selected = useSelection(({ item }) => (item?.server === server.id && item.kind === "tool" ? item.key : null));
-  const tool = tools.find(({ name }) => name === selected) ?? tools.find(({ mayWrite }) => !mayWrite) ?? tools[0];
+  const [last, setLast] = useViewState<string | null>(`load-tool:${server.id}`, null);
+  useEffect(() => {
+    if (selected !== null) setLast(selected);
+  }, [selected, setLast]);
+  const tool =
+    tools.find(({ name }) => name === (selected ?? last)) ?? tools.find(({ mayWrite }) => !mayWrite) ?? tools[0];
   const item: ItemRef = { server: server.id, kind: "tool", key: tool?.name ?? "" };
   const detail = useCommand("item", { item }, [], { version: server.catalogVersion }).data;
   const lastSent = useCallHistory(item).data?.[0]?.arguments;
@@ -60,8 +66,8 @@ function LoadTest(pressed: Pressed) {
   };
   const calls: LoadedCalls = usesSaved ? { type: "saved" } : { type: "tool", name: item.key, arguments: text };
   const called = usesSaved ? saved.filter(({ call }) => call.kind === "tool").map(({ call }) => call.key) : [item.key];
-  const start = async (hasConsent: boolean) =>
-    rpc("load_start", { server: server.id, calls, plan: readPlan(typed, hasConsent) });
+  const start = async (consent: Consent) =>
+    rpc("load_start", { server: server.id, calls, plan: readPlan(typed, consent) });
   const run = view.load;
   return (
     <>

@@ -1,5 +1,6 @@
 import type { LoadPlan } from "../../generated/api";
 import { wholeNumber } from "../../lib/numbers";
+import type { Consent } from "./pressure";
 
 /** The fields of the form, each with what holds while it is empty. */
 export const LOAD_FIELDS = {
@@ -23,7 +24,7 @@ export function usualValue(field: LoadField, typed: TypedPlan): string {
 }
 
 /** Throws where a field holds no number. Rust judges the numbers themselves. */
-export function readPlan(typed: TypedPlan, hasConsent: boolean): LoadPlan {
+export function readPlan(typed: TypedPlan, consent: Consent): LoadPlan {
   const whole = (field: LoadField) => wholeNumber(typed[field] ?? "", `"${LOAD_FIELDS[field].label}"`);
   const decimal = (field: LoadField) => {
     const text = typed[field]?.trim() ?? "";
@@ -39,6 +40,6 @@ export function readPlan(typed: TypedPlan, hasConsent: boolean): LoadPlan {
     rate: decimal("rate"),
     warmUpSeconds: decimal("warmUp") ?? 0,
     thresholds: { p95Ms: decimal("p95"), p99Ms: decimal("p99"), errorPercent: decimal("errors") },
-    hasConsent,
+    ...consent,
   };
 }

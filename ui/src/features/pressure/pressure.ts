@@ -4,6 +4,8 @@ import { askFirst } from "../../state/confirmation";
 import { useSelection } from "../../state/selection";
 import { attempt } from "../../state/toasts";
 
+/** It covers the tools that the question has named. */
+export type Consent = { hasConsent: boolean; allowedToWrite: string[] };
 export type Pressed = { server: ServerView; view: PressureView };
 
 /** The selected server, or else the first one, with its latest fuzz run and load test. */
@@ -24,19 +26,19 @@ export function startWithConsent(
   { server, view }: Pressed,
   verb: "Fuzz" | "Load",
   tools: string[],
-  start: (hasConsent: boolean) => Promise<unknown>,
+  start: (consent: Consent) => Promise<unknown>,
 ) {
   const writing = view.tools.filter(({ name, mayWrite }) => mayWrite && tools.includes(name)).map(({ name }) => name);
   const risks = [
     writing.length > 0 && `${writing.join(", ")} may write, and will be called many times.`,
     view.remoteHost && `${view.remoteHost} is not on this machine. Go on only if it is yours to put under pressure.`,
   ].filter(Boolean);
-  if (risks.length === 0) return attempt(start(false));
+  if (risks.length === 0) return attempt(start({ hasConsent: false, allowedToWrite: [] }));
   askFirst({
     title: `${verb} ${server.name}?`,
     body: risks.join(" "),
     action: verb,
     danger: true,
-    run: () => start(true),
+    run: () => start({ hasConsent: true, allowedToWrite: writing }),
   });
 }

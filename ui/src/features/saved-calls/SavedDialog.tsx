@@ -156,8 +156,8 @@ function Editor({ server, call, isNew }: Editing) {
           <div className="row">
             <AddButton label="Keep a value for later calls" to="" onPress={() => setKept([...kept, ["", ""]])} />
           </div>
-          {failure && <FailureCard failure={{ ...failure, side: null }} />}
         </div>
+        {failure && <FailureCard failure={{ ...failure, side: null }} />}
         <footer>
           <Button onPress={close}>Cancel</Button>
           <Button variant="primary" type="submit">

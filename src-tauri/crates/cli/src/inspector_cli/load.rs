@@ -94,6 +94,7 @@ impl LoadFlags {
                 error_percent: self.load_max_error_rate.map(|fraction| fraction * 100.0),
             },
             has_consent: self.yes,
+            allowed_to_write: None,
         })
     }
 }

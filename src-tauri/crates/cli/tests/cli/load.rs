@@ -3,6 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::support::{HttpServer, Merak, Run, eventually, in_tests, node};
+use crate::workbench::Bench;
 
 fn racing() -> Vec<String> {
     node("fixtures/racing-server.mjs", &["stdio"])
@@ -257,4 +258,22 @@ fn a_crash_after_the_last_reply_and_a_call_that_had_no_turn_are_told() {
     let words = ["load", "--file", file.to_str().unwrap(), "--yes", "--requests", "2", "--json"];
     let report = merak.run(&words, &answering("() => text('fine')")).ok().json();
     assert_eq!(report["warnings"], json!(["The test was over before the turn of \"third\"."]));
+}
+
+#[test]
+fn the_window_s_consent_covers_only_the_tools_that_it_named() {
+    let bench = Bench::new();
+    bench.connect("racing", &racing());
+    let run_allowing = |allowed: &[&str]| {
+        let plan = json!({
+            "connections": 1, "requests": 2, "warmUpSeconds": 0, "thresholds": {}, "hasConsent": true, "allowedToWrite": allowed,
+        });
+        let calls = json!({ "type": "tool", "name": "create", "arguments": "{}" });
+        bench.ask("load_start", json!({ "server": "racing", "calls": calls, "plan": plan }));
+        let run = || bench.ask("pressure", json!({ "server": "racing" }))["load"].clone();
+        eventually("the run has ended", || run()["isRunning"] == false);
+        run()
+    };
+    assert!(run_allowing(&["other"]).to_string().contains("create no longer says that it only reads"));
+    assert_eq!(run_allowing(&["create"])["load"]["requests"], 2);
 }

@@ -1,6 +1,7 @@
 //! What came of the runs, case by case and in sum. The window and the command line show the same report.
 
 use indexmap::IndexMap;
+use merak_model::Model;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
@@ -41,6 +42,8 @@ pub struct EvalRun {
 pub struct CaseResult {
     pub(super) case_fingerprint: String,
     pub(super) tools_fingerprint: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(super) model_fingerprint: Option<String>,
     pub runs: Vec<(EvalRun, Conversation)>,
     /// Why it fails without a run.
     pub(super) fault: Option<String>,
@@ -63,6 +66,8 @@ pub struct CaseReport {
     pub last_time: Option<Difference>,
     /// The server's tools have changed since.
     pub is_outdated: bool,
+    #[serde(skip)]
+    tools_fingerprint: String,
 }
 
 /// `null` stands for no call.
@@ -89,6 +94,11 @@ pub struct EvalReport {
 }
 
 impl CaseResult {
+    /// A saved model may have been pointed at another since.
+    pub fn is_of(&self, model: &Model) -> bool {
+        self.model_fingerprint.as_ref().is_none_or(|then| *then == fingerprint_of(model))
+    }
+
     pub(super) fn score(&self) -> Score {
         let passes = self.count(RunVerdict::Passed);
         Score::new(passes, passes + self.count(RunVerdict::Missed))
@@ -135,6 +145,7 @@ impl CaseResult {
             each_run: self.runs.iter().map(|(run, _)| run.clone()).collect(),
             last_time: Difference::between(before),
             is_outdated: tools_fingerprint.is_some_and(|now| now != self.tools_fingerprint),
+            tools_fingerprint: self.tools_fingerprint.clone(),
         }
     }
 }
@@ -176,9 +187,15 @@ impl EvalReport {
         }
     }
 
-    /// On the cases that both models have run.
+    /// On the cases that both models have run with the same tools.
     pub fn against(&self, other: &Self) -> Option<Difference> {
-        let others: IndexMap<_, _> = other.cases.iter().map(|case| (&case.name, case.score)).collect();
-        Difference::between(self.cases.iter().filter_map(|case| Some((case.score, *others.get(&case.name)?))))
+        let others: IndexMap<_, _> =
+            other.cases.iter().map(|case| ((&case.name, &case.tools_fingerprint), case.score)).collect();
+        let of_other = |case: &CaseReport| others.get(&(&case.name, &case.tools_fingerprint)).copied();
+        Difference::between(self.cases.iter().filter_map(|case| Some((case.score, of_other(case)?))))
     }
+}
+
+pub(super) fn fingerprint_of(model: &Model) -> String {
+    merak_compress::hash(&serde_json::to_string(model).unwrap_or_default())
 }

@@ -103,7 +103,11 @@ impl EvalRunner {
             let unknown = case.named_tools().find(|tool| !offered.contains(tool));
             let fault = unknown.map(|tool| format!("the server offers a model no tool named {tool:?}"));
             let (case_fingerprint, tools_fingerprint) = (case.fingerprint(), tools_fingerprint.clone());
-            (case.name.clone(), CaseResult { case_fingerprint, tools_fingerprint, fault, ..CaseResult::default() })
+            let model_fingerprint = Some(super::report::fingerprint_of(&self.model.model));
+            (
+                case.name.clone(),
+                CaseResult { case_fingerprint, tools_fingerprint, model_fingerprint, fault, ..CaseResult::default() },
+            )
         };
         let mut results: IndexMap<_, _> = cases.iter().map(begin).collect();
         let runnable: Vec<_> = (0..cases.len()).filter(|&index| results[index].fault.is_none()).collect();

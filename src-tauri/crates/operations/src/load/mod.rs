@@ -66,7 +66,7 @@ impl Visit {
         test: &LoadTest<'_>,
         hear: impl FnMut(LoadReport),
     ) -> Result<LoadReport> {
-        let preparing = Step::prepare_all(&self.connection, test.calls, test.plan.has_consent);
+        let preparing = Step::prepare_all(&self.connection, test.calls, test.plan);
         let mut steps = test.stop.run_until_cancelled(preparing).await.ok_or_else(stopped)??;
         let muted = muted_rules(self.home(), &self.server.id)?;
         for rule in muted.iter().chain(&self.server.profile.muted_rules) {

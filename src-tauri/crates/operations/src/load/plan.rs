@@ -31,6 +31,8 @@ pub struct LoadPlan {
     pub thresholds: Thresholds,
     /// For tools that may write, and for a server that is not on this machine.
     pub has_consent: bool,
+    /// Where the user was asked about some tools by name, consent covers only those.
+    pub allowed_to_write: Option<Vec<String>>,
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize, TS)]

@@ -12,6 +12,7 @@ use merak_wire::json::JsonBuf;
 use merak_wire::text::clip;
 use merak_wire::{Json, Revision};
 
+use super::LoadPlan;
 use super::replies::ReplyKind;
 use super::template::Template;
 use crate::call::{may_write, whole_list};
@@ -34,7 +35,7 @@ pub struct Step {
 }
 
 impl Step {
-    pub async fn prepare_all(connection: &Connection, calls: &[SavedCall], has_consent: bool) -> Result<Vec<Self>> {
+    pub async fn prepare_all(connection: &Connection, calls: &[SavedCall], plan: &LoadPlan) -> Result<Vec<Self>> {
         if calls.is_empty() {
             return Err(Failure::usage("A load test needs at least one call"));
         }
@@ -45,14 +46,20 @@ impl Step {
             }
             steps.push(Self::prepare(connection, call)?);
         }
-        match steps.iter().find(|step| may_write(&step.item) && !has_consent) {
-            Some(step) => Err(Failure::usage(format!(
-                "{} may write, since it does not declare readOnlyHint or is destructive, so it was not called",
-                clip(&step.item.summary.key, 80)
-            ))
-            .fix("A load test calls it many times. Agree to that with --yes.")),
-            None => Ok(steps),
+        for name in steps.iter().filter(|step| may_write(&step.item)).map(|step| &step.item.summary.key) {
+            let shown = clip(name, 80);
+            if plan.allowed_to_write.as_ref().is_some_and(|allowed| !allowed.contains(name)) {
+                return Err(Failure::usage(format!("{shown} no longer says that it only reads, so it was not called"))
+                    .fix("Restart the server to see its tools as they are now, and start the test again."));
+            }
+            if !plan.has_consent {
+                let message = format!(
+                    "{shown} may write, since it does not declare readOnlyHint or is destructive, so it was not called"
+                );
+                return Err(Failure::usage(message).fix("A load test calls it many times. Agree to that with --yes."));
+            }
         }
+        Ok(steps)
     }
 
     fn prepare(connection: &Connection, call: &SavedCall) -> Result<Self> {
