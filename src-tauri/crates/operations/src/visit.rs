@@ -2,11 +2,16 @@
 
 use std::path::Path;
 use std::sync::Arc;
+use std::thread::JoinHandle;
 
 use merak_base::{Failure, Home, Result};
 use merak_capture::{Meta, Source, Store};
 use merak_client::{Answer, Connection, Event, Listener};
 use merak_profiles::{Server, Vault};
+use parking_lot::Mutex;
+
+/// The room for one of up to this size is left for the next command to make.
+const SMALL_CAPTURE_BYTES: u64 = 64 << 10;
 
 pub struct Visit {
     pub server: Server,
@@ -14,6 +19,8 @@ pub struct Visit {
     pub title: String,
     pub connection: Arc<Connection>,
     home: Home,
+    /// A look at every capture takes a while where there are many, so it goes on while the server starts.
+    pruning: Mutex<Option<JoinHandle<Result<()>>>>,
 }
 
 impl Visit {
@@ -46,7 +53,9 @@ impl Visit {
             event => listener(event),
         });
         let connection = Arc::new(open_connection(home, capture, meta, &unless_muted)?);
-        Ok(Self { server, title: meta.title(), connection, home: home.clone() })
+        let pruned_home = home.clone();
+        let pruning = Mutex::new(Some(std::thread::spawn(move || pruned_home.prune_captures())));
+        Ok(Self { server, title: meta.title(), connection, home: home.clone(), pruning })
     }
 
     pub fn home(&self) -> &Home {
@@ -64,7 +73,10 @@ impl Visit {
 
     pub async fn close(&self) -> Result<()> {
         self.connection.close().await;
-        self.home.prune_captures()
+        let pruning = self.pruning.lock().take();
+        let pruned = pruning.and_then(|pruning| pruning.join().ok()).unwrap_or(Ok(()));
+        let has_grown = self.connection.capture().metadata().is_ok_and(|file| file.len() > SMALL_CAPTURE_BYTES);
+        if has_grown { self.home.prune_captures() } else { pruned }
     }
 }
 

@@ -26,6 +26,7 @@ done
 ///
 /// It stands as their limit on file locks, which Linux hands down but does not enforce. A variable would not do: a
 /// process can clear its environment, and while it becomes another program, its environment reads as empty.
+#[derive(Clone, Copy)]
 pub struct TreeMark(u64);
 
 impl TreeMark {
@@ -54,10 +55,32 @@ fn limit_file_locks(command: &mut Command, limit: u64) {
 #[cfg(not(target_os = "linux"))]
 fn limit_file_locks(_: &mut Command, _: u64) {}
 
+/// This takes a tenth of the time that the script's search does, and most servers leave nothing behind.
+#[cfg(target_os = "linux")]
+#[expect(unsafe_code, reason = "no safe call reads another process's limit without setting it")]
+fn may_be_carried(mark: TreeMark) -> bool {
+    use nix::libc::{RLIMIT_LOCKS, prlimit64, rlimit64};
+
+    let carries_it = |pid| {
+        let mut limit = rlimit64 { rlim_cur: 0, rlim_max: 0 };
+        // SAFETY: without a new limit, the call only fills in `limit`.
+        unsafe { prlimit64(pid, RLIMIT_LOCKS, std::ptr::null(), &raw mut limit) == 0 && limit.rlim_cur == mark.0 }
+    };
+    let Ok(entries) = std::fs::read_dir("/proc") else { return true };
+    entries.flatten().filter_map(|entry| entry.file_name().to_str()?.parse().ok()).any(carries_it)
+}
+
+#[cfg(not(target_os = "linux"))]
+fn may_be_carried(_: TreeMark) -> bool {
+    true
+}
+
 /// Dropping it gives the order.
 pub struct Reaper {
     order: PipeWriter,
     shell: Option<Child>,
+    mark: TreeMark,
+    has_file_to_remove: bool,
 }
 
 impl Reaper {
@@ -70,11 +93,15 @@ impl Reaper {
         TreeMark::put_on(&mut shell);
         shell.env_clear().envs(inherited_path().map(|path| ("PATH", path)));
         let shell = shell.stdin(orders).stdout(Stdio::null()).stderr(Stdio::null()).spawn()?;
-        Ok(Self { order, shell: Some(shell) })
+        Ok(Self { order, shell: Some(shell), mark, has_file_to_remove: file_to_remove.is_some() })
     }
 
+    /// The process group must have been killed.
     pub async fn finish(mut self) {
-        let shell = self.shell.take();
+        let mut shell = self.shell.take();
+        if !self.has_file_to_remove && !may_be_carried(self.mark) {
+            let _ = shell.as_mut().map(Child::start_kill);
+        }
         drop(self);
         if let Some(mut shell) = shell {
             let _ = shell.wait().await;
