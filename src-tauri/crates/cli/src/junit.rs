@@ -50,7 +50,8 @@ pub fn write(path: &Path, tests: &Path, verdicts: &[Verdict]) -> Result<()> {
         suite.add_test_case(case);
     }
     let xml = Report::new("merak").set_time(time).add_test_suite(suite).to_string();
-    let xml = xml.map_err(|error| Failure::storage(path, error))?;
+    // XML has no way to write these two.
+    let xml = xml.map_err(|error| Failure::storage(path, error))?.replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}");
     path.parent().map_or(Ok(()), std::fs::create_dir_all).map_err(|error| Failure::storage(path, error))?;
     output_file::write_file(path, xml.as_bytes())
 }

@@ -38,13 +38,16 @@ impl Watch {
         session::visit_listening(context, &self.target, listen, async |visit, control| {
             visit.connection.subscribe(&self.uri).await?;
             let findings = CallFindings::new(visit.connection.clone(), visit.server.profile.muted_rules.clone());
-            let (mut seen, mut updated) = (0, None);
+            let (mut seen, mut updated, mut printed_before_break) = (0, None, None);
             loop {
                 let read = visit.connection.invoke(ItemKind::Resource, &self.uri, Json::EMPTY_OBJECT, control.clone());
                 let reply = read.await?;
-                // The result matters more than a capture that cannot be read back.
-                findings.of(&Control::default(), &reply).await.unwrap_or_default().iter().for_each(output::finding);
-                print_result(context, &reply)?;
+                if printed_before_break.as_deref() != Some(reply.content().text()) {
+                    printed_before_break.iter().for_each(|_| output::remark(&styled(DIM, "changed during a break")));
+                    // The result matters more than a capture that cannot be read back.
+                    findings.of(&Control::default(), &reply).await.unwrap_or_default().iter().for_each(output::finding);
+                    print_result(context, &reply)?;
+                }
                 if output::has_no_reader() || self.count.is_some_and(|count| seen >= count) {
                     return visit.connection.unsubscribe(&self.uri).await.map(|()| Exit::Done);
                 }
@@ -56,12 +59,10 @@ impl Watch {
                         _ => changed.notified().await,
                     }
                 };
-                let cause = if latest.updates > seen {
-                    format!("update {}", latest.updates)
-                } else {
-                    "subscribed again".into()
-                };
-                output::remark(&styled(DIM, &cause));
+                if latest.updates > seen {
+                    output::remark(&styled(DIM, &format!("update {}", latest.updates)));
+                }
+                printed_before_break = (latest.updates == seen).then(|| reply.content().text().to_owned());
                 (seen, updated) = (latest.updates, latest.updated);
             }
         })

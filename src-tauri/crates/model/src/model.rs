@@ -49,11 +49,10 @@ pub struct Model {
 /// Of the fields with a secret's name, these are none: a tokenizer's own tokens, a cache's key, and the placeholders
 /// that local servers ask for.
 fn is_key(name: &str, value: &str) -> bool {
-    const HARMLESS_NAMES: &str = "bos cache eos pad stop unk";
-    const PLACEHOLDERS: &str = "api dummy empty key lm needed no none not ollama required sk studio";
     let is_among = |words: &str, part: &str| words.split(' ').any(|word| part.eq_ignore_ascii_case(word));
-    !name.split(['_', '-']).any(|part| is_among(HARMLESS_NAMES, part))
-        && !value.split(['_', '-']).all(|part| is_among(PLACEHOLDERS, part))
+    let is_placeholder = value.split(['_', '-']).any(|part| is_among("dummy needed ollama required", part))
+        || value.split(['_', '-']).all(|part| is_among("api empty key lm none sk studio token", part));
+    !is_placeholder && !name.split(['_', '-']).any(|part| is_among("bos cache eos pad stop unk", part))
 }
 
 impl Model {

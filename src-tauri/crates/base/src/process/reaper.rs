@@ -55,24 +55,13 @@ fn limit_file_locks(command: &mut Command, limit: u64) {
 #[cfg(not(target_os = "linux"))]
 fn limit_file_locks(_: &mut Command, _: u64) {}
 
-/// This takes a tenth of the time that the script's search does, and most servers leave nothing behind.
-#[cfg(target_os = "linux")]
-#[expect(unsafe_code, reason = "no safe call reads another process's limit without setting it")]
-fn may_be_carried(mark: TreeMark) -> bool {
-    use nix::libc::{RLIMIT_LOCKS, prlimit64, rlimit64};
-
-    let carries_it = |pid| {
-        let mut limit = rlimit64 { rlim_cur: 0, rlim_max: 0 };
-        // SAFETY: without a new limit, the call only fills in `limit`.
-        unsafe { prlimit64(pid, RLIMIT_LOCKS, std::ptr::null(), &raw mut limit) == 0 && limit.rlim_cur == mark.0 }
-    };
+/// Quicker than the script's search, which most servers leave nothing for.
+fn may_be_carried(TreeMark(mark): TreeMark) -> bool {
     let Ok(entries) = std::fs::read_dir("/proc") else { return true };
-    entries.flatten().filter_map(|entry| entry.file_name().to_str()?.parse().ok()).any(carries_it)
-}
-
-#[cfg(not(target_os = "linux"))]
-fn may_be_carried(_: TreeMark) -> bool {
-    true
+    let mut processes = entries.flatten().filter(|entry| entry.file_name().to_string_lossy().parse::<u32>().is_ok());
+    let mark = mark.to_string();
+    processes
+        .any(|process| std::fs::read_to_string(process.path().join("limits")).is_ok_and(|text| text.contains(&mark)))
 }
 
 /// Dropping it gives the order.

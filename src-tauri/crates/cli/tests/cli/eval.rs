@@ -133,6 +133,18 @@ fn a_case_that_needs_results_runs_what_only_reads_and_writes_only_with_consent()
 }
 
 #[test]
+fn a_write_with_wrong_arguments_or_out_of_turn_is_a_miss_and_no_reason_to_allow_writing() {
+    let wanted = json!({ "calls": [{ "tool": "find_order" }, { "tool": "cancel_order", "arguments": { "id": 4 } }] });
+    let by_prompt = json!({
+        "other": [calling("find_order", 4), calling("cancel_order", 5)],
+        "hasty": [calling("cancel_order", 4)],
+    });
+    let evaluation = Evaluation::new(json!([case("other", wanted.clone()), case("hasty", wanted)]), by_prompt);
+    let verdicts = verdicts(&evaluation.run(&["--runs", "1", "--json"]).exits(6));
+    assert_eq!(verdicts, ["failed cancel_order: id was 5, not 4", "failed did not call find_order"]);
+}
+
+#[test]
 fn a_tool_that_has_stopped_being_read_only_is_not_run() {
     let by_prompt = json!({ "list": [calling("add_tool", 0), calling("list_orders", 0), { "text": "Done." }] });
     let evaluation = Evaluation::new(json!([case("list", json!({ "answerContains": "Done" }))]), by_prompt);

@@ -51,7 +51,7 @@ fn an_outage_passes_no_probe_and_a_broken_list_is_not_put_on_a_second_client() {
 
 #[test]
 fn a_check_whose_probes_are_turned_away_neither_passes_nor_blames_the_server() {
-    for (status, method) in [("429", "ping"), ("mismatch", "merak/unknown")] {
+    for (status, method) in [("429", "ping"), ("mismatch", "merak/unknown"), ("503", "origin")] {
         let report = Merak::new().run(&["check", "--json"], &refusing(status, method).target()).exits(6).json();
         let findings = report["findings"].as_array().unwrap();
         assert!(findings.iter().any(|finding| finding["rule"] == "not-checked"), "{report}");

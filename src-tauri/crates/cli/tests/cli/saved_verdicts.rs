@@ -132,3 +132,47 @@ fn nothing_is_said_to_be_lacking_that_is_there_and_a_miss_quotes_no_issued_token
     lacking(json!({ "structuredContent": "fresh", "content[0].text": { "total": 6 }, "content[1].text": "total" }))
         .ok();
 }
+
+#[test]
+fn a_list_means_each_item_and_escapes_or_broken_json_hide_nothing() {
+    let texts = [r#"{"name": "M\u00fcller"}"#, "{'password': 'x'}", "the password is \u{ffff}"];
+    let content = texts.map(|text| json!({ "type": "text", "text": text }));
+    let result = json!({ "content": content, "structuredContent": { "roles": ["admin", "user"], "pairs": [[1, 3]] } });
+    let offer = json!({ "tools": [tool("get")], "results": { "get": result } });
+    let met = json!({
+        "contains": { "structuredContent.roles": ["user", "admin"], "content[0].text": "Müller" },
+        "lacks": { "structuredContent.roles": ["root", "guest"], "structuredContent.pairs": [1, 2] },
+        "exists": { "content[1].text.token": false },
+    });
+    let missed = [
+        json!({ "lacks": { "content[2].text": ["password", "secret"] } }),
+        json!({ "lacks": { "structuredContent.roles": ["admin"] } }),
+        json!({ "contains": { "structuredContent.roles": ["admin", "root"] } }),
+        json!({ "lacks": { "content[0].text": "Müller" } }),
+        json!({ "exists": { "content[1].text.password": false } }),
+    ];
+    run(&offer, json!([{ "tool": "get", "expect": met }])).ok();
+    run(&offer, missed.map(|expect| json!({ "tool": "get", "expect": expect })).into()).exits(6).prints("0 of 5");
+}
+
+#[test]
+fn a_kept_value_is_plain_text_in_a_pattern_and_a_kept_token_stays_masked() {
+    let (merak, token) = (Merak::new(), "Zq9x7Lm2Vb8Kd4Tn6Rw1");
+    let said = |text: String| json!({ "content": [{ "type": "text", "text": text }] });
+    let login = json!({ "content": [], "structuredContent": { "access_token": token }, "_meta": { "id": "a+b" } });
+    let results = json!({ "login": login, "get": said("orders/a+b".into()), "use": said(format!("{token} has expired \u{ffff}")) });
+    let server = crate::snapshots::offering(
+        &merak,
+        &json!({ "tools": [tool("login"), tool("get"), tool("use")], "results": results }),
+    );
+    let calls = json!([
+        { "tool": "login", "keep": { "key": "structuredContent.access_token", "id": "_meta.id" } },
+        { "tool": "get", "expect": { "matches": { "content[0].text": "^orders/{{id}}$" } } },
+        { "tool": "use", "arguments": { "session": "{{key}}" }, "expect": { "contains": { "content[0].text": "fine" } } },
+    ]);
+    let report = merak.home.path().join("report.xml");
+    merak.run_calls(calls, &["--junit", report.to_str().unwrap()], &server).exits(6).prints("2 of 3");
+    let report = std::fs::read_to_string(report).unwrap();
+    assert!(report.contains("has expired") && !report.contains(token) && !report.contains('\u{ffff}'), "{report}");
+    assert!(!merak.raw("").contains(token));
+}

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use merak_base::{FailureCode, Result};
+use merak_base::{Failure, FailureCode, Result};
 use merak_wire::Json;
 use merak_wire::json::{JsonBuf, Object};
 use serde::Serialize;
@@ -78,20 +78,23 @@ impl Recording {
                 let params = live.refill(exchange.params.json())?;
                 let key = params.json().get(kind.words().key_member).map(Json::plain).unwrap_or_default();
                 let arguments = params.json().get("arguments").unwrap_or(Json::EMPTY_OBJECT);
-                let meta = Some(live.refill(meta_to_send(exchange, given_meta).json())?);
+                let in_meta = |failure: Failure| Failure {
+                    message: format!("{failure}. Give its key anew with --meta"),
+                    ..failure
+                };
+                let meta = Some(live.refill(meta_to_send(exchange, given_meta).json()).map_err(in_meta)?);
                 let options = CallOptions { meta, as_task: false };
                 let reply = live.invoke_with(kind, &key, arguments, &options, control.clone()).await?;
                 Ok(substance_with_meta(reply.frame.json()))
             };
             let cancelled_before = live.cancelled_questions();
-            let comparison =
+            let mut comparison =
                 Comparison::new(exchange.label(), &substance_with_meta(recorded.reply.json()), answer.await)?;
             if comparison.verdict == Verdict::Changed && live.cancelled_questions() > cancelled_before {
-                let why = "Its question was cancelled. Answer it as the recorded client did";
-                report(Comparison::failed(exchange.label(), why));
-            } else {
-                report(comparison);
+                let why = "Its question was cancelled. If the recorded client answered it, give the same answer";
+                (comparison.verdict, comparison.failure) = (Verdict::Failed, Some(why.into()));
             }
+            report(comparison);
         }
         self.unanswered.iter().cloned().map(Comparison::not_sent).for_each(report);
         Ok(())
@@ -100,11 +103,8 @@ impl Recording {
 
 impl Comparison {
     fn not_sent(request: String) -> Self {
-        Self::failed(request, "It was not sent, since the recording lacks its final answer")
-    }
-
-    fn failed(request: String, why: &str) -> Self {
-        Self { request, verdict: Verdict::Failed, differences: Vec::new(), failure: Some(why.into()) }
+        let failure = Some("It was not sent, since the recording lacks its final answer".into());
+        Self { request, verdict: Verdict::Failed, differences: Vec::new(), failure }
     }
 
     fn new(request: String, recorded: &JsonBuf, live: Result<JsonBuf>) -> Result<Self> {

@@ -178,7 +178,7 @@ impl HttpTransport {
             };
             let ending = match event_stream(opened).await {
                 Ok(response) => {
-                    if backoff.setbacks > 0 && resumption.last_event_id.is_none() {
+                    if (has_worked || backoff.setbacks > 0) && resumption.last_event_id.is_none() {
                         self.state.get_stream.send_replace(GetStream::Reopened);
                     }
                     has_worked = true;

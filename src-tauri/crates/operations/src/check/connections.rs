@@ -10,7 +10,7 @@ use merak_wire::text::clip;
 use merak_wire::{Json, Revision, Severity};
 use serde_json::json;
 
-use super::prober::{Answer, Probed, Prober, Visited, explain};
+use super::prober::{ANSWER_TIME, Answer, Probed, Prober, Visited, explain};
 
 pub const UNHEARD_OF_REVISION: &str = "2099-01-01";
 
@@ -93,12 +93,14 @@ impl Prober<'_> {
         }
         // `server/discover` is nothing that a client of the other era could ask.
         let clients = [self.connection(), if method == "tools/list" { second } else { self.connection() }];
-        let asking = [clients, clients]
-            .concat()
+        // A server may queue them or shed some, and has still served both.
+        let (senders, limit) = ([clients, clients].concat(), 4 * ANSWER_TIME);
+        let asking = senders
             .into_iter()
-            .map(|client| self.await_answer(move |control| client.request(method, Json::EMPTY_OBJECT, control)));
-        let mut answers = join_all(asking).await.into_iter();
-        answers.find_map(|(answer, _)| trouble_with(answer, "Of several requests at the same time, one"))
+            .map(|client| self.await_answer(limit, move |control| client.request(method, Json::EMPTY_OBJECT, control)));
+        let answers = join_all(asking).await.into_iter().map(|(answer, _)| answer);
+        let mut telling = answers.filter(|answer| !matches!(answer, Answer::Unknown(_) | Answer::Status(503)));
+        telling.find_map(|answer| trouble_with(answer, "Of several requests at the same time, one"))
     }
 
     fn judge_sdk_connection(&self, second: &SecondClient) {

@@ -133,8 +133,11 @@ impl<'a> Prober<'a> {
             Probed::NotApplicable(reason) => (Outcome::NotApplicable, reason, None),
             Probed::NotRun(reason) => (Outcome::NotRun, reason, None),
             Probed::CutShort(reason) => {
-                self.note_cut_short(rule, &reason);
-                (Outcome::NotRun, reason, None)
+                let reason = format!("The probe for {} did not reach the server. {reason}", rule.id);
+                let fix = "Check again without a rate limit or a gateway in the way. To accept it, mute not-checked.";
+                let finding = rules::NOT_CHECKED.finding(&reason).with_fix(fix).blaming(Side::Setup);
+                let is_first = !self.is_cut_short.swap(true, Ordering::Relaxed);
+                (Outcome::NotRun, reason, is_first.then_some(finding))
             }
             Probed::Failed(finding) => (Outcome::Failed, finding.message.clone(), Some(finding)),
         };
@@ -150,16 +153,6 @@ impl<'a> Prober<'a> {
         self.connection().note(about, note);
     }
 
-    fn note_cut_short(&self, rule: &Rule, reason: &str) {
-        if !self.is_cut_short.swap(true, Ordering::Relaxed) {
-            let message =
-                self.connection().mask(&format!("The probe for {} did not reach the server. {reason}", rule.id));
-            let fix = "Check again without a rate limit or a gateway in the way. To accept it, mute not-checked.";
-            let finding = Some(rules::NOT_CHECKED.finding(message.clone()).with_fix(fix).blaming(Side::Setup));
-            self.connection().note(None, Note { message, finding, ..Note::default() });
-        }
-    }
-
     pub fn give_up(&self, why: &str) {
         let probes = rules().filter(|rule| rule.is_probed());
         probes.for_each(|rule| self.conclude(rule, None, Probed::NotRun(why.into())));
@@ -168,16 +161,20 @@ impl<'a> Prober<'a> {
     /// With the record of the request.
     pub async fn ask(&self, method: &str, params: Value) -> (Answer, Option<u64>) {
         let params = JsonBuf::from(params);
-        self.await_answer(|control| self.connection().request(method, params.json(), control)).await
+        self.await_answer(ANSWER_TIME, |control| self.connection().request(method, params.json(), control)).await
     }
 
-    pub async fn await_answer<Asking>(&self, ask: impl FnOnce(Arc<Control>) -> Asking) -> (Answer, Option<u64>)
+    pub async fn await_answer<Asking>(
+        &self,
+        limit: Duration,
+        ask: impl FnOnce(Arc<Control>) -> Asking,
+    ) -> (Answer, Option<u64>)
     where
         Asking: Future<Output = Result<Reply>>,
     {
         let control = Arc::new(Control::default());
         let mut asking = std::pin::pin!(ask(control.clone()));
-        let outcome = match tokio::time::timeout(ANSWER_TIME, &mut asking).await {
+        let outcome = match tokio::time::timeout(limit, &mut asking).await {
             Ok(outcome) => outcome,
             Err(_) => {
                 control.cancel();

@@ -119,7 +119,7 @@ impl Prober<'_> {
             let reply = self.connection().send_verbatim(request, control).await?;
             reply.ok_or_else(|| merak_base::Failure::internal("A request was taken for a notification"))
         };
-        let (answer, seq) = self.await_answer(send).await;
+        let (answer, seq) = self.await_answer(ANSWER_TIME, send).await;
         let probed = match answer {
             Answer::Reply(reply) => match reply.frame.json().get("id") {
                 Some(id) if id.string().as_deref() == Some(ID_AS_STRING) => {

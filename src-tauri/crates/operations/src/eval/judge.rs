@@ -103,6 +103,22 @@ fn miss_of_order(wanted: &[WantedCall], calls: &[&ChatCall]) -> Option<String> {
     None
 }
 
+/// For a step that calls `tool` where it may not be run. That is a miss unless the case wants that very call next.
+pub(super) fn miss_of_write(case: &EvalCase, conversation: &Conversation, tool: &str) -> Option<String> {
+    let (expect, steps) = (&case.expect, steps_of_last_turn(case, conversation));
+    let (last, earlier) = steps.split_last().filter(|_| !expect.calls.is_empty())?;
+    if expect.wanted().all(|call| call.tool != tool) {
+        return Some(format!("chose {tool}, which may write and is not expected"));
+    }
+    let mut calls: Vec<_> = earlier.iter().flat_map(|step| &step.calls).collect();
+    calls.extend(last.calls.iter().take_while(|call| call.tool.name != tool));
+    let met = (0..expect.calls.len()).take_while(|&index| miss_of_order(&expect.calls[..=index], &calls).is_none());
+    let wanted_by_now = expect.calls.get(..=met.count())?;
+    let is_first_choice = earlier.is_empty() && expect.choice.as_ref().is_some_and(|choice| choice.tool == tool);
+    calls.extend(last.calls.iter().skip_while(|call| call.tool.name != tool));
+    miss_of_order(wanted_by_now, &calls).filter(|_| !is_first_choice)
+}
+
 fn miss_of_arguments(wanted: &WantedCall, call: &ChatCall) -> Option<String> {
     let given = Json::parse(&call.arguments).ok().filter(|_| call.status != CallStatus::Invalid);
     let Some(given) = given else { return Some("wrote arguments that cannot be sent".into()) };

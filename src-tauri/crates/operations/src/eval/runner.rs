@@ -20,7 +20,7 @@ use serde_json::json;
 use tokio_util::sync::CancellationToken;
 use ts_rs::TS;
 
-use super::judge::{Judgement, judge, steps_of_last_turn, tokens_spent};
+use super::judge::{Judgement, judge, miss_of_write, steps_of_last_turn, tokens_spent};
 use super::{CaseResult, EvalCase, EvalRun, RunVerdict};
 use crate::call::{Call, may_write, until_stopped, whole_list};
 use crate::chat::{
@@ -169,7 +169,8 @@ impl EvalRunner {
                     calls.iter().filter(|call| needs_server(call)).map(|call| call.tool.name.as_str()).collect();
                 let refused = self.stop.run_until_cancelled(self.first_without_consent(wanted)).await;
                 if let Some(tool) = refused.ok_or_else(stopped)?? {
-                    return without_consent(case, tool, prompts.len() == 0);
+                    let tool = tool.to_owned();
+                    return miss_of_write(case, conversation, &tool).map(Some).ok_or_else(|| without_consent(&tool));
                 }
             }
             for call in calls.iter_mut().filter(|call| !call.status.is_settled()) {
@@ -245,12 +246,8 @@ fn stopped() -> Failure {
     Failure::new(FailureCode::Cancelled, "The eval was stopped")
 }
 
-/// It is a wrong choice only where the case names other calls that are still to come.
-fn without_consent(case: &EvalCase, tool: &str, is_last_turn: bool) -> Result<Option<String>> {
-    if is_last_turn && !case.expect.calls.is_empty() && case.expect.wanted().all(|call| call.tool != tool) {
-        return Ok(Some(format!("chose {tool}, which may write and is not expected")));
-    }
-    Err(Failure::usage(format!("{tool} may write, so it was not run. Give the case a result for it, or allow writing")))
+fn without_consent(tool: &str) -> Failure {
+    Failure::usage(format!("{tool} may write, so it was not run. Give the case a result for it, or allow writing"))
 }
 
 fn as_result(canned: Json<'_>) -> JsonBuf {

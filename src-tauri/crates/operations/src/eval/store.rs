@@ -172,7 +172,11 @@ impl ResultStore {
         self.0.update(|file| {
             let kept = file.models.entry(model.into()).or_default();
             for (name, result) in results {
-                let last = kept.shift_remove(name).filter(|last| last.case_fingerprint == result.case_fingerprint);
+                let is_of_same_model = |last: &CaseResult| {
+                    last.model_fingerprint.is_none() || last.model_fingerprint == result.model_fingerprint
+                };
+                let last = kept.shift_remove(name).filter(is_of_same_model);
+                let last = last.filter(|last| last.case_fingerprint == result.case_fingerprint);
                 result.before = last.and_then(|last| {
                     let score = last.score();
                     if score.runs > 0 { Some((score.passes, score.runs)) } else { last.before }

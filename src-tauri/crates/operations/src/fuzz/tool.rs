@@ -192,7 +192,8 @@ impl<'a, 'v> ToolFuzzer<'a, 'v> {
             trial.faults.extend(ending.map(|failure| Fault::crash(name, &failure)));
         }
         let is_success = trial.reply.as_ref().is_some_and(|reply| !reply.is_error && !reply.is_tool_error());
-        let hides_error = trial.faults.iter().any(|fault| fault.finding.rule == ERROR_AS_SUCCESS);
+        let hides_error =
+            trial.faults.iter().any(|fault| fault.finding.rule == ERROR_AS_SUCCESS && !self.trials.is_muted(fault));
         self.has_valid_success |= is_success && !hides_error && mismatches.is_empty();
         Ok(trial)
     }

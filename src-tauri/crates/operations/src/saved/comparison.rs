@@ -1,12 +1,15 @@
 //! The ways in which a value in a result can be held against what is expected.
 
 use std::cmp::Ordering;
+use std::convert::identity;
 
 use merak_client::replay::differences;
 use merak_wire::Json;
 use merak_wire::json::JsonKind;
 use merak_wire::mask::markers;
 use regex::Regex;
+
+use super::placeholders::fill_text;
 
 merak_wire::named_enum! {
     #[derive(Default)]
@@ -31,7 +34,10 @@ impl Comparison {
         let wanted = match self {
             Self::Equals | Self::Contains | Self::Lacks => return None,
             Self::Matches => match expected.string() {
-                Some(pattern) => return Regex::new(&pattern).err().map(|error| format!("is a bad pattern: {error}")),
+                Some(pattern) => {
+                    let filled = fill_text(&pattern, |_| Some("value".into()));
+                    return Regex::new(&filled).err().map(|error| format!("is a bad pattern: {error}"));
+                }
                 None => "a pattern in quotes",
             },
             Self::Length | Self::MinLength | Self::MaxLength if expected.text().parse::<u64>().is_err() => {
@@ -49,8 +55,14 @@ impl Comparison {
         let by_length = || Some(length_of(found)?.cmp(&expected.text().parse().ok()?));
         match self {
             Self::Equals => differences(expected, found).is_empty(),
-            Self::Contains => contains(found, expected, false),
-            Self::Lacks => !contains(found, expected, false),
+            Self::Contains => {
+                contains(found, expected, false)
+                    || parts_in(found, expected).is_some_and(|mut parts| parts.all(identity))
+            }
+            Self::Lacks => {
+                !contains(found, expected, false)
+                    && parts_in(found, expected).is_none_or(|mut parts| !parts.any(identity))
+            }
             Self::Matches => holds_pattern(found, expected, str::to_owned),
             Self::Length => by_length().is_some_and(Ordering::is_eq),
             Self::MinLength => by_length().is_some_and(Ordering::is_ge),
@@ -101,6 +113,12 @@ fn holds_pattern(found: Json<'_>, expected: Json<'_>, as_pattern: fn(&str) -> St
     Regex::new(&(pattern + &as_pattern(&expected[read..]))).is_ok_and(|pattern| pattern.is_match(&found.plain()))
 }
 
+/// Whether each item of an expected list is contained. In a list of lists, such a list is itself one item.
+fn parts_in<'a>(found: Json<'a>, expected: Json<'a>) -> Option<impl Iterator<Item = bool> + 'a> {
+    let (parts, holds_lists) = (expected.items(), found.items().iter().any(|item| item.kind() == JsonKind::Array));
+    (!parts.is_empty() && !holds_lists).then(|| parts.into_iter().map(move |part| contains(found, part, false)))
+}
+
 /// A text contains a text, a list an item, and an object the members of another. Objects match by those members. A
 /// text or a number is also looked for within objects, at any depth and as a key.
 fn contains(found: Json<'_>, expected: Json<'_>, is_in_object: bool) -> bool {
@@ -111,9 +129,7 @@ fn contains(found: Json<'_>, expected: Json<'_>, is_in_object: bool) -> bool {
     };
     match found.kind() {
         JsonKind::String
-            if is_container(expected)
-                && Json::parse(&found.plain())
-                    .is_ok_and(|held| is_container(held) && contains(held, expected, false)) =>
+            if Json::parse(&found.plain()).is_ok_and(|held| is_container(held) && contains(held, expected, true)) =>
         {
             true
         }

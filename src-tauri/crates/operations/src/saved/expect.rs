@@ -6,7 +6,7 @@ use std::time::Duration;
 use merak_analysis::cost;
 use merak_base::{Failure, Result};
 use merak_client::Reply;
-use merak_client::replay::{differences, substance, substance_with_meta};
+use merak_client::replay::differences;
 use merak_wire::Json;
 use merak_wire::json::JsonBuf;
 use merak_wire::mask::mask_issued;
@@ -77,7 +77,6 @@ impl Expectations {
 
     /// A sentence for each expectation that `reply` misses. What it quotes goes through `mask` first.
     pub fn misses(&self, reply: &Reply, time: Duration, mask: impl Fn(&str) -> String) -> Vec<String> {
-        let answer = substance(reply.frame.json());
         // A miss may end up in a report that CI publishes.
         let mask = |text: &str| mask_issued(reply.frame.json().text(), &mask(text));
         let mut misses = Vec::new();
@@ -87,7 +86,10 @@ impl Expectations {
                 Some(code) => (format!("got JSON-RPC error {code}"), "error.message"),
                 None => ("got a JSON-RPC error".into(), "error.message"),
             };
-            let said = path::value_at(answer.json(), at).ok().flatten().map(|said| mask(&said.json().plain()));
+            let said = path::value_at(path::start_of(at, reply).json(), at)
+                .ok()
+                .flatten()
+                .map(|said| mask(&said.json().plain()));
             let said = said.map(|said| format!(": {}", clip(&said, SHOWN_CHARACTERS))).unwrap_or_default();
             misses.push(format!("Expected no error, but {what}{said}"));
         }
@@ -101,11 +103,8 @@ impl Expectations {
             misses
                 .push(format!("Expected a reply within {most} ms, but it took {} ms", time.as_micros().div_ceil(1000)));
         }
-        // An expectation of the whole result leaves `_meta` out.
-        misses.extend(self.values.iter().filter_map(|expected| {
-            let with_meta = expected.path.contains("_meta").then(|| substance_with_meta(reply.frame.json()));
-            expected.miss(with_meta.as_ref().unwrap_or(&answer).json(), &mask)
-        }));
+        let miss = |expected: &ExpectedValue| expected.miss(path::start_of(&expected.path, reply).json(), &mask);
+        misses.extend(self.values.iter().filter_map(miss));
         if let Some(most) = self.max_tokens {
             let tokens = cost::reply_tokens(reply.frame.json().text()).unwrap_or(0);
             misses.extend((tokens > most as usize).then(|| format!("Expected at most {most} tokens, got {tokens}")));

@@ -4,13 +4,14 @@ use std::collections::HashMap;
 
 use merak_base::{Failure, Result};
 use merak_client::Reply;
-use merak_client::replay::substance;
 use merak_wire::Json;
 use merak_wire::json::JsonBuf;
+use merak_wire::mask::Masker;
 use parking_lot::Mutex;
 
+use super::path::start_of;
 use super::placeholders::{fill_json, fill_text, names_in};
-use super::{SavedCall, value_at};
+use super::{Comparison, SavedCall, value_at};
 
 #[derive(Default)]
 pub struct KeptValues {
@@ -40,11 +41,16 @@ impl KeptValues {
             }));
         }
         filled.key = fill_text(&saved.key, |name| Some(values.get(name)?.json().plain()));
-        let expected = filled.expect.values.iter_mut().map(|expected| &mut expected.value);
-        for text in expected.chain(&mut filled.meta).chain([&mut filled.arguments]) {
-            *text =
-                Json::leading(text).map(|json| fill_json(json, |name| values.get(name).cloned())).unwrap_or_default();
+        let fill = |text: &mut String, is_pattern: bool| {
+            let as_pattern = |value: &JsonBuf| JsonBuf::string(&regex::escape(&value.json().plain()));
+            let value_of =
+                |name: &str| values.get(name).map(|value| if is_pattern { as_pattern(value) } else { value.clone() });
+            *text = Json::leading(text).map(|json| fill_json(json, value_of)).unwrap_or_default();
+        };
+        for expected in &mut filled.expect.values {
+            fill(&mut expected.value, expected.comparison == Comparison::Matches);
         }
+        filled.meta.iter_mut().chain([&mut filled.arguments]).for_each(|text| fill(text, false));
         Ok(filled)
     }
 
@@ -54,11 +60,14 @@ impl KeptValues {
     }
 
     /// Gives a sentence for each value that the reply lacks.
-    pub(super) fn keep(&self, saved: &SavedCall, reply: &Reply) -> Vec<String> {
-        let (answer, mut lacking) = (substance(reply.frame.json()), Vec::new());
+    pub(super) fn keep(&self, saved: &SavedCall, reply: &Reply, masker: &Masker) -> Vec<String> {
+        let mut lacking = Vec::new();
         for (name, path) in &saved.keep {
-            match value_at(answer.json(), path).ok().flatten() {
-                Some(value) => _ = self.values.lock().insert(name.clone(), value),
+            match value_at(start_of(path, reply).json(), path).ok().flatten() {
+                Some(value) => {
+                    masker.learn_issued(reply.frame.json().text(), value.json().text());
+                    self.values.lock().insert(name.clone(), value);
+                }
                 None => lacking.push(format!("{path}: expected a value to keep as {name}, got nothing")),
             }
         }

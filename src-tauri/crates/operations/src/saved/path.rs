@@ -1,6 +1,8 @@
 //! Paths into a result, such as `content[0].text` or `structuredContent["a.b"]`.
 
 use merak_base::{Failure, Result};
+use merak_client::Reply;
+use merak_client::replay::{substance, substance_with_meta};
 use merak_wire::Json;
 use merak_wire::json::{JsonBuf, JsonKind};
 
@@ -14,10 +16,23 @@ pub fn value_at(root: Json<'_>, path: &str) -> Result<Option<JsonBuf>> {
     follow(root, &parse(path)?)
 }
 
+/// What paths into a reply start at. Its `_meta` is left out unless the path names that.
+pub(super) fn start_of(path: &str, reply: &Reply) -> JsonBuf {
+    if path.contains("_meta") { substance_with_meta(reply.frame.json()) } else { substance(reply.frame.json()) }
+}
+
 fn follow(value: Json<'_>, steps: &[Step]) -> Result<Option<JsonBuf>> {
     let Some((step, rest)) = steps.split_first() else { return Ok(Some(value.to_buf())) };
     if let Some(text) = value.string() {
-        return Json::parse(&text).map_or(Ok(None), |held| follow(held, steps));
+        let is_named = |step: &Step| matches!(step, Step::Key(key) if text.contains(key));
+        return match Json::parse(&text) {
+            Ok(held) => follow(held, steps),
+            // As in Python's print of a dict, the member may well be there.
+            Err(_) if steps.last().is_some_and(is_named) => {
+                Err(Failure::usage("the path leads into a text that is not JSON"))
+            }
+            Err(_) => Ok(None),
+        };
     }
     let next = match step {
         // Taken for an absent value, this slip would meet every `lacks`.

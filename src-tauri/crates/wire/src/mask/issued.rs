@@ -1,5 +1,5 @@
 //! Secrets that a server hands out in a result, such as the token of a login. They are masked where they stand and do
-//! not become known, since a model or a saved call must be able to pass them on.
+//! not become known, since a model must be able to pass them on.
 
 use std::sync::LazyLock;
 

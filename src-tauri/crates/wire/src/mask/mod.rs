@@ -69,6 +69,13 @@ impl Masker {
         hits.iter().filter(|hit| has_read(&hit.value)).for_each(|hit| self.0.write().note_handed_out(&hit.value));
     }
 
+    /// Learns those secrets of the reply `frame` that are within `kept`, and so will travel again under any name.
+    pub fn learn_issued(&self, frame: &str, kept: &str) {
+        let mut hits = if issued::may_be_in(frame) { issued::find(frame) } else { Vec::new() };
+        hits.retain(|hit| kept.contains(&hit.value));
+        self.name_typed(&mut hits);
+    }
+
     /// From now on, masks the secrets that `other` knows too. It cannot fill them in.
     pub fn also_mask(&self, other: &Self) {
         let secrets = other.0.read().sought();

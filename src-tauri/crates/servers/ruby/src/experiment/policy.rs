@@ -81,10 +81,10 @@ impl Policy {
 
 /// RSpec, Minitest and RuboCop exit with 0 when they are given a helper, or a file that they leave out.
 fn has_run_nothing(output: &str) -> bool {
-    static EMPTY_TOTALS: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"(?m)^(?:\x1b\[[\d;]*m)*0 (?:examples|runs|files inspected), ").expect("a valid regex")
+    static TOTALS: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"(?m)^(?:\x1b\[[\d;]*m)*(\d+) (?:examples?|runs|files? inspected), ").expect("a valid regex")
     });
-    EMPTY_TOTALS.is_match(output)
+    TOTALS.is_match(output) && TOTALS.captures_iter(output).all(|totals| &totals[1] == "0")
 }
 
 async fn keep_tail(mut stream: impl AsyncRead + Unpin, tail: &Mutex<Vec<u8>>) {
