@@ -27,6 +27,7 @@ import {
   labelled,
   openItem,
   openTab,
+  rpc,
   until,
   windowTest,
 } from "./harness/index.mjs";
@@ -269,8 +270,28 @@ function withRepeatedApp(window) {
 windowTest("the app of a call that a save repeats writes nothing", withRepeatedApp, async (window) => {
   await connect(window, "looks");
   await openApp(window, "from_file");
-  await reloading(window, () => appendFileSync(join(window.folder, "project/server.mjs"), "// edited"));
+  const save = () => appendFileSync(join(window.folder, "project/server.mjs"), "// edited");
+  await reloading(window, save);
   await writeIsDeclined(window);
+  await reloading(window, () => window.click(`${SHOWN} [aria-label^="Reload the app"]`));
+  await writeIsDeclined(window);
+});
+
+windowTest("a save keeps an app's made-up state, and leaves the view alone", withRepeatedApp, async (window) => {
+  await connect(window, "looks");
+  await openApp(window, "from_file");
+  await openSheet(window, "State");
+  await window.fill(labelled("Result for the app"), '{"content":[],"structuredContent":{"made":"up"}}');
+  await reloading(window, () => window.click(".app-sheet button", "Feed it"));
+  await openTab(window, "Findings");
+  const [before] = await rpc(window, "apps", {});
+  appendFileSync(join(window.folder, "project/server.mjs"), "// edited");
+  await until("the repeat", async () => (await rpc(window, "apps", {}))[0].call > before.call);
+  await window.find(".restart-note");
+  await window.find('.apps[data-shown="false"]');
+  await openTab(window, "Apps");
+  await window.find(".app-sheet", '"made":"up"');
+  assert.equal((await rpc(window, "apps", {}))[0].fed, "Edited");
 });
 
 windowTest(

@@ -89,7 +89,7 @@ windowTest("findings show live, lead to their place, can be muted, and go when m
   offer(window, MENDED);
   await window.click(".server-row > .row", "shop");
   await window.click(".server-pane button", "Restart");
-  await window.find(".findings-view .empty", "Nothing found so far");
+  await window.find(".findings-view .empty", "Nothing but what is muted");
   await window.find(".changes-since", "3 changes · 2 breaking");
   await window.find('.change[data-change="removed"]', "seems to be refund now");
   await verdict(window, "VS Code", "fits");

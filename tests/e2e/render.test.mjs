@@ -56,6 +56,7 @@ test("each fault of an app's looks is named", async () => {
   for (const [args, rules, text, exit] of [
     ["board --theme dark --width 360", ["app-overflow", "app-theme-ignored"], "cut off: p#done", 0],
     ["wide --width 360 --host vscode", ["app-overflow"], "scrolls sideways", 0],
+    ["long_word --width 360", ["app-overflow"], "scrolls sideways", 0],
     ["tall --host specification", ["app-overflow"], "has not told the host its height", 0],
     ["faint --theme dark --host chatgpt", ["app-contrast"], "p.price is #222222 on #212121", 0],
     ["complains", ["app-shows-error"], "Failed to load the orders", 6],

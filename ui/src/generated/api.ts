@@ -48,7 +48,11 @@ load: number,
 /**
  * Stays the same across reloads, and grows with each new call.
  */
-call: number, isInChat: boolean, item: ItemRef, uri: string, step: AppStep,
+call: number, isInChat: boolean,
+/**
+ * Its call was made by a save or a model.
+ */
+isUnasked: boolean, item: ItemRef, uri: string, step: AppStep,
 /**
  * It could not be loaded, or was stopped.
  */

@@ -52,13 +52,14 @@ function Keys({ app }: { app: AppView }) {
   return null;
 }
 
-/** A new call brings its app to the front, unless that floats there already. */
+/** The user's new call brings its app to the front, unless that floats there already. */
 function useShowNewest(apps: AppView[]) {
   const newest = Math.max(0, ...apps.map(({ call }) => call));
   const show = useEffectEvent(() => {
     const app = apps.find(({ call }) => call === newest);
     if (!app) return;
     writeViewState("app-newest", newest);
+    if (app.isUnasked) return;
     if (readViewState(modeKey(app.item)) === "pip") writeViewState("app-shown", app.id);
     else showApp(app.id);
   });

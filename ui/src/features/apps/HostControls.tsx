@@ -61,7 +61,12 @@ export function HostControls({ isSideBySide }: { isSideBySide: boolean }) {
         <Button>
           <SlidersHorizontal size={12} aria-hidden />
           {host === "merak" ? "Host" : `Host: ${HOSTS[host].label}`}
-          {changedFeatures > 0 && <span className="tone-warning">{changedFeatures} changed</span>}
+          {changedFeatures > 0 && (
+            <span className="tone-warning">
+              {changedFeatures}
+              <span className="app-toolbar-word"> changed</span>
+            </span>
+          )}
         </Button>
         <Popover className="popover" offset={4} placement="bottom end">
           <Dialog className="app-host stack" aria-label="Emulated host">

@@ -16,9 +16,12 @@ const resultOf = ({ outcome }: AppInput) => (outcome && "result" in outcome ? ou
 const indented = (text: string | null) => (text === null ? "" : JSON.stringify(JSON.parse(text), null, 2));
 
 /** Gives the app another input or result than its call's. The tool is not called. */
-export function StateEditor({ app: { load, call, fed, settled } }: { app: AppView }) {
+export function StateEditor({ app: { id, load, call, fed, settled } }: { app: AppView }) {
   const { data: real } = useCommand("app_call_input", { load }, [], { version: settled, keepPrevious: true });
-  const [typed, setTyped] = useViewState<Draft | null>(`app-state:${call}`, null);
+  const [kept, setKept] = useViewState<{ draft: Draft | null; call: number } | null>(`app-state:${id}`, null);
+  // What the app is fed outlasts the call that a save repeats, and so does its draft.
+  const typed = kept?.call === call || fed !== null ? kept?.draft : null;
+  const setTyped = (draft: Draft | null) => setKept({ draft, call });
   const [failure, setFailure] = useState<Failure | null>(null);
   if (!real) return null;
   const draft = typed ?? { arguments: indented(real.arguments), result: indented(resultOf(real)) };

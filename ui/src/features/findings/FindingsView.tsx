@@ -79,7 +79,7 @@ function OfServer({ tally }: { tally: FindingTally }) {
         <RuleCard key={listed.rule} server={server} listed={listed} />
       ))}
       {data.rules.length === 0 && !host && (
-        <Empty title="Nothing found so far">
+        <Empty title={data.muted.length > 0 ? "Nothing but what is muted" : "Nothing found so far"}>
           Check probes the server and calls no tool. Results are checked as they come, so run the tools that you care
           about.
         </Empty>

@@ -44,7 +44,9 @@ export function HostVerdicts({ hosts, chosen, onChoose }: Props) {
           </button>
         );
       })}
-      <p className="host-legend muted">The figures say how many of a host's known limits were checked.</p>
+      <p className="host-legend muted">
+        The figures say how many of a host's known limits were checked. Muted rules do not count.
+      </p>
     </fieldset>
   );
 }

@@ -162,3 +162,13 @@ fn a_build_counts_though_its_output_is_ignored_by_git_and_was_missing_at_first()
     project.save("dist/main.js");
     assert_eq!(project.count("start"), 3);
 }
+
+#[test]
+fn an_offer_to_call_again_ends_with_the_next_call() {
+    let project = Project::new(&[]);
+    project.bench.call("a", "pay");
+    assert_eq!(project.save("main.js")["state"], "offered");
+    project.bench.call("a", "balance");
+    project.bench.ask("repeat_accept", json!({ "server": "a" }));
+    assert_eq!((&project.view()["latest"]["repeat"], project.count("pay")), (&Value::Null, 1));
+}

@@ -40,7 +40,7 @@ pub struct AppCall {
     outcome: OnceLock<AppOutcome>,
     pub(super) chat: Option<ChatListener>,
     /// Merak has opened the app by itself, as after a save or for a call that a model made without a question.
-    pub(super) is_unasked: bool,
+    pub is_unasked: bool,
 }
 
 #[derive(Debug, Clone, Serialize, TS)]

@@ -58,7 +58,9 @@ impl AppHost {
     /// Opens the app of a call, and gives the work of reading its page. With `in_place_of`, the id of an open app,
     /// it takes that one's id, place and storage.
     pub fn open(self: &Arc<Self>, call: Arc<AppCall>, in_place_of: Option<u32>) -> impl Future<Output = ()> + use<> {
-        let (host, load) = (self.clone(), self.place(call, in_place_of, None));
+        // A save keeps the state that the user is working on.
+        let earlier = self.current().into_iter().find(|load| call.is_unasked && Some(load.app) == in_place_of);
+        let (host, load) = (self.clone(), self.place(call, in_place_of, earlier.and_then(|load| load.fed.clone())));
         load.state.lock().is_unasked = load.call.is_unasked;
         async move { host.show(&load, read_page(&load.call).await).await }
     }
@@ -66,9 +68,10 @@ impl AppHost {
     /// Likewise for an app that is open. The tool is not called again: the app gets `fed`, or else its call's own
     /// input and result.
     pub fn reload(self: &Arc<Self>, earlier: &AppLoad, fed: Option<FedState>) -> impl Future<Output = ()> + use<> {
+        let was_unasked = earlier.call.is_unasked || (earlier.fed.is_none() && earlier.state.lock().is_unasked);
         let (host, load) = (self.clone(), self.place(earlier.call.clone(), Some(earlier.app), fed));
-        // An app that saves what it shows would write the made-up data.
-        load.state.lock().is_unasked = load.fed.is_some();
+        // An app that saves what it shows would write the made-up data, and one that was declined would write now.
+        load.state.lock().is_unasked = load.fed.is_some() || was_unasked;
         async move { host.show(&load, read_page(&load.call).await).await }
     }
 

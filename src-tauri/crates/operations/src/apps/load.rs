@@ -106,6 +106,8 @@ pub struct AppView {
     /// Stays the same across reloads, and grows with each new call.
     call: u32,
     is_in_chat: bool,
+    /// Its call was made by a save or a model.
+    is_unasked: bool,
     item: ItemRef,
     uri: String,
     step: AppStep,
@@ -289,6 +291,7 @@ impl AppLoad {
             id: self.app,
             load: self.id,
             call: self.call.id,
+            is_unasked: self.call.is_unasked,
             is_in_chat: self.call.is_in_chat(),
             item: self.call.item.clone(),
             uri: self.call.uri.clone(),

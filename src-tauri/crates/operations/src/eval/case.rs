@@ -56,8 +56,8 @@ impl EvalCase {
     pub fn checked(mut self) -> Result<Self> {
         let expect = &self.expect;
         let faults = [
-            (self.name.trim().is_empty(), "its name is empty"),
             (self.turns.is_empty() || self.turns.iter().any(|turn| turn.trim().is_empty()), "a prompt is empty"),
+            (self.name.trim().is_empty(), "its name is empty"),
             (
                 *expect == EvalExpectations { until_answer: expect.until_answer, ..Default::default() },
                 "it expects nothing",

@@ -89,6 +89,10 @@ impl Apps {
     pub fn open(&self, call: Arc<AppCall>) {
         let earlier =
             self.host.current().into_iter().find(|load| load.call.item == call.item && !load.call.is_in_chat());
+        // A save does not bring back an app that the user has closed.
+        if call.is_unasked && earlier.is_none() {
+            return;
+        }
         let server = call.item.server.clone();
         self.shared.runtime.spawn(self.host.open(call, earlier.map(|load| load.app)));
         self.follow_files_of(server);

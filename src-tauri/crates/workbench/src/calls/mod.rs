@@ -58,6 +58,7 @@ pub struct PendingCall {
 
 /// A server's last call, as it would be made again.
 pub struct LastCall {
+    pub id: u32,
     pub call: Call,
     pub is_cancelled: bool,
     /// The last time that these arguments got a reply.
@@ -248,6 +249,7 @@ impl Calls {
         let mut made = recent.calls.iter().rev().filter(|made| made.view.server == *server && made.call.is_some());
         let last = made.clone().next()?;
         Some(LastCall {
+            id: last.view.id,
             call: last.call.clone()?,
             is_cancelled: last.control.is_cancelled(),
             answered: made

@@ -56,7 +56,15 @@ impl Checks {
         let (shared, timelines, servers) = (shared.clone(), timelines.clone(), servers.clone());
         let checks = Arc::new(Self { shared, timelines, servers, latest: Mutex::default() });
         connections.subscribe(&checks, |checks, event| match event {
-            ServerEvent::Starting(server) => checks.forget(&server.id),
+            ServerEvent::Starting(server) => {
+                if checks.is_running(&server.id) {
+                    checks
+                        .shared
+                        .notices
+                        .warn(format!("The check was stopped, because {} has restarted.", server.name));
+                }
+                checks.forget(&server.id);
+            }
             ServerEvent::Closed(server) | ServerEvent::Removed(server) => checks.forget(server),
             ServerEvent::Disconnecting(server) if checks.is_running(server) => checks.forget(server),
             _ => {}

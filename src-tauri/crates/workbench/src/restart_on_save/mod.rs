@@ -120,6 +120,7 @@ impl RestartOnSave {
     }
 
     pub fn view(&self, server: &ServerId) -> RestartView {
+        self.drop_overtaken_offer(server);
         let run = self.connections.run_of(server);
         let view = |folder: &FollowedFolder| RestartView {
             latest: folder.latest.clone().filter(|latest| latest.run.is_none() || latest.run == run),
@@ -138,6 +139,7 @@ impl RestartOnSave {
 
     /// Makes the call that the latest restart has offered. Asked twice, it makes it once.
     pub fn accept_repeat(&self, server: &ServerId) -> Result<()> {
+        self.drop_overtaken_offer(server);
         let offered = self.edit_latest(server, |latest| {
             latest.repeat.take_if(|repeat| matches!(repeat.state, RepeatState::Offered { .. }))
         });
@@ -145,6 +147,13 @@ impl RestartOnSave {
         let made = repeat.make(&self.calls);
         self.edit_latest(server, |latest| latest.repeat = Some(repeat));
         made
+    }
+
+    fn drop_overtaken_offer(&self, server: &ServerId) {
+        let mut folders = self.folders.lock();
+        if let Some(latest) = folders.get_mut(server).and_then(|folder| folder.latest.as_mut()) {
+            latest.repeat.take_if(|repeat| repeat.is_overtaken(&self.calls));
+        }
     }
 
     /// Starts, changes or ends the following of a server's folder, to match its profile.

@@ -20,6 +20,8 @@ pub struct Repeat {
     before: Option<CallView>,
     #[serde(skip)]
     last: Call,
+    #[serde(skip)]
+    last_id: u32,
 }
 
 #[derive(Debug, Clone, Serialize, TS)]
@@ -39,7 +41,7 @@ pub enum RepeatState {
 
 impl Repeat {
     pub fn after_restart(servers: &Servers, calls: &Arc<Calls>, server: &ServerId, is_by_person: bool) -> Option<Self> {
-        let LastCall { call: last, is_cancelled, answered: before } = calls.last_of(server)?;
+        let LastCall { id: last_id, call: last, is_cancelled, answered: before } = calls.last_of(server)?;
         let item = ItemRef { server: server.clone(), kind: last.kind, key: last.key.clone() };
         let is_allowed = servers.get(server).is_ok_and(|server| server.profile.repeat_on_save.contains(&item.key));
         let skipped = |reason: &str| RepeatState::Skipped { reason: reason.into() };
@@ -56,7 +58,13 @@ impl Repeat {
                 Err(failure) => skipped(&failure.message),
             },
         };
-        Some(Self { item, state, before, last })
+        Some(Self { item, state, before, last, last_id })
+    }
+
+    /// An offer holds only until the user makes another call.
+    pub fn is_overtaken(&self, calls: &Calls) -> bool {
+        let is_last = calls.last_of(&self.item.server).is_some_and(|last| last.id == self.last_id);
+        matches!(self.state, RepeatState::Offered { .. }) && !is_last
     }
 
     pub fn make(&mut self, calls: &Arc<Calls>) -> Result<()> {

@@ -136,7 +136,8 @@
     for (const box of boxes) {
       const isContent = box.texts.length > 0 || (box.isShown && box.element.matches(CONTROLS));
       if ((!isContent && !(canScroll && box.isShown)) || box.isRoot || box.element instanceof SVGElement) continue;
-      const { left, right } = box.texts.length > 0 && !canScroll ? rectOfText(box) : box.rect;
+      const { left, right: ownRight } = box.texts.length > 0 ? rectOfText(box) : box.rect;
+      const right = canScroll ? Math.max(ownRight, box.rect.right) : ownRight;
       let edge = box;
       while (edge.element && (edge.isRoot || edge.style.overflowX === "visible")) edge = edge.parent;
       if (edge === box && box.texts.length === 0) continue;
