@@ -68,10 +68,9 @@ impl AppHost {
     /// Likewise for an app that is open. The tool is not called again: the app gets `fed`, or else its call's own
     /// input and result.
     pub fn reload(self: &Arc<Self>, earlier: &AppLoad, fed: Option<FedState>) -> impl Future<Output = ()> + use<> {
-        let was_unasked = earlier.call.is_unasked || (earlier.fed.is_none() && earlier.state.lock().is_unasked);
+        let is_unasked = earlier.state.lock().is_unasked;
         let (host, load) = (self.clone(), self.place(earlier.call.clone(), Some(earlier.app), fed));
-        // An app that saves what it shows would write the made-up data, and one that was declined would write now.
-        load.state.lock().is_unasked = load.fed.is_some() || was_unasked;
+        load.state.lock().is_unasked = is_unasked;
         async move { host.show(&load, read_page(&load.call).await).await }
     }
 

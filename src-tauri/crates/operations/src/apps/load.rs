@@ -72,7 +72,7 @@ pub struct LoadState {
     pub is_judged: bool,
     /// The user's last click or key in it.
     pub touched_at: Option<Instant>,
-    /// The user has not loaded it, or has given it made-up data, so it may write only after a click in it.
+    /// The user has not opened it, so it may write only after a click in it.
     pub is_unasked: bool,
     /// What the user has let it call without that click.
     pub allowed_tools: HashSet<String>,

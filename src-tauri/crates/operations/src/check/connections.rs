@@ -99,8 +99,12 @@ impl Prober<'_> {
             .into_iter()
             .map(|client| self.await_answer(limit, move |control| client.request(method, Json::EMPTY_OBJECT, control)));
         let answers = join_all(asking).await.into_iter().map(|(answer, _)| answer);
-        let mut telling = answers.filter(|answer| !matches!(answer, Answer::Unknown(_) | Answer::Status(503)));
-        telling.find_map(|answer| trouble_with(answer, "Of several requests at the same time, one"))
+        let telling: Vec<_> =
+            answers.filter(|answer| !matches!(answer, Answer::Unknown(_) | Answer::Status(503))).collect();
+        if telling.is_empty() {
+            return Some(Probed::CutShort("All of several requests at the same time were turned away".into()));
+        }
+        telling.into_iter().find_map(|answer| trouble_with(answer, "Of several requests at the same time, one"))
     }
 
     fn judge_sdk_connection(&self, second: &SecondClient) {

@@ -245,7 +245,9 @@ fn other_than_hidden_exception(text: &str) -> String {
 fn error_in_success(text: &str) -> Option<Severity> {
     let object = Json::parse(text).ok().map(Json::members).unwrap_or_default();
     let is_set = |value: Json<'_>| !matches!(value.text(), "null" | "false" | "\"\"" | "0" | "[]" | "{}");
-    let error = object.get("error").filter(|&error| object.0.len() <= 4 && is_set(error));
+    // A validator has done its work when it says what is wrong.
+    let is_verdict = object.get("valid").is_some();
+    let error = object.get("error").filter(|&error| object.0.len() <= 4 && is_set(error) && !is_verdict);
     // A number may be a count of errors, and not a code.
     if error.is_some_and(|error| error.number().is_some()) {
         return Some(Severity::Warning);
@@ -266,6 +268,7 @@ mod tests {
     fn a_number_under_error_leaves_doubt() {
         assert_eq!(error_in_success(r#"{"error":3,"warn":10}"#), Some(Severity::Warning));
         assert_eq!(error_in_success(r#"{"error":"No such order"}"#), Some(Severity::Error));
+        assert_eq!(error_in_success(r#"{"valid":false,"error":"No pattern"}"#), None);
     }
 
     #[test]

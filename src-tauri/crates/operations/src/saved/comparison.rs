@@ -1,7 +1,6 @@
 //! The ways in which a value in a result can be held against what is expected.
 
 use std::cmp::Ordering;
-use std::convert::identity;
 
 use merak_client::replay::differences;
 use merak_wire::Json;
@@ -56,12 +55,10 @@ impl Comparison {
         match self {
             Self::Equals => differences(expected, found).is_empty(),
             Self::Contains => {
-                contains(found, expected, false)
-                    || parts_in(found, expected).is_some_and(|mut parts| parts.all(identity))
+                contains(found, expected, false) || items_in(found, expected).is_some_and(|held| !held.contains(&false))
             }
             Self::Lacks => {
-                !contains(found, expected, false)
-                    && parts_in(found, expected).is_none_or(|mut parts| !parts.any(identity))
+                !contains(found, expected, false) && items_in(found, expected).is_none_or(|held| !held.contains(&true))
             }
             Self::Matches => holds_pattern(found, expected, str::to_owned),
             Self::Length => by_length().is_some_and(Ordering::is_eq),
@@ -114,9 +111,12 @@ fn holds_pattern(found: Json<'_>, expected: Json<'_>, as_pattern: fn(&str) -> St
 }
 
 /// Whether each item of an expected list is contained. In a list of lists, such a list is itself one item.
-fn parts_in<'a>(found: Json<'a>, expected: Json<'a>) -> Option<impl Iterator<Item = bool> + 'a> {
-    let (parts, holds_lists) = (expected.items(), found.items().iter().any(|item| item.kind() == JsonKind::Array));
-    (!parts.is_empty() && !holds_lists).then(|| parts.into_iter().map(move |part| contains(found, part, false)))
+fn items_in(found: Json<'_>, expected: Json<'_>) -> Option<Vec<bool>> {
+    let items = Some(expected.items()).filter(|items| !items.is_empty())?;
+    let text = found.string().unwrap_or_default();
+    let found = Json::parse(&text).ok().filter(|&held| is_container(held)).unwrap_or(found);
+    let holds_lists = found.items().iter().any(|item| item.kind() == JsonKind::Array);
+    (!holds_lists).then(|| items.into_iter().map(|item| contains(found, item, false)).collect())
 }
 
 /// A text contains a text, a list an item, and an object the members of another. Objects match by those members. A

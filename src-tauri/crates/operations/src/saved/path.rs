@@ -5,6 +5,7 @@ use merak_client::Reply;
 use merak_client::replay::{substance, substance_with_meta};
 use merak_wire::Json;
 use merak_wire::json::{JsonBuf, JsonKind};
+use regex::Regex;
 
 pub(super) enum Step {
     Key(String),
@@ -24,13 +25,10 @@ pub(super) fn start_of(path: &str, reply: &Reply) -> JsonBuf {
 fn follow(value: Json<'_>, steps: &[Step]) -> Result<Option<JsonBuf>> {
     let Some((step, rest)) = steps.split_first() else { return Ok(Some(value.to_buf())) };
     if let Some(text) = value.string() {
-        let is_named = |step: &Step| matches!(step, Step::Key(key) if text.contains(key));
         return match Json::parse(&text) {
             Ok(held) => follow(held, steps),
             // As in Python's print of a dict, the member may well be there.
-            Err(_) if steps.last().is_some_and(is_named) => {
-                Err(Failure::usage("the path leads into a text that is not JSON"))
-            }
+            Err(_) if has_last_key(&text, steps) => Err(Failure::usage("the path leads into a text that is not JSON")),
             Err(_) => Ok(None),
         };
     }
@@ -43,6 +41,12 @@ fn follow(value: Json<'_>, steps: &[Step]) -> Result<Option<JsonBuf>> {
         Step::Index(index) => value.items().get(*index).copied(),
     };
     next.map_or(Ok(None), |next| follow(next, rest))
+}
+
+fn has_last_key(text: &str, steps: &[Step]) -> bool {
+    let key = steps.iter().rev().find_map(|step| if let Step::Key(key) = step { Some(key) } else { None });
+    let as_member = key.and_then(|key| Regex::new(&format!(r#"(?:^|\W){}\\?["']?\s*[:=]"#, regex::escape(key))).ok());
+    as_member.is_some_and(|as_member| as_member.is_match(text))
 }
 
 pub(super) fn parse(path: &str) -> Result<Vec<Step>> {

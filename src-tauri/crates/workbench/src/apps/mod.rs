@@ -2,7 +2,7 @@
 
 mod reload_on_save;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use merak_base::Result;
@@ -25,6 +25,7 @@ pub struct Apps {
     host: Arc<AppHost>,
     /// For each server with an open app, the task that follows its files.
     followers: Mutex<HashMap<ServerId, JoinHandle<()>>>,
+    ever_opened: Mutex<HashSet<ItemRef>>,
 }
 
 /// A tool that has an app.
@@ -60,7 +61,13 @@ impl AppListing {
 impl Apps {
     pub fn new(shared: &Shared, connections: &Arc<Connections>, host: &Arc<AppHost>) -> Arc<Self> {
         let (shared, host) = (shared.clone(), host.clone());
-        let apps = Arc::new(Self { shared, connections: connections.clone(), host, followers: Mutex::default() });
+        let apps = Arc::new(Self {
+            shared,
+            connections: connections.clone(),
+            host,
+            followers: Mutex::default(),
+            ever_opened: Mutex::default(),
+        });
         connections.subscribe(&apps, |apps, event| match *event {
             ServerEvent::Listed(server) => {
                 apps.shared.runtime.spawn(reload_on_save::reload_changed(apps.host.clone(), server.clone()));
@@ -90,7 +97,8 @@ impl Apps {
         let earlier =
             self.host.current().into_iter().find(|load| load.call.item == call.item && !load.call.is_in_chat());
         // A save does not bring back an app that the user has closed.
-        if call.is_unasked && earlier.is_none() {
+        let is_first = self.ever_opened.lock().insert(call.item.clone());
+        if call.is_unasked && earlier.is_none() && !is_first {
             return;
         }
         let server = call.item.server.clone();

@@ -42,7 +42,8 @@ fn only_the_edits_that_pass_the_real_tests_stay() {
 #[test]
 fn a_policy_that_finds_no_test_in_the_file_passes_no_edit() {
     let project = Project::with(&[("spec/support.rb", "def user = create(:user)\n")]);
-    let report = project.call(TOOL, experiment("ruby -rminitest/autorun {file}", json!({})));
+    let report =
+        project.call(TOOL, experiment("echo '1 file inspected, fine'; ruby -rminitest/autorun {file}", json!({})));
     assert_eq!(report["results"][0]["rejected"][0]["reason"], "the policy ran no test on this file");
     assert_eq!(project.read("spec/support.rb"), "def user = create(:user)\n");
     project.call(TOOL, experiment("echo '1 example, 0 failures'; ruby -rminitest/autorun {file}", json!({})));

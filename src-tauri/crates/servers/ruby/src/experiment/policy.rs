@@ -82,9 +82,12 @@ impl Policy {
 /// RSpec, Minitest and RuboCop exit with 0 when they are given a helper, or a file that they leave out.
 fn has_run_nothing(output: &str) -> bool {
     static TOTALS: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"(?m)^(?:\x1b\[[\d;]*m)*(\d+) (?:examples?|runs|files? inspected), ").expect("a valid regex")
+        Regex::new(r"(?m)^(?:\x1b\[[\d;]*m)*(\d+) (?:examples?|runs|(files? inspected)), ").expect("a valid regex")
     });
-    TOTALS.is_match(output) && TOTALS.captures_iter(output).all(|totals| &totals[1] == "0")
+    let (of_linter, of_tests): (Vec<_>, Vec<_>) =
+        TOTALS.captures_iter(output).partition(|totals| totals.get(2).is_some());
+    let telling = if of_tests.is_empty() { of_linter } else { of_tests };
+    !telling.is_empty() && telling.iter().all(|totals| &totals[1] == "0")
 }
 
 async fn keep_tail(mut stream: impl AsyncRead + Unpin, tail: &Mutex<Vec<u8>>) {
