@@ -20,3 +20,4 @@ pub mod sky;
 pub mod validation;
 
 pub use item::{Item, StarKind, ToolEffect};
+pub use names::words_of;

@@ -77,6 +77,13 @@ pub struct SavedLink {
     failure: Option<Failure>,
 }
 
+impl Progress {
+    fn drop_queue(&mut self) {
+        self.queue.clear();
+        self.verdicts.retain(|_, verdict| verdict.state != SavedState::Queued);
+    }
+}
+
 impl SavedVerdict {
     fn new(state: SavedState, call: Option<u32>) -> Self {
         Self { state, call, problems: Vec::new() }
@@ -162,7 +169,7 @@ impl SavedCalls {
             by_server.entry(row.0.meta().server_id.clone()).or_default().push(row);
         }
         for (server, rows) in by_server {
-            let calls = self.without_secrets(&server, from_rows(&rows)?)?;
+            let calls = self.without_secrets(&server, from_rows(&rows, &self.store.of(&server)?)?)?;
             count += calls.len();
             self.store.append(&server, calls)?;
         }
@@ -182,8 +189,17 @@ impl SavedCalls {
     }
 
     pub fn put(&self, server: &ServerId, call: SavedCall, previous: Option<&str>) -> Result<()> {
-        self.store.put(server, self.servers.secret_hider(server)?.saved_call(call.checked()?)?, previous)?;
-        self.shared.changes.mark(Topic::Calls);
+        let call = self.servers.secret_hider(server)?.saved_call(call.checked()?)?;
+        self.store.put(server, call.clone(), previous)?;
+        // One that waits for its turn is made as it is now.
+        self.edit_progress(server, |progress| {
+            if let Some(queued) = progress.queue.iter_mut().find(|queued| Some(queued.name.as_str()) == previous) {
+                progress.verdicts.remove(&queued.name);
+                progress.verdicts.insert(call.name.clone(), SavedVerdict::new(SavedState::Queued, None));
+                progress.judged.insert(call.name.clone(), call.clone());
+                *queued = call;
+            }
+        });
         Ok(())
     }
 
@@ -242,7 +258,13 @@ impl SavedCalls {
             let verdict = self.run_one(&server, &runner, &call).await;
             self.edit_progress(&server, |progress| match verdict {
                 Ok(verdict) => _ = progress.verdicts.insert(call.name, verdict),
-                Err(failure) if failure.code == FailureCode::Cancelled => _ = progress.verdicts.remove(&call.name),
+                Err(failure) if failure.code == FailureCode::Cancelled => {
+                    progress.verdicts.remove(&call.name);
+                    // The later calls build on it. After Stop, those in the queue belong to a new run.
+                    if progress.judged.contains_key(&call.name) {
+                        progress.drop_queue();
+                    }
+                }
                 Err(failure) => {
                     let problems = vec![format!("Not run. {failure}")];
                     let not_run = SavedVerdict { problems, ..SavedVerdict::new(SavedState::Failed, None) };
@@ -282,8 +304,7 @@ impl SavedCalls {
 
     pub fn stop(&self, server: &ServerId) -> Result<()> {
         let running = self.edit_progress(server, |progress| {
-            progress.queue.clear();
-            progress.verdicts.retain(|_, verdict| verdict.state != SavedState::Queued);
+            progress.drop_queue();
             let (name, running) = progress.verdicts.iter().find(|(_, verdict)| verdict.state == SavedState::Running)?;
             // However it ends now, that is no verdict.
             progress.judged.remove(name);

@@ -71,6 +71,11 @@ fn a_cookie_and_an_unknown_session_point_to_replicas() {
 }
 
 #[test]
+fn a_forgotten_session_is_the_servers_fault_under_the_status_400_too() {
+    call(&[], &["forgetful", "400"]).0.exits(1).says("forgotten its session").says("at fault: server");
+}
+
+#[test]
 fn an_address_that_is_no_endpoint_gets_the_path_to_try() {
     let server = HttpServer::start("awkward-http.mjs", &["plain"]);
     for path in ["", "/sse", "/api/v1", "/home"] {

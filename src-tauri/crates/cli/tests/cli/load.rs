@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::support::{HttpServer, Merak, Run, eventually, in_tests, node};
+use crate::support::{HttpServer, Merak, Run, answering, eventually, in_tests, node};
 use crate::workbench::Bench;
 
 fn racing() -> Vec<String> {
@@ -225,15 +225,6 @@ fn the_capture_of_a_killed_test_says_that_it_is_incomplete() {
     running.kill().unwrap();
     running.wait().unwrap();
     merak.run(&["log", "last"], &[]).says("incomplete");
-}
-
-fn answering(handler: &str) -> Vec<String> {
-    let script = format!(
-        "const {{ greeting, serve, text, tool }} = await import((await import('node:url')).pathToFileURL({:?}));
-        serve({{ initialize: () => greeting('a'), 'tools/list': () => ({{ tools: [tool('t')] }}), 'tools/call': {handler} }});",
-        in_tests("fixtures/raw-stdio.mjs"),
-    );
-    ["--", "node", "--input-type=module", "--eval", &script].map(String::from).into()
 }
 
 #[test]

@@ -187,3 +187,93 @@ fn a_restart_or_a_disconnection_stops_the_calls_and_fails_none() {
     }
     assert!(bench.rows("name:list_orders").is_empty());
 }
+
+#[test]
+fn each_id_is_taken_from_the_call_that_it_belongs_to_and_recorded_braces_stay_text() {
+    let bench = Bench::new();
+    let made = |id: Value| json!({ "content": [], "structuredContent": { "id": id } });
+    let results =
+        json!({ "create_project": made(json!(1)), "create_issue": made(json!(1)), "create_order": made(json!("O-1")) });
+    bench.connect(
+        "a",
+        &crate::snapshots::offering(
+            &bench.merak,
+            &json!({ "tools": [{ "name": "render", "inputSchema": { "type": "object" } }], "results": results }),
+        ),
+    );
+    let ranges = [
+        vec![("render", json!({ "text": "Hello {{name}}" }))],
+        vec![
+            ("create_project", json!({})),
+            ("create_issue", json!({})),
+            ("delete_issue", json!({ "id": 1, "project_id": 1 })),
+        ],
+        vec![("create_order", json!({})), ("close", json!({ "ids": ["O-1"], "note": "{{id}}" }))],
+    ];
+    let mut offset = 0;
+    for range in ranges {
+        for (tool, arguments) in &range {
+            let item = json!({ "server": "a", "kind": "tool", "key": tool });
+            bench.outcome(&bench.ask("call_start", json!({ "item": item, "arguments": arguments.to_string() })));
+        }
+        eventually("all are recorded", || bench.rows("method:tools/call -is:pending").len() == offset + range.len());
+        bench.ask("saved_add_rows", json!({ "filter": "method:tools/call", "offset": offset, "count": range.len() }));
+        offset += range.len();
+    }
+    let saved = bench.ask("saved_calls", json!({}));
+    let part = |place: usize, member: &str| saved[place]["call"][member].clone();
+    assert_eq!(
+        [1, 2, 4].map(|place| part(place, "keep")),
+        ["id2", "id", "id3"].map(|name| json!({ name: "structuredContent.id" }))
+    );
+    let sent = [
+        r#"{"text":"Hello {{{{name}}"}"#,
+        r#"{"id":"{{id}}","project_id":"{{id2}}"}"#,
+        r#"{"ids":["{{id3}}"],"note":"{{{{id}}"}"#,
+    ];
+    assert_eq!([0, 3, 5].map(|place| part(place, "arguments")), sent);
+}
+
+#[test]
+fn a_task_is_saved_with_what_it_came_to() {
+    let (bench, server) =
+        (Bench::new(), crate::support::HttpServer::start("turning-away-http.mjs", &["500", "nothing"]));
+    bench.connect("a", &server.target());
+    bench.call("a", "refusing");
+    eventually("its result is recorded", || !bench.rows("method:tasks/result -is:pending").is_empty());
+    bench.ask("saved_add_rows", json!({ "filter": "method:tools/call", "offset": 0, "count": 1 }));
+    assert_eq!(bench.ask("saved_calls", json!({}))[0]["call"]["expect"]["mustFail"], true);
+}
+
+#[test]
+fn a_cancelled_call_ends_its_run_and_an_edit_reaches_a_call_that_waits() {
+    let (bench, project) = (Bench::new(), tempfile::tempdir().unwrap());
+    let until_released = "({ params }) => params.name === 'hang'
+        ? new Promise((done) => globalThis.release = done) : (globalThis.release?.(text('late')), text('fine'))";
+    bench.connect("a", &crate::support::answering(until_released));
+    let file = project.path().join("orders.calls.json");
+    let calls = json!([{ "tool": "hang" }, { "tool": "find_order", "arguments": { "id": 4 } }]);
+    std::fs::write(&file, json!({ "version": 1, "calls": calls }).to_string()).unwrap();
+    bench.ask("saved_link", json!({ "server": "a", "path": file }));
+    let saved = |place: usize| bench.ask("saved_calls", json!({}))[place].clone();
+    let start = || {
+        bench.ask("saved_run", json!({ "server": "a" }));
+        eventually("the first call runs", || saved(0)["verdict"]["state"] == "running");
+    };
+    start();
+    eventually("it is sent", || bench.rows("name:hang method:tools/call").len() == 1);
+    bench.ask("call_cancel", json!({ "id": saved(0)["verdict"]["call"] }));
+    eventually("the run has ended", || saved(0)["verdict"].is_null());
+    assert!(saved(1)["verdict"].is_null());
+
+    start();
+    let mut edited = saved(1)["call"].clone();
+    edited["arguments"] = r#"{"id":5}"#.into();
+    bench.ask("saved_put", json!({ "server": "a", "call": edited, "previous": edited["name"] }));
+    eventually("it is sent", || bench.rows("name:hang method:tools/call").len() == 2);
+    bench.call("a", "release");
+    eventually("it is judged", || ["passed", "failed"].iter().any(|state| saved(1)["verdict"]["state"] == *state));
+    let made = bench.ask("calls", json!({}));
+    let finds = made.as_array().unwrap().iter().filter(|call| call["item"]["key"] == "find_order");
+    assert_eq!(finds.map(|call| &call["arguments"]).collect::<Vec<_>>(), [r#"{"id":5}"#]);
+}

@@ -115,6 +115,16 @@ pub fn node(script: &str, args: &[&str]) -> Vec<String> {
     ["--", "node", &in_tests(script)].iter().chain(args).map(|word| word.to_string()).collect()
 }
 
+/// A server with one tool, `t`, whose calls this JavaScript function answers.
+pub fn answering(handler: &str) -> Vec<String> {
+    let script = format!(
+        "const {{ greeting, serve, text, tool }} = await import((await import('node:url')).pathToFileURL({:?}));
+        serve({{ initialize: () => greeting('a'), 'tools/list': () => ({{ tools: [tool('t')] }}), 'tools/call': {handler} }});",
+        in_tests("fixtures/raw-stdio.mjs"),
+    );
+    ["--", "node", "--input-type=module", "--eval", &script].map(String::from).into()
+}
+
 pub fn faulty(args: &[&str]) -> Vec<String> {
     node("fixtures/faulty-server.mjs", args)
 }

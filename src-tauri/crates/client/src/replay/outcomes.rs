@@ -2,6 +2,8 @@
 
 use std::collections::HashMap;
 
+use merak_base::Result;
+use merak_capture::Reader;
 use merak_wire::Json;
 use merak_wire::json::{JsonBuf, Object};
 
@@ -39,6 +41,17 @@ impl<'a> Outcomes<'a> {
             };
             Some(FinalReply { reply, seq: step.reply_seq })
         })
+    }
+}
+
+impl Recording {
+    /// By the record of its request, the reply frame that each call came to whose own reply was not its last.
+    pub fn outcomes_of_unfinished_calls(reader: &Reader) -> Result<HashMap<u64, JsonBuf>> {
+        let mut recording = Self::default();
+        recording.advance(reader, |method| !Self::describes_server(method))?;
+        let outcomes = Outcomes::of(&recording);
+        let unfinished = recording.exchanges.iter().filter(|call| call.is_interim());
+        Ok(unfinished.filter_map(|call| Some((call.request_seq, outcomes.final_reply(call)?.reply))).collect())
     }
 }
 

@@ -26,6 +26,8 @@ const ONE_WORKER_ADVICE: &str =
     "A server with one worker may be busy holding the GET stream. Try without it (--no-get-stream).";
 const REPLICAS_FIX: &str = "Unless the server has restarted, suspect several replicas: it set a cookie, which MCP \
     clients do not send back. Route by Mcp-Session-Id, share the sessions, or make the server stateless.";
+const FORGOTTEN_SESSION_FIX: &str = "The server seems to have forgotten its session, so connect again. It should \
+    answer 404 then, on which clients start a new session by themselves.";
 
 impl HttpTransport {
     pub(super) fn request(&self, method: Method, accept: &'static str, body: Option<String>) -> Request {
@@ -87,15 +89,18 @@ impl HttpTransport {
         let (body, seq) = response.body().await?;
         let (status, media_type, journal) = (response.status, response.media_type(), &self.state.journal);
         if !status.is_success() {
-            // Some SDKs answer 400 for a session that they do not know.
-            if status == StatusCode::BAD_REQUEST && self.client.has_seen_cookie() && self.session.lock().is_some() {
-                let mentions_session = String::from_utf8_lossy(&body).to_lowercase().contains("session");
-                if mentions_session {
-                    return Err(response.refusal(&body).side(Side::Server).fix(REPLICAS_FIX));
-                }
-            }
             let is_about_credentials = matches!(status.as_u16(), 401 | 403);
             let reply = Reply::of_refusal(&body, seq, status.as_u16()).filter(|_| !is_about_credentials);
+            // Some SDKs answer 400 for a session that they do not know.
+            let is_turned_away =
+                status == StatusCode::BAD_REQUEST && reply.as_ref().is_none_or(|reply| reply.turned_away().is_some());
+            if is_turned_away
+                && self.session.lock().is_some()
+                && String::from_utf8_lossy(&body).to_lowercase().contains("session")
+            {
+                let fix = if self.client.has_seen_cookie() { REPLICAS_FIX } else { FORGOTTEN_SESSION_FIX };
+                return Err(response.refusal(&body).side(Side::Server).fix(fix));
+            }
             let (exchange, reply) = exchange.zip(reply).ok_or_else(|| response.refusal(&body))?;
             exchange.settle(Ok(reply));
             return Ok(());

@@ -125,7 +125,9 @@ impl AppLoad {
     fn needs_consent_for(&self, tool: &str) -> bool {
         let state = self.state.lock();
         // An app that saves what it shows would write the made-up data.
-        (state.is_unasked || (self.fed.is_some() && !self.is_copy())) && state.touched_at.is_none() && !state.allowed_tools.contains(tool)
+        (state.is_unasked || (self.fed.is_some() && !self.is_copy()))
+            && state.touched_at.is_none()
+            && !state.allowed_tools.contains(tool)
     }
 
     pub fn allow_tool(&self, tool: String) {

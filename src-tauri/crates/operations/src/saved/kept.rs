@@ -76,6 +76,20 @@ impl KeptValues {
 }
 
 impl SavedCall {
+    fn texts(&mut self) -> impl Iterator<Item = &mut String> {
+        let expected = self.expect.values.iter_mut().map(|expected| &mut expected.value);
+        [&mut self.key, &mut self.arguments].into_iter().chain(&mut self.meta).chain(expected)
+    }
+
+    /// So that they stay text once some call keeps a value.
+    pub(super) fn escape_braces(&mut self) {
+        self.texts().for_each(|text| *text = text.replace("{{", "{{{{"));
+    }
+
+    pub(super) fn unescape_braces(&mut self) {
+        self.texts().for_each(|text| *text = fill_text(text, |_| None));
+    }
+
     fn used_names(&self) -> impl Iterator<Item = &str> {
         let expected = self.expect.values.iter().map(|expected| &expected.value);
         [&self.key, &self.arguments].into_iter().chain(&self.meta).chain(expected).flat_map(|text| names_in(text))

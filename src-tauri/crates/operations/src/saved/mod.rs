@@ -5,6 +5,7 @@ mod expect;
 pub mod file;
 mod from_capture;
 mod kept;
+mod origins;
 mod path;
 pub mod placeholders;
 mod runner;

@@ -102,9 +102,15 @@ impl SavedCallStore {
         if more.is_empty() { Ok(0) } else { self.edit(server, |calls| Ok(join(calls, more))) }
     }
 
-    /// Adds every one of them, since the same call twice may be meant.
-    pub fn append(&self, server: &ServerId, more: Vec<SavedCall>) -> Result<()> {
+    /// Adds every one of them, since the same call twice may be meant. Their braces are escaped.
+    pub fn append(&self, server: &ServerId, mut more: Vec<SavedCall>) -> Result<()> {
         self.edit(server, |calls| {
+            let keeps_any = |calls: &[SavedCall]| calls.iter().any(|call| !call.keep.is_empty());
+            match (keeps_any(calls), keeps_any(&more)) {
+                (false, false) => more.iter_mut().for_each(SavedCall::unescape_braces),
+                (false, true) => calls.iter_mut().for_each(SavedCall::escape_braces),
+                (true, _) => {}
+            }
             for mut call in more {
                 call.name = free_name(&call.name, " ", |name| calls.iter().all(|known| known.name != name));
                 calls.push(call);
