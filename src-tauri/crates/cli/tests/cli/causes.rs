@@ -72,7 +72,17 @@ fn a_cookie_and_an_unknown_session_point_to_replicas() {
 
 #[test]
 fn a_forgotten_session_is_the_servers_fault_under_the_status_400_too() {
-    call(&[], &["forgetful", "400"]).0.exits(1).says("forgotten its session").says("at fault: server");
+    let error = |code: i32, message: &str| {
+        format!(r#"{{"jsonrpc":"2.0","id":$ID,"error":{{"code":{code},"message":"{message}"}}}}"#)
+    };
+    let no_session = error(-32000, "Bad Request: No valid session ID provided");
+    for body in ["unknown session", "No transport found for sessionId", "Session s1 has expired", &no_session] {
+        call(&[], &["bad-request", body]).0.exits(1).says("forgotten its session").says("at fault: server");
+    }
+    for body in [r#"{"error":"session_name must be a string"}"#, &error(-32602, "Invalid session")] {
+        let run = call(&[], &["bad-request", body]).0.exits(1);
+        assert!(!run.stderr.contains("forgotten"), "{}", run.stderr);
+    }
 }
 
 #[test]

@@ -14,7 +14,7 @@ fn over_sse(server: &HttpServer) -> Vec<String> {
 
 #[test]
 fn a_call_that_never_ran_has_not_failed_as_expected() {
-    for status in ["400", "429", "mismatch"] {
+    for status in ["400", "429", "mismatch", "python"] {
         let (merak, server) = (Merak::new(), refusing(status, "tools/call"));
         let calls = |expect| json!([{ "tool": "ok", "expect": expect }]);
         merak.run_calls(calls(json!({ "mustFail": true })), &[], &server.target()).exits(6).prints("never ran");

@@ -206,7 +206,7 @@ fn each_id_is_taken_from_the_call_that_it_belongs_to_and_recorded_braces_stay_te
         vec![
             ("create_project", json!({})),
             ("create_issue", json!({})),
-            ("delete_issue", json!({ "id": 1, "project_id": 1 })),
+            ("delete_issue", json!({ "id": 1, "project_id": 1, "numbers": [1] })),
         ],
         vec![("create_order", json!({})), ("close", json!({ "ids": ["O-1"], "note": "{{id}}" }))],
     ];
@@ -228,10 +228,15 @@ fn each_id_is_taken_from_the_call_that_it_belongs_to_and_recorded_braces_stay_te
     );
     let sent = [
         r#"{"text":"Hello {{{{name}}"}"#,
-        r#"{"id":"{{id}}","project_id":"{{id2}}"}"#,
+        r#"{"id":"{{id}}","project_id":"{{id2}}","numbers":[1]}"#,
         r#"{"ids":["{{id3}}"],"note":"{{{{id}}"}"#,
     ];
     assert_eq!([0, 3, 5].map(|place| part(place, "arguments")), sent);
+
+    for place in 1..=5 {
+        bench.ask("saved_remove", json!({ "server": "a", "name": part(place, "name") }));
+    }
+    assert_eq!(bench.ask("saved_calls", json!({}))[0]["call"]["arguments"], r#"{"text":"Hello {{name}}"}"#);
 }
 
 #[test]

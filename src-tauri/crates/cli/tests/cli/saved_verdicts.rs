@@ -135,24 +135,31 @@ fn nothing_is_said_to_be_lacking_that_is_there_and_a_miss_quotes_no_issued_token
 
 #[test]
 fn a_list_means_each_item_and_escapes_or_broken_json_hide_nothing() {
-    let texts = [r#"{"name": "M\u00fcller"}"#, "{'password': ['x']}", "the password is valid", "[10, 20]"];
+    let texts = [
+        r#"{"name": "M\u00fcller"}"#,
+        "{'password': ['x']}",
+        "the password is valid",
+        "[10, 20]",
+        r#"[["src/a.rb", "db_password"]]"#,
+    ];
     let content = texts.map(|text| json!({ "type": "text", "text": text }));
     let result = json!({ "content": content, "structuredContent": { "roles": ["admin", "user"], "pairs": [[1, 3]] } });
     let offer = json!({ "tools": [tool("get")], "results": { "get": result } });
     let met = json!({
-        "contains": { "structuredContent.roles": ["user", "admin"], "content[0].text": "Müller" },
+        "contains": { "structuredContent.roles": ["user", "admin"], "content[0].text": "Müller", "content[4].text": ["a.rb", "db_"] },
         "lacks": { "structuredContent.roles": ["root", "guest"], "structuredContent.pairs": [1, 2], "content[3].text": [1, 2] },
         "exists": { "content[1].text.token": false, "content[2].text.id": false },
     });
     let missed = [
         json!({ "lacks": { "content[2].text": ["password", "secret"] } }),
+        json!({ "lacks": { "content[4].text": ["password", "secret"] } }),
         json!({ "lacks": { "structuredContent.roles": ["admin"] } }),
         json!({ "contains": { "structuredContent.roles": ["admin", "root"] } }),
         json!({ "lacks": { "content[0].text": "Müller" } }),
         json!({ "exists": { "content[1].text.password[0]": false } }),
     ];
     run(&offer, json!([{ "tool": "get", "expect": met }])).ok();
-    run(&offer, missed.map(|expect| json!({ "tool": "get", "expect": expect })).into()).exits(6).prints("0 of 5");
+    run(&offer, missed.map(|expect| json!({ "tool": "get", "expect": expect })).into()).exits(6).prints("0 of 6");
 }
 
 #[test]

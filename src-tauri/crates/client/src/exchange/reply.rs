@@ -49,7 +49,9 @@ impl Reply {
     /// then never ran.
     pub fn turned_away(&self) -> Option<Failure> {
         let failure = self.http_status.and_then(|_| self.result().err())?;
-        let names_no_request = self.frame.json().get("id").is_none_or(|id| id.text() == "null");
+        // The Python SDK's transport has given its own errors the id "server-error".
+        let names_no_request =
+            self.frame.json().get("id").is_none_or(|id| matches!(id.text(), "null" | r#""server-error""#));
         let message = format!("HTTP {}: {failure}", self.http_status?);
         (names_no_request || self.is_header_mismatch() || failure.is_inconclusive()).then_some(Failure {
             code: FailureCode::Http,

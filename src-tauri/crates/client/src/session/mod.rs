@@ -36,6 +36,7 @@ pub use self::questions::{Answer, Answerer, Question, QuestionKind};
 pub use self::rounds::Call;
 pub use self::router::Waiting;
 use self::router::{Router, State};
+pub(crate) use self::server_requests::INVALID_PARAMS;
 pub use self::subscriptions::Subscription;
 pub use self::verbatim::with_fresh_id;
 use crate::events::Event;

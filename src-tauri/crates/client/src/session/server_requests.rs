@@ -18,7 +18,7 @@ use crate::exchange::{Control, Exchange, envelope};
 use crate::faults;
 
 pub(super) const METHOD_NOT_FOUND: i64 = -32601;
-pub(super) const INVALID_PARAMS: i64 = -32602;
+pub(crate) const INVALID_PARAMS: i64 = -32602;
 /// A server that asks without end must not bury the window.
 const MOST_OPEN_QUESTIONS: usize = 100;
 /// Nothing acknowledges roots, and a server such as server-filesystem takes a moment to put them in force.

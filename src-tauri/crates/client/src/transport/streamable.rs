@@ -1,11 +1,12 @@
 //! Streamable HTTP: a POST for each message, and in the legacy era a session, a standing GET stream and resumption.
 
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use merak_base::{Failure, FailureCode, Result};
 use merak_profiles::header_map;
 use merak_wire::frame::{self, Body};
 use merak_wire::{Channel, RowStatus, Side, mcp_headers};
+use regex::Regex;
 use reqwest::header::{HeaderMap, HeaderName, HeaderValue};
 use reqwest::{Method, StatusCode};
 use tokio::time::{Instant, sleep};
@@ -17,6 +18,7 @@ use super::{Backoff, GetStream, Outgoing, may_pass};
 use crate::exchange::{Exchange, Reply};
 use crate::faults;
 use crate::http::{Request, Response, path_advice};
+use crate::session::INVALID_PARAMS;
 
 const SESSION_HEADER: HeaderName = HeaderName::from_static("mcp-session-id");
 pub(super) const JSON_OR_EVENTS: &str = "application/json, text/event-stream";
@@ -28,6 +30,11 @@ const REPLICAS_FIX: &str = "Unless the server has restarted, suspect several rep
     clients do not send back. Route by Mcp-Session-Id, share the sessions, or make the server stateless.";
 const FORGOTTEN_SESSION_FIX: &str = "The server seems to have forgotten its session, so connect again. It should \
     answer 404 then, on which clients start a new session by themselves.";
+static UNKNOWN_SESSION: LazyLock<Regex> = LazyLock::new(|| {
+    let before = r"(unknown|valid|expired|missing|no|no such|no active|found for) (mcp.)?session(id)?\b";
+    let after = r"\bsession(id)?\b.{0,60}(not found|not exist|expired|unknown|invalid|terminated)";
+    Regex::new(&format!("(?i){before}|{after}")).expect("the pattern is valid")
+});
 
 impl HttpTransport {
     pub(super) fn request(&self, method: Method, accept: &'static str, body: Option<String>) -> Request {
@@ -91,12 +98,11 @@ impl HttpTransport {
         if !status.is_success() {
             let is_about_credentials = matches!(status.as_u16(), 401 | 403);
             let reply = Reply::of_refusal(&body, seq, status.as_u16()).filter(|_| !is_about_credentials);
-            // Some SDKs answer 400 for a session that they do not know.
-            let is_turned_away =
-                status == StatusCode::BAD_REQUEST && reply.as_ref().is_none_or(|reply| reply.turned_away().is_some());
-            if is_turned_away
+            // Some SDKs answer 400 for a session that they do not know. An argument may be called a session too.
+            if status == StatusCode::BAD_REQUEST
                 && self.session.lock().is_some()
-                && String::from_utf8_lossy(&body).to_lowercase().contains("session")
+                && reply.as_ref().and_then(Reply::error_code) != Some(INVALID_PARAMS)
+                && UNKNOWN_SESSION.is_match(&String::from_utf8_lossy(&body))
             {
                 let fix = if self.client.has_seen_cookie() { REPLICAS_FIX } else { FORGOTTEN_SESSION_FIX };
                 return Err(response.refusal(&body).side(Side::Server).fix(fix));

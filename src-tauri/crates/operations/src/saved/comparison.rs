@@ -114,9 +114,14 @@ fn holds_pattern(found: Json<'_>, expected: Json<'_>, as_pattern: fn(&str) -> St
 fn items_in(found: Json<'_>, expected: Json<'_>) -> Option<Vec<bool>> {
     let items = Some(expected.items()).filter(|items| !items.is_empty())?;
     let text = found.string().unwrap_or_default();
-    let found = Json::parse(&text).ok().filter(|&held| is_container(held)).unwrap_or(found);
-    let holds_lists = found.items().iter().any(|item| item.kind() == JsonKind::Array);
-    (!holds_lists).then(|| items.into_iter().map(|item| contains(found, item, false)).collect())
+    let held = Json::parse(&text).ok().filter(|&held| is_container(held)).unwrap_or(found);
+    let is_contained = |item: Json<'_>| {
+        // A text is looked for in the text itself, but 1 is no item of "[10, 20]".
+        let within = if item.kind() == JsonKind::String { found } else { held };
+        let holds_lists = within.items().iter().any(|own| own.kind() == JsonKind::Array);
+        (!holds_lists).then(|| contains(within, item, false))
+    };
+    items.into_iter().map(is_contained).collect()
 }
 
 /// A text contains a text, a list an item, and an object the members of another. Objects match by those members. A

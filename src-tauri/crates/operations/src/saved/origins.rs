@@ -10,6 +10,8 @@ use super::SavedCall;
 use super::placeholders::is_name;
 
 const ID_ENDINGS: [&str; 6] = ["id", "key", "uri", "slug", "handle", "number"];
+/// Unlike `issue_numbers`, these alone are seldom ids.
+const PLAIN_PLURALS: [&str; 2] = ["keys", "numbers"];
 /// They say nothing of what an id is the id of.
 const EMPTY_WORDS: &str = "add content create delete find get list new read remove set structured text update";
 /// A larger result is a listing or a document, and not the answer to a create.
@@ -61,7 +63,7 @@ fn subjects_of(name: &str) -> HashSet<String> {
 
 fn is_id(member: &str) -> bool {
     let singular = member.strip_suffix('s').unwrap_or(member).to_lowercase();
-    is_name(member) && ID_ENDINGS.iter().any(|ending| singular.ends_with(ending))
+    is_name(member) && !PLAIN_PLURALS.contains(&member) && ID_ENDINGS.iter().any(|ending| singular.ends_with(ending))
 }
 
 fn each_id(value: Json<'_>, member: &str, path: &str, visit: &mut impl FnMut(&str, &str, Json<'_>)) {

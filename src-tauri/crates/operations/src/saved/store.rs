@@ -105,7 +105,6 @@ impl SavedCallStore {
     /// Adds every one of them, since the same call twice may be meant. Their braces are escaped.
     pub fn append(&self, server: &ServerId, mut more: Vec<SavedCall>) -> Result<()> {
         self.edit(server, |calls| {
-            let keeps_any = |calls: &[SavedCall]| calls.iter().any(|call| !call.keep.is_empty());
             match (keeps_any(calls), keeps_any(&more)) {
                 (false, false) => more.iter_mut().for_each(SavedCall::unescape_braces),
                 (false, true) => calls.iter_mut().for_each(SavedCall::escape_braces),
@@ -146,6 +145,14 @@ impl SavedCallStore {
     }
 
     fn edit<R>(&self, server: &ServerId, edit: impl FnOnce(&mut Vec<SavedCall>) -> Result<R>) -> Result<R> {
+        let edit = |calls: &mut Vec<SavedCall>| {
+            let were_braces_escaped = keeps_any(calls);
+            let outcome = edit(calls)?;
+            if were_braces_escaped && !keeps_any(calls) {
+                calls.iter_mut().for_each(SavedCall::unescape_braces);
+            }
+            Ok(outcome)
+        };
         self.0.update(|file| {
             if let Some(path) = file.linked_files.get(server) {
                 return edit_file(path, edit);
@@ -176,6 +183,10 @@ fn from_version_1(file: SavedCallsFile) -> SavedCallsFile {
         former_names: file.servers.keys().map(|name| (id_of(name), name.clone())).collect(),
         servers: file.servers.into_iter().map(|(name, calls)| (id_of(&name), calls)).collect(),
     }
+}
+
+fn keeps_any(calls: &[SavedCall]) -> bool {
+    calls.iter().any(|call| !call.keep.is_empty())
 }
 
 fn place_of(calls: &[SavedCall], name: &str) -> Result<usize> {
