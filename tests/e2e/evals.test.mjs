@@ -132,11 +132,11 @@ windowTest("evals", options, async (window, t) => {
 
   await t.test("a result of other tools or of an edited model is not compared", async () => {
     const view = (models) => rpc(window, "evals", { server: "tracker", order: { ...ORDER, models } });
-    const resultsFile = join(
-      window.home,
-      "evals",
-      readdirSync(join(window.home, "evals")).find((name) => /results\.json$/.test(name)),
-    );
+    // The command line has left the results of its own server there too.
+    const resultsFile = readdirSync(join(window.home, "evals"))
+      .filter((name) => name.endsWith(".results.json"))
+      .map((name) => join(window.home, "evals", name))
+      .find((path) => "other" in JSON.parse(readFileSync(path, "utf8")).models);
     const stored = readFileSync(resultsFile, "utf8");
     const older = JSON.parse(stored);
     for (const result of Object.values(older.models.other)) result.toolsFingerprint = "earlier";
