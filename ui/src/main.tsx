@@ -30,12 +30,13 @@ const restored = Promise.all([opening.preferences, opening.viewState, opening.la
 attempt(restored);
 const listed = opening.servers.then((servers) => queryClient.setQueryData(serversQuery.queryKey, servers));
 // With the servers and the font at hand, the first frame is a usable one.
-await Promise.allSettled([restored, listed, document.fonts.load("13px Inter")]);
-
-createRoot(document.getElementById("root") as HTMLElement).render(
-  <QueryClientProvider client={queryClient}>
-    <Boundary>
-      <App />
-    </Boundary>
-  </QueryClientProvider>,
+// No top-level await, which `tsconfig.json` forbids: with one, WebKit can spin for ever if a reload meets an import.
+void Promise.allSettled([restored, listed, document.fonts.load("13px Inter")]).then(() =>
+  createRoot(document.getElementById("root") as HTMLElement).render(
+    <QueryClientProvider client={queryClient}>
+      <Boundary>
+        <App />
+      </Boundary>
+    </QueryClientProvider>,
+  ),
 );

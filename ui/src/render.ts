@@ -61,4 +61,4 @@ async function draw() {
   await renderRpc("render_picture", box);
 }
 
-await draw().catch((error) => renderRpc("render_failed", { message: toFailure(error).message }));
+void draw().catch((error) => renderRpc("render_failed", { message: toFailure(error).message }));

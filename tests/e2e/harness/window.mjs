@@ -12,7 +12,8 @@ export class Window extends Page {
   #url;
 
   async open({ args = [], servers, env = {}, theme = "dark" } = {}) {
-    const screen = ["-displayfd", "3", "-screen", "0", "1440x900x24", "-nolisten", "tcp"];
+    // Without -noreset, the display refuses a relaunch that comes just as its last window has gone.
+    const screen = ["-displayfd", "3", "-screen", "0", "1440x900x24", "-nolisten", "tcp", "-noreset"];
     const [display] = await once(this.spawn("Xvfb", screen, { extraPipe: true }).stdio[3], "data");
     this.#env = {
       DISPLAY: `:${String(display).trim()}`,
