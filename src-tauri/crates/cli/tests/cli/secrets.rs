@@ -8,7 +8,8 @@ use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed, TestRunner};
 use serde_json::{Value, json};
 
-use crate::support::{HttpServer, Merak, Run, node};
+use crate::support::{HttpServer, Merak, Run, eventually, node};
+use crate::workbench::Bench;
 
 /// Every generated secret has this in it, where no escape changes it.
 const CORE: &str = "Zq9x7Lm2";
@@ -241,6 +242,46 @@ fn a_token_that_a_result_hands_out_is_printed_and_not_recorded() {
             .iter()
             .all(|kept| recorded.contains(kept))
     );
+}
+
+#[test]
+fn a_token_that_was_handed_out_travels_on_under_any_name_and_reaches_no_file_but_the_store() {
+    let (bench, token) = (Bench::new(), format!("at-{CORE}Vb8Kd4Tn6Rw1"));
+    let arguments = json!({ "session": token });
+    let calling = |name, arguments| json!({ "calls": [{ "name": name, "arguments": arguments }] });
+    let script = json!([calling("login", json!({})), { "text": format!("It is {token}.") }]);
+    let model = HttpServer::start("model/server.mjs", &[&script.to_string()]);
+    bench.merak.run(&["model", "add", "local", "--model", "scripted", "--base-url", &model.url], &[]).ok();
+    bench.connect("a", &indiscreet(&[]));
+    let mut settings = bench.ask("chat_settings", json!({}));
+    (settings["model"], settings["servers"]) = (json!("local"), json!([bench.server("a")["id"]]));
+    bench.ask("chat_settings_set", json!({ "settings": settings }));
+    bench.ask("chat_send", json!({ "text": "Log in" }));
+    let consent = json!({ "call": { "step": 1, "index": 0 }, "consent": { "action": "run" } });
+    eventually("it may run", || bench.workbench.run("chat_consent", consent.clone()).is_ok());
+    eventually("the chat is kept", || bench.merak.files_holding("It is ").iter().any(|file| file.ends_with(".json")));
+    assert!(model.seen()[1]["raw"].to_string().contains(&token));
+    assert_eq!(bench.merak.files_holding(CORE), [""; 0]);
+
+    let item = json!({ "server": "a", "kind": "tool", "key": "postgres_query" });
+    bench.outcome(&bench.ask("call_start", json!({ "item": item, "arguments": arguments.to_string() })));
+    let history_file = format!("{}.json", bench.server("a")["id"].as_str().unwrap());
+    eventually("its history is kept", || bench.merak.files_holding("session").contains(&history_file));
+    let bench = bench.reopened();
+    assert!(
+        bench.ask("history", json!({ "item": item }))[0]["arguments"]
+            .as_str()
+            .unwrap()
+            .contains("[masked:access_token_")
+    );
+    assert_eq!(bench.merak.files_holding(CORE), ["secrets.json"]);
+}
+
+#[test]
+fn an_agent_is_told_a_token_that_a_result_hands_out() {
+    let (merak, agent) = (Merak::new(), ["--", env!("CARGO_BIN_EXE_merak"), "serve", "inspector"].map(String::from));
+    merak.run(&["profile", "add", "db"], &indiscreet(&[])).ok();
+    merak.run(&["call", "insp_tools_call", "profile=db", "tool_name=login"], &agent).ok().prints(CORE);
 }
 
 #[test]

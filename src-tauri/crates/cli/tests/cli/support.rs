@@ -55,7 +55,8 @@ impl Merak {
 
     /// The files of the data folder that hold `text` anywhere in their bytes.
     pub fn files_holding(&self, text: &str) -> Vec<String> {
-        let holds = |path: &PathBuf| String::from_utf8_lossy(&std::fs::read(path).unwrap()).contains(text);
+        // A running window may have renamed one meanwhile.
+        let holds = |path: &PathBuf| String::from_utf8_lossy(&std::fs::read(path).unwrap_or_default()).contains(text);
         let name = |path: PathBuf| path.file_name().unwrap().to_string_lossy().into_owned();
         files_under(self.home.path()).into_iter().filter(holds).map(name).collect()
     }

@@ -87,8 +87,13 @@ impl Connection {
             call.params = call.params.with("task", JsonBuf::from(serde_json::json!({ "ttl": TASK_TTL_MS })).json());
         }
         // A header or a template's URI may carry an argument without its name.
-        self.journal.recorder.masker().learn_from_arguments(given.text());
-        session.call(&call, control).await.inspect(|reply| self.report_missing_credentials(reply))
+        let masker = self.journal.recorder.masker();
+        masker.learn_from_arguments(given.text());
+        let reply = session.call(&call, control).await?;
+        // The recorder learns them too, but maybe only after the caller has stored the reply.
+        masker.learn_issued(reply.frame.json().text());
+        self.report_missing_credentials(&reply);
+        Ok(reply)
     }
 
     /// Any method, with the `_meta` that the revision demands, seen through its input rounds and task.

@@ -107,7 +107,7 @@ impl<Host: ChatHost> StepCalls<'_, Host> {
                     arguments = Json::parse(&edited).map(Json::compact).unwrap_or(edited);
                     call.is_edited = arguments != call.arguments;
                     self.learn_secrets(server, &arguments);
-                    call.arguments = server.connection.mask(&arguments);
+                    call.arguments = server.connection.mask_for_model(&arguments);
                 }
                 Consent::AllowInChat => self.chat.conversation.lock().allowed_tools.extend(tool),
                 Consent::Refuse(reason) => return Err(reason),

@@ -6,7 +6,6 @@ use merak_base::{Failure, Result};
 use merak_client::Reply;
 use merak_wire::Json;
 use merak_wire::json::JsonBuf;
-use merak_wire::mask::Masker;
 use parking_lot::Mutex;
 
 use super::path::start_of;
@@ -60,14 +59,11 @@ impl KeptValues {
     }
 
     /// Gives a sentence for each value that the reply lacks.
-    pub(super) fn keep(&self, saved: &SavedCall, reply: &Reply, masker: &Masker) -> Vec<String> {
+    pub(super) fn keep(&self, saved: &SavedCall, reply: &Reply) -> Vec<String> {
         let mut lacking = Vec::new();
         for (name, path) in &saved.keep {
             match value_at(start_of(path, reply).json(), path).ok().flatten() {
-                Some(value) => {
-                    masker.learn_issued(reply.frame.json().text(), value.json().text());
-                    self.values.lock().insert(name.clone(), value);
-                }
+                Some(value) => _ = self.values.lock().insert(name.clone(), value),
                 None => lacking.push(format!("{path}: expected a value to keep as {name}, got nothing")),
             }
         }

@@ -59,7 +59,7 @@ impl Answer {
     }
 
     pub fn masked(self, connection: &Connection) -> Self {
-        Self { text: connection.mask(&self.text), ..self }
+        Self { text: connection.mask_for_model(&self.text), ..self }
     }
 
     /// Moves the images and sounds of a result into blocks of their own, which a model can see or hear.

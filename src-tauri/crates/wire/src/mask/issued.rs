@@ -1,5 +1,4 @@
-//! Secrets that a server hands out in a result, such as the token of a login. They are masked where they stand and do
-//! not become known, since a model must be able to pass them on.
+//! Secrets that a server hands out in a result, such as the token of a login.
 
 use std::sync::LazyLock;
 
@@ -23,6 +22,9 @@ pub(super) fn may_be_in(text: &str) -> bool {
 }
 
 pub(super) fn find(frame: &str) -> Vec<Hit> {
+    if !may_be_in(frame) {
+        return Vec::new();
+    }
     layers::search(frame, &|piece: Piece<'_>| {
         let is_issued = piece.kind == PieceKind::Text
             && piece.is_under(&MEMBERS_OF_A_RESULT)
@@ -34,7 +36,7 @@ pub(super) fn find(frame: &str) -> Vec<Hit> {
 
 /// `text` with a marker for each of those in the reply `frame`.
 pub fn mask_issued(frame: &str, text: &str) -> String {
-    let hits = if may_be_in(frame) { find(frame) } else { Vec::new() };
+    let hits = find(frame);
     let markers: Vec<_> = hits.iter().map(|hit| format!("[masked:{}]", hit.name)).collect();
     let values = AhoCorasick::builder().match_kind(MatchKind::LeftmostLongest).build(hits.iter().map(|hit| &hit.value));
     values.map_or_else(|_| "[masked:result]".into(), |values| values.replace_all(text, &markers))

@@ -17,8 +17,8 @@ const SEARCHED_LENGTHS: RangeInclusive<usize> = 4..=16 << 10;
 const MOST_PARTS: usize = 100;
 /// The quickest searcher takes more than linear time to build, so it is for few and short values.
 const MOST_BYTES_FOR_DFA: usize = 1000;
-/// A fuzzer may send any number of passwords. Only the latest are looked for in replies.
-const MOST_TYPED: usize = 200;
+/// A fuzzer may send any number of passwords, and be given as many tokens. Only the latest of each are looked for.
+pub(super) const MOST_FROM_CALLS: usize = 200;
 /// Follows a secret's name in the names of its parts.
 const PART: &str = "-token";
 const LONGEST_LABEL: usize = 64;
@@ -49,7 +49,9 @@ pub(super) struct KnownSecrets {
     values: HashMap<String, String>,
     /// The names of those that came in a call's arguments, oldest first.
     typed: VecDeque<String>,
-    /// How many typed secrets have been named after each member.
+    /// Likewise for those that came in a result.
+    issued: VecDeque<String>,
+    /// How many of either have been named after each member.
     namesakes: HashMap<String, usize>,
     /// Every text to look for, in the order of the searcher's patterns. A replaced secret stays here.
     sought: IndexMap<String, Sought>,
@@ -65,6 +67,8 @@ pub(super) enum Origin {
     Setting,
     /// A call's arguments.
     Typed,
+    /// A result, such as that of a login.
+    Issued,
 }
 
 pub(super) struct Sought {
@@ -117,9 +121,14 @@ impl KnownSecrets {
                 self.seek(&other, &name, origin, false);
             }
         }
-        if origin == Origin::Typed {
-            self.typed.push_back(name.into());
-            self.forget_oldest_typed();
+        let latest = match origin {
+            Origin::Setting => return,
+            Origin::Typed => &mut self.typed,
+            Origin::Issued => &mut self.issued,
+        };
+        latest.push_back(name.into());
+        if let Some(oldest) = (latest.len() > MOST_FROM_CALLS).then(|| latest.pop_front()).flatten() {
+            self.forget(&oldest);
         }
     }
 
@@ -154,10 +163,9 @@ impl KnownSecrets {
         }
     }
 
-    fn forget_oldest_typed(&mut self) {
-        let Some(oldest) = (self.typed.len() > MOST_TYPED).then(|| self.typed.pop_front()).flatten() else { return };
+    fn forget(&mut self, oldest: &str) {
         let is_its =
-            |name: &str| name.strip_prefix(&oldest).is_some_and(|rest| rest.is_empty() || rest.starts_with(PART));
+            |name: &str| name.strip_prefix(oldest).is_some_and(|rest| rest.is_empty() || rest.starts_with(PART));
         self.values.retain(|name, _| !is_its(name));
         self.sought.retain(|_, sought| sought.origin == Origin::Setting || !is_its(&sought.name));
     }
@@ -170,7 +178,11 @@ impl KnownSecrets {
     }
 
     pub fn is_handed_out(&self, value: &str) -> bool {
-        self.sought.get(value).is_some_and(|sought| sought.is_handed_out && sought.origin == Origin::Typed)
+        self.sought.get(value).is_some_and(|sought| match sought.origin {
+            Origin::Setting => false,
+            Origin::Typed => sought.is_handed_out,
+            Origin::Issued => true,
+        })
     }
 
     pub fn add_label(&mut self, value: &str, label: &str) {

@@ -11,7 +11,7 @@ use std::cell::RefCell;
 use parking_lot::RwLock;
 
 pub use self::issued::mask_issued;
-use self::known::{KnownSecrets, Origin};
+use self::known::{KnownSecrets, MOST_FROM_CALLS, Origin};
 use self::layers::{Hit, Piece, PieceKind};
 pub use self::marker::markers;
 pub use self::stream::StreamMasker;
@@ -59,21 +59,19 @@ impl Masker {
 
     /// Learns the secrets in a call's arguments before they travel, since a header or a URI may repeat them.
     pub fn learn_from_arguments(&self, arguments: &str) {
-        self.name_typed(&mut layers::search(arguments, &typed_secrets));
+        self.name(&mut layers::search(arguments, &typed_secrets), Origin::Typed);
     }
 
     /// Likewise for a model's call. What it `has_read` in an earlier result is from now on masked only in what is stored.
     pub fn learn_from_models_arguments(&self, arguments: &str, has_read: impl Fn(&str) -> bool) {
         let mut hits = layers::search(arguments, &typed_secrets);
-        self.name_typed(&mut hits);
+        self.name(&mut hits, Origin::Typed);
         hits.iter().filter(|hit| has_read(&hit.value)).for_each(|hit| self.0.write().note_handed_out(&hit.value));
     }
 
-    /// Learns those secrets of the reply `frame` that are within `kept`, and so will travel again under any name.
-    pub fn learn_issued(&self, frame: &str, kept: &str) {
-        let mut hits = if issued::may_be_in(frame) { issued::find(frame) } else { Vec::new() };
-        hits.retain(|hit| kept.contains(&hit.value));
-        self.name_typed(&mut hits);
+    /// Learns the secrets that a reply hands out, since they may travel again under any name.
+    pub fn learn_issued(&self, frame: &str) {
+        self.issued_in_frame(frame);
     }
 
     /// From now on, masks the secrets that `other` knows too. It cannot fill them in.
@@ -83,17 +81,20 @@ impl Masker {
     }
 
     /// Gives each value a name of its own, so that a frame is refilled with what it held.
-    fn name_typed(&self, hits: &mut [Hit]) {
+    fn name(&self, hits: &mut [Hit], origin: Origin) {
         if hits.is_empty() {
             return;
         }
         let (mut known, mut has_grown) = (self.0.write(), false);
-        for hit in hits {
+        for (index, hit) in hits.iter_mut().enumerate() {
             let member = std::mem::take(&mut hit.name);
             hit.name = known.name_of(&hit.value).map(Into::into).unwrap_or_else(|| {
                 let name = known.unused_name(&member);
-                known.add(&name, &hit.value, Origin::Typed);
-                has_grown = true;
+                // Of a long list of keys, the later ones would only push the earlier ones out.
+                if origin == Origin::Typed || index < MOST_FROM_CALLS {
+                    known.add(&name, &hit.value, origin);
+                    has_grown = true;
+                }
                 name
             });
         }
@@ -126,10 +127,9 @@ impl Masker {
             _ => Vec::new(),
         };
         let is_frame = matches!(channel, Channel::Stdio | Channel::Body | Channel::App);
-        hits.extend(self.known_hits(text, is_frame));
-        if is_frame && issued::may_be_in(text) {
-            hits.extend(issued::find(text));
-        }
+        // First, since the same frame may repeat them in a sentence.
+        let issued = if is_frame { self.issued_in_frame(text) } else { Vec::new() };
+        hits.extend(self.known_hits(text, is_frame).into_iter().chain(issued));
         hits
     }
 
@@ -151,19 +151,24 @@ impl Masker {
     fn typed_in_frame(&self, frame: &str, members: &[&str]) -> Vec<Hit> {
         let find = |piece: Piece<'_>| if piece.is_under(members) { typed_secrets(piece) } else { Vec::new() };
         let mut hits = layers::search(frame, &find);
-        self.name_typed(&mut hits);
+        self.name(&mut hits, Origin::Typed);
+        hits
+    }
+
+    fn issued_in_frame(&self, frame: &str) -> Vec<Hit> {
+        let mut hits = issued::find(frame);
+        self.name(&mut hits, Origin::Issued);
         hits
     }
 
     fn hits_in_event(&self, event: &str) -> Vec<Hit> {
-        let may_hold_issued = issued::may_be_in(event);
         let in_line = |(start, line): (usize, &str)| {
             let data = line.strip_prefix("data:").unwrap_or(line);
             let start = start + line.len() - data.len();
-            let issued = if may_hold_issued { issued::find(data) } else { Vec::new() };
+            let issued = self.issued_in_frame(data);
             self.known_hits(data, true).into_iter().chain(issued).map(move |hit| hit.moved(start)).collect::<Vec<_>>()
         };
-        if may_hold_issued || self.0.read().may_be_in(event) {
+        if issued::may_be_in(event) || self.0.read().may_be_in(event) {
             lines(event).flat_map(in_line).collect()
         } else {
             Vec::new()

@@ -100,7 +100,9 @@ fn is_named_secret(name: &str, value: &str, place: Place) -> bool {
         Suspicion::Possible => place != Place::Argument || is_key_like(value),
         Suspicion::Certain => true,
     };
-    is_suspect && values::can_be_secret(name, value)
+    // Nothing expands a call's arguments, so a password there may well be "$ECRET1".
+    let is_literal = place == Place::Argument && values::is_shell_variable(value);
+    is_suspect && (is_literal || values::can_be_secret(name, value))
 }
 
 /// In order, with those that overlap joined under the name of the first.

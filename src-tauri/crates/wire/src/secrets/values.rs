@@ -84,22 +84,26 @@ fn is_path(value: &str) -> bool {
 /// Whether this only says where a secret is or was, as `Bearer ${TOKEN}` and `[masked:TOKEN]` do.
 pub(super) fn is_stand_in(value: &str) -> bool {
     let value = ["Bearer ", "Basic "].iter().find_map(|scheme| value.strip_prefix(scheme)).unwrap_or(value);
-    let between = |opening: &str, closing: char| value.strip_prefix(opening)?.strip_suffix(closing);
-    let is_variable = |name: &str| {
-        name.starts_with(|first: char| first.is_ascii_uppercase())
-            && name.bytes().all(|byte| byte.is_ascii_uppercase() || byte.is_ascii_digit() || byte == b'_')
-    };
+    let in_braces = value.strip_prefix("${").and_then(|rest| rest.strip_suffix('}'));
     // A saved call takes a value from an earlier one as {{name}}.
     let is_kept_name = |name: &str| name.trim().chars().all(is_name_character);
     value.is_empty()
         || ["${secret:", "${blank:", "[masked:"].iter().any(|opening| value.contains(opening))
-        || between("${", '}').is_some_and(|inner| !inner.trim_end_matches(":-").contains(":-") && !inner.contains('}'))
+        || in_braces.is_some_and(|inner| !inner.trim_end_matches(":-").contains(":-") && !inner.contains('}'))
         || value.starts_with("$(")
         || value
             .split_once("{{")
             .and_then(|(_, rest)| rest.split_once("}}"))
             .is_some_and(|(name, _)| is_kept_name(name))
-        || value.strip_prefix('$').or(between("%", '%')).is_some_and(is_variable)
+        || is_shell_variable(value)
+}
+
+/// `$TOKEN` or `%TOKEN%`.
+pub(super) fn is_shell_variable(value: &str) -> bool {
+    value.strip_prefix('$').or_else(|| value.strip_prefix('%')?.strip_suffix('%')).is_some_and(|name| {
+        name.starts_with(|first: char| first.is_ascii_uppercase())
+            && name.bytes().all(|byte| byte.is_ascii_uppercase() || byte.is_ascii_digit() || byte == b'_')
+    })
 }
 
 /// The secrets that need no name: keys of well-known issuers, JSON web tokens, bearer tokens and private keys.

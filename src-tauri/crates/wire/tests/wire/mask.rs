@@ -273,3 +273,17 @@ fn a_model_may_read_again_only_the_very_value_that_it_had_read() {
     );
     assert!(!masker.mask_text(handed_out).contains(handed_out));
 }
+
+#[test]
+fn a_long_list_of_issued_keys_is_masked_and_leaves_a_typed_password_known() {
+    let masker = Masker::default();
+    assert_eq!(sent(&masker, json!({ "password": "$UPER5ECRET" })), r#"{"password":"[masked:password]"}"#);
+    let key = |number: u32| format!("Zq9x7Lm2Vb8Kd4Tn{number:04}");
+    let keys: Vec<_> = (0..500).map(|number| json!({ "api_key": key(number) })).collect();
+    let reply = json!({ "result": { "structuredContent": { "keys": keys, "password": "$UPER5ECRET" } } });
+    let stored = received(&masker, &reply.to_string());
+    assert!(!stored.contains("Zq9x") && !stored.contains("5ECRET"), "{stored}");
+    assert_eq!(sent(&masker, json!({ "session": key(1) })), r#"{"session":"[masked:api_key_2]"}"#);
+    assert_eq!(masker.mask_text_for_model(&format!("{} $UPER5ECRET", key(1))), format!("{} [masked:password]", key(1)));
+    assert_eq!(masker.refill(r#""[masked:api_key_500]""#).unwrap_err(), "api_key_500");
+}
