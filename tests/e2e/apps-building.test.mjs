@@ -177,6 +177,18 @@ async function writeIsDeclined(window) {
   assert.match((await asApp(window, () => written)).error.message, /has not allowed/);
 }
 
+windowTest("an app does not write again when the window's page is reloaded", { servers }, async (window) => {
+  await connect(window, "looks");
+  await openApp(window, "eager");
+  await asApp(window, () => answers.then(() => true));
+  const before = await callsSeen(window);
+  await window.reload();
+  await window.find(".app-consent", 'note {"text":"hello"}');
+  await inApp(window, () => window.click("button"));
+  await until("the user's click", async () => (await callsSeen(window)).includes("note clicked"));
+  assert.deepEqual(await callsSeen(window), [...before, "note clicked"]);
+});
+
 windowTest("an app is fed other states, and has a console", { servers }, async (window) => {
   await connect(window, "looks");
   await openApp(window, "sound");

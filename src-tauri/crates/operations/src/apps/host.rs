@@ -48,10 +48,11 @@ impl AppHost {
         let host = host.to_str().ok()?.strip_suffix(&format!(":{port}"))?;
         let (part, load) = self.frames().find_map(|load| Some((load.site.part_at(host)?, load)))?;
         let response = load.site.file(part, request.uri().path(), &*load.page()?, &load.input(), port)?;
-        if part == Part::App {
-            load.reach(AppStep::Initialize);
-            (self.on_change)();
+        match part {
+            Part::Guard => load.note_frame(),
+            Part::App => load.reach(AppStep::Initialize),
         }
+        (self.on_change)();
         Some(response)
     }
 

@@ -63,6 +63,7 @@ pub struct LoadState {
     page: Option<Arc<Page>>,
     is_halted: bool,
     is_replaced: bool,
+    has_been_framed: bool,
     copies: Vec<Arc<AppLoad>>,
     pub step: AppStep,
     pub requests: Requests,
@@ -85,6 +86,7 @@ impl LoadState {
             page,
             is_halted: false,
             is_replaced: false,
+            has_been_framed: false,
             copies: Vec::new(),
             requests: Requests::default(),
             model_input: ModelInput::default(),
@@ -227,6 +229,15 @@ impl AppLoad {
 
     pub fn page(&self) -> Option<Arc<Page>> {
         self.state.lock().page.clone()
+    }
+
+    /// A second frame means that the window's page was loaded again. The app then starts anew, and nobody asked it to.
+    pub(super) fn note_frame(&self) {
+        let mut state = self.state.lock();
+        if std::mem::replace(&mut state.has_been_framed, true) {
+            (state.is_unasked, state.touched_at) = (true, None);
+            state.allowed_tools.clear();
+        }
     }
 
     pub fn is_replaced(&self) -> bool {
