@@ -171,6 +171,16 @@ fn an_empty_answer_and_a_lost_call_are_no_choice_of_no_tool() {
 }
 
 #[test]
+fn an_accent_is_the_same_whether_it_is_one_character_or_two() {
+    for (written, said) in [("Cafe\u{301}", "Caf\u{e9}"), ("Caf\u{e9}", "Cafe\u{301}")] {
+        let call = json!({ "calls": [{ "name": "find_order", "arguments": { "id": said } }] });
+        let expect = json!({ "tool": "find_order", "arguments": { "id": written }, "answerContains": written });
+        let evaluation = Evaluation::new(json!([case("find", expect)]), json!({ "find": [call, { "text": said }] }));
+        evaluation.run(&["--runs", "1"]).ok();
+    }
+}
+
+#[test]
 fn a_limit_of_tokens_covers_the_run_up_to_its_answer() {
     let by_prompt = json!({ "find": [calling("find_order", 4), calling("find_order", 5), { "text": "Done." }] });
     let evaluation =

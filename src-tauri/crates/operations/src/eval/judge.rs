@@ -3,6 +3,7 @@
 use merak_analysis::cost::count;
 use merak_wire::Json;
 use merak_wire::text::{counted, excerpt};
+use unicode_normalization::UnicodeNormalization;
 
 use super::{EvalCase, EvalExpectations, WantedCall};
 use crate::chat::{CallStatus, ChatCall, Conversation, Step, Turn};
@@ -64,7 +65,8 @@ fn judge_last_turn(expect: &EvalExpectations, steps: &[&Step]) -> Judgement {
     if !has_answered {
         return if miss_of_order.is_some() || expect.needs_the_answer() { Judgement::Open } else { Judgement::Passed };
     }
-    let absent = expect.answer_contains.iter().find(|text| !last.answer.text.contains(*text));
+    let answer = composed(&last.answer.text);
+    let absent = expect.answer_contains.iter().find(|text| !answer.contains(&composed(text)));
     let miss = miss_of_order.or_else(|| absent.map(|text| format!("the answer lacks {text:?}")));
     miss.map_or(Judgement::Passed, Judgement::Missed)
 }
@@ -120,12 +122,18 @@ pub(super) fn miss_of_write(case: &EvalCase, conversation: &Conversation, tool: 
 }
 
 fn miss_of_arguments(wanted: &WantedCall, call: &ChatCall) -> Option<String> {
-    let given = Json::parse(&call.arguments).ok().filter(|_| call.status != CallStatus::Invalid);
+    let (given, wanted) = (composed(&call.arguments), composed(&wanted.arguments));
+    let given = Json::parse(&given).ok().filter(|_| call.status != CallStatus::Invalid);
     let Some(given) = given else { return Some("wrote arguments that cannot be sent".into()) };
     let short = |value: Json<'_>| excerpt(value.compact().as_bytes(), 80);
-    Json::parse(&wanted.arguments).ok()?.members().0.into_iter().find_map(|(name, value)| match given.get(&name) {
+    Json::parse(&wanted).ok()?.members().0.into_iter().find_map(|(name, value)| match given.get(&name) {
         None => Some(format!("{name} was missing, not {}", short(value))),
         found if Comparison::Equals.holds(found, value) => None,
         Some(found) => Some(format!("{name} was {}, not {}", short(found), short(value))),
     })
+}
+
+/// An accent may be a character of its own, as in text pasted from a PDF, and a model writes it as it likes.
+fn composed(text: &str) -> String {
+    text.nfc().collect()
 }
