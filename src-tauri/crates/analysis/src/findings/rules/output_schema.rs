@@ -42,9 +42,17 @@ fn check(event: &Event<'_>, hits: &mut Hits) {
     for (path, problem) in faults {
         let hit = hits
             .add(format!("The result of {:?} breaks its outputSchema at {path}: {problem}", clip(&asked.target, 80)));
-        asked.claim(hit).at(format!("{}: {path}", asked.label())).limit(hosts::limits(Aspect::OutputMismatch));
+        let limits = hosts::limits(Aspect::OutputMismatch);
+        let limits = limits.filter(|limit| !(limit.host == "Python SDK" && may_match_in_python(&problem)));
+        asked.claim(hit).at(format!("{}: {path}", asked.label())).limit(limits);
         hit.fold(format!("{} {}", asked.target, schemas::without_indexes(&path)));
     }
+}
+
+/// In Python, `\w` and `\d` take the letters and digits of every script. In JSON Schema they take only ASCII's.
+fn may_match_in_python(problem: &str) -> bool {
+    let has_class = |pattern: &str| [r"\w", r"\d", r"\b"].iter().any(|class| pattern.contains(class));
+    problem.rsplit_once(" does not match ").is_some_and(|(value, pattern)| !value.is_ascii() && has_class(pattern))
 }
 
 /// The official SDKs check a result themselves, and put these words in its place.

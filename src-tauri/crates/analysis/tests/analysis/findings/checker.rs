@@ -72,6 +72,19 @@ fn each_host_gets_a_verdict_and_a_muted_rule_does_not_count() {
 }
 
 #[test]
+fn python_is_not_said_to_refuse_a_letter_that_its_patterns_take() {
+    let schema = json!({"type": "object", "properties": {"name": {"type": "string", "pattern": r"^\w+$"}}});
+    let failing = |name: &str| {
+        let listed = Script::ready().list([with(tool("find"), "outputSchema", schema.clone())]);
+        let findings = listed.call(json!({}), json!({"content": [], "structuredContent": {"name": name}})).findings();
+        let found = findings.into_iter().find(|found| found.finding.rule == "output-schema").unwrap();
+        found.hosts.into_iter().map(|impact| impact.host).collect::<Vec<_>>()
+    };
+    assert_eq!(failing("José"), ["TypeScript SDK"]);
+    assert_eq!(failing("Jo se"), ["TypeScript SDK", "Python SDK"]);
+}
+
+#[test]
 fn a_list_without_a_fault_is_a_new_version() {
     assert!(Script::ready().list([tool("find")]).checker().versions().0 > Script::ready().checker().versions().0);
 }
