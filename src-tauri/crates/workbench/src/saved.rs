@@ -229,7 +229,6 @@ impl SavedCalls {
     /// Runs one call, or with no name all of them, one after another since each may build on the last.
     pub fn run(self: &Arc<Self>, server: ServerId, name: Option<&str>) -> Result<()> {
         let kept = self.edit_progress(&server, |progress| progress.kept.clone());
-        kept.declare(&self.store.of(&server)?);
         let runner = Runner::new(self.connections.get(&server)?, muted_rules(&self.shared.home, &server)?, kept);
         let calls = name.map_or_else(|| self.store.of(&server), |name| Ok(vec![self.store.get(&server, name)?]))?;
         let was_working = self.edit_progress(&server, |progress| {
@@ -254,8 +253,15 @@ impl SavedCalls {
             progress.is_working = !progress.queue.is_empty();
             progress.queue.pop_front()
         };
-        while let Some(call) = self.edit_progress(&server, next) {
-            let verdict = self.run_one(&server, &runner, &call).await;
+        while let Some(mut call) = self.edit_progress(&server, next) {
+            let verdict = match self.as_it_is_now(&server, &call.name) {
+                Ok(Some(edited)) => {
+                    call = edited;
+                    self.run_one(&server, &runner, &call).await
+                }
+                Ok(None) => continue,
+                Err(failure) => Err(failure),
+            };
             self.edit_progress(&server, |progress| match verdict {
                 Ok(verdict) => _ = progress.verdicts.insert(call.name, verdict),
                 Err(failure) if failure.code == FailureCode::Cancelled => {
@@ -273,6 +279,20 @@ impl SavedCalls {
                 }
             });
         }
+    }
+
+    /// A linked file may have been edited while the call waited. Nothing if the call is no longer there.
+    fn as_it_is_now(&self, server: &ServerId, name: &str) -> Result<Option<SavedCall>> {
+        let calls = self.store.of(server)?;
+        Ok(self.edit_progress(server, |progress| {
+            progress.kept.declare(&calls);
+            let call = calls.into_iter().find(|call| call.name == name);
+            match &call {
+                Some(call) => _ = progress.judged.insert(name.into(), call.clone()),
+                None => _ = progress.verdicts.remove(name),
+            }
+            call
+        }))
     }
 
     /// The call opens no app, which would take the place of the verdicts.

@@ -281,4 +281,32 @@ fn a_cancelled_call_ends_its_run_and_an_edit_reaches_a_call_that_waits() {
     let made = bench.ask("calls", json!({}));
     let finds = made.as_array().unwrap().iter().filter(|call| call["item"]["key"] == "find_order");
     assert_eq!(finds.map(|call| &call["arguments"]).collect::<Vec<_>>(), [r#"{"id":5}"#]);
+
+    start();
+    let calls = json!([{ "tool": "hang" }, { "name": edited["name"], "tool": "find_order", "arguments": { "id": 6 } }]);
+    std::fs::write(&file, json!({ "version": 1, "calls": calls }).to_string()).unwrap();
+    eventually("it is sent", || bench.rows("name:hang method:tools/call").len() == 3);
+    bench.call("a", "release");
+    eventually("the file's call is judged", || saved(1)["verdict"]["state"] == "passed");
+    assert_eq!(bench.outcome(&saved(1)["verdict"]["call"])["arguments"], r#"{"id":6}"#);
+}
+
+#[test]
+fn braces_stay_text_when_calls_that_keep_nothing_join_calls_that_do() {
+    let plain = json!([{ "tool": "render", "arguments": { "text": "Hello {{name}}" } }]);
+    let keeping = json!([{ "tool": "login", "keep": { "name": "content[0].text" } }]);
+    for (own, linked) in [(&plain, &keeping), (&keeping, &plain)] {
+        let (bench, project) = (Bench::new(), tempfile::tempdir().unwrap());
+        bench.connect("a", &crate::support::answering("() => text('fine')"));
+        for (command, calls) in [("saved_import", own), ("saved_link", linked)] {
+            let file = project.path().join(format!("{command}.json"));
+            std::fs::write(&file, json!({ "version": 1, "calls": calls }).to_string()).unwrap();
+            bench.ask(command, json!({ "server": "a", "path": file }));
+        }
+        bench.ask("saved_run", json!({ "server": "a" }));
+        eventually("both have passed", || bench.ask("saved_calls", json!({}))[1]["verdict"]["state"] == "passed");
+        let made = bench.ask("calls", json!({}));
+        let render = made.as_array().unwrap().iter().find(|call| call["item"]["key"] == "render").unwrap();
+        assert_eq!(render["arguments"], r#"{"text":"Hello {{name}}"}"#);
+    }
 }

@@ -195,7 +195,13 @@ fn place_of(calls: &[SavedCall], name: &str) -> Result<usize> {
 }
 
 /// Adds the calls that are new, and counts them. One whose name is taken gets a number, so that none is replaced.
-fn join(calls: &mut Vec<SavedCall>, more: impl IntoIterator<Item = SavedCall>) -> usize {
+fn join(calls: &mut Vec<SavedCall>, mut more: Vec<SavedCall>) -> usize {
+    // Braces are text in a list that keeps nothing, and must stay so beside one that does.
+    match (keeps_any(calls), keeps_any(&more)) {
+        (true, false) => more.iter_mut().for_each(SavedCall::escape_braces),
+        (false, true) => calls.iter_mut().for_each(SavedCall::escape_braces),
+        _ => {}
+    }
     let before = calls.len();
     for mut call in more {
         let wanted = call.name.clone();
