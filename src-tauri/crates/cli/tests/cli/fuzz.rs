@@ -93,11 +93,16 @@ fn a_crash_is_traced_to_its_own_call_and_a_tool_that_turns_to_writing_is_left() 
 #[test]
 fn the_printed_command_repeats_the_finding() {
     let merak = Merak::new();
-    let run = merak.run(&["fuzz", "--tool", "hides_error"], &fragile(&[])).exits(6).prints("1 of 16 tools fuzzed");
-    let command = run.stdout.lines().find_map(|line| line.strip_prefix("  repeat: merak ")).unwrap();
-    let mut shell = std::process::Command::new("sh");
-    shell.args(["-c", &format!("\"$0\" {command}"), env!("CARGO_BIN_EXE_merak")]).env("MERAK_HOME", merak.home.path());
-    crate::support::Run::from(shell.env("MERAK_SECRETS", "file").output().unwrap()).ok().prints("Error: no such page");
+    let repeat = |tool| {
+        let run = merak.run(&["fuzz", "--tool", tool], &fragile(&[])).exits(6).prints("1 of 16 tools fuzzed");
+        let command = run.stdout.lines().find_map(|line| line.strip_prefix("  repeat: merak ")).unwrap();
+        let mut shell = std::process::Command::new("sh");
+        shell.args(["-c", &format!("\"$0\" {command}"), env!("CARGO_BIN_EXE_merak")]);
+        shell.env("MERAK_HOME", merak.home.path()).env("MERAK_SECRETS", "file");
+        crate::support::Run::from(shell.output().unwrap())
+    };
+    repeat("hides_error").ok().prints("Error: no such page");
+    repeat("crashes_later").exits(6).prints("server-crash");
 }
 
 #[test]

@@ -25,7 +25,7 @@ use super::faults::{ERROR_AS_SUCCESS, Fault};
 use super::seen::SeenValues;
 use super::trials::{Trial, Trials};
 use super::{FuzzFinding, FuzzPlan, FuzzedTool, NO_LONGER_READS};
-use crate::copying::{CopiedCall, is_saved};
+use crate::copying::{CopiedCall, is_saved, merak_command};
 use crate::saved::SavedCall;
 
 /// The first call may have to warm something up. Later ones get four times what it took, and at least the second.
@@ -189,7 +189,7 @@ impl<'a, 'v> ToolFuzzer<'a, 'v> {
         let mut trial = self.trials.call(name, arguments, mismatches.first(), self.time_limit).await?;
         if awaits_crash {
             let ending = self.trials.ending_within(self.crash_delay).await;
-            trial.faults.extend(ending.map(|failure| Fault::crash(name, &failure)));
+            trial.faults.extend(ending.map(|failure| Fault { follows_reply: true, ..Fault::crash(name, &failure) }));
         }
         let is_success = trial.reply.as_ref().is_some_and(|reply| !reply.is_error && !reply.is_tool_error());
         let hides_error =
@@ -278,14 +278,20 @@ impl<'a, 'v> ToolFuzzer<'a, 'v> {
         let arguments = Json::parse(&text).unwrap_or(Json::EMPTY_OBJECT);
         let (server, profile) = (visit.server.name.as_str(), &visit.server.profile);
         let copied = CopiedCall { server, profile, item: self.tool, arguments, options: CallOptions::default() };
-        let command = copied.as_merak(is_saved(visit.home(), server, profile), &Vault::new(visit.home()));
+        let command = if fault.follows_reply {
+            let (seed, budget) = (self.plan.seed, self.plan.calls);
+            merak_command(visit, &format!("fuzz --seed {seed} --budget {budget} --tool"), self.name)
+        } else {
+            let command = copied.as_merak(is_saved(visit.home(), server, profile), &Vault::new(visit.home()));
+            command.ok().map(|command| command.text)
+        };
         let test = SavedCall {
             name: format!("{}: {} on {}", self.name, fault.finding.rule, as_name(&text)),
             expect: std::mem::take(&mut fault.expect),
             ..SavedCall::of_tool(self.name, text.clone())
         };
         let found = fault.into_found(format!("tools/call {}", self.name), seq, count, Some(self.name));
-        FuzzFinding { found, test: Some(test), command: command.ok().map(|command| command.text) }
+        FuzzFinding { found, test: Some(test), command }
     }
 }
 
