@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { branchName, defaultOf, typeName } from "../schema/describe";
 import { rootShape } from "../schema/shape";
-import { blankDraft } from "./draft";
+import { ABSENT, blankDraft, draftText, switchTo } from "./draft";
 import { readArguments } from "./useArguments";
 
 const object = (properties, rest = {}) => ({ type: "object", properties, ...rest });
@@ -162,4 +162,18 @@ describe("nothing is sent", () => {
     expect(json).toBeUndefined();
     expect(problem).toContain(expected);
   });
+});
+
+test("what was set aside outlasts a change of the schema", () => {
+  const [text, number] = [{ type: "string" }, { type: "number" }];
+  const branch = (index, as, text) => ({ as: "branch", index, value: { as, text } });
+  const declared = [
+    { key: "note", value: switchTo({ as: "string", text: "unsent" }, ABSENT) },
+    { key: "size", value: switchTo(branch(0, "string", "large"), branch(1, "number", "7")) },
+  ];
+  const typed = { in: "form", draft: { as: "object", declared, others: [] }, schema: "{}" };
+  const { json, draft } = read(object({ size: { anyOf: [number, text] }, added: text, note: text }), typed);
+  expect(json).toBe('{"size":7}');
+  const [size, , note] = draft.declared.map(({ value }) => value);
+  expect([size.index, draftText(size.setAside[1]), draftText(note.setAside[0])]).toEqual([0, '"large"', '"unsent"']);
 });

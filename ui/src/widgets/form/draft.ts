@@ -72,6 +72,33 @@ export function switchTo(draft: Draft, next: Draft): Draft {
   return { ...next, setAside: { ...setAside, [shown.as === "branch" ? shown.index : 0]: shown } };
 }
 
+/** `draft` sends what `earlier` did under another schema. This gives it what was set aside there too. */
+export function withSetAsideOf(earlier: Draft, draft: Draft, shape: Shape): Draft {
+  let carried = withPartsSetAside(earlier, draft, shape);
+  for (const aside of Object.values(earlier.setAside ?? {})) {
+    const { value, problem } = parseJson(draftText(aside));
+    if (!problem) carried = switchTo({ ...draftOf(value, shape), setAside: carried.setAside }, carried);
+  }
+  return carried;
+}
+
+function withPartsSetAside(earlier: Draft, draft: Draft, shape: Shape): Draft {
+  if (earlier.as === "branch" && draft.as === "branch" && shape.kind === "union")
+    return { ...draft, value: withSetAsideOf(earlier.value, draft.value, shape.branches[draft.index] ?? ANY) };
+  if (earlier.as === "array" && draft.as === "array" && shape.kind === "array") {
+    const carry = (item: Draft, index: number) =>
+      withSetAsideOf(earlier.items[index] ?? ABSENT, item, itemShape(shape, index));
+    return { ...draft, items: draft.items.map(carry) };
+  }
+  if (earlier.as !== "object" || draft.as !== "object" || shape.kind !== "object") return draft;
+  const before = new Map(earlier.declared.map(({ key, value }) => [key, value]));
+  const declared = draft.declared.map(({ key, value }, index) => ({
+    key,
+    value: withSetAsideOf(before.get(key) ?? ABSENT, value, shape.properties[index]?.shape() ?? ANY),
+  }));
+  return { ...draft, declared };
+}
+
 /** The draft that sends exactly `value`. Whatever does not fit the shape is kept as JSON text. */
 export function draftOf(value: Json, shape: Shape): Draft {
   if (value === null && shape.kind !== "json") return NULL;

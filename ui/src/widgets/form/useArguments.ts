@@ -4,7 +4,7 @@ import { compactJson, describeProblem, indentJson, parseJson } from "../../lib/j
 import { itemId } from "../../state/selection";
 import { readViewState, useViewState, writeViewState } from "../../state/viewState";
 import { rootShape, type Shape } from "../schema/shape";
-import { blankDraft, type Draft, draftOf, draftText, firstProblem } from "./draft";
+import { blankDraft, type Draft, draftOf, draftText, firstProblem, withSetAsideOf } from "./draft";
 import { withExample } from "./fill";
 
 /** The arguments as last edited, in the form or in the JSON editor. The other view is derived, so neither goes stale. */
@@ -70,7 +70,8 @@ export function readArguments(typed: Typed | null, schema: string | null, shape:
   if (typed.in === "json") return fromText(typed.text, shape);
   if (typed.schema === schema || withoutWording(typed.schema) === withoutWording(schema)) return fromDraft(typed.draft);
   // The server's schema has changed under the draft, so its values are carried over through JSON.
-  return fromText(indentJson(draftText(typed.draft)), shape);
+  const carried = fromText(indentJson(draftText(typed.draft)), shape);
+  return { ...carried, draft: carried.draft && withSetAsideOf(typed.draft, carried.draft, shape) };
 }
 
 const withoutWording = (schema: string | null) => schema?.replace(/"description"\s*:\s*"(?:[^"\\]|\\.)*"/g, "");
