@@ -56,10 +56,16 @@ pub fn describe_gaps(gaps: &[Gap]) -> Option<String> {
 
 impl Reader {
     pub fn open(path: &Path) -> Result<Self> {
+        Self::open_as(path, None)
+    }
+
+    /// With a `server_name` in place of the one that the capture began with.
+    pub(crate) fn open_as(path: &Path, server_name: Option<&str>) -> Result<Self> {
         static LAST_ID: AtomicU64 = AtomicU64::new(0);
         let (db, version) = connections::open(path)?;
         let version = version.ok_or_else(|| Error::Foreign(path.into()))?;
         let meta = if version == 1 { version1::read_meta(&db) } else { format::read_meta(&db) }.in_file(path)?;
+        let meta = Meta { server_name: server_name.map_or(meta.server_name, Into::into), ..meta };
         let id = LAST_ID.fetch_add(1, Ordering::Relaxed);
         let reader = Self(Arc::new(Opened { id, path: path.into(), meta, version, stays_open: false.into() }));
         reader.put_back(db);

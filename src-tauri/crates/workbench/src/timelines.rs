@@ -87,6 +87,12 @@ impl Timelines {
         self.add_live(recorder.path())
     }
 
+    pub fn rename(&self, capture: &Path, server_name: &str) -> Result<()> {
+        self.live.rename(capture, server_name)?;
+        self.shared.changes.mark(Topic::Timeline);
+        Ok(())
+    }
+
     /// Takes a deleted capture off show. With the last of the earlier ones, the live timeline comes back.
     pub fn remove(&self, capture: &Path) {
         self.live.remove(capture);

@@ -130,6 +130,20 @@ impl Timeline {
         Ok(())
     }
 
+    /// Shows and filters a capture's rows by its server's new name. The file keeps the old one.
+    pub fn rename(&self, path: &Path, server_name: &str) -> Result<()> {
+        let reader = Reader::open_as(path, Some(server_name))?;
+        let _updating = self.updating.lock();
+        let mut state = self.state.write();
+        if let Some(number) = state.number_of(path) {
+            let capture = &mut state.captures[number];
+            (capture.lowercase_title, capture.reader) = (reader.meta().title().to_lowercase().into(), reader);
+        }
+        drop(state);
+        self.searches.lock().clear();
+        Ok(())
+    }
+
     /// Takes a capture and its rows away, and says whether it was there.
     pub fn remove(&self, path: &Path) -> bool {
         let _updating = self.updating.lock();

@@ -84,10 +84,36 @@ fn history_and_saved_calls_follow_a_new_name_and_a_duplicate_gets_the_calls() {
     let before = bench.server("a");
     bench.ask("server_save", json!({ "server": "a", "name": "b", "profile": before["profile"], "secret": [] }));
     assert_eq!(bench.server("b")["id"], before["id"]);
+    assert_eq!((&bench.server("b")["run"], &bench.server("b")["state"]), (&before["run"], &json!("connected")));
+    eventually("its call goes by the new name", || bench.rows("server:b name:pay").len() == 1);
+    assert_eq!(bench.rows("name:pay")[0]["serverName"], "b");
     assert_eq!((bench.history_of("b", "pay").len(), bench.saved_of("b").len()), (1, 1));
 
     bench.ask("server_duplicate", json!({ "server": "b" }));
     assert_eq!((bench.history_of("b 2", "pay").len(), bench.saved_of("b 2").len()), (0, 1));
+}
+
+#[test]
+fn a_call_is_in_its_history_while_it_runs_and_only_once_when_it_has_ended() {
+    let bench = Bench::new();
+    bench.connect("a", &crate::support::answering("() => new Promise(() => {})"));
+    let id = bench.start("a", "pay");
+    let history_file = format!("{}.json", bench.server("a")["id"].as_str().unwrap());
+    eventually("it is kept", || bench.merak.files_holding("may have taken effect").contains(&history_file));
+    assert_eq!(bench.history_of("a", "pay").len(), 0);
+
+    // What a window finds after this one was killed.
+    let next = Bench::new();
+    std::fs::create_dir(next.merak.home.path().join("history")).unwrap();
+    for file in ["profiles.json".into(), format!("history/{history_file}")] {
+        std::fs::copy(bench.merak.home.path().join(&file), next.merak.home.path().join(&file)).unwrap();
+    }
+    assert_eq!(next.history_of("a", "pay")[0]["state"], "failed");
+
+    bench.ask("call_cancel", json!({ "id": id }));
+    eventually("its end is kept", || bench.merak.files_holding("may have taken effect").is_empty());
+    let states: Vec<_> = bench.reopened().history_of("a", "pay").iter().map(|call| call["state"].clone()).collect();
+    assert_eq!(states, ["cancelled"]);
 }
 
 #[test]

@@ -16,6 +16,7 @@ pub const KEPT_PER_ITEM: usize = 30;
 /// Longer arguments are left to the capture.
 const LONGEST_ARGUMENTS: usize = 64 << 10;
 const KEPT_BYTES_PER_SERVER: usize = 1 << 20;
+const UNFINISHED: &str = "No reply had come when its window last wrote this history. The call may have taken effect.";
 
 pub struct CallHistory<'a> {
     file: StoredFile<HistoryFile>,
@@ -84,8 +85,11 @@ impl<'a> CallHistory<'a> {
         })
     }
 
-    /// `reply` is the record of the call's reply, in `capture`.
+    /// `reply` is the record of the call's reply, in `capture`. A call that still runs is kept until its end replaces it.
     pub fn add(&self, call: &CallView, capture: String, reply: Option<u64>, connection: &Connection) -> Result<()> {
+        let is_running = call.state == CallState::Pending;
+        let failure =
+            call.failure.as_ref().map(|failure| failure.message.as_str()).or(is_running.then_some(UNFINISHED));
         let past = PastCall {
             kind: self.item.kind,
             key: connection.mask(&self.item.key),
@@ -95,9 +99,9 @@ impl<'a> CallHistory<'a> {
                 connection.hide(&call.arguments)?
             },
             meta: call.meta.as_deref().map(|meta| connection.hide(meta)).transpose()?,
-            state: call.state,
+            state: if is_running { CallState::Failed } else { call.state },
             // A reply says for itself what went wrong.
-            failure: call.failure.as_ref().filter(|_| reply.is_none()).map(|failure| connection.mask(&failure.message)),
+            failure: failure.filter(|_| reply.is_none()).map(|failure| connection.mask(failure)),
             started: call.started_micros(),
             duration: call.duration,
             bytes: call.bytes,
@@ -106,6 +110,11 @@ impl<'a> CallHistory<'a> {
             reply,
         };
         self.file.update(|HistoryFile { calls }| {
+            let is_same = |known: &PastCall| known.started == past.started && known.capture == past.capture;
+            if is_running && calls.iter().any(is_same) {
+                return Ok(());
+            }
+            calls.retain(|known| !is_same(known));
             calls.push(past);
             let (mut of_item, mut bytes) = (0, 0);
             calls.reverse();

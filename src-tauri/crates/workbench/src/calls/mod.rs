@@ -27,6 +27,9 @@ use crate::changes::Topic;
 use crate::servers::{Connections, ServerEvent, Servers};
 use crate::shared::{Shared, millis};
 
+/// A call that runs for longer goes into its history at once, since the window may end before it does.
+const LONG_CALL: Duration = Duration::from_millis(500);
+
 pub struct Calls {
     shared: Shared,
     connections: Arc<Connections>,
@@ -159,7 +162,7 @@ impl Calls {
     }
 
     /// Lists a call that the caller is about to make. `text` is its arguments, or the whole of a hand-typed frame.
-    pub fn begin(&self, server: &ServerId, call: Option<&Call>, text: &str) -> Result<PendingCall> {
+    pub fn begin(self: &Arc<Self>, server: &ServerId, call: Option<&Call>, text: &str) -> Result<PendingCall> {
         let (connection, control) = (self.connections.get(server)?, Arc::new(Control::default()));
         let item = call.map(|call| ItemRef { server: server.clone(), kind: call.kind, key: call.key.clone() });
         let capture = self.shared.capture_id(connection.capture());
@@ -176,7 +179,26 @@ impl Calls {
             reply: None,
         });
         self.shared.changes.mark(Topic::Calls);
+        self.shared.runtime.spawn(self.clone().keep_if_long(id, connection.clone()));
         Ok(PendingCall { id, connection, control })
+    }
+
+    async fn keep_if_long(self: Arc<Self>, id: u32, connection: Arc<Connection>) {
+        tokio::time::sleep(LONG_CALL).await;
+        if let Ok(call) = self.recent.lock().find(id)
+            && call.view.state == CallState::Pending
+        {
+            self.add_to_history(call, connection);
+        }
+    }
+
+    fn add_to_history(&self, call: &RecentCall, connection: Arc<Connection>) {
+        let (shared, view, capture) = (self.shared.clone(), call.current_view(), call.capture.clone());
+        let reply = call.reply.as_ref().map(|reply| reply.seq);
+        self.shared.runtime.spawn_blocking(move || {
+            let history = CallHistory::of(&shared.home, view.item.as_ref()?);
+            shared.notices.report(history.add(&view, capture, reply, &connection))
+        });
     }
 
     /// Shows how a call has ended, and writes it into its item's history. `took` is for one that did not end just now.
@@ -190,16 +212,10 @@ impl Calls {
         // Its server has been removed.
         let Ok(call) = recent.find(id) else { return };
         call.finish(outcome, took);
-        let (view, capture, reply) =
-            (call.current_view(), call.capture.clone(), call.reply.as_ref().map(|reply| reply.seq));
+        self.add_to_history(call, connection);
         recent.let_go(id);
         drop(recent);
-        let shared = self.shared.clone();
-        shared.changes.mark(Topic::Calls);
-        self.shared.runtime.spawn_blocking(move || {
-            let history = CallHistory::of(&shared.home, view.item.as_ref()?);
-            shared.notices.report(history.add(&view, capture, reply, &connection))
-        });
+        self.shared.changes.mark(Topic::Calls);
     }
 
     pub fn cancel(&self, id: u32) -> Result<()> {
@@ -227,11 +243,12 @@ impl Calls {
     /// The calls of an item that have ended, newest first.
     pub fn history(&self, item: &ItemRef) -> Vec<CallView> {
         let mut calls = self.list();
-        calls.retain(|call| call.item.as_ref() == Some(item) && call.state != CallState::Pending);
+        calls.retain(|call| call.item.as_ref() == Some(item));
         calls.extend(self.shared.notices.report(CallHistory::of(&self.shared.home, item).calls()).unwrap_or_default());
         // The sort is stable, so of a call that is both at hand and stored, the one at hand stays.
         calls.sort_by_key(|call| std::cmp::Reverse(call.started_micros()));
         calls.dedup_by_key(|call| call.started_micros());
+        calls.retain(|call| call.state != CallState::Pending);
         calls.truncate(KEPT_PER_ITEM);
         calls
     }

@@ -189,6 +189,17 @@ impl Connections {
         Ok(async { receiver.await.map_err(Failure::internal)? })
     }
 
+    /// The server runs on, with all that it holds in memory.
+    pub(super) fn rename(&self, server: &ServerId, name: &str) -> Result<()> {
+        let mut all = self.open.lock();
+        let Some(open) = all.get_mut(server).filter(|open| open.server.name != name) else { return Ok(()) };
+        open.server.name = name.into();
+        let connection = open.connection.clone();
+        drop(all);
+        self.shared.changes.mark(Topic::Servers);
+        self.timelines.rename(connection.capture(), name)
+    }
+
     pub fn disconnect(&self, server: &ServerId) -> Result<()> {
         self.announce(&ServerEvent::Disconnecting(server));
         self.shared.runtime.block_on(self.get(server)?.disconnect());

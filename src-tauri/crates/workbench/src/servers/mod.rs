@@ -271,14 +271,7 @@ impl Servers {
         let profile = profile.anchored_here();
         self.note_saving(self.profiles().save(Server { id: id.clone(), name: name.clone(), profile }, secret)?);
         self.unsaved.lock().shift_remove(&id);
-        // The timeline's filter goes by the name in a capture, so a new name begins a new capture.
-        if let Some(renamed) = self.connections.find(&id).filter(|open| open.server.name != name) {
-            let was_running = renamed.connection.status().state == ConnectionState::Connected;
-            self.connections.close(&id);
-            if was_running {
-                drop(self.connect(&id)?);
-            }
-        }
+        self.connections.rename(&id, &name)?;
         Ok(id)
     }
 
