@@ -240,6 +240,24 @@ windowTest(
   },
 );
 
+windowTest(
+  "a crowded sky becomes sharp after a zoom while a call is in flight",
+  { servers: { ...load(5000).servers, ...faulty.servers } },
+  async (window) => {
+    await watchCanvas(window);
+    await connect(window, "load", "faulty");
+    await labelled(window, "ticket");
+    await rpc(window, "call_start", { item: { server: "faulty", kind: "tool", key: "never" }, arguments: "{}" });
+    await window.find(".timeline-row", "pending");
+    const crowdNames = async () => JSON.stringify((await labels(window)).filter(({ text }) => text === "ticket"));
+    for (const key of ["+", "0", "+"]) {
+      const before = await crowdNames();
+      await window.type(".sky-canvas", key);
+      await until("the names to be set anew", async () => (await crowdNames()) !== before);
+    }
+  },
+);
+
 windowTest("the sky is exported as SVG and PNG", withFiles, async (window) => {
   await connect(window, "files", "everything");
   // The system's file dialog is out of WebDriver's reach, so its answer is given here.

@@ -5,7 +5,18 @@ import { paintBackdrop } from "./ground";
 import { prefersStillness, Tween } from "./motion";
 import { animatedReach, type Moment, paintOverlay, type Traffic } from "./overlay";
 import { CanvasPainter, loadFonts, prepare } from "./paint/canvas";
-import { add, around, type Box, type Camera, distance, type Point, project, type Size, within } from "./paint/geometry";
+import {
+  add,
+  around,
+  type Box,
+  type Camera,
+  distance,
+  distanceToBox,
+  type Point,
+  project,
+  type Size,
+  within,
+} from "./paint/geometry";
 import type { Painter } from "./paint/painter";
 import { pick, type Target } from "./picking";
 import type { Body } from "./scene";
@@ -19,6 +30,7 @@ const CROWD = 30;
 /** A chart that paints within this many milliseconds is simply painted for each frame. */
 const QUICK = 6;
 const REST = 140;
+const LABEL_HEIGHT = 14;
 const PULSE = 1400;
 /** A glow swells so slowly that few frames will do, and a call in flight may need the processor. */
 const BREATH_FRAME = 80;
@@ -48,6 +60,7 @@ export class Stage {
   #covered: Box[] = [];
   /** How the layer was last painted; unset when it is out of date. */
   #painted: Painting | undefined;
+  #lastCamera: Camera | undefined;
   #backdropKey = "";
   #frame = 0;
   #changedStars: Body[] | undefined;
@@ -147,7 +160,8 @@ export class Stage {
       const near = others.filter((other) => distance(other, star) < 220).slice(0, 80);
       this.#unfolding = unfold(this.#schema, (offset) => {
         const place = add(star, offset);
-        const outside = within(place, this.#size, -INSET.top) ? 0 : 2;
+        const isCovered = this.#covered.some((box) => distanceToBox(place, box) < LABEL_HEIGHT);
+        const outside = within(place, this.#size, -INSET.top) && !isCovered ? 0 : 2;
         return near.reduce((sum, other) => sum + Math.exp(-((distance(other, place) / 22) ** 2)), outside);
       });
     }
@@ -254,9 +268,13 @@ export class Stage {
       const place = placeOf(painted);
       const covers = Math.max(place.x, place.y, width - place.x - place.width, height - place.y - place.height) <= 0;
       if (painted.took < QUICK || !covers || place.scale > 2.5) painted = undefined;
-      clearTimeout(this.#timer);
-      this.#timer = window.setTimeout(() => this.#repaint(), REST);
+      // A glow draws frames too, and must not put the sharp picture off for as long as its call lasts.
+      if (camera !== this.#lastCamera) {
+        clearTimeout(this.#timer);
+        this.#timer = window.setTimeout(() => this.#repaint(), REST);
+      }
     }
+    this.#lastCamera = camera;
     if (!painted) {
       const started = performance.now();
       // The margin more than doubles the work, so it waits until the camera moves.

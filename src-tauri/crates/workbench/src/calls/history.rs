@@ -16,7 +16,7 @@ pub const KEPT_PER_ITEM: usize = 30;
 /// Longer arguments are left to the capture.
 const LONGEST_ARGUMENTS: usize = 64 << 10;
 const KEPT_BYTES_PER_SERVER: usize = 1 << 20;
-const UNFINISHED: &str = "No reply had come when its window last wrote this history. The call may have taken effect.";
+const UNFINISHED: &str = "Its window ended before a reply came, or is still waiting. The call may have taken effect.";
 
 pub struct CallHistory<'a> {
     file: StoredFile<HistoryFile>,
