@@ -33,10 +33,12 @@ impl SecretHider {
     pub fn saved_call(&self, mut saved: SavedCall) -> Result<SavedCall> {
         let Call { arguments, meta, .. } = self.call(saved.call())?;
         // An expected value may repeat a typed secret. It is never refilled, since a marker there matches any text.
+        // For that reason, one that a result has handed out stays as it is.
         self.typed.recall(&self.masker, &arguments)?;
         for expected in &mut saved.expect.values {
             let masked = self.masker.mask_text(&expected.value);
-            expected.value = self.connection.as_ref().map_or(masked.clone(), |connection| connection.mask(&masked));
+            expected.value =
+                self.connection.as_ref().map_or(masked.clone(), |connection| connection.mask_for_model(&masked));
         }
         // A resource's URI may hold a secret too.
         Ok(SavedCall { key: self.hide(&saved.key)?, arguments, meta, ..saved })

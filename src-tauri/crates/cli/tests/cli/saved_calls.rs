@@ -310,3 +310,32 @@ fn braces_stay_text_when_calls_that_keep_nothing_join_calls_that_do() {
         assert_eq!(render["arguments"], r#"{"text":"Hello {{name}}"}"#);
     }
 }
+
+#[test]
+fn a_saved_call_takes_the_token_of_its_own_login_and_an_expected_token_is_compared() {
+    let bench = Bench::new();
+    let server = "({ params }) => {
+        if (params.name !== 'login') return { ...text('checked'), isError: params.arguments.session !== globalThis.token };
+        globalThis.token = crypto.randomUUID();
+        return { ...text(globalThis.token), structuredContent: { token: globalThis.token } };
+    }";
+    bench.connect("a", &crate::support::answering(server));
+    let reply = bench.call("a", "login")["reply"].clone();
+    let shown = bench.ask("result_value", json!({ "document": reply, "path": "structuredContent.token" }));
+    let token = shown.as_str().unwrap().trim_matches('"');
+    let item = json!({ "server": "a", "kind": "tool", "key": "use" });
+    bench.outcome(
+        &bench.ask("call_start", json!({ "item": item, "arguments": json!({ "session": token }).to_string() })),
+    );
+    eventually("both are recorded", || bench.rows("method:tools/call -is:pending").len() == 2);
+    bench.ask("saved_add_rows", json!({ "filter": "method:tools/call", "offset": 0, "count": 2 }));
+    let file = bench.merak.home.path().join("same.json");
+    let same = json!({ "name": "same", "tool": "login", "expect": { "values": { "structuredContent.token": token } } });
+    std::fs::write(&file, json!({ "version": 1, "calls": [same] }).to_string()).unwrap();
+    bench.ask("saved_import", json!({ "server": "a", "path": file }));
+
+    bench.ask("saved_run", json!({ "server": "a" }));
+    let state = |place: usize| bench.ask("saved_calls", json!({}))[place]["verdict"]["state"].clone();
+    eventually("all are judged", || state(2) == "passed" || state(2) == "failed");
+    assert_eq!([0, 1, 2].map(state), ["passed", "passed", "failed"]);
+}

@@ -6,6 +6,7 @@ use merak_base::{Failure, Result};
 use merak_client::Reply;
 use merak_wire::Json;
 use merak_wire::json::JsonBuf;
+use merak_wire::mask::Masker;
 use parking_lot::Mutex;
 
 use super::path::start_of;
@@ -59,11 +60,14 @@ impl KeptValues {
     }
 
     /// Gives a sentence for each value that the reply lacks.
-    pub(super) fn keep(&self, saved: &SavedCall, reply: &Reply) -> Vec<String> {
+    pub(super) fn keep(&self, saved: &SavedCall, reply: &Reply, masker: &Masker) -> Vec<String> {
         let mut lacking = Vec::new();
         for (name, path) in &saved.keep {
             match value_at(start_of(path, reply).json(), path).ok().flatten() {
-                Some(value) => _ = self.values.lock().insert(name.clone(), value),
+                Some(value) => {
+                    masker.note_passed_on(value.json().text());
+                    self.values.lock().insert(name.clone(), value);
+                }
                 None => lacking.push(format!("{path}: expected a value to keep as {name}, got nothing")),
             }
         }

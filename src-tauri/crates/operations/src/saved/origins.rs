@@ -72,7 +72,8 @@ fn each_id(value: Json<'_>, member: &str, path: &str, visit: &mut impl FnMut(&st
         return each_id(inner, member, path, visit);
     }
     if matches!(value.kind(), JsonKind::String | JsonKind::Number) {
-        if is_id(member) {
+        // A masked value, such as the token of a login, has the same marker wherever it stands.
+        if is_id(member) || (is_name(member) && value.text().starts_with("\"[masked:")) {
             visit(member, path.trim_start_matches('.'), value);
         }
         return;

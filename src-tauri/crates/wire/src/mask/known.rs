@@ -67,7 +67,7 @@ pub(super) enum Origin {
     Setting,
     /// A call's arguments.
     Typed,
-    /// A result, such as that of a login.
+    /// A result, such as that of a login. Its name only says when it came, so its marker is never filled in.
     Issued,
 }
 
@@ -121,6 +121,10 @@ impl KnownSecrets {
                 self.seek(&other, &name, origin, false);
             }
         }
+        self.queue(name, origin);
+    }
+
+    fn queue(&mut self, name: &str, origin: Origin) {
         let latest = match origin {
             Origin::Setting => return,
             Origin::Typed => &mut self.typed,
@@ -163,11 +167,32 @@ impl KnownSecrets {
         }
     }
 
+    /// An issued secret that is passed on counts as typed from then on, though a model may still read it.
+    pub fn note_passed_on(&mut self, name: &str) {
+        let Some(name) = self.issued.iter().position(|own| own == name).and_then(|place| self.issued.remove(place))
+        else {
+            return;
+        };
+        for sought in self.sought.values_mut().filter(|sought| sought.origin == Origin::Issued) {
+            if is_of(&sought.name, &name) {
+                (sought.origin, sought.is_handed_out) = (Origin::Typed, true);
+            }
+        }
+        self.queue(&name, Origin::Typed);
+    }
+
+    pub fn has_issued(&self) -> bool {
+        !self.issued.is_empty()
+    }
+
+    /// What a marker of this name is filled in with.
+    pub fn filling(&self, name: &str) -> Option<&str> {
+        self.value(name).filter(|_| !self.issued.iter().any(|issued| is_of(name, issued)))
+    }
+
     fn forget(&mut self, oldest: &str) {
-        let is_its =
-            |name: &str| name.strip_prefix(oldest).is_some_and(|rest| rest.is_empty() || rest.starts_with(PART));
-        self.values.retain(|name, _| !is_its(name));
-        self.sought.retain(|_, sought| sought.origin == Origin::Setting || !is_its(&sought.name));
+        self.values.retain(|name, _| !is_of(name, oldest));
+        self.sought.retain(|_, sought| sought.origin == Origin::Setting || !is_of(&sought.name, oldest));
     }
 
     /// It holds for the parts of the value too.
@@ -274,6 +299,11 @@ impl KnownSecrets {
         }
         found
     }
+}
+
+/// Whether `name` is that of the secret `whole`, or of one of its parts.
+fn is_of(name: &str, whole: &str) -> bool {
+    name.strip_prefix(whole).is_some_and(|rest| rest.is_empty() || rest.starts_with(PART))
 }
 
 fn is_definition(piece: Piece<'_>) -> bool {

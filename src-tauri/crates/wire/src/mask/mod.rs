@@ -59,13 +59,21 @@ impl Masker {
 
     /// Learns the secrets in a call's arguments before they travel, since a header or a URI may repeat them.
     pub fn learn_from_arguments(&self, arguments: &str) {
-        self.name(&mut layers::search(arguments, &typed_secrets), Origin::Typed);
+        self.name_typed(&mut layers::search(arguments, &typed_secrets));
+        self.note_passed_on(arguments);
+    }
+
+    /// The issued secrets within `text` travel again, so they are not forgotten for those that are issued later.
+    pub fn note_passed_on(&self, text: &str) {
+        if self.0.read().has_issued() {
+            self.known_hits(text, false).iter().for_each(|hit| self.0.write().note_passed_on(&hit.name));
+        }
     }
 
     /// Likewise for a model's call. What it `has_read` in an earlier result is from now on masked only in what is stored.
     pub fn learn_from_models_arguments(&self, arguments: &str, has_read: impl Fn(&str) -> bool) {
         let mut hits = layers::search(arguments, &typed_secrets);
-        self.name(&mut hits, Origin::Typed);
+        self.name_typed(&mut hits);
         hits.iter().filter(|hit| has_read(&hit.value)).for_each(|hit| self.0.write().note_handed_out(&hit.value));
     }
 
@@ -81,20 +89,22 @@ impl Masker {
     }
 
     /// Gives each value a name of its own, so that a frame is refilled with what it held.
+    fn name_typed(&self, hits: &mut [Hit]) {
+        self.name(hits, Origin::Typed);
+        hits.iter().for_each(|hit| self.0.write().note_passed_on(&hit.name));
+    }
+
     fn name(&self, hits: &mut [Hit], origin: Origin) {
         if hits.is_empty() {
             return;
         }
         let (mut known, mut has_grown) = (self.0.write(), false);
-        for (index, hit) in hits.iter_mut().enumerate() {
+        for hit in hits {
             let member = std::mem::take(&mut hit.name);
             hit.name = known.name_of(&hit.value).map(Into::into).unwrap_or_else(|| {
                 let name = known.unused_name(&member);
-                // Of a long list of keys, the later ones would only push the earlier ones out.
-                if origin == Origin::Typed || index < MOST_FROM_CALLS {
-                    known.add(&name, &hit.value, origin);
-                    has_grown = true;
-                }
+                known.add(&name, &hit.value, origin);
+                has_grown = true;
                 name
             });
         }
@@ -151,14 +161,24 @@ impl Masker {
     fn typed_in_frame(&self, frame: &str, members: &[&str]) -> Vec<Hit> {
         let find = |piece: Piece<'_>| if piece.is_under(members) { typed_secrets(piece) } else { Vec::new() };
         let mut hits = layers::search(frame, &find);
-        self.name(&mut hits, Origin::Typed);
+        self.name_typed(&mut hits);
         hits
     }
 
     fn issued_in_frame(&self, frame: &str) -> Vec<Hit> {
         let mut hits = issued::find(frame);
-        self.name(&mut hits, Origin::Issued);
-        hits
+        // Of a long list of keys, the later ones would only push the earlier ones out.
+        let later = hits.split_off(hits.len().min(MOST_FROM_CALLS));
+        // A model may read what is issued, and so must not be given the user's own secret within it.
+        let (mut learnt, wrapping): (Vec<_>, _) =
+            hits.into_iter().partition(|hit| self.mask_text_for_model(&hit.value) == hit.value);
+        self.name(&mut learnt, Origin::Issued);
+        for mut hit in wrapping.into_iter().chain(later) {
+            let mut known = self.0.write();
+            hit.name = known.name_of(&hit.value).map(Into::into).unwrap_or_else(|| known.unused_name(&hit.name));
+            learnt.push(hit);
+        }
+        learnt
     }
 
     fn hits_in_event(&self, event: &str) -> Vec<Hit> {
@@ -230,7 +250,7 @@ impl Masker {
         let (hits, mut known) = (layers::search(json, &find), self.0.write());
         let (mut filled, mut copied) = (String::new(), 0);
         for hit in hits {
-            let value = known.value(&hit.name).ok_or(&hit.name)?;
+            let value = known.filling(&hit.name).ok_or(&hit.name)?;
             let (mut before, mut end) = (&json[copied..hit.range.start], hit.range.end);
             let quote = marker::escaped("\"", hit.depth.saturating_sub(1));
             let is_number = marker::is_for_number(&hit.value) && value.parse::<serde_json::Number>().is_ok();

@@ -285,5 +285,27 @@ fn a_long_list_of_issued_keys_is_masked_and_leaves_a_typed_password_known() {
     assert!(!stored.contains("Zq9x") && !stored.contains("5ECRET"), "{stored}");
     assert_eq!(sent(&masker, json!({ "session": key(1) })), r#"{"session":"[masked:api_key_2]"}"#);
     assert_eq!(masker.mask_text_for_model(&format!("{} $UPER5ECRET", key(1))), format!("{} [masked:password]", key(1)));
-    assert_eq!(masker.refill(r#""[masked:api_key_500]""#).unwrap_err(), "api_key_500");
+    // Only one that has been passed on is filled in: another connection has other keys under these names.
+    for name in ["api_key", "api_key_500"] {
+        assert_eq!(masker.refill(&format!("\"[masked:{name}]\"")).unwrap_err(), name);
+    }
+    masker.learn_from_arguments(&json!({ "session": key(1) }).to_string());
+    let more: Vec<_> = (1000..1300).map(|number| json!({ "api_key": key(number) })).collect();
+    received(&masker, &json!({ "result": { "structuredContent": more } }).to_string());
+    assert_eq!(masker.refill(r#""[masked:api_key_2]""#).unwrap(), format!("\"{}\"", key(1)));
+    assert_eq!([masker.mask_text(&key(1)), masker.mask_text_for_model(&key(1))], ["[masked:api_key_2]".into(), key(1)]);
+}
+
+#[test]
+fn a_model_is_not_given_a_setting_that_a_result_hands_out_in_another_form() {
+    for (secret, issued) in [
+        ("Zq9x7Lm2Vb8Kd4Tn6Rw1", "svc_Zq9x7Lm2Vb8Kd4Tn6Rw1"),
+        ("Zq9x7Lm2Vb8Kd4Tn6Rw1+a=", "Zq9x7Lm2Vb8Kd4Tn6Rw1%2Ba%3D"),
+    ] {
+        let masker = knowing("API_KEY", secret);
+        let reply = json!({ "result": { "structuredContent": { "token": issued } } }).to_string();
+        for shown in [received(&masker, &reply), masker.mask_text_for_model(&reply)] {
+            assert!(!shown.contains("Zq9x"), "{shown}");
+        }
+    }
 }
