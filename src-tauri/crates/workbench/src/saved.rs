@@ -229,6 +229,7 @@ impl SavedCalls {
     /// Runs one call, or with no name all of them, one after another since each may build on the last.
     pub fn run(self: &Arc<Self>, server: ServerId, name: Option<&str>) -> Result<()> {
         let kept = self.edit_progress(&server, |progress| progress.kept.clone());
+        kept.declare(&self.store.of(&server)?);
         let runner = Runner::new(self.connections.get(&server)?, muted_rules(&self.shared.home, &server)?, kept);
         let calls = name.map_or_else(|| self.store.of(&server), |name| Ok(vec![self.store.get(&server, name)?]))?;
         let was_working = self.edit_progress(&server, |progress| {
@@ -253,15 +254,15 @@ impl SavedCalls {
             progress.is_working = !progress.queue.is_empty();
             progress.queue.pop_front()
         };
-        while let Some(mut call) = self.edit_progress(&server, next) {
-            let verdict = match self.as_it_is_now(&server, &call.name) {
-                Ok(Some(edited)) => {
-                    call = edited;
-                    self.run_one(&server, &runner, &call).await
-                }
-                Ok(None) => continue,
-                Err(failure) => Err(failure),
-            };
+        let (linked_file, mut seen) = (self.store.linked_file(&server).unwrap_or_default(), None);
+        loop {
+            let file = linked_file.as_ref().and_then(|path| path.metadata().ok());
+            let version = file.map(|file| (file.modified().ok(), file.len()));
+            if std::mem::replace(&mut seen, version) != version {
+                self.follow_edits(&server);
+            }
+            let Some(call) = self.edit_progress(&server, next) else { break };
+            let verdict = self.run_one(&server, &runner, &call).await;
             self.edit_progress(&server, |progress| match verdict {
                 Ok(verdict) => _ = progress.verdicts.insert(call.name, verdict),
                 Err(failure) if failure.code == FailureCode::Cancelled => {
@@ -281,18 +282,22 @@ impl SavedCalls {
         }
     }
 
-    /// A linked file may have been edited while the call waited. Nothing if the call is no longer there.
-    fn as_it_is_now(&self, server: &ServerId, name: &str) -> Result<Option<SavedCall>> {
-        let calls = self.store.of(server)?;
-        Ok(self.edit_progress(server, |progress| {
+    /// Has the waiting calls be made as their file now has them. What is wrong with that file shows with its link.
+    fn follow_edits(&self, server: &ServerId) {
+        let calls = self.store.of(server).unwrap_or_default();
+        let by_name: HashMap<_, _> = calls.iter().map(|call| (&call.name, call)).collect();
+        self.edit_progress(server, |progress| {
             progress.kept.declare(&calls);
-            let call = calls.into_iter().find(|call| call.name == name);
-            match &call {
-                Some(call) => _ = progress.judged.insert(name.into(), call.clone()),
-                None => _ = progress.verdicts.remove(name),
+            for waiting in std::mem::take(&mut progress.queue) {
+                match by_name.get(&waiting.name) {
+                    Some(&call) => {
+                        progress.judged.insert(waiting.name, call.clone());
+                        progress.queue.push_back(call.clone());
+                    }
+                    None => _ = progress.verdicts.remove(&waiting.name),
+                }
             }
-            call
-        }))
+        });
     }
 
     /// The call opens no app, which would take the place of the verdicts.
