@@ -1,6 +1,8 @@
 //! `merak call`, `read`, `prompt` and `send`: one request each. They print before the server is ended, which may take
 //! seconds.
 
+use std::time::Duration;
+
 use clap::Args;
 use merak_base::{Failure, FailureCode, Result};
 use merak_client::Reply;
@@ -8,6 +10,7 @@ use merak_client::catalog::{Item, ItemKind, arguments, template};
 use merak_flags::Target;
 use merak_operations::Visit;
 use merak_operations::call::Call;
+use merak_operations::late_ending::ending_within;
 use merak_wire::Json;
 use merak_wire::json::{JsonBuf, Object};
 
@@ -23,6 +26,9 @@ pub struct CallTool {
     /// Asks a 2025-11-25 server to run it as a task, which happens anyway where the tool requires it
     #[arg(long)]
     task: bool,
+    /// Stays connected this long after the reply, and exits with 1 if the server has ended by then
+    #[arg(long, value_name = "SECONDS")]
+    wait: Option<u32>,
     #[command(flatten)]
     target: Target,
 }
@@ -94,7 +100,16 @@ impl CallTool {
             let print = async {
                 print_with_findings(context, visit, &reply).await.unwrap_or_else(|failure| exit::report(&failure))
             };
-            let (exit, ()) = tokio::join!(print, visit.connection.disconnect());
+            let leave = async {
+                let ending = match self.wait.map(|seconds| Duration::from_secs(seconds.into())) {
+                    Some(wait) => ending_within(&visit.connection, wait, &session::stop_on_quit()).await,
+                    None => None,
+                };
+                visit.connection.disconnect().await;
+                ending
+            };
+            let (exit, ending) = tokio::join!(print, leave);
+            ending.map_or(Ok(()), Err)?;
             let is_unlisted = tool.is_none() && listing.failure.is_none();
             if is_unlisted {
                 output::warning(&format!("The server lists no tool {:?}", self.tool));

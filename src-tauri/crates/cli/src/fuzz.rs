@@ -47,7 +47,8 @@ impl Fuzz {
         };
         // The server's logs and the findings of single calls would bury the report.
         let quiet = &Context { home: context.home.clone(), json: true, tells_findings: false };
-        let fuzz = async |visit: &Visit, _| visit.fuzz(&plan, None, session::stop_on_quit(), show_progress).await;
+        let fuzz =
+            async |visit: &Visit, _| Box::pin(visit.fuzz(&plan, None, session::stop_on_quit(), show_progress)).await;
         let report = session::visit_opened_by(quiet, &self.target, |_| {}, async |_| Ok(()), fuzz);
         output::progress("");
         let report = report?;

@@ -29,6 +29,12 @@ pub async fn late_ending(connection: &Connection, stop: &CancellationToken) -> O
     .filter(is_ending)
 }
 
+/// Likewise for work that goes on for longer after the answer.
+pub async fn ending_within(connection: &Connection, delay: Duration, stop: &CancellationToken) -> Option<Failure> {
+    stop.run_until_cancelled(tokio::time::sleep(delay)).await;
+    connection.status().failure.filter(is_ending).or(late_ending(connection, stop).await)
+}
+
 pub fn is_ending(failure: &Failure) -> bool {
     matches!(failure.code, FailureCode::Crashed | FailureCode::Closed | FailureCode::Unreachable)
 }

@@ -13,7 +13,7 @@ pub mod eval;
 mod folder_watch;
 pub mod fuzz;
 pub mod hiding;
-mod late_ending;
+pub mod late_ending;
 pub mod load;
 pub mod muting;
 pub mod output_file;

@@ -137,7 +137,7 @@ impl Pressure {
     pub fn fuzz(self: &Arc<Self>, server: &ServerId, plan: FuzzPlan) -> Result<()> {
         self.start(server, PressureKind::Fuzz, String::new(), async move |job: &Job| {
             let show = |report: &FuzzReport| job.edit(|run| run.fuzz = Some(report.clone()));
-            job.visit.fuzz(&plan, job.path.clone(), job.stop.clone(), show).await.map(|report| show(&report))
+            Box::pin(job.visit.fuzz(&plan, job.path.clone(), job.stop.clone(), show)).await.map(|report| show(&report))
         })
     }
 

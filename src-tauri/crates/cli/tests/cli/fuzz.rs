@@ -82,7 +82,11 @@ fn a_crash_is_traced_to_its_own_call_and_a_tool_that_turns_to_writing_is_left() 
     let crashes: Vec<_> = findings(&report).into_iter().filter(|finding| finding.contains("server-crash")).collect();
     assert_eq!(
         crashes,
-        ["accepts", "crashes_much_later"].map(|tool| format!(r#"{tool} server-crash error {{"name":""}}"#))
+        [
+            r#"accepts server-crash error {"name":""}"#,
+            r#"buries_crash server-crash error {"code":"open-7"}"#,
+            r#"crashes_much_later server-crash error {"name":""}"#
+        ]
     );
     assert_eq!(tool(&report, "finds_nothing")["outcome"], "notRun");
     assert_eq!(tool(&report, "query")["skipped"], "It no longer says that it only reads");
@@ -102,7 +106,8 @@ fn the_printed_command_repeats_the_finding() {
         crate::support::Run::from(shell.output().unwrap())
     };
     repeat("hides_error").ok().prints("Error: no such page");
-    repeat("crashes_later").exits(6).prints("server-crash");
+    repeat("crashes_later").exits(1).says("exit");
+    merak.run(&["call", "hides_error", "page=1", "--wait", "0"], &fragile(&[])).ok();
 }
 
 #[test]

@@ -36,6 +36,10 @@ pub struct CallText {
 impl CopiedCall<'_> {
     /// `is_saved` says that `--server NAME` means this very profile.
     pub fn as_merak(&self, is_saved: bool, vault: &Vault) -> Result<CallText> {
+        self.as_merak_waiting(is_saved, vault, None)
+    }
+
+    pub(crate) fn as_merak_waiting(&self, is_saved: bool, vault: &Vault, seconds: Option<u32>) -> Result<CallText> {
         let (profile, kind) = (self.profile.with_blanks(self.server, vault)?, self.item.summary.kind);
         let address = match kind {
             ItemKind::Template => template::expand(&self.item.address(), self.arguments)?,
@@ -63,6 +67,7 @@ impl CopiedCall<'_> {
         if self.options.as_task && kind == ItemKind::Tool {
             text += " --task";
         }
+        text.extend(seconds.map(|seconds| format!(" --wait {seconds}")));
         if self.options.meta.is_some() || (!is_saved && !self.meta(&profile).is_empty()) {
             text += &format!(" --meta {}", line.data(&one_line(self.meta(&profile).build().json())));
         }

@@ -5,12 +5,10 @@ mod call_text;
 use std::ffi::OsString;
 
 use merak_base::{Home, Result};
-use merak_profiles::hosts::shell_words::{Line, target};
-use merak_profiles::hosts::{Host, Shell, Snippet, Tapping, command_line_path};
+use merak_profiles::hosts::{Host, Snippet, Tapping, command_line_path};
 use merak_profiles::{Profile, Profiles, Vault};
 
 pub use self::call_text::{CallText, CopiedCall};
-use crate::Visit;
 
 /// The config that gives a server to `host`, directly or through a tap. `path` is the PATH on which to find `merak`.
 pub fn snippet(
@@ -36,14 +34,4 @@ pub fn snippet(
 /// Whether `--server NAME` means this very profile.
 pub fn is_saved(home: &Home, name: &str, profile: &Profile) -> bool {
     Profiles::new(home).get(name).is_ok_and(|saved| saved.profile == *profile)
-}
-
-/// `merak`, then `words` as they are, then `value` quoted, then the visit's server.
-pub(crate) fn merak_command(visit: &Visit, words: &str, value: &str) -> Option<String> {
-    let (home, name) = (visit.home(), &visit.server.name);
-    let profile = visit.server.profile.with_blanks(name, &Vault::new(home)).ok()?;
-    let mut line = Line::new(&profile, Shell::of_user());
-    let target = line.words(&target(name, &profile, is_saved(home, name, &visit.server.profile)));
-    let command = format!("merak {words} {} {target}", line.literal(value));
-    Some(line.guarded(&command))
 }

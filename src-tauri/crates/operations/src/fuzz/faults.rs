@@ -70,8 +70,8 @@ pub struct Fault {
     pub mark: String,
     /// What a mended server should answer to the same call.
     pub expect: Expectations,
-    /// It shows only once the call has been answered, so making that call is not enough to see it.
-    pub follows_reply: bool,
+    /// For one that shows only after the call's reply, how long to wait for it.
+    pub wait_seconds: Option<u32>,
 }
 
 impl Fault {
@@ -80,7 +80,7 @@ impl Fault {
             finding: Finding::server(severity, rule, message, fix),
             mark: String::new(),
             expect: Expectations::default(),
-            follows_reply: false,
+            wait_seconds: None,
         }
     }
 
@@ -105,7 +105,7 @@ impl Fault {
     /// One that the rules for all traffic have found.
     pub fn of_rule(finding: Finding) -> Self {
         let said = finding.message.split(": ").next().unwrap_or_default().to_owned();
-        Self { finding, mark: String::new(), expect: Expectations::default(), follows_reply: false }.marked(&said)
+        Self { finding, mark: String::new(), expect: Expectations::default(), wait_seconds: None }.marked(&said)
     }
 
     pub fn crash(tool: &str, failure: &Failure) -> Self {

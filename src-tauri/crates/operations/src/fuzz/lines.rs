@@ -5,7 +5,9 @@ use std::time::Duration;
 
 use merak_base::{Failure, FailureCode, Result};
 use merak_client::Control;
-use merak_profiles::TransportKind;
+use merak_profiles::hosts::Shell;
+use merak_profiles::hosts::shell_words::{Line, target};
+use merak_profiles::{TransportKind, Vault};
 use merak_wire::json::JsonBuf;
 use merak_wire::{Json, Outcome, Severity};
 use serde_json::json;
@@ -14,7 +16,8 @@ use super::faults::{Fault, describe_ending, last_words};
 use super::report::LineResult;
 use super::trials::Trials;
 use super::{FuzzFinding, FuzzReport};
-use crate::copying::merak_command;
+use crate::Visit;
+use crate::copying::is_saved;
 use crate::late_ending::is_ending;
 
 const BROKEN_LINE: &str = r#"{"jsonrpc":"2.0","method":"tools/li"#;
@@ -56,7 +59,7 @@ pub async fn send_bad_lines(trials: &mut Trials<'_>, report: &mut FuzzReport) ->
         trials.restart_before_the_next();
         if !trials.is_muted(&fault) {
             let found = fault.into_found("stdin".into(), control.seq().unwrap_or(0), 1, None);
-            let command = (line == BadLine::Broken).then(|| merak_command(trials.visit, "send", BROKEN_LINE)).flatten();
+            let command = (line == BadLine::Broken).then(|| send_command(trials.visit)).flatten();
             report.add_findings([FuzzFinding { found, test: None, command }]);
         }
     }
@@ -108,4 +111,13 @@ impl BadLine {
         };
         Fault::new(Severity::Error, rule, format!("{} {what}", self.name()), fix)
     }
+}
+
+fn send_command(visit: &Visit) -> Option<String> {
+    let (home, name) = (visit.home(), &visit.server.name);
+    let profile = visit.server.profile.with_blanks(name, &Vault::new(home)).ok()?;
+    let mut line = Line::new(&profile, Shell::of_user());
+    let words = line.words(&target(name, &profile, is_saved(home, name, &visit.server.profile)));
+    let command = format!("merak send {} {words}", line.literal(BROKEN_LINE));
+    Some(line.guarded(&command))
 }

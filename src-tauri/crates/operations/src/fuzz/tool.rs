@@ -25,7 +25,7 @@ use super::faults::{ERROR_AS_SUCCESS, Fault};
 use super::seen::SeenValues;
 use super::trials::{Trial, Trials};
 use super::{FuzzFinding, FuzzPlan, FuzzedTool, NO_LONGER_READS};
-use crate::copying::{CopiedCall, is_saved, merak_command};
+use crate::copying::{CopiedCall, is_saved};
 use crate::saved::SavedCall;
 
 /// The first call may have to warm something up. Later ones get four times what it took, and at least the second.
@@ -50,6 +50,8 @@ pub struct ToolFuzzer<'a, 'v> {
     tried: HashSet<String>,
     /// The latest last.
     recent: VecDeque<Case>,
+    /// They get furthest into the tool, so they are suspects of its first crash however long ago they were made.
+    ordinary: Vec<Case>,
     /// How long after its call the crash that is being traced may come, beyond the usual moment.
     crash_delay: Duration,
     calls: u32,
@@ -91,6 +93,7 @@ impl<'a, 'v> ToolFuzzer<'a, 'v> {
             time_limit: FIRST_TIME_LIMIT,
             tried: HashSet::new(),
             recent: VecDeque::new(),
+            ordinary: Vec::new(),
             crash_delay: Duration::ZERO,
             calls: 0,
             crashes: 0,
@@ -152,12 +155,14 @@ impl<'a, 'v> ToolFuzzer<'a, 'v> {
         for arguments in [&cases.plain, &cases.full] {
             self.trials.revive().await?;
             let started = Instant::now();
-            let trial = self.try_case(Case { arguments: arguments.clone(), place: None }).await?;
+            let case = Case { arguments: arguments.clone(), place: None };
+            self.ordinary.push(case.clone());
+            let trial = self.try_case(case).await?;
             if let Some(Trial { reply: Some(reply), faults, .. }) = trial {
                 // With a fault, the time includes its shrinking.
                 usual_limit = usual_limit.max(if faults.is_empty() { 4 * started.elapsed() } else { Duration::ZERO });
                 let connection = self.trials.connection();
-                seen.learn(self.name, &reply, &|text| connection.mask(text) != text);
+                seen.learn(self.name, &reply, &|text| connection.mask_for_model(text) != text);
             }
         }
         self.time_limit = chosen_limit.unwrap_or(usual_limit);
@@ -188,8 +193,9 @@ impl<'a, 'v> ToolFuzzer<'a, 'v> {
         }
         let mut trial = self.trials.call(name, arguments, mismatches.first(), self.time_limit).await?;
         if awaits_crash {
+            let wait_seconds = Some(self.crash_delay.as_secs() as u32 + 2);
             let ending = self.trials.ending_within(self.crash_delay).await;
-            trial.faults.extend(ending.map(|failure| Fault { follows_reply: true, ..Fault::crash(name, &failure) }));
+            trial.faults.extend(ending.map(|failure| Fault { wait_seconds, ..Fault::crash(name, &failure) }));
         }
         let is_success = trial.reply.as_ref().is_some_and(|reply| !reply.is_error && !reply.is_tool_error());
         let hides_error =
@@ -278,20 +284,15 @@ impl<'a, 'v> ToolFuzzer<'a, 'v> {
         let arguments = Json::parse(&text).unwrap_or(Json::EMPTY_OBJECT);
         let (server, profile) = (visit.server.name.as_str(), &visit.server.profile);
         let copied = CopiedCall { server, profile, item: self.tool, arguments, options: CallOptions::default() };
-        let command = if fault.follows_reply {
-            let (seed, budget) = (self.plan.seed, self.plan.calls);
-            merak_command(visit, &format!("fuzz --seed {seed} --budget {budget} --tool"), self.name)
-        } else {
-            let command = copied.as_merak(is_saved(visit.home(), server, profile), &Vault::new(visit.home()));
-            command.ok().map(|command| command.text)
-        };
+        let is_saved = is_saved(visit.home(), server, profile);
+        let command = copied.as_merak_waiting(is_saved, &Vault::new(visit.home()), fault.wait_seconds);
         let test = SavedCall {
             name: format!("{}: {} on {}", self.name, fault.finding.rule, as_name(&text)),
             expect: std::mem::take(&mut fault.expect),
             ..SavedCall::of_tool(self.name, text.clone())
         };
         let found = fault.into_found(format!("tools/call {}", self.name), seq, count, Some(self.name));
-        FuzzFinding { found, test: Some(test), command }
+        FuzzFinding { found, test: Some(test), command: command.ok().map(|command| command.text) }
     }
 }
 

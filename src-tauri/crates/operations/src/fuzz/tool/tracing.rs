@@ -42,9 +42,14 @@ impl ToolFuzzer<'_, '_> {
     }
 
     /// Gives the case that crashes the server by itself. Where there is none, the crash is filed as it is.
-    async fn trace_crash(&mut self, Sighting { mut fault, seq, suspects }: Sighting) -> Result<Option<Shown>> {
+    async fn trace_crash(&mut self, Sighting { mut fault, seq, mut suspects }: Sighting) -> Result<Option<Shown>> {
         self.crashes += 1;
         let Some(latest) = suspects.back().cloned() else { return Ok(None) };
+        for case in std::mem::take(&mut self.ordinary) {
+            if suspects.iter().all(|suspect| suspect.arguments != case.arguments) {
+                suspects.push_front(case);
+            }
+        }
         let culprit = self.find_culprit(suspects).await;
         self.recent.clear();
         if matches!(culprit, Ok(None)) {
