@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use merak_base::{Home, Result};
+use merak_base::{Failure, Home, Result};
 use merak_client::Connection;
 use merak_profiles::{Profile, TypedSecrets, Vault};
 use merak_wire::ServerId;
@@ -33,15 +33,24 @@ impl SecretHider {
     pub fn saved_call(&self, mut saved: SavedCall) -> Result<SavedCall> {
         let Call { arguments, meta, .. } = self.call(saved.call())?;
         // An expected value may repeat a typed secret. It is never refilled, since a marker there matches any text.
-        // For that reason, one that a result has handed out stays as it is.
         self.typed.recall(&self.masker, &arguments)?;
         for expected in &mut saved.expect.values {
             let masked = self.masker.mask_text(&expected.value);
-            expected.value =
-                self.connection.as_ref().map_or(masked.clone(), |connection| connection.mask_for_model(&masked));
+            expected.value = self.connection.as_ref().map_or(masked.clone(), |connection| connection.mask(&masked));
         }
         // A resource's URI may hold a secret too.
         Ok(SavedCall { key: self.hide(&saved.key)?, arguments, meta, ..saved })
+    }
+
+    /// Stored as it is, such a token would leak. As a marker, it would let any value pass.
+    pub fn refuse_expected_token(&self, saved: &SavedCall) -> Result<()> {
+        let Some(connection) = &self.connection else { return Ok(()) };
+        let holds_token = |text: &str| connection.mask(text) != connection.mask_for_model(text);
+        saved.expect.values.iter().find(|expected| holds_token(&expected.value)).map_or(Ok(()), |expected| {
+            let message =
+                format!("{:?} expects at {} a token that the server has handed out", saved.name, expected.path);
+            Err(Failure::usage(message).fix("Have an earlier call keep it, and write its {{name}} here."))
+        })
     }
 
     fn hide(&self, text: &str) -> Result<String> {

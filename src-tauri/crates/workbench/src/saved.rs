@@ -1,6 +1,6 @@
 //! Each server's saved calls, and the verdicts on them in the server's present run.
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::{HashMap, HashSet, VecDeque};
 use std::path::Path;
 use std::sync::Arc;
 
@@ -81,6 +81,29 @@ impl Progress {
     fn drop_queue(&mut self) {
         self.queue.clear();
         self.verdicts.retain(|_, verdict| verdict.state != SavedState::Queued);
+    }
+
+    /// False if the run has to stop. A call without a name is named by its place, so names count only while none has moved.
+    fn follow_edits(&mut self, earlier: &[SavedCall], calls: &[SavedCall]) -> bool {
+        self.kept.declare(calls);
+        let waiting: HashSet<_> = self.queue.iter().map(|call| call.name.clone()).collect();
+        let has_stayed =
+            |(old, new): (&SavedCall, &SavedCall)| old == new || (old.name == new.name && waiting.contains(&old.name));
+        if earlier.len() == calls.len() && earlier.iter().zip(calls).all(has_stayed) {
+            let by_name: HashMap<_, _> = calls.iter().map(|call| (&call.name, call)).collect();
+            for queued in &mut self.queue {
+                by_name.get(&queued.name).into_iter().for_each(|call| queued.clone_from(call));
+                self.judged.insert(queued.name.clone(), queued.clone());
+            }
+            return true;
+        }
+        let sent = |call: &'_ SavedCall| (call.key.clone(), call.arguments.clone(), call.meta.clone());
+        let in_file: HashSet<_> = calls.iter().map(sent).collect();
+        let are_all_there = self.queue.iter().all(|queued| in_file.contains(&sent(queued)));
+        if !are_all_there {
+            self.drop_queue();
+        }
+        are_all_there
     }
 }
 
@@ -189,7 +212,9 @@ impl SavedCalls {
     }
 
     pub fn put(&self, server: &ServerId, call: SavedCall, previous: Option<&str>) -> Result<()> {
-        let call = self.servers.secret_hider(server)?.saved_call(call.checked()?)?;
+        let (hider, call) = (self.servers.secret_hider(server)?, call.checked()?);
+        hider.refuse_expected_token(&call)?;
+        let call = hider.saved_call(call)?;
         self.store.put(server, call.clone(), previous)?;
         // One that waits for its turn is made as it is now.
         self.edit_progress(server, |progress| {
@@ -222,7 +247,9 @@ impl SavedCalls {
     }
 
     pub fn import(&self, server: &ServerId, path: &str) -> Result<usize> {
-        let calls = self.without_secrets(server, file::read(Path::new(path))?)?;
+        let (hider, calls) = (self.servers.secret_hider(server)?, file::read(Path::new(path))?);
+        calls.iter().try_for_each(|call| hider.refuse_expected_token(call))?;
+        let calls = self.without_secrets(server, calls)?;
         add_saved_calls(&self.shared.home, server, calls).inspect(|_| self.shared.changes.mark(Topic::Calls))
     }
 
@@ -255,11 +282,12 @@ impl SavedCalls {
             progress.queue.pop_front()
         };
         let (linked_file, mut seen) = (self.store.linked_file(&server).unwrap_or_default(), None);
+        let mut known = Vec::new();
         loop {
             let file = linked_file.as_ref().and_then(|path| path.metadata().ok());
             let version = file.map(|file| (file.modified().ok(), file.len()));
             if std::mem::replace(&mut seen, version) != version {
-                self.follow_edits(&server);
+                self.follow_edits(&server, &mut known);
             }
             let Some(call) = self.edit_progress(&server, next) else { break };
             let verdict = self.run_one(&server, &runner, &call).await;
@@ -282,22 +310,16 @@ impl SavedCalls {
         }
     }
 
-    /// Has the waiting calls be made as their file now has them. What is wrong with that file shows with its link.
-    fn follow_edits(&self, server: &ServerId) {
-        let calls = self.store.of(server).unwrap_or_default();
-        let by_name: HashMap<_, _> = calls.iter().map(|call| (&call.name, call)).collect();
-        self.edit_progress(server, |progress| {
-            progress.kept.declare(&calls);
-            for waiting in std::mem::take(&mut progress.queue) {
-                match by_name.get(&waiting.name) {
-                    Some(&call) => {
-                        progress.judged.insert(waiting.name, call.clone());
-                        progress.queue.push_back(call.clone());
-                    }
-                    None => _ = progress.verdicts.remove(&waiting.name),
-                }
-            }
-        });
+    /// Has the waiting calls be made as their file now has them. `known` is what it held before.
+    fn follow_edits(&self, server: &ServerId, known: &mut Vec<SavedCall>) {
+        // What is wrong with the file shows with its link.
+        let Ok(calls) = self.store.of(server) else { return };
+        let has_lost_call = self.edit_progress(server, |progress| !progress.follow_edits(known, &calls));
+        if has_lost_call {
+            let message = "The run of saved calls has stopped, since their file no longer holds one that was waiting.";
+            self.shared.notices.warn(message.into());
+        }
+        *known = calls;
     }
 
     /// The call opens no app, which would take the place of the verdicts.

@@ -5,6 +5,9 @@ use serde_json::{Value, json};
 use crate::support::{Merak, eventually, node};
 use crate::workbench::Bench;
 
+const UNTIL_RELEASED: &str = "({ params }) => params.name === 'hang'
+    ? new Promise((done) => globalThis.release = done) : (globalThis.release?.(text('late')), text('fine'))";
+
 fn tracker() -> Vec<String> {
     node("fixtures/ticket-server.mjs", &[])
 }
@@ -253,9 +256,7 @@ fn a_task_is_saved_with_what_it_came_to() {
 #[test]
 fn a_cancelled_call_ends_its_run_and_an_edit_reaches_a_call_that_waits() {
     let (bench, project) = (Bench::new(), tempfile::tempdir().unwrap());
-    let until_released = "({ params }) => params.name === 'hang'
-        ? new Promise((done) => globalThis.release = done) : (globalThis.release?.(text('late')), text('fine'))";
-    bench.connect("a", &crate::support::answering(until_released));
+    bench.connect("a", &crate::support::answering(UNTIL_RELEASED));
     let file = project.path().join("orders.calls.json");
     let calls = json!([{ "tool": "hang" }, { "tool": "find_order", "arguments": { "id": 4 } }]);
     std::fs::write(&file, json!({ "version": 1, "calls": calls }).to_string()).unwrap();
@@ -312,7 +313,7 @@ fn braces_stay_text_when_calls_that_keep_nothing_join_calls_that_do() {
 }
 
 #[test]
-fn a_saved_call_takes_the_token_of_its_own_login_and_an_expected_token_is_compared() {
+fn a_saved_call_takes_the_token_of_its_own_login_and_may_not_expect_one() {
     let bench = Bench::new();
     let server = "({ params }) => {
         if (params.name !== 'login') return { ...text('checked'), isError: params.arguments.session !== globalThis.token };
@@ -332,10 +333,43 @@ fn a_saved_call_takes_the_token_of_its_own_login_and_an_expected_token_is_compar
     let file = bench.merak.home.path().join("same.json");
     let same = json!({ "name": "same", "tool": "login", "expect": { "values": { "structuredContent.token": token } } });
     std::fs::write(&file, json!({ "version": 1, "calls": [same] }).to_string()).unwrap();
-    bench.ask("saved_import", json!({ "server": "a", "path": file }));
+    let refusal = bench.workbench.run("saved_import", json!({ "server": bench.server("a")["id"], "path": file }));
+    assert!(refusal.unwrap_err().message.contains("at structuredContent.token a token"));
 
     bench.ask("saved_run", json!({ "server": "a" }));
     let state = |place: usize| bench.ask("saved_calls", json!({}))[place]["verdict"]["state"].clone();
-    eventually("all are judged", || state(2) == "passed" || state(2) == "failed");
-    assert_eq!([0, 1, 2].map(state), ["passed", "passed", "failed"]);
+    eventually("both are judged", || state(1) == "passed" || state(1) == "failed");
+    assert_eq!([0, 1].map(state), ["passed", "passed"]);
+}
+
+#[test]
+fn calls_that_move_in_their_file_during_a_run_are_made_once_and_one_that_is_taken_out_stops_it() {
+    let (pay, hang) = (|n: u32| json!({ "tool": "pay", "arguments": { "n": n } }), json!({ "tool": "hang" }));
+    let listing = |calls: Value| json!({ "version": 1, "calls": calls }).to_string();
+    for (edited, paid) in [
+        (listing(json!([pay(8), pay(9), pay(1), hang, pay(2), pay(3)])), "123"),
+        (r#"{"version": 1, "calls": ["#.into(), "123"),
+        (listing(json!([pay(1), hang, pay(3)])), "1"),
+    ] {
+        let (bench, project) = (Bench::new(), tempfile::tempdir().unwrap());
+        bench.connect("a", &crate::support::answering(UNTIL_RELEASED));
+        let file = project.path().join("orders.calls.json");
+        std::fs::write(&file, listing(json!([pay(1), hang, pay(2), pay(3)]))).unwrap();
+        bench.ask("saved_link", json!({ "server": "a", "path": file }));
+        bench.ask("saved_run", json!({ "server": "a" }));
+        eventually("it hangs", || bench.rows("name:hang method:tools/call").len() == 1);
+        std::fs::write(&file, edited).unwrap();
+        bench.call("a", "release");
+        let made = || bench.ask("calls", json!({})).as_array().unwrap().clone();
+        let numbers = || {
+            made()
+                .iter()
+                .flat_map(|call| call["arguments"].to_string().into_bytes())
+                .filter(u8::is_ascii_digit)
+                .collect::<Vec<_>>()
+        };
+        let has_stopped = || bench.ask("notices", json!({})).to_string().contains("has stopped");
+        eventually("the run has ended", || has_stopped() || numbers().len() == 3);
+        assert_eq!(numbers(), paid.as_bytes());
+    }
 }
