@@ -13,6 +13,7 @@ use merak_operations::call::Call;
 use merak_operations::late_ending::ending_within;
 use merak_wire::Json;
 use merak_wire::json::{JsonBuf, Object};
+use tokio_util::sync::CancellationToken;
 
 use crate::exit::{self, Exit};
 use crate::output::{self, DIM, styled};
@@ -26,7 +27,7 @@ pub struct CallTool {
     /// Asks a 2025-11-25 server to run it as a task, which happens anyway where the tool requires it
     #[arg(long)]
     task: bool,
-    /// Stays connected this long after the reply, and exits with 1 if the server has ended by then
+    /// Stays connected this long after the reply, and fails if the server has ended by then
     #[arg(long, value_name = "SECONDS")]
     wait: Option<u32>,
     #[command(flatten)]
@@ -102,7 +103,7 @@ impl CallTool {
             };
             let leave = async {
                 let ending = match self.wait.map(|seconds| Duration::from_secs(seconds.into())) {
-                    Some(wait) => ending_within(&visit.connection, wait, &session::stop_on_quit()).await,
+                    Some(wait) => ending_within(&visit.connection, wait, &CancellationToken::new()).await,
                     None => None,
                 };
                 visit.connection.disconnect().await;

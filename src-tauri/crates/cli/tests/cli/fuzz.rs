@@ -110,6 +110,16 @@ fn the_printed_command_repeats_the_finding() {
     merak.run(&["call", "hides_error", "page=1", "--wait", "0"], &fragile(&[])).ok();
 }
 
+#[cfg(unix)]
+#[test]
+fn a_wait_that_is_interrupted_is_no_pass() {
+    let merak = Merak::new();
+    let mut call = merak.command(&["call", "list_orders", "--wait", "600"], &fragile(&[])).spawn().unwrap();
+    std::io::Read::read_exact(call.stdout.as_mut().unwrap(), &mut [0]).unwrap();
+    crate::support::signal(&call, "INT");
+    crate::support::Run::from(call.wait_with_output().unwrap()).exits(130);
+}
+
 #[test]
 fn a_seed_repeats_its_calls_within_the_budget_and_naming_a_tool_is_consent() {
     let merak = Merak::new();
