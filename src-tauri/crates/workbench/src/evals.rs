@@ -188,7 +188,9 @@ impl Evals {
     }
 
     fn without_secrets(&self, case: EvalCase) -> EvalCase {
-        self.connections.all().iter().fold(case, |case, open| case.masked(|text| open.connection.mask(text)))
+        self.connections.all().iter().fold(case, |case, open| {
+            case.masked(|text| open.connection.recorder().masker().mask_text_with_examples(text))
+        })
     }
 
     pub fn put(&self, server: &ServerId, case: EvalCase, previous: Option<&str>) -> Result<()> {

@@ -186,6 +186,22 @@ fn thousands_of_calls_each_get_their_own_answer_and_equal_ones_theirs_in_order()
 }
 
 #[test]
+fn a_marker_that_a_client_passes_on_gets_the_answer_of_its_own_token() {
+    let merak = Merak::new();
+    let who = |id: u32, session: &str| json!({ "id": id, "method": "tools/call", "params": { "name": "who", "arguments": { "session": session } } });
+    let (first, second) = (who(1, "[masked:token]"), who(2, "[masked:token_2]"));
+    let answer = |id: u32, name: &str| json!({ "id": id, "result": text(name) });
+    let path = recording(
+        &merak,
+        [("out", first), ("in", answer(1, "one")), ("out", second.clone()), ("in", answer(2, "two"))],
+    );
+    let requests = merak.home.path().join("requests");
+    fs::write(&requests, format!("{second}\n").replacen('{', r#"{"jsonrpc":"2.0","#, 1)).unwrap();
+    let served = merak.command(&["replay", &path], &[]).stdin(fs::File::open(requests).unwrap()).output().unwrap();
+    assert_eq!(serde_json::from_slice::<Value>(&served.stdout).unwrap()["result"], text("two"));
+}
+
+#[test]
 fn what_a_result_hands_to_its_app_is_compared_and_can_be_expected() {
     let merak = Merak::new();
     let server = |meta: Value| {

@@ -18,6 +18,8 @@ pub struct Matcher<'a> {
     maskings: HashMap<&'a str, IndexSet<MaskedPlaces>>,
     /// By method and by the params with their masked values left out. Only a comparison tells these apart.
     alike: HashMap<(&'a str, String), Vec<usize>>,
+    /// By method and by the params as they are. A client passes on the marker that a result gave it for a token.
+    exact: HashMap<(&'a str, String), usize>,
     repeats: Vec<Repeats>,
 }
 
@@ -29,7 +31,13 @@ struct Repeats {
 
 impl<'a> Matcher<'a> {
     pub fn new(exchanges: &'a [Recorded]) -> Self {
-        let mut matcher = Self { exchanges, maskings: HashMap::new(), alike: HashMap::new(), repeats: Vec::new() };
+        let mut matcher = Self {
+            exchanges,
+            maskings: HashMap::new(),
+            alike: HashMap::new(),
+            exact: HashMap::new(),
+            repeats: Vec::new(),
+        };
         let mut by_params = HashMap::new();
         for (index, exchange) in exchanges.iter().enumerate() {
             let (method, params) = (exchange.method.as_str(), exchange.params.json());
@@ -43,7 +51,7 @@ impl<'a> Matcher<'a> {
             });
             matcher.repeats[number].exchanges.push(index);
         }
-        matcher
+        Self { exact: by_params, ..matcher }
     }
 
     pub fn knows_method(&self, method: &str) -> bool {
@@ -57,7 +65,10 @@ impl<'a> Matcher<'a> {
         let fits = |&number: &usize| {
             differences(self.exchanges[self.repeats[number].exchanges[0]].params.json(), params).is_empty()
         };
-        let fitting: Vec<_> = alike.flatten().copied().filter(fits).collect();
+        let fitting = match self.exact.get(&(method, Spelling::of(params, &[]).text)) {
+            Some(&number) => vec![number],
+            None => alike.flatten().copied().filter(fits).collect(),
+        };
         let next = |&number: &usize| Some((*self.repeats[number].exchanges.get(self.repeats[number].played)?, number));
         let index = match fitting.iter().filter_map(next).min() {
             Some((index, number)) => {

@@ -132,7 +132,10 @@ impl Masker {
             (Channel::Sse, _) => return self.hits_in_event(text),
             (Channel::Http, _) => named_in_head(text).into_iter().chain(self.mirrored_in_head(text)).collect(),
             (Channel::Process, _) => layers::search(text, &named_in_command),
-            (Channel::Stdio | Channel::Body, Direction::Out) => self.typed_in_frame(text, &TYPED_MEMBERS),
+            (Channel::Stdio | Channel::Body, Direction::Out) => {
+                self.note_passed_on(text);
+                self.typed_in_frame(text, &TYPED_MEMBERS)
+            }
             (Channel::App, _) => self.typed_in_frame(text, &["arguments"]),
             _ => Vec::new(),
         };
@@ -210,6 +213,21 @@ impl Masker {
         let mut hits = self.known_hits(text, false);
         hits.retain(|hit| !self.0.read().is_handed_out(&hit.value));
         text_with_markers(text, hits)
+    }
+
+    /// Likewise with a made-up value for each of those, since no model may pass a marker on.
+    pub fn mask_text_with_examples(&self, text: &str) -> String {
+        let text = self.mask_text_for_model(text);
+        let mut hits = self.known_hits(&text, false);
+        hits.sort_by_key(|hit| hit.range.start);
+        let (mut replaced, mut copied) = (String::new(), 0);
+        for Hit { range, name, .. } in hits {
+            if range.start >= copied {
+                replaced.extend([&text[copied..range.start], "example-", &name]);
+            }
+            copied = copied.max(range.end);
+        }
+        replaced + &text[copied..]
     }
 
     /// A call's arguments, fit to be stored: refilled, they are what was typed. A secret of the server's settings goes

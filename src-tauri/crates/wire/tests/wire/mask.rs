@@ -289,11 +289,14 @@ fn a_long_list_of_issued_keys_is_masked_and_leaves_a_typed_password_known() {
     for name in ["api_key", "api_key_500"] {
         assert_eq!(masker.refill(&format!("\"[masked:{name}]\"")).unwrap_err(), name);
     }
-    masker.learn_from_arguments(&json!({ "session": key(1) }).to_string());
     let more: Vec<_> = (1000..1300).map(|number| json!({ "api_key": key(number) })).collect();
     received(&masker, &json!({ "result": { "structuredContent": more } }).to_string());
     assert_eq!(masker.refill(r#""[masked:api_key_2]""#).unwrap(), format!("\"{}\"", key(1)));
     assert_eq!([masker.mask_text(&key(1)), masker.mask_text_for_model(&key(1))], ["[masked:api_key_2]".into(), key(1)]);
+    assert_eq!(
+        masker.mask_text_with_examples(&format!("{}, $UPER5ECRET", key(1))),
+        "example-api_key_2, [masked:password]"
+    );
 }
 
 #[test]
