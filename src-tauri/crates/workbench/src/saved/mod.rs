@@ -1,6 +1,8 @@
 //! Each server's saved calls, and the verdicts on them in the server's present run.
 
-use std::collections::{HashMap, HashSet, VecDeque};
+mod progress;
+
+use std::collections::HashMap;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -8,13 +10,14 @@ use indexmap::IndexMap;
 use merak_base::{Failure, FailureCode, Result};
 use merak_capture::Reader;
 use merak_operations::muting::muted_rules;
-use merak_operations::saved::{KeptValues, Runner, SavedCall, SavedCallStore, file, from_rows};
+use merak_operations::saved::{Runner, SavedCall, SavedCallStore, file, from_rows};
 use merak_operations::servers::{add_saved_calls, forget_unused_secrets};
 use merak_wire::{RowSummary, ServerId};
 use parking_lot::Mutex;
 use serde::Serialize;
 use ts_rs::TS;
 
+use self::progress::{Progress, SavedState, SavedVerdict};
 use crate::calls::Calls;
 use crate::changes::Topic;
 use crate::linked_files::LinkedFiles;
@@ -31,18 +34,6 @@ pub struct SavedCalls {
     progress: Mutex<HashMap<ServerId, Progress>>,
 }
 
-#[derive(Default)]
-struct Progress {
-    /// By the call's name.
-    verdicts: HashMap<String, SavedVerdict>,
-    /// What each verdict is on, since a linked file may be edited meanwhile.
-    judged: HashMap<String, SavedCall>,
-    kept: Arc<KeptValues>,
-    queue: VecDeque<SavedCall>,
-    is_working: bool,
-    is_reconnecting: bool,
-}
-
 #[derive(Debug, Serialize, TS)]
 #[serde(rename_all = "camelCase")]
 pub struct SavedView {
@@ -52,65 +43,12 @@ pub struct SavedView {
     verdict: Option<SavedVerdict>,
 }
 
-#[derive(Debug, Clone, Serialize, TS)]
-pub struct SavedVerdict {
-    state: SavedState,
-    /// The id of the call, once it is made.
-    call: Option<u32>,
-    problems: Vec<String>,
-}
-
-merak_wire::named_enum! {
-    SavedState {
-        Queued = "queued",
-        Running = "running",
-        Passed = "passed",
-        Failed = "failed",
-    }
-}
-
 #[derive(Debug, Serialize, TS)]
 pub struct SavedLink {
     server: ServerId,
     path: String,
     /// Why its calls cannot be read.
     failure: Option<Failure>,
-}
-
-impl Progress {
-    fn drop_queue(&mut self) {
-        self.queue.clear();
-        self.verdicts.retain(|_, verdict| verdict.state != SavedState::Queued);
-    }
-
-    /// False if the run has to stop. A call without a name is named by its place, so names count only while none has moved.
-    fn follow_edits(&mut self, earlier: &[SavedCall], calls: &[SavedCall]) -> bool {
-        self.kept.declare(calls);
-        let waiting: HashSet<_> = self.queue.iter().map(|call| call.name.clone()).collect();
-        let has_stayed =
-            |(old, new): (&SavedCall, &SavedCall)| old == new || (old.name == new.name && waiting.contains(&old.name));
-        if earlier.len() == calls.len() && earlier.iter().zip(calls).all(has_stayed) {
-            let by_name: HashMap<_, _> = calls.iter().map(|call| (&call.name, call)).collect();
-            for queued in &mut self.queue {
-                by_name.get(&queued.name).into_iter().for_each(|call| queued.clone_from(call));
-                self.judged.insert(queued.name.clone(), queued.clone());
-            }
-            return true;
-        }
-        let sent = |call: &'_ SavedCall| (call.key.clone(), call.arguments.clone(), call.meta.clone());
-        let in_file: HashSet<_> = calls.iter().map(sent).collect();
-        let are_all_there = self.queue.iter().all(|queued| in_file.contains(&sent(queued)));
-        if !are_all_there {
-            self.drop_queue();
-        }
-        are_all_there
-    }
-}
-
-impl SavedVerdict {
-    fn new(state: SavedState, call: Option<u32>) -> Self {
-        Self { state, call, problems: Vec::new() }
-    }
 }
 
 impl SavedCalls {
