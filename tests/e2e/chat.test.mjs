@@ -193,6 +193,7 @@ chatTest(
     const [{ id }] = await rpc(window, "servers", {});
     const profile = { ...ORDERS, args: [...ORDERS.args, "--production"] };
     await rpc(window, "server_save", { server: id, name: "live", profile, secret: [] });
+    await rpc(window, "server_connect", { server: id });
     model.script.push(calling("cancel_order", { id: 2 }));
     await say(window, "And the next");
     await window.find(".chat-consent");
