@@ -1,7 +1,10 @@
 //! A small `sh` beside each child, which ends all that the child started. On Windows a job object does that.
 
+use std::collections::HashSet;
+use std::fs::DirEntry;
 use std::io::{self, PipeWriter, Write};
-use std::path::Path;
+use std::os::unix::fs::DirEntryExt;
+use std::path::{Path, PathBuf};
 use std::process::Stdio;
 
 use tokio::process::{Child, Command};
@@ -26,15 +29,39 @@ done
 ///
 /// It stands as their limit on file locks, which Linux hands down but does not enforce. A variable would not do: a
 /// process can clear its environment, and while it becomes another program, its environment reads as empty.
-#[derive(Clone, Copy)]
-pub struct TreeMark(u64);
+pub struct TreeMark {
+    number: u64,
+    /// These cannot carry it. Reading the limits of each would take longer than all the rest of a short call.
+    older_processes: HashSet<ListedProcess>,
+}
+
+/// A process's folder in `/proc`, with the inode that tells it from an earlier process of the same id.
+type ListedProcess = (PathBuf, u64);
 
 impl TreeMark {
     pub fn put_on(command: &mut Command) -> Self {
-        let mark = fastrand::u64(1 << 61..1 << 62);
-        limit_file_locks(command, mark);
-        Self(mark)
+        Self { number: put_new_number_on(command), older_processes: list_processes().into_iter().flatten().collect() }
     }
+
+    /// Quicker than the script's search, which most servers leave nothing for.
+    fn may_be_carried(&self) -> bool {
+        let Ok(processes) = list_processes() else { return true };
+        let number = self.number.to_string();
+        processes
+            .filter(|process| !self.older_processes.contains(process))
+            .any(|(folder, _)| std::fs::read_to_string(folder.join("limits")).is_ok_and(|text| text.contains(&number)))
+    }
+}
+
+fn list_processes() -> io::Result<impl Iterator<Item = ListedProcess>> {
+    let is_process = |entry: &DirEntry| entry.file_name().to_string_lossy().parse::<u32>().is_ok();
+    Ok(std::fs::read_dir("/proc")?.flatten().filter(is_process).map(|entry| (entry.path(), entry.ino())))
+}
+
+fn put_new_number_on(command: &mut Command) -> u64 {
+    let number = fastrand::u64(1 << 61..1 << 62);
+    limit_file_locks(command, number);
+    number
 }
 
 #[cfg(target_os = "linux")]
@@ -55,15 +82,6 @@ fn limit_file_locks(command: &mut Command, limit: u64) {
 #[cfg(not(target_os = "linux"))]
 fn limit_file_locks(_: &mut Command, _: u64) {}
 
-/// Quicker than the script's search, which most servers leave nothing for.
-fn may_be_carried(TreeMark(mark): TreeMark) -> bool {
-    let Ok(entries) = std::fs::read_dir("/proc") else { return true };
-    let mut processes = entries.flatten().filter(|entry| entry.file_name().to_string_lossy().parse::<u32>().is_ok());
-    let mark = mark.to_string();
-    processes
-        .any(|process| std::fs::read_to_string(process.path().join("limits")).is_ok_and(|text| text.contains(&mark)))
-}
-
 /// Dropping it gives the order.
 pub struct Reaper {
     order: PipeWriter,
@@ -77,9 +95,9 @@ impl Reaper {
     pub fn start(group: u32, mark: TreeMark, file_to_remove: Option<&Path>) -> io::Result<Self> {
         let (orders, order) = io::pipe()?;
         let mut shell = child_command("/bin/sh");
-        shell.args(["-c", SCRIPT, &group.to_string(), &mark.0.to_string()]).args(file_to_remove).process_group(0);
+        shell.args(["-c", SCRIPT, &group.to_string(), &mark.number.to_string()]).args(file_to_remove).process_group(0);
         // Whoever ends all that inherited Merak's own mark or environment must not end this before its work is done.
-        TreeMark::put_on(&mut shell);
+        put_new_number_on(&mut shell);
         shell.env_clear().envs(inherited_path().map(|path| ("PATH", path)));
         let shell = shell.stdin(orders).stdout(Stdio::null()).stderr(Stdio::null()).spawn()?;
         Ok(Self { order, shell: Some(shell), mark, has_file_to_remove: file_to_remove.is_some() })
@@ -88,7 +106,7 @@ impl Reaper {
     /// The process group must have been killed.
     pub async fn finish(mut self) {
         let mut shell = self.shell.take();
-        if !self.has_file_to_remove && !may_be_carried(self.mark) {
+        if !self.has_file_to_remove && !self.mark.may_be_carried() {
             let _ = shell.as_mut().map(Child::start_kill);
         }
         drop(self);
