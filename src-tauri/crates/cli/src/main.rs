@@ -149,6 +149,7 @@ pub struct Context {
 }
 
 fn main() -> ExitCode {
+    exit::note_panics();
     merak_base::process::raise_open_file_limit();
     if std::env::args_os().nth(1).is_some_and(|first| first == "--cli") {
         return inspector_cli::main(std::env::args_os().skip(2));
@@ -157,10 +158,10 @@ fn main() -> ExitCode {
         Ok(cli) => cli,
         Err(error) => {
             output::went_out(error.print());
-            return exit::unless_unwritten(if error.use_stderr() { Exit::Error } else { Exit::Done }).into();
+            return exit::unless_merak_failed(if error.use_stderr() { Exit::Error } else { Exit::Done }).into();
         }
     };
-    exit::unless_unwritten(run(cli).unwrap_or_else(|failure| exit::report(&failure))).into()
+    exit::unless_merak_failed(run(cli).unwrap_or_else(|failure| exit::report(&failure))).into()
 }
 
 fn run(Cli { json, command }: Cli) -> Result<Exit> {

@@ -75,6 +75,7 @@ impl From<Failure> for Ending {
 /// `words` are those after `--cli`.
 pub fn main(words: impl Iterator<Item = OsString>) -> ExitCode {
     let outcome = run(words);
+    let outcome = crate::exit::check_no_panic().map_err(Ending::from).and(outcome);
     let unwritten = |failure: Failure| Ending::new(Exit::Error as u8, "output_write_failed", failure.message);
     output::check_written().map_err(unwritten).and(outcome).map_or_else(Ending::report, |()| ExitCode::SUCCESS)
 }
