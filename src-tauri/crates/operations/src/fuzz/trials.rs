@@ -17,7 +17,7 @@ use super::faults::{self, Fault};
 use crate::Visit;
 use crate::call::{may_write, until_stopped};
 use crate::check::CallFindings;
-use crate::late_ending::{is_ending, late_ending};
+use crate::late_ending::{ending_within, is_ending, late_ending};
 
 /// Each request of a task has its own time limit, so the whole task gets this much more before it is given up.
 const TASK_GRACE: Duration = Duration::from_millis(500);
@@ -105,10 +105,10 @@ impl<'a> Trials<'a> {
     }
 
     pub async fn ending_within(&mut self, delay: Duration) -> Option<Failure> {
-        if !self.needs_start {
-            self.stop.run_until_cancelled(tokio::time::sleep(delay)).await;
+        if self.needs_start {
+            return None;
         }
-        self.late_ending().await
+        ending_within(self.connection(), delay, &self.stop).await.inspect(|_| self.needs_start = true)
     }
 
     /// The server must have been revived. An error means that no further call can be made.
