@@ -31,6 +31,7 @@ impl SecretHider {
     }
 
     pub fn saved_call(&self, mut saved: SavedCall) -> Result<SavedCall> {
+        self.refuse_expected_token(&saved)?;
         let Call { arguments, meta, .. } = self.call(saved.call())?;
         // An expected value may repeat a typed secret. It is never refilled, since a marker there matches any text.
         self.typed.recall(&self.masker, &arguments)?;
@@ -43,7 +44,7 @@ impl SecretHider {
     }
 
     /// Stored as it is, such a token would leak. As a marker, it would let any value pass.
-    pub fn refuse_expected_token(&self, saved: &SavedCall) -> Result<()> {
+    fn refuse_expected_token(&self, saved: &SavedCall) -> Result<()> {
         let Some(connection) = &self.connection else { return Ok(()) };
         let holds_token = |text: &str| connection.mask(text) != connection.mask_for_model(text);
         saved.expect.values.iter().find(|expected| holds_token(&expected.value)).map_or(Ok(()), |expected| {

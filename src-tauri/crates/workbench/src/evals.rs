@@ -14,6 +14,7 @@ use merak_operations::eval::{
 };
 use merak_operations::in_background;
 use merak_wire::ServerId;
+use merak_wire::mask::Masker;
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 use tokio_util::sync::CancellationToken;
@@ -187,14 +188,22 @@ impl Evals {
         outcome
     }
 
-    fn without_secrets(&self, case: EvalCase) -> EvalCase {
-        self.connections.all().iter().fold(case, |case, open| {
-            case.masked(|text| open.connection.recorder().masker().mask_text_with_examples(text))
-        })
+    fn masked_by_every_server(&self, text: &str, mask: fn(&Masker, &str) -> String) -> String {
+        self.connections.all().iter().fold(text.into(), |text, open| mask(open.connection.recorder().masker(), &text))
+    }
+
+    fn with_examples(&self, text: &str) -> String {
+        self.masked_by_every_server(text, Masker::mask_text_with_examples)
     }
 
     pub fn put(&self, server: &ServerId, case: EvalCase, previous: Option<&str>) -> Result<()> {
-        self.changed(self.cases(server).put(self.without_secrets(case), previous))
+        let case = case.masked(|text| self.masked_by_every_server(text, Masker::mask_text_for_model));
+        // Stored as it is, it would leak. Replaced, it would make the case test something else.
+        if case.clone().masked(|text| self.masked_by_every_server(text, Masker::mask_text)) != case {
+            let fix = "Write a made-up one, and give the tool that hands it out a result with the same.";
+            return Err(Failure::usage("The case holds a token that a server has handed out").fix(fix));
+        }
+        self.changed(self.cases(server).put(case, previous))
     }
 
     pub fn remove(&self, server: &ServerId, name: &str) -> Result<()> {
@@ -209,8 +218,8 @@ impl Evals {
 
     /// It is not saved until the user has looked it over.
     pub fn case_of_open_chat(&self) -> Result<ServerCase> {
-        let (server, case) = case_from_chat(&self.chats.open().conversation())?;
-        Ok(ServerCase { server, case: self.without_secrets(case) })
+        let (server, case) = case_from_chat(&self.chats.open().conversation(), |text| self.with_examples(text))?;
+        Ok(ServerCase { server, case })
     }
 
     pub fn open_as_chat(&self, server: &ServerId, model: &str, case: &str, run: usize) -> Result<()> {
@@ -257,7 +266,7 @@ impl Evals {
         self.start(server, EvalProgress { is_drafting: true, done: 0, total: tools.len() }, move |stop| async move {
             for tool in tools {
                 let Some(case) = stop.run_until_cancelled(draft_case(&client, &tested, &tool)).await else { break };
-                let (store, case) = (evals.cases(&tested.id), evals.without_secrets(case?));
+                let (store, case) = (evals.cases(&tested.id), case?.masked(|text| evals.with_examples(text)));
                 in_background(move || store.add_all(vec![case])).await?;
                 evals.edit_job(&tested.id, |job| job.progress.done += 1);
             }

@@ -274,3 +274,16 @@ fn a_token_that_the_server_hands_out_is_told_to_the_model_in_every_run_and_is_no
     assert!(evaluation.model.seen().iter().all(|request| !request["raw"].to_string().contains("[masked:")));
     assert!(!evaluation.merak.raw("method:tools/call").contains(token));
 }
+
+#[test]
+fn a_miss_quotes_no_part_of_a_long_secret() {
+    let secret = "Zq9x7Lm2Vb8Kd4Tn6Rw1".repeat(12);
+    let written = json!({ "calls": [{ "name": "find_order", "arguments": { "id": [secret, "word ".repeat(100)] } }] });
+    let evaluation = Evaluation::new(
+        json!([case("finds", json!({ "tool": "find_order", "arguments": { "id": 4 } }))]),
+        json!({ "finds": [written] }),
+    );
+    let run = evaluation.run(&["--json", "--runs", "1", "--env", &format!("API_KEY={secret}")]);
+    let [miss] = &verdicts(&run)[..] else { panic!() };
+    assert!(miss.contains("id was [\"[masked:API_KEY]\",") && miss.ends_with("not 4") && miss.len() < 220, "{miss}");
+}

@@ -5,9 +5,6 @@ use serde_json::{Value, json};
 use crate::support::{Merak, eventually, node};
 use crate::workbench::Bench;
 
-const UNTIL_RELEASED: &str = "({ params }) => params.name === 'hang'
-    ? new Promise((done) => globalThis.release = done) : (globalThis.release?.(text('late')), text('fine'))";
-
 fn tracker() -> Vec<String> {
     node("fixtures/ticket-server.mjs", &[])
 }
@@ -236,7 +233,7 @@ fn each_id_is_taken_from_the_call_that_it_belongs_to_and_recorded_braces_stay_te
     ];
     assert_eq!([0, 3, 5].map(|place| part(place, "arguments")), sent);
 
-    for place in 1..=5 {
+    for place in (1..=5).rev() {
         bench.ask("saved_remove", json!({ "server": "a", "name": part(place, "name") }));
     }
     assert_eq!(bench.ask("saved_calls", json!({}))[0]["call"]["arguments"], r#"{"text":"Hello {{name}}"}"#);
@@ -251,65 +248,6 @@ fn a_task_is_saved_with_what_it_came_to() {
     eventually("its result is recorded", || !bench.rows("method:tasks/result -is:pending").is_empty());
     bench.ask("saved_add_rows", json!({ "filter": "method:tools/call", "offset": 0, "count": 1 }));
     assert_eq!(bench.ask("saved_calls", json!({}))[0]["call"]["expect"]["mustFail"], true);
-}
-
-#[test]
-fn a_cancelled_call_ends_its_run_and_an_edit_reaches_a_call_that_waits() {
-    let (bench, project) = (Bench::new(), tempfile::tempdir().unwrap());
-    bench.connect("a", &crate::support::answering(UNTIL_RELEASED));
-    let file = project.path().join("orders.calls.json");
-    let calls = json!([{ "tool": "hang" }, { "tool": "find_order", "arguments": { "id": 4 } }]);
-    std::fs::write(&file, json!({ "version": 1, "calls": calls }).to_string()).unwrap();
-    bench.ask("saved_link", json!({ "server": "a", "path": file }));
-    let saved = |place: usize| bench.ask("saved_calls", json!({}))[place].clone();
-    let start = || {
-        bench.ask("saved_run", json!({ "server": "a" }));
-        eventually("the first call runs", || saved(0)["verdict"]["state"] == "running");
-    };
-    start();
-    eventually("it is sent", || bench.rows("name:hang method:tools/call").len() == 1);
-    bench.ask("call_cancel", json!({ "id": saved(0)["verdict"]["call"] }));
-    eventually("the run has ended", || saved(0)["verdict"].is_null());
-    assert!(saved(1)["verdict"].is_null());
-
-    start();
-    let mut edited = saved(1)["call"].clone();
-    edited["arguments"] = r#"{"id":5}"#.into();
-    bench.ask("saved_put", json!({ "server": "a", "call": edited, "previous": edited["name"] }));
-    eventually("it is sent", || bench.rows("name:hang method:tools/call").len() == 2);
-    bench.call("a", "release");
-    eventually("it is judged", || ["passed", "failed"].iter().any(|state| saved(1)["verdict"]["state"] == *state));
-    let made = bench.ask("calls", json!({}));
-    let finds = made.as_array().unwrap().iter().filter(|call| call["item"]["key"] == "find_order");
-    assert_eq!(finds.map(|call| &call["arguments"]).collect::<Vec<_>>(), [r#"{"id":5}"#]);
-
-    start();
-    let calls = json!([{ "tool": "hang" }, { "name": edited["name"], "tool": "find_order", "arguments": { "id": 6 } }]);
-    std::fs::write(&file, json!({ "version": 1, "calls": calls }).to_string()).unwrap();
-    eventually("it is sent", || bench.rows("name:hang method:tools/call").len() == 3);
-    bench.call("a", "release");
-    eventually("the file's call is judged", || saved(1)["verdict"]["state"] == "passed");
-    assert_eq!(bench.outcome(&saved(1)["verdict"]["call"])["arguments"], r#"{"id":6}"#);
-}
-
-#[test]
-fn braces_stay_text_when_calls_that_keep_nothing_join_calls_that_do() {
-    let plain = json!([{ "tool": "render", "arguments": { "text": "Hello {{name}}" } }]);
-    let keeping = json!([{ "tool": "login", "keep": { "name": "content[0].text" } }]);
-    for (own, linked) in [(&plain, &keeping), (&keeping, &plain)] {
-        let (bench, project) = (Bench::new(), tempfile::tempdir().unwrap());
-        bench.connect("a", &crate::support::answering("() => text('fine')"));
-        for (command, calls) in [("saved_import", own), ("saved_link", linked)] {
-            let file = project.path().join(format!("{command}.json"));
-            std::fs::write(&file, json!({ "version": 1, "calls": calls }).to_string()).unwrap();
-            bench.ask(command, json!({ "server": "a", "path": file }));
-        }
-        bench.ask("saved_run", json!({ "server": "a" }));
-        eventually("both have passed", || bench.ask("saved_calls", json!({}))[1]["verdict"]["state"] == "passed");
-        let made = bench.ask("calls", json!({}));
-        let render = made.as_array().unwrap().iter().find(|call| call["item"]["key"] == "render").unwrap();
-        assert_eq!(render["arguments"], r#"{"text":"Hello {{name}}"}"#);
-    }
 }
 
 #[test]
@@ -340,36 +278,4 @@ fn a_saved_call_takes_the_token_of_its_own_login_and_may_not_expect_one() {
     let state = |place: usize| bench.ask("saved_calls", json!({}))[place]["verdict"]["state"].clone();
     eventually("both are judged", || state(1) == "passed" || state(1) == "failed");
     assert_eq!([0, 1].map(state), ["passed", "passed"]);
-}
-
-#[test]
-fn calls_that_move_in_their_file_during_a_run_are_made_once_and_one_that_is_taken_out_stops_it() {
-    let (pay, hang) = (|n: u32| json!({ "tool": "pay", "arguments": { "n": n } }), json!({ "tool": "hang" }));
-    let listing = |calls: Value| json!({ "version": 1, "calls": calls }).to_string();
-    for (edited, paid) in [
-        (listing(json!([pay(8), pay(9), pay(1), hang, pay(2), pay(3)])), "123"),
-        (r#"{"version": 1, "calls": ["#.into(), "123"),
-        (listing(json!([pay(1), hang, pay(3)])), "1"),
-    ] {
-        let (bench, project) = (Bench::new(), tempfile::tempdir().unwrap());
-        bench.connect("a", &crate::support::answering(UNTIL_RELEASED));
-        let file = project.path().join("orders.calls.json");
-        std::fs::write(&file, listing(json!([pay(1), hang, pay(2), pay(3)]))).unwrap();
-        bench.ask("saved_link", json!({ "server": "a", "path": file }));
-        bench.ask("saved_run", json!({ "server": "a" }));
-        eventually("it hangs", || bench.rows("name:hang method:tools/call").len() == 1);
-        std::fs::write(&file, edited).unwrap();
-        bench.call("a", "release");
-        let made = || bench.ask("calls", json!({})).as_array().unwrap().clone();
-        let numbers = || {
-            made()
-                .iter()
-                .flat_map(|call| call["arguments"].to_string().into_bytes())
-                .filter(u8::is_ascii_digit)
-                .collect::<Vec<_>>()
-        };
-        let has_stopped = || bench.ask("notices", json!({})).to_string().contains("has stopped");
-        eventually("the run has ended", || has_stopped() || numbers().len() == 3);
-        assert_eq!(numbers(), paid.as_bytes());
-    }
 }

@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use indexmap::IndexSet;
 use merak_wire::Json;
 use merak_wire::json::{JsonKind, quote};
+use merak_wire::mask::markers;
 
 use super::compare::{differences, is_masked, trim_zeros};
 use super::recording::Recorded;
@@ -18,8 +19,6 @@ pub struct Matcher<'a> {
     maskings: HashMap<&'a str, IndexSet<MaskedPlaces>>,
     /// By method and by the params with their masked values left out. Only a comparison tells these apart.
     alike: HashMap<(&'a str, String), Vec<usize>>,
-    /// By method and by the params as they are. A client passes on the marker that a result gave it for a token.
-    exact: HashMap<(&'a str, String), usize>,
     repeats: Vec<Repeats>,
 }
 
@@ -31,13 +30,7 @@ struct Repeats {
 
 impl<'a> Matcher<'a> {
     pub fn new(exchanges: &'a [Recorded]) -> Self {
-        let mut matcher = Self {
-            exchanges,
-            maskings: HashMap::new(),
-            alike: HashMap::new(),
-            exact: HashMap::new(),
-            repeats: Vec::new(),
-        };
+        let mut matcher = Self { exchanges, maskings: HashMap::new(), alike: HashMap::new(), repeats: Vec::new() };
         let mut by_params = HashMap::new();
         for (index, exchange) in exchanges.iter().enumerate() {
             let (method, params) = (exchange.method.as_str(), exchange.params.json());
@@ -51,7 +44,7 @@ impl<'a> Matcher<'a> {
             });
             matcher.repeats[number].exchanges.push(index);
         }
-        Self { exact: by_params, ..matcher }
+        matcher
     }
 
     pub fn knows_method(&self, method: &str) -> bool {
@@ -62,13 +55,15 @@ impl<'a> Matcher<'a> {
     pub fn play(&mut self, method: &str, params: Json<'_>) -> Option<&'a Recorded> {
         let (&method, maskings) = self.maskings.get_key_value(method)?;
         let alike = maskings.iter().filter_map(|masked| self.alike.get(&(method, Spelling::of(params, masked).text)));
-        let fits = |&number: &usize| {
-            differences(self.exchanges[self.repeats[number].exchanges[0]].params.json(), params).is_empty()
-        };
-        let fitting = match self.exact.get(&(method, Spelling::of(params, &[]).text)) {
-            Some(&number) => vec![number],
-            None => alike.flatten().copied().filter(fits).collect(),
-        };
+        let recorded = |number: usize| self.exchanges[self.repeats[number].exchanges[0]].params.json();
+        let fitting = alike.flatten().copied().filter(|&number| differences(recorded(number), params).is_empty());
+        // A client passes on the marker that a result gave it for a token, and so says which token it means.
+        let passed_on = markers(params.text());
+        let (same_tokens, others): (Vec<_>, Vec<_>) = fitting.partition(|&number| {
+            let own = markers(recorded(number).text());
+            passed_on.iter().all(|marker| own.iter().any(|own| own.name == marker.name))
+        });
+        let fitting = if same_tokens.is_empty() { others } else { same_tokens };
         let next = |&number: &usize| Some((*self.repeats[number].exchanges.get(self.repeats[number].played)?, number));
         let index = match fitting.iter().filter_map(next).min() {
             Some((index, number)) => {

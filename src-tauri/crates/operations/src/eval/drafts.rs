@@ -18,13 +18,14 @@ const LONGEST_NAME: usize = 60;
 
 /// A case that expects what the model did after the last message. It belongs to the server of those calls.
 ///
-/// The results that the chat got are kept with it, so that its runs call nothing.
-pub fn case_from_chat(conversation: &Conversation) -> Result<(ServerId, EvalCase)> {
+/// The results that the chat got are kept with it, so that its runs call nothing. Every text passes through `mask`.
+pub fn case_from_chat(conversation: &Conversation, mask: impl Fn(&str) -> String) -> Result<(ServerId, EvalCase)> {
     let said =
         |turn: &Turn| if let Turn::User { content, .. } = turn { Some(Part::joined_text(content)) } else { None };
     let turns: Vec<_> = conversation.turns.iter().filter_map(said).collect();
-    let name =
-        excerpt(turns.last().ok_or_else(|| Failure::usage("The chat is empty"))?.trim().as_bytes(), LONGEST_NAME);
+    // A secret that has been cut short is no longer recognised.
+    let name = mask(turns.last().ok_or_else(|| Failure::usage("The chat is empty"))?.trim());
+    let name = excerpt(name.as_bytes(), LONGEST_NAME);
     let mut case = EvalCase::new(name, turns, EvalExpectations::default());
     let calls_of = |steps: Vec<&Step>| -> Vec<ChatCall> {
         let calls = steps.into_iter().flat_map(|step| step.calls.clone());
@@ -53,7 +54,7 @@ pub fn case_from_chat(conversation: &Conversation) -> Result<(ServerId, EvalCase
         let results = all.iter().filter(is_own).filter_map(|call| Some((&call.tool.name, result(call)?)));
         case.results = json!(results.collect::<IndexMap<_, _>>()).to_string();
     }
-    Ok((server.clone(), case))
+    Ok((server.clone(), case.masked(mask)))
 }
 
 /// The tools that no case wants yet. Each takes one request.

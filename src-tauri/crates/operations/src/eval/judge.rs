@@ -2,7 +2,7 @@
 
 use merak_analysis::cost::count;
 use merak_wire::Json;
-use merak_wire::text::{counted, excerpt};
+use merak_wire::text::{counted, printable};
 use unicode_normalization::UnicodeNormalization;
 
 use super::{EvalCase, EvalExpectations, WantedCall};
@@ -125,12 +125,19 @@ fn miss_of_arguments(wanted: &WantedCall, call: &ChatCall) -> Option<String> {
     let (given, wanted) = (composed(&call.arguments), composed(&wanted.arguments));
     let given = Json::parse(&given).ok().filter(|_| call.status != CallStatus::Invalid);
     let Some(given) = given else { return Some("wrote arguments that cannot be sent".into()) };
-    let short = |value: Json<'_>| excerpt(value.compact().as_bytes(), 80);
     Json::parse(&wanted).ok()?.members().0.into_iter().find_map(|(name, value)| match given.get(&name) {
-        None => Some(format!("{name} was missing, not {}", short(value))),
+        None => Some(format!("{name} was missing, not {}", value.compact())),
         found if Comparison::Equals.holds(found, value) => None,
-        Some(found) => Some(format!("{name} was {}, not {}", short(found), short(value))),
+        Some(found) => Some(format!("{name} was {}, not {}", found.compact(), value.compact())),
     })
+}
+
+/// A miss quotes whole values, and is shortened only once it is masked: half a secret is no longer recognised.
+pub(super) fn shortened(miss: &str) -> String {
+    const KEPT_AT_EACH_END: usize = 100;
+    let start = miss.floor_char_boundary(KEPT_AT_EACH_END);
+    let end = miss.ceil_char_boundary(miss.len().saturating_sub(KEPT_AT_EACH_END));
+    printable(&if start < end { [&miss[..start], "…", &miss[end..]].concat() } else { miss.into() }).into_owned()
 }
 
 /// An accent may be a character of its own, as in text pasted from a PDF, and a model writes it as it likes.

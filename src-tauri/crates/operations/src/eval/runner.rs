@@ -20,7 +20,7 @@ use serde_json::json;
 use tokio_util::sync::CancellationToken;
 use ts_rs::TS;
 
-use super::judge::{Judgement, judge, miss_of_write, steps_of_last_turn, tokens_spent};
+use super::judge::{Judgement, judge, miss_of_write, shortened, steps_of_last_turn, tokens_spent};
 use super::{CaseResult, EvalCase, EvalRun, RunVerdict};
 use crate::call::{Call, may_write, until_stopped, whole_list};
 use crate::chat::{
@@ -129,21 +129,21 @@ impl EvalRunner {
         let (servers, started) = (vec![self.server.id.clone()], Instant::now());
         let settings = ChatSettings { system_prompt: case.system.clone(), servers, ..ChatSettings::default() };
         let mut conversation = Conversation { settings, ..Conversation::default() };
+        let mask = |text: &str| self.server.connection.mask(text);
         let (verdict, problem) = match self.converse(case, &mut conversation).await {
             Ok(None) => (RunVerdict::Passed, None),
-            Ok(Some(miss)) => (RunVerdict::Missed, Some(miss)),
-            Err(failure) => (RunVerdict::Error, Some(failure.message)),
+            Ok(Some(miss)) => (RunVerdict::Missed, Some(shortened(&mask(&miss)))),
+            Err(failure) => (RunVerdict::Error, Some(mask(&failure.message))),
         };
         for call in conversation.steps_mut().flat_map(|step| &mut step.calls).filter(|call| !call.status.is_settled()) {
             call.settle_in_words(CallStatus::Stopped, "The call was not run, because the eval ends at the choice.");
         }
-        let mask = |text: &str| self.server.connection.mask(text);
         conversation.mask(mask);
         let wanted = case.expect.choice.as_ref().map(|call| &call.tool);
         let choice = steps_of_last_turn(case, &conversation).first().map_or(&[][..], |step| &step.calls);
         let chosen = choice.iter().map(|call| &call.tool.name).min_by_key(|name| Some(*name) == wanted).cloned();
         let (tokens, ms) = (tokens_spent(&conversation), started.elapsed().as_secs_f64() * 1e3);
-        (EvalRun { verdict, problem: problem.as_deref().map(mask), chosen, tokens, ms }, conversation)
+        (EvalRun { verdict, problem, chosen, tokens, ms }, conversation)
     }
 
     /// Gives the miss, if there is one.

@@ -133,6 +133,11 @@ fn parse(text: &str) -> Result<Vec<SavedCall>> {
     calls.into_iter().enumerate().map(read).collect()
 }
 
+/// What a call without a name goes by. The first has place 1.
+pub fn name_by_place(key: &str, place: usize) -> String {
+    format!("{key} #{place}")
+}
+
 fn at_call(text: &str, index: usize, failure: Failure) -> Failure {
     Failure { message: format!("line {}, call {}: {failure}", FORMAT.line_of(text, index), index + 1), ..failure }
 }
@@ -177,7 +182,7 @@ impl Entry<'_> {
             return Err(Failure::usage(r#"it needs exactly one of "tool", "resource", "template" and "prompt""#));
         };
         SavedCall {
-            name: self.name.unwrap_or_else(|| format!("{key} #{place}")),
+            name: self.name.unwrap_or_else(|| name_by_place(&key, place)),
             kind,
             key,
             arguments: self.arguments.map_or("{}", RawValue::get).into(),

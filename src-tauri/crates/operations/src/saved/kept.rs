@@ -1,6 +1,6 @@
 //! The values that calls keep from their results, for later calls to use.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use merak_base::{Failure, Result};
 use merak_client::Reply;
@@ -10,7 +10,7 @@ use merak_wire::mask::Masker;
 use parking_lot::Mutex;
 
 use super::path::start_of;
-use super::placeholders::{fill_json, fill_text, names_in};
+use super::placeholders::{escape_braces, fill_json, fill_text, names_in};
 use super::{Comparison, SavedCall, value_at};
 
 #[derive(Default)]
@@ -83,23 +83,32 @@ impl SavedCall {
 
     /// So that they stay text once some call keeps a value.
     pub(super) fn escape_braces(&mut self) {
-        self.texts().for_each(|text| *text = text.replace("{{", "{{{{"));
+        self.texts().for_each(|text| *text = escape_braces(text, |_| false));
     }
 
     pub(super) fn unescape_braces(&mut self) {
         self.texts().for_each(|text| *text = fill_text(text, |_| None));
     }
 
-    fn used_names(&self) -> impl Iterator<Item = &str> {
+    pub(super) fn used_names(&self) -> impl Iterator<Item = &str> {
         let expected = self.expect.values.iter().map(|expected| &expected.value);
         [&self.key, &self.arguments].into_iter().chain(&self.meta).chain(expected).flat_map(|text| names_in(text))
+    }
+}
+
+/// For a list that has just got its first `keep`. A placeholder may have been typed before the value was kept.
+pub(super) fn escape_braces_that_name_nothing(calls: &mut [SavedCall]) {
+    let mut kept = HashSet::new();
+    for call in calls {
+        call.texts().for_each(|text| *text = escape_braces(text, |name| kept.contains(name)));
+        kept.extend(call.keep.keys().cloned());
     }
 }
 
 /// The first call that uses a value which no call before it keeps, by its index.
 pub(super) fn first_unknown_use(calls: &[SavedCall]) -> Option<(usize, Failure)> {
     calls.iter().find(|call| !call.keep.is_empty())?;
-    let mut kept = std::collections::HashSet::new();
+    let mut kept = HashSet::new();
     calls.iter().enumerate().find_map(|(index, call)| {
         let unknown = call.used_names().find(|name| !kept.contains(name));
         kept.extend(call.keep.keys().map(String::as_str));

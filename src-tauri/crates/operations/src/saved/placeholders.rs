@@ -40,6 +40,17 @@ pub fn fill_json(json: Json<'_>, value_of: impl Fn(&str) -> Option<JsonBuf>) -> 
     filled
 }
 
+/// Doubles the opening braces, but for those of a placeholder whose name `is_kept`.
+pub(super) fn escape_braces(text: &str, is_kept: impl Fn(&str) -> bool) -> String {
+    static OPENING: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"\{\{(?: *([\w-]+) *\}\})?").expect("the pattern is valid"));
+    let escape = |found: &Captures<'_>| {
+        let is_placeholder = found.get(1).is_some_and(|name| is_kept(name.as_str()));
+        [if is_placeholder { "" } else { "{{" }, &found[0]].concat()
+    };
+    OPENING.replace_all(text, escape).into_owned()
+}
+
 pub fn fill_text(text: &str, text_of: impl Fn(&str) -> Option<String>) -> String {
     let fill = |found: &Captures<'_>| match found.get(1) {
         Some(name) => text_of(name.as_str()).unwrap_or_else(|| found[0].into()),

@@ -8,6 +8,7 @@ use merak_wire::ServerId;
 use merak_wire::text::free_name;
 use serde::{Deserialize, Serialize};
 
+use super::kept::escape_braces_that_name_nothing;
 use super::{SavedCall, file};
 
 #[derive(Debug, Clone)]
@@ -89,9 +90,13 @@ impl SavedCallStore {
             if calls.iter().position(|known| known.name == call.name).is_some_and(|taken| Some(taken) != place) {
                 return Err(Failure::usage(format!("This server already has a saved call named {:?}", call.name)));
             }
+            let were_braces_text = !keeps_any(calls);
             match place {
                 Some(place) => calls[place] = call,
                 None => calls.push(call),
+            }
+            if were_braces_text && keeps_any(calls) {
+                escape_braces_that_name_nothing(calls);
             }
             Ok(())
         })
@@ -149,6 +154,11 @@ impl SavedCallStore {
             let were_braces_escaped = keeps_any(calls);
             let outcome = edit(calls)?;
             if were_braces_escaped && !keeps_any(calls) {
+                // It would be sent as text from now on, and could pass.
+                if let Some((call, name)) = calls.iter().find_map(|call| Some((call, call.used_names().next()?))) {
+                    let message = format!("{:?} still uses {{{{{name}}}}}, and no call would keep it", call.name);
+                    return Err(Failure::usage(message).fix("Change or remove that call first."));
+                }
                 calls.iter_mut().for_each(SavedCall::unescape_braces);
             }
             Ok(outcome)

@@ -6,7 +6,6 @@ use std::ops::{Range, RangeInclusive};
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use aho_corasick::{AhoCorasick, AhoCorasickKind, Input, MatchKind};
-use indexmap::IndexMap;
 
 use super::layers::{Escaping, MOST_LAYERS, Piece, PieceKind};
 use super::marker::safe_name;
@@ -51,10 +50,14 @@ pub(super) struct KnownSecrets {
     typed: VecDeque<String>,
     /// Likewise for those that came in a result.
     issued: VecDeque<String>,
-    /// How many of either have been named after each member.
+    /// Likewise for those that came in a result and have been sent on since.
+    passed_on: VecDeque<String>,
+    /// The markers that the server itself has written, as a replay does for a token.
+    servers_markers: HashSet<String>,
+    /// How many of them have been named after each member.
     namesakes: HashMap<String, usize>,
-    /// Every text to look for, in the order of the searcher's patterns. A replaced secret stays here.
-    sought: IndexMap<String, Sought>,
+    /// Every text to look for. A replaced secret stays here.
+    sought: HashMap<String, Sought>,
     searcher: Option<AhoCorasick>,
     /// Whether any of them has a character that JSON writes with a short escape, or a URL with any.
     has_json_specials: bool,
@@ -121,19 +124,12 @@ impl KnownSecrets {
                 self.seek(&other, &name, origin, false);
             }
         }
-        self.queue(name, origin);
-    }
-
-    fn queue(&mut self, name: &str, origin: Origin) {
-        let latest = match origin {
-            Origin::Setting => return,
-            Origin::Typed => &mut self.typed,
-            Origin::Issued => &mut self.issued,
+        let pushed_out = match origin {
+            Origin::Setting => None,
+            Origin::Typed => make_latest(&mut self.typed, name),
+            Origin::Issued => make_latest(&mut self.issued, name),
         };
-        latest.push_back(name.into());
-        if let Some(oldest) = (latest.len() > MOST_FROM_CALLS).then(|| latest.pop_front()).flatten() {
-            self.forget(&oldest);
-        }
+        pushed_out.iter().for_each(|oldest| self.forget(oldest));
     }
 
     fn seek(&mut self, text: &str, name: &str, origin: Origin, takes_over: bool) {
@@ -167,22 +163,36 @@ impl KnownSecrets {
         }
     }
 
-    /// An issued secret that is passed on counts as typed from then on, though a model may still read it.
+    /// A secret that is sent is the last to be forgotten. An issued one counts as typed from then on, though a model may
+    /// still read it.
     pub fn note_passed_on(&mut self, name: &str) {
-        let Some(name) = self.issued.iter().position(|own| own == name).and_then(|place| self.issued.remove(place))
-        else {
-            return;
-        };
-        for sought in self.sought.values_mut().filter(|sought| sought.origin == Origin::Issued) {
-            if is_of(&sought.name, &name) {
-                (sought.origin, sought.is_handed_out) = (Origin::Typed, true);
+        let holds = |names: &VecDeque<String>| names.iter().any(|own| own == name);
+        if holds(&self.typed) {
+            make_latest(&mut self.typed, name);
+        } else if holds(&self.issued) || holds(&self.passed_on) {
+            self.issued.retain(|own| own != name);
+            for sought in self.sought.values_mut().filter(|sought| sought.origin == Origin::Issued) {
+                if is_of(&sought.name, name) {
+                    (sought.origin, sought.is_handed_out) = (Origin::Typed, true);
+                }
+            }
+            if let Some(oldest) = make_latest(&mut self.passed_on, name) {
+                self.forget(&oldest);
+                self.rebuild();
             }
         }
-        self.queue(&name, Origin::Typed);
     }
 
     pub fn has_issued(&self) -> bool {
-        !self.issued.is_empty()
+        !self.issued.is_empty() || !self.passed_on.is_empty()
+    }
+
+    pub fn note_servers_markers(&mut self, names: impl IntoIterator<Item = String>) {
+        self.servers_markers.extend(names);
+    }
+
+    pub fn is_servers_marker(&self, name: &str) -> bool {
+        self.servers_markers.contains(name)
     }
 
     /// What a marker of this name is filled in with.
@@ -231,8 +241,6 @@ impl KnownSecrets {
     }
 
     pub fn rebuild(&mut self) {
-        // The searcher numbers its patterns, so those that it leaves out go last.
-        self.sought.sort_by_cached_key(|text, _| !SEARCHED_LENGTHS.contains(&text.len()));
         let patterns: Vec<_> = self.sought.keys().filter(|text| SEARCHED_LENGTHS.contains(&text.len())).collect();
         let any_character = |is_special: fn(char) -> bool| patterns.iter().any(|text| text.contains(is_special));
         self.has_json_specials = any_character(|character| character.is_control() || "\"'\\/".contains(character));
@@ -292,13 +300,21 @@ impl KnownSecrets {
         let Some(searcher) = &self.searcher else { return Vec::new() };
         let (mut found, mut searched) = (Vec::new(), 0);
         while let Some(hit) = searcher.find(Input::new(piece.text).range(searched..)) {
-            let sought = &self.sought[hit.pattern().as_usize()];
-            let is_secret = sought.is_secret_at(piece, hit.range(), is_frame && is_definition(piece));
-            searched = if is_secret { hit.end() } else { hit.start() + 1 };
-            found.extend(is_secret.then(|| Found { range: hit.range(), name: sought.name.clone() }));
+            let sought = self.sought.get(&piece.text[hit.range()]);
+            let secret =
+                sought.filter(|sought| sought.is_secret_at(piece, hit.range(), is_frame && is_definition(piece)));
+            searched = if secret.is_some() { hit.end() } else { hit.start() + 1 };
+            found.extend(secret.map(|secret| Found { range: hit.range(), name: secret.name.clone() }));
         }
         found
     }
+}
+
+/// Puts `name` last, and gives the oldest if there is no longer room for that.
+fn make_latest(names: &mut VecDeque<String>, name: &str) -> Option<String> {
+    names.retain(|own| own != name);
+    names.push_back(name.into());
+    (names.len() > MOST_FROM_CALLS).then(|| names.pop_front()).flatten()
 }
 
 /// Whether `name` is that of the secret `whole`, or of one of its parts.

@@ -36,11 +36,11 @@ pub(super) fn escaped(text: &str, depth: usize) -> String {
 
 /// The markers in `text`, in order.
 pub fn markers(text: &str) -> Vec<Found> {
-    let marker = |(start, _): (usize, &str)| {
+    let marker = |start: usize| {
         let inside = &text[start + OPENING.len()..];
         let (name, rest) = inside.split_at(inside.find(|character| !is_name_character(character))?);
         let rest = rest.strip_prefix(AS_NUMBER).unwrap_or(rest).strip_prefix(']')?;
         (!name.is_empty()).then(|| Found { range: start..text.len() - rest.len(), name: name.into() })
     };
-    text.match_indices(OPENING).filter_map(marker).collect()
+    memchr::memmem::find_iter(text.as_bytes(), OPENING).filter_map(marker).collect()
 }

@@ -80,6 +80,8 @@ impl Masker {
     /// Learns the secrets that a reply hands out, since they may travel again under any name.
     pub fn learn_issued(&self, frame: &str) {
         self.issued_in_frame(frame);
+        let written = markers(frame).into_iter().take(MOST_FROM_CALLS);
+        self.0.write().note_servers_markers(written.map(|marker| marker.name));
     }
 
     /// From now on, masks the secrets that `other` knows too. It cannot fill them in.
@@ -267,7 +269,8 @@ impl Masker {
         };
         let (hits, mut known) = (layers::search(json, &find), self.0.write());
         let (mut filled, mut copied) = (String::new(), 0);
-        for hit in hits {
+        // What a server has handed out goes back to it as it came.
+        for hit in hits.iter().filter(|hit| known.filling(&hit.name).is_some() || !known.is_servers_marker(&hit.name)) {
             let value = known.filling(&hit.name).ok_or(&hit.name)?;
             let (mut before, mut end) = (&json[copied..hit.range.start], hit.range.end);
             let quote = marker::escaped("\"", hit.depth.saturating_sub(1));

@@ -300,6 +300,20 @@ fn a_long_list_of_issued_keys_is_masked_and_leaves_a_typed_password_known() {
 }
 
 #[test]
+fn tokens_that_are_passed_on_keep_their_names_and_push_out_only_the_least_used_of_their_kind() {
+    let masker = Masker::default();
+    sent(&masker, json!({ "password": "$UPER5ECRET" }));
+    let token = |number: u32| format!("Zq9x7Lm2Vb8Kd4Tn{number:04}");
+    for number in 1..=450 {
+        received(&masker, &json!({ "result": { "structuredContent": { "token": token(number) } } }).to_string());
+        let name = if number == 1 { "token".into() } else { format!("token_{number}") };
+        let passed = sent(&masker, json!({ "sessions": [token(number), token(1)] }));
+        assert_eq!(passed, format!(r#"{{"sessions":["[masked:{name}]","[masked:token]"]}}"#));
+    }
+    assert_eq!(masker.mask_text("it is $UPER5ECRET"), "it is [masked:password]");
+}
+
+#[test]
 fn a_model_is_not_given_a_setting_that_a_result_hands_out_in_another_form() {
     for (secret, issued) in [
         ("Zq9x7Lm2Vb8Kd4Tn6Rw1", "svc_Zq9x7Lm2Vb8Kd4Tn6Rw1"),

@@ -71,9 +71,7 @@ impl SavedCalls {
             // The verdicts were on the run before. Only a restart after a call's crash is part of their run.
             ServerEvent::Starting(server) if !saved.edit_progress(&server.id, |progress| progress.is_reconnecting) => {
                 let _ = saved.stop(&server.id);
-                saved.edit_progress(&server.id, |progress| {
-                    *progress = Progress { is_working: progress.is_working, ..Progress::default() };
-                });
+                saved.edit_progress(&server.id, Progress::reset);
             }
             ServerEvent::Disconnecting(server) | ServerEvent::Closed(server) => _ = saved.stop(server),
             _ => {}
@@ -150,28 +148,16 @@ impl SavedCalls {
     }
 
     pub fn put(&self, server: &ServerId, call: SavedCall, previous: Option<&str>) -> Result<()> {
-        let (hider, call) = (self.servers.secret_hider(server)?, call.checked()?);
-        hider.refuse_expected_token(&call)?;
-        let call = hider.saved_call(call)?;
+        let call = self.servers.secret_hider(server)?.saved_call(call.checked()?)?;
         self.store.put(server, call.clone(), previous)?;
-        // One that waits for its turn is made as it is now.
-        self.edit_progress(server, |progress| {
-            if let Some(queued) = progress.queue.iter_mut().find(|queued| Some(queued.name.as_str()) == previous) {
-                progress.verdicts.remove(&queued.name);
-                progress.verdicts.insert(call.name.clone(), SavedVerdict::new(SavedState::Queued, None));
-                progress.judged.insert(call.name.clone(), call.clone());
-                *queued = call;
-            }
-        });
-        Ok(())
+        self.edit_progress(server, |progress| previous.map(|previous| progress.follow_replacement(previous, &call)));
+        // A first `keep` changes how every call's braces are written.
+        self.store.of(server).map(|calls| self.follow_edits(server, calls))
     }
 
     pub fn remove(&self, server: &ServerId, name: &str) -> Result<()> {
         self.store.remove(server, name)?;
-        self.edit_progress(server, |progress| {
-            progress.verdicts.remove(name);
-            progress.queue.retain(|call| call.name != name);
-        });
+        self.edit_progress(server, |progress| progress.follow_removal(name));
         forget_unused_secrets(&self.shared.home, server)
     }
 
@@ -185,25 +171,22 @@ impl SavedCalls {
     }
 
     pub fn import(&self, server: &ServerId, path: &str) -> Result<usize> {
-        let (hider, calls) = (self.servers.secret_hider(server)?, file::read(Path::new(path))?);
-        calls.iter().try_for_each(|call| hider.refuse_expected_token(call))?;
-        let calls = self.without_secrets(server, calls)?;
+        let calls = self.without_secrets(server, file::read(Path::new(path))?)?;
         add_saved_calls(&self.shared.home, server, calls).inspect(|_| self.shared.changes.mark(Topic::Calls))
     }
 
     /// Runs one call, or with no name all of them, one after another since each may build on the last.
     pub fn run(self: &Arc<Self>, server: ServerId, name: Option<&str>) -> Result<()> {
-        let kept = self.edit_progress(&server, |progress| progress.kept.clone());
-        kept.declare(&self.store.of(&server)?);
+        let (kept, listed) = (self.edit_progress(&server, |progress| progress.kept.clone()), self.store.of(&server)?);
         let runner = Runner::new(self.connections.get(&server)?, muted_rules(&self.shared.home, &server)?, kept);
-        let calls = name.map_or_else(|| self.store.of(&server), |name| Ok(vec![self.store.get(&server, name)?]))?;
+        let calls =
+            name.map_or_else(|| Ok(listed.clone()), |name| self.store.get(&server, name).map(|call| vec![call]))?;
+        self.follow_edits(&server, listed);
         let was_working = self.edit_progress(&server, |progress| {
             for call in calls {
                 let state = progress.verdicts.get(&call.name).map(|verdict| verdict.state);
                 if !matches!(state, Some(SavedState::Queued | SavedState::Running)) {
-                    progress.verdicts.insert(call.name.clone(), SavedVerdict::new(SavedState::Queued, None));
-                    progress.judged.insert(call.name.clone(), call.clone());
-                    progress.queue.push_back(call);
+                    progress.enqueue(call);
                 }
             }
             std::mem::replace(&mut progress.is_working, true)
@@ -215,49 +198,44 @@ impl SavedCalls {
     }
 
     async fn work_through(self: Arc<Self>, server: ServerId, runner: Runner) {
-        let next = |progress: &mut Progress| {
-            progress.is_working = !progress.queue.is_empty();
-            progress.queue.pop_front()
-        };
         let (linked_file, mut seen) = (self.store.linked_file(&server).unwrap_or_default(), None);
-        let mut known = Vec::new();
         loop {
             let file = linked_file.as_ref().and_then(|path| path.metadata().ok());
             let version = file.map(|file| (file.modified().ok(), file.len()));
-            if std::mem::replace(&mut seen, version) != version {
-                self.follow_edits(&server, &mut known);
+            // What is wrong with the file shows with its link.
+            if std::mem::replace(&mut seen, version) != version
+                && let Ok(calls) = self.store.of(&server)
+            {
+                self.follow_edits(&server, calls);
             }
-            let Some(call) = self.edit_progress(&server, next) else { break };
+            let Some(call) = self.edit_progress(&server, Progress::start_next) else { break };
             let verdict = self.run_one(&server, &runner, &call).await;
             self.edit_progress(&server, |progress| match verdict {
-                Ok(verdict) => _ = progress.verdicts.insert(call.name, verdict),
+                Ok(verdict) => progress.judge_running(verdict),
                 Err(failure) if failure.code == FailureCode::Cancelled => {
-                    progress.verdicts.remove(&call.name);
+                    let Some(name) = progress.running.take() else { return };
+                    progress.verdicts.remove(&name);
                     // The later calls build on it. After Stop, those in the queue belong to a new run.
-                    if progress.judged.contains_key(&call.name) {
+                    if progress.judged.contains_key(&name) {
                         progress.drop_queue();
                     }
                 }
                 Err(failure) => {
                     let problems = vec![format!("Not run. {failure}")];
                     let not_run = SavedVerdict { problems, ..SavedVerdict::new(SavedState::Failed, None) };
-                    let left = std::iter::once(call).chain(progress.queue.drain(..));
-                    progress.verdicts.extend(left.map(|call| (call.name, not_run.clone())));
+                    progress.verdicts.extend(progress.queue.drain(..).map(|call| (call.name, not_run.clone())));
+                    progress.judge_running(not_run);
                 }
             });
         }
     }
 
-    /// Has the waiting calls be made as their file now has them. `known` is what it held before.
-    fn follow_edits(&self, server: &ServerId, known: &mut Vec<SavedCall>) {
-        // What is wrong with the file shows with its link.
-        let Ok(calls) = self.store.of(server) else { return };
-        let has_lost_call = self.edit_progress(server, |progress| !progress.follow_edits(known, &calls));
-        if has_lost_call {
-            let message = "The run of saved calls has stopped, since their file no longer holds one that was waiting.";
+    fn follow_edits(&self, server: &ServerId, calls: Vec<SavedCall>) {
+        if !self.edit_progress(server, |progress| progress.follow_edits(calls)) {
+            let message =
+                "The run of saved calls has stopped, since a call that was waiting has been changed or removed.";
             self.shared.notices.warn(message.into());
         }
-        *known = calls;
     }
 
     /// The call opens no app, which would take the place of the verdicts.
@@ -267,7 +245,7 @@ impl SavedCalls {
             filled.map(|filled| self.calls.begin(server, Some(&filled.call()), &filled.arguments)).transpose()?;
         let running = SavedVerdict::new(SavedState::Running, pending.as_ref().map(|pending| pending.id));
         let is_last = self.edit_progress(server, |progress| {
-            progress.verdicts.insert(saved.name.clone(), running.clone());
+            progress.judge_running(running.clone());
             progress.queue.is_empty()
         });
         let control = pending.as_ref().map(|pending| pending.control.clone()).unwrap_or_default();

@@ -1,8 +1,10 @@
 //! How far a run of one server's saved calls has come.
 
+use std::collections::hash_map::Entry;
 use std::collections::{HashMap, HashSet, VecDeque};
 use std::sync::Arc;
 
+use merak_operations::saved::file::name_by_place;
 use merak_operations::saved::{KeptValues, SavedCall};
 use serde::Serialize;
 use ts_rs::TS;
@@ -14,6 +16,10 @@ pub struct Progress {
     /// What each verdict is on, since a linked file may be edited meanwhile.
     pub judged: HashMap<String, SavedCall>,
     pub kept: Arc<KeptValues>,
+    /// The server's calls, as they were when the names here were given.
+    listed: Vec<SavedCall>,
+    /// The name of the call that is being made.
+    pub running: Option<String>,
     pub queue: VecDeque<SavedCall>,
     pub is_working: bool,
     pub is_reconnecting: bool,
@@ -37,33 +43,98 @@ merak_wire::named_enum! {
 }
 
 impl Progress {
+    /// Only the worker outlasts a start of the server.
+    pub fn reset(&mut self) {
+        *self = Self { is_working: self.is_working, ..Self::default() };
+    }
+
     pub fn drop_queue(&mut self) {
         self.queue.clear();
         self.verdicts.retain(|_, verdict| verdict.state != SavedState::Queued);
     }
 
-    /// False if the run has to stop. A call without a name is named by its place, so names count only while none has moved.
-    pub fn follow_edits(&mut self, earlier: &[SavedCall], calls: &[SavedCall]) -> bool {
-        self.kept.declare(calls);
-        let waiting: HashSet<_> = self.queue.iter().map(|call| call.name.clone()).collect();
-        let has_stayed =
-            |(old, new): (&SavedCall, &SavedCall)| old == new || (old.name == new.name && waiting.contains(&old.name));
-        if earlier.len() == calls.len() && earlier.iter().zip(calls).all(has_stayed) {
-            let by_name: HashMap<_, _> = calls.iter().map(|call| (&call.name, call)).collect();
-            for queued in &mut self.queue {
-                by_name.get(&queued.name).into_iter().for_each(|call| queued.clone_from(call));
-                self.judged.insert(queued.name.clone(), queued.clone());
-            }
-            return true;
+    pub fn enqueue(&mut self, call: SavedCall) {
+        self.verdicts.insert(call.name.clone(), SavedVerdict::new(SavedState::Queued, None));
+        self.judged.insert(call.name.clone(), call.clone());
+        self.queue.push_back(call);
+    }
+
+    pub fn start_next(&mut self) -> Option<SavedCall> {
+        let next = self.queue.pop_front();
+        (self.is_working, self.running) = (next.is_some(), next.as_ref().map(|call| call.name.clone()));
+        next
+    }
+
+    pub fn judge_running(&mut self, verdict: SavedVerdict) {
+        self.verdicts.extend(self.running.clone().map(|name| (name, verdict)));
+    }
+
+    /// The window has stored `call` in place of `previous`. One that waits for its turn is made as it is now.
+    pub fn follow_replacement(&mut self, previous: &str, call: &SavedCall) {
+        self.listed.iter_mut().filter(|listed| listed.name == previous).for_each(|listed| listed.clone_from(call));
+        if let Some(queued) = self.queue.iter_mut().find(|queued| queued.name == previous) {
+            queued.clone_from(call);
+            self.verdicts.remove(previous);
+            self.verdicts.insert(call.name.clone(), SavedVerdict::new(SavedState::Queued, None));
+            self.judged.insert(call.name.clone(), call.clone());
         }
-        let sent = |call: &'_ SavedCall| (call.key.clone(), call.arguments.clone(), call.meta.clone());
-        let in_file: HashSet<_> = calls.iter().map(sent).collect();
-        let are_all_there = self.queue.iter().all(|queued| in_file.contains(&sent(queued)));
-        if !are_all_there {
-            self.drop_queue();
-        }
+    }
+
+    pub fn follow_removal(&mut self, name: &str) {
+        self.verdicts.remove(name);
+        self.listed.retain(|call| call.name != name);
+        self.queue.retain(|call| call.name != name);
+    }
+
+    /// Carries the run over to the `calls` as they are listed now. False if one that waited is gone, which ends the run.
+    pub fn follow_edits(&mut self, calls: Vec<SavedCall>) -> bool {
+        self.kept.declare(&calls);
+        let waiting = self.queue.iter().map(|call| call.name.as_str()).collect();
+        let successors = successors(&self.listed, &calls, &waiting);
+        let queue: Option<Vec<_>> = self.queue.iter().map(|call| successors.get(&call.name).copied()).collect();
+        self.drop_queue();
+        let name_now = |name: &String| successors.get(name).map(|call| call.name.clone());
+        let renamed = |(name, call)| name_now(&name).map(|name| (name.clone(), SavedCall { name, ..call }));
+        self.judged = self.judged.drain().filter_map(renamed).collect();
+        self.verdicts = self.verdicts.drain().filter_map(|(name, verdict)| Some((name_now(&name)?, verdict))).collect();
+        self.running = self.running.as_ref().and_then(name_now);
+        let are_all_there = queue.is_some();
+        queue.into_iter().flatten().for_each(|call| self.enqueue(call.clone()));
+        self.listed = calls;
         are_all_there
     }
+}
+
+/// What has become of the `earlier` calls, by their names then.
+///
+/// A call without a name is named by its place. Once any has moved, such a call is known only by what it sends.
+fn successors<'a>(
+    earlier: &[SavedCall],
+    calls: &'a [SavedCall],
+    waiting: &HashSet<&str>,
+) -> HashMap<String, &'a SavedCall> {
+    let has_stayed =
+        |(old, new): (&SavedCall, &SavedCall)| old == new || (old.name == new.name && waiting.contains(&*old.name));
+    let have_all_stayed = earlier.len() == calls.len() && earlier.iter().zip(calls).all(has_stayed);
+    let by_name: HashMap<_, _> = calls.iter().map(|call| (&call.name, call)).collect();
+    let named =
+        earlier.iter().zip(1..).filter(|(old, place)| have_all_stayed || old.name != name_by_place(&old.key, *place));
+    let mut found: HashMap<_, _> =
+        named.filter_map(|(old, _)| Some((old.name.clone(), *by_name.get(&old.name)?))).collect();
+
+    let sent = |call: &SavedCall| (call.kind, call.key.clone(), call.arguments.clone(), call.meta.clone());
+    let mut unclaimed = HashMap::<_, VecDeque<_>>::new();
+    for call in calls.iter().filter(|call| !found.contains_key(&call.name)) {
+        unclaimed.entry(sent(call)).or_default().push_back(call);
+    }
+    for old in earlier {
+        if let Entry::Vacant(place) = found.entry(old.name.clone())
+            && let Some(call) = unclaimed.get_mut(&sent(old)).and_then(VecDeque::pop_front)
+        {
+            place.insert(call);
+        }
+    }
+    found
 }
 
 impl SavedVerdict {

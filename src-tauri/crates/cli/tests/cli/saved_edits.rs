@@ -1,0 +1,163 @@
+//! Edits of saved calls: what a run makes of them, and that braces keep their meaning.
+
+use std::path::PathBuf;
+
+use serde_json::{Value, json};
+
+use crate::support::{answering, eventually};
+use crate::workbench::Bench;
+
+const UNTIL_RELEASED: &str = "({ params }) => params.name === 'hang'
+    ? new Promise((done) => globalThis.release = done) : (globalThis.release?.(text('late')), text('fine'))";
+
+fn listing(calls: Value) -> String {
+    json!({ "version": 1, "calls": calls }).to_string()
+}
+
+fn pay(amount: u32) -> Value {
+    json!({ "tool": "pay", "arguments": { "n": amount } })
+}
+
+fn with(member: &str, value: Value, mut call: Value) -> Value {
+    call[member] = value;
+    call
+}
+
+fn linked(calls: Value) -> (Bench, PathBuf) {
+    let bench = Bench::new();
+    bench.connect("a", &answering(UNTIL_RELEASED));
+    let file = bench.merak.home.path().join("orders.calls.json");
+    std::fs::write(&file, listing(calls)).unwrap();
+    bench.ask("saved_link", json!({ "server": "a", "path": file }));
+    (bench, file)
+}
+
+/// Saves the next of the `edits` whenever a call hangs. Gives the amounts paid, and the first letter of each verdict.
+fn run_with_edits(calls: Value, edits: &[String]) -> [String; 2] {
+    let (bench, file) = linked(calls);
+    bench.ask("saved_run", json!({ "server": "a" }));
+    for (index, edit) in edits.iter().enumerate() {
+        eventually("it hangs", || bench.rows("name:hang method:tools/call").len() == index + 1);
+        std::fs::write(&file, edit).unwrap();
+        bench.call("a", "release");
+    }
+    let verdicts = || {
+        let letter = |saved: &Value| saved["verdict"]["state"].as_str().unwrap_or("-")[..1].to_owned();
+        bench.ask("saved_calls", json!({})).as_array().unwrap().iter().map(letter).collect::<String>()
+    };
+    let paid = || {
+        let made = bench.ask("calls", json!({}));
+        let arguments: String = made.as_array().unwrap().iter().map(|call| call["arguments"].to_string()).collect();
+        arguments.matches(char::is_numeric).collect::<String>()
+    };
+    let has_stopped = || bench.ask("notices", json!({})).to_string().contains("has stopped");
+    eventually("the run has ended", || {
+        let is_unreadable = verdicts().is_empty() && paid().ends_with('3');
+        has_stopped()
+            || is_unreadable
+            || (verdicts().contains('p') && verdicts().trim_end_matches('-').ends_with(['p', 'f']))
+    });
+    [paid(), verdicts()]
+}
+
+#[test]
+fn calls_that_move_in_their_file_during_a_run_are_made_once_and_judged_in_their_new_place() {
+    let hang = json!({ "tool": "hang" });
+    let shifted = listing(json!([pay(8), pay(9), pay(7), pay(1), hang, hang, pay(2)]));
+    let calls = json!([pay(1), hang, hang, pay(2)]);
+    assert_eq!(run_with_edits(calls, &[shifted.clone(), shifted + " "]), ["12", "---pppp"]);
+
+    let failing = with("expect", json!({ "mustFail": true }), pay(1));
+    assert_eq!(run_with_edits(json!([hang, failing]), &[listing(json!([pay(0), hang, failing]))]), ["1", "-pf"]);
+    let half_typed = r#"{"version": 1, "calls": ["#.into();
+    assert_eq!(run_with_edits(json!([pay(1), hang, pay(2), pay(3)]), &[half_typed]), ["123", ""]);
+}
+
+#[test]
+fn a_call_with_a_name_is_made_as_it_is_now_and_one_that_is_taken_out_stops_the_run() {
+    let (hang, named) = (json!({ "tool": "hang" }), |name: &str, call| with("name", json!(name), call));
+    let failing = with("expect", json!({ "mustFail": true }), pay(2));
+    let edited = listing(json!([hang, named("b", failing), pay(3)]));
+    assert_eq!(run_with_edits(json!([hang, named("b", pay(1))]), &[edited]), ["2", "pf-"]);
+
+    let twins = json!([named("a", pay(1)), hang, named("b", pay(1))]);
+    assert_eq!(run_with_edits(twins, &[listing(json!([named("a", pay(1)), hang]))]), ["1", "pp"]);
+    let calls = json!([pay(1), hang, pay(2), pay(3)]);
+    assert_eq!(run_with_edits(calls, &[listing(json!([pay(1), hang, pay(3)]))]), ["1", "pp-"]);
+}
+
+#[test]
+fn a_first_keep_leaves_other_braces_text_and_the_last_one_cannot_go_while_it_is_used() {
+    let text = "{{id}} of {{user}} {{{{x";
+    let (bench, _) =
+        linked(json!([{ "name": "keeps", "tool": "t" }, { "name": "uses", "tool": "t", "arguments": { "a": text } }]));
+    let saved = |place: usize| bench.ask("saved_calls", json!({}))[place].clone();
+    let keeping = with("keep", json!({ "id": "content[0].text" }), saved(0)["call"].clone());
+    bench.ask("saved_put", json!({ "server": "a", "call": keeping, "previous": "keeps" }));
+    bench.ask("saved_run", json!({ "server": "a" }));
+    eventually("both have passed", || saved(1)["verdict"]["state"] == "passed");
+    assert_eq!(bench.outcome(&saved(1)["verdict"]["call"])["arguments"], r#"{"a":"fine of {{user}} {{{{x"}"#);
+
+    let refusal = bench.workbench.run("saved_remove", json!({ "server": bench.server("a")["id"], "name": "keeps" }));
+    assert_eq!(refusal.unwrap_err().message, r#""uses" still uses {{id}}, and no call would keep it"#);
+    assert_eq!(saved(0)["call"], keeping);
+}
+
+#[test]
+fn a_cancelled_call_ends_its_run_and_an_edit_reaches_a_call_that_waits() {
+    let (bench, project) = (Bench::new(), tempfile::tempdir().unwrap());
+    bench.connect("a", &answering(UNTIL_RELEASED));
+    let file = project.path().join("orders.calls.json");
+    let calls = json!([{ "tool": "hang" }, { "tool": "find_order", "arguments": { "id": 4 } }]);
+    std::fs::write(&file, json!({ "version": 1, "calls": calls }).to_string()).unwrap();
+    bench.ask("saved_link", json!({ "server": "a", "path": file }));
+    let saved = |place: usize| bench.ask("saved_calls", json!({}))[place].clone();
+    let start = || {
+        bench.ask("saved_run", json!({ "server": "a" }));
+        eventually("the first call runs", || saved(0)["verdict"]["state"] == "running");
+    };
+    start();
+    eventually("it is sent", || bench.rows("name:hang method:tools/call").len() == 1);
+    bench.ask("call_cancel", json!({ "id": saved(0)["verdict"]["call"] }));
+    eventually("the run has ended", || saved(0)["verdict"].is_null());
+    assert!(saved(1)["verdict"].is_null());
+
+    start();
+    let mut edited = saved(1)["call"].clone();
+    edited["arguments"] = r#"{"id":5}"#.into();
+    bench.ask("saved_put", json!({ "server": "a", "call": edited, "previous": edited["name"] }));
+    eventually("it is sent", || bench.rows("name:hang method:tools/call").len() == 2);
+    bench.call("a", "release");
+    eventually("it is judged", || ["passed", "failed"].iter().any(|state| saved(1)["verdict"]["state"] == *state));
+    let made = bench.ask("calls", json!({}));
+    let finds = made.as_array().unwrap().iter().filter(|call| call["item"]["key"] == "find_order");
+    assert_eq!(finds.map(|call| &call["arguments"]).collect::<Vec<_>>(), [r#"{"id":5}"#]);
+
+    start();
+    let calls = json!([{ "tool": "hang" }, { "name": edited["name"], "tool": "find_order", "arguments": { "id": 6 } }]);
+    std::fs::write(&file, json!({ "version": 1, "calls": calls }).to_string()).unwrap();
+    eventually("it is sent", || bench.rows("name:hang method:tools/call").len() == 3);
+    bench.call("a", "release");
+    eventually("the file's call is judged", || saved(1)["verdict"]["state"] == "passed");
+    assert_eq!(bench.outcome(&saved(1)["verdict"]["call"])["arguments"], r#"{"id":6}"#);
+}
+
+#[test]
+fn braces_stay_text_when_calls_that_keep_nothing_join_calls_that_do() {
+    let plain = json!([{ "tool": "render", "arguments": { "text": "Hello {{name}}" } }]);
+    let keeping = json!([{ "tool": "login", "keep": { "name": "content[0].text" } }]);
+    for (own, linked) in [(&plain, &keeping), (&keeping, &plain)] {
+        let (bench, project) = (Bench::new(), tempfile::tempdir().unwrap());
+        bench.connect("a", &answering("() => text('fine')"));
+        for (command, calls) in [("saved_import", own), ("saved_link", linked)] {
+            let file = project.path().join(format!("{command}.json"));
+            std::fs::write(&file, json!({ "version": 1, "calls": calls }).to_string()).unwrap();
+            bench.ask(command, json!({ "server": "a", "path": file }));
+        }
+        bench.ask("saved_run", json!({ "server": "a" }));
+        eventually("both have passed", || bench.ask("saved_calls", json!({}))[1]["verdict"]["state"] == "passed");
+        let made = bench.ask("calls", json!({}));
+        let render = made.as_array().unwrap().iter().find(|call| call["item"]["key"] == "render").unwrap();
+        assert_eq!(render["arguments"], r#"{"text":"Hello {{name}}"}"#);
+    }
+}
