@@ -74,6 +74,31 @@ windowTest("a star is selected, unfolds its schema, and pulses when it is run", 
   await hoverUntil(window, () => star, "1 call, on average");
 });
 
+windowTest("a schema that unfolds near the legend keeps its labels off it", withFiles, async (window) => {
+  await window.resize(1200, 760);
+  await watchCanvas(window);
+  await connect(window, "everything");
+  await labelled(window, "echo");
+  await atRest(window);
+  const [canvas, legend] = await window.run(() =>
+    [".sky-canvas", ".sky-legend ul"].map((part) => document.querySelector(part).getBoundingClientRect().toJSON()),
+  );
+  const covered = { text: "the legend", left: 0, right: canvas.width, top: legend.top - canvas.top, bottom: Infinity };
+  for (const height of [40, 50, 60, 70]) {
+    const { x, y } = (await places(window)).get("gzip-file-as-resource");
+    const to = { x: Math.round(x + 30), y: Math.round(legend.top - height) };
+    await pointAt(window, { x: x + 30, y })
+      .press()
+      .move(to)
+      .release()
+      .perform();
+    await clickStar(window, "gzip-file-as-resource");
+    await atRest(window);
+    assertNoOverlap([covered, ...(await labelled(window, "name", "data"))]);
+    await window.press(Key.ESCAPE);
+  }
+});
+
 windowTest("keys move between stars, search picks them out, and the camera fits again", withFiles, async (window) => {
   await watchCanvas(window);
   await connect(window, "files");

@@ -5,18 +5,7 @@ import { paintBackdrop } from "./ground";
 import { prefersStillness, Tween } from "./motion";
 import { animatedReach, type Moment, paintOverlay, type Traffic } from "./overlay";
 import { CanvasPainter, loadFonts, prepare } from "./paint/canvas";
-import {
-  add,
-  around,
-  type Box,
-  type Camera,
-  distance,
-  distanceToBox,
-  type Point,
-  project,
-  type Size,
-  within,
-} from "./paint/geometry";
+import { add, around, type Box, type Camera, distance, type Point, project, type Size, within } from "./paint/geometry";
 import type { Painter } from "./paint/painter";
 import { pick, type Target } from "./picking";
 import type { Body } from "./scene";
@@ -30,7 +19,6 @@ const CROWD = 30;
 /** A chart that paints within this many milliseconds is simply painted for each frame. */
 const QUICK = 6;
 const REST = 140;
-const LABEL_HEIGHT = 14;
 const PULSE = 1400;
 /** A glow swells so slowly that few frames will do, and a call in flight may need the processor. */
 const BREATH_FRAME = 80;
@@ -158,12 +146,13 @@ export class Stage {
       const star = project(camera, selected);
       const others = this.#chart.scene.bodies.filter((body) => body !== selected).map((body) => project(camera, body));
       const near = others.filter((other) => distance(other, star) < 220).slice(0, 80);
-      this.#unfolding = unfold(this.#schema, (offset) => {
+      const crowding = (offset: Point) => {
         const place = add(star, offset);
-        const isCovered = this.#covered.some((box) => distanceToBox(place, box) < LABEL_HEIGHT);
-        const outside = within(place, this.#size, -INSET.top) && !isCovered ? 0 : 2;
+        const outside = within(place, this.#size, -INSET.top) ? 0 : 2;
         return near.reduce((sum, other) => sum + Math.exp(-((distance(other, place) / 22) ** 2)), outside);
-      });
+      };
+      const covered = this.#covered.map((box) => ({ ...box, x: box.x - star.x, y: box.y - star.y }));
+      this.#unfolding = unfold(this.#schema, crowding, covered);
     }
     this.#repaint();
   }

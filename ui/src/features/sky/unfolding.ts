@@ -1,7 +1,7 @@
 import { tree } from "d3-hierarchy";
 import type { SchemaNode } from "../../generated/api";
 import { type Label, LabelRoom, labelStart } from "./labels";
-import { add, around, bow, cheapest, distance, mix, type Point, step } from "./paint/geometry";
+import { add, around, type Box, bow, cheapest, distance, distanceToBox, mix, type Point, step } from "./paint/geometry";
 import type { Font, Painter } from "./paint/painter";
 import type { Palette } from "./paint/palette";
 import { nodeLabel, nodeShape, OPTIONAL_DASH, schemaTree } from "./schemaLook";
@@ -9,6 +9,8 @@ import { nodeLabel, nodeShape, OPTIONAL_DASH, schemaTree } from "./schemaLook";
 /** More than this crowds the star; the Schema tab has the rest. */
 const MOST_NODES = 30;
 const FONT: Font = { family: "mono", size: 11 };
+/** A place under the legend or the toolbar is as bad as one on this many stars. */
+const COVERED_COST = 2;
 const ORIGIN = { x: 0, y: 0 };
 /** Points along the places where the star's own name can go: right, left, above and below. One must stay clear. */
 const NAME_SITES = [
@@ -22,14 +24,19 @@ const NAME_SITES = [
 export type Petal = { node: SchemaNode; at: Point; from: Point; angle: number; output: boolean; label?: Label };
 export type Unfolding = { nodes: SchemaNode[]; petals: Petal[]; reach: number };
 
-/** Fans the input out on the star's emptiest side and the output opposite. `crowding` rates a place. */
-export function unfold(nodes: SchemaNode[], crowding: (offset: Point) => number): Unfolding {
+/**
+ * Fans the input out on the star's emptiest side and the output opposite. `crowding` rates a place, and `covered` is what
+ * lies over the sky. Both are in pixels from the star.
+ */
+export function unfold(nodes: SchemaNode[], crowding: (offset: Point) => number, covered: Box[]): Unfolding {
   const shown = nodes.slice(0, MOST_NODES);
   const fans = shown.filter(({ parent }) => parent === null).map((root) => fan(shown, root));
   const turns = Array.from({ length: 16 }, (_, at) => Math.PI / 2 + (at * Math.PI) / 8);
   // The second fan may lean a little, to get out of a neighbour's way.
   const poses = turns.flatMap((turn) => [0, 0.6, -0.6].map((lean) => fans.flatMap((at, nth) => at(turn + lean * nth))));
-  const crowded = (places: Point[]) => places.reduce((sum, place) => sum + crowding(place), 0);
+  const isCovered = (place: Point) => covered.some((box) => distanceToBox(place, box) < FONT.size);
+  const crowded = (places: Point[]) =>
+    places.reduce((sum, place) => sum + crowding(place) + (isCovered(place) ? COVERED_COST : 0), 0);
   const cost = (petals: Petal[]) => {
     const stems = petals.flatMap(({ from, at, angle }) => [mix(from, at, 0.5), step(at, angle, 24), at]);
     const blocked = (site: Point[]) => site.filter((place) => stems.some((stem) => distance(stem, place) < 18)).length;
@@ -40,7 +47,7 @@ export function unfold(nodes: SchemaNode[], crowding: (offset: Point) => number)
 
   const reach = Math.max(0, ...petals.map(({ at }) => distance(ORIGIN, at)));
   const room = new LabelRoom(around(ORIGIN, reach + 260));
-  room.take(around(ORIGIN, 14));
+  for (const box of [around(ORIGIN, 14), ...covered]) room.take(box);
   for (const { at, from } of petals) {
     room.take(around(at, 3));
     room.bar([from, at]);
