@@ -27,10 +27,8 @@ export const IconButton = memo(({ icon: Icon, label, ...props }: Props & { icon:
 ));
 
 /** Adds a row to the list that `to` names. */
-export function AddButton({ label, to, onPress }: { label: string; to: string; onPress: () => void }) {
-  return (
-    <Button variant="quiet" className="add" data-repeats aria-label={to ? `${label}: ${to}` : label} onPress={onPress}>
-      <Plus size={12} aria-hidden /> {label}
-    </Button>
-  );
-}
+export const AddButton = memo(({ label, to, onPress }: { label: string; to: string; onPress: () => void }) => (
+  <Button variant="quiet" className="add" data-repeats aria-label={to ? `${label}: ${to}` : label} onPress={onPress}>
+    <Plus size={12} aria-hidden /> {label}
+  </Button>
+));

@@ -1,4 +1,5 @@
 import { FolderOpen } from "lucide-react";
+import { memo } from "react";
 import { rpc } from "../backend";
 import { Button, IconButton } from "../components/Button";
 import type { EmbeddingsProgress, LikenessMethod } from "../generated/api";
@@ -9,7 +10,7 @@ import "./likeness-note.css";
 const megabytes = (bytes: number) => Math.round(bytes / 1e6);
 
 /** Says how likeness is judged, and offers the model that judges it by meaning. */
-export function LikenessNote({ method }: { method: LikenessMethod }) {
+export const LikenessNote = memo(({ method }: { method: LikenessMethod }) => {
   const embeddings = useEmbeddings();
   if (!embeddings) return <div className="likeness-note" />;
   const { model, hub, bytes, isInstalled, download, reading, failure } = embeddings;
@@ -59,7 +60,7 @@ export function LikenessNote({ method }: { method: LikenessMethod }) {
       )}
     </div>
   );
-}
+});
 
 const Meter = ({ label, progress }: { label: string; progress: EmbeddingsProgress }) => (
   <progress aria-label={label} value={progress.done} max={progress.total} />

@@ -49,8 +49,8 @@ export function SkyView() {
       ) : (
         <WhyEmpty isCharting={layout.isFetching} />
       )}
-      {/* Rendered ahead, so that the first sky does not wait for them. */}
-      <div hidden={!chart}>
+      {/* Laid out ahead, so that the first sky does not wait for them. */}
+      <div style={{ visibility: chart ? undefined : "hidden" }}>
         <SkyToolbar stage={stage} onShowAll={showAll} onLayOutAfresh={layOutAfresh} />
         {chart && <SkyNote chart={chart} searched={searched} trace={trace} otherwise={note} onShowAll={showAll} />}
         <Legend chart={chart} method={sky?.method ?? "words"} />

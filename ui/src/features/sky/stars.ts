@@ -5,9 +5,17 @@ import { paintGround } from "./ground";
 import { labelStart } from "./labels";
 import { arc, isDrawn, paintArrowhead, paintLink } from "./lines";
 import { nameStars } from "./naming";
-import { distance, type Point, project, step, within } from "./paint/geometry";
+import { type Camera, distance, type Point, project, step, within } from "./paint/geometry";
 import type { Painter } from "./paint/painter";
 import type { Body } from "./scene";
+
+const GLOWS_FROM = 0.7;
+
+const isInCrowd = (chart: Chart, body: Body, camera: Camera) =>
+  body.spacing * camera.k < LINES_FROM && !isClose(chart, body, camera);
+
+/** From 0 to 1. Far off, an even brightness would read as a printed screen and not as a crowd. */
+const twinkleOf = ({ x, y }: Point) => Math.abs(x * 9973 + y * 7919) % 1;
 
 /** Paints what lies within `margin` of the view. Labels keep to the view itself. */
 export function paintChart(painter: Painter, chart: Chart, view: View, margin = 0) {
@@ -42,8 +50,10 @@ export function paintChart(painter: Painter, chart: Chart, view: View, margin = 
     painter.path(points, { color: palette.error, width: 1 + Math.min(2.5, Math.sqrt(runs) / 2) });
     paintArrowhead(painter, points, palette.error, 1, 9);
   }
-  for (const body of palette.dark ? bodies : []) {
-    const glow = 0.8 * strength(chart, view, body) * (body.spacing * camera.k < LINES_FROM ? 0.45 : 1);
+  // In a far crowd only the brighter stars glow. The haze of their group stands for the rest.
+  const glows = (body: Body) => !isInCrowd(chart, body, camera) || twinkleOf(body) > GLOWS_FROM;
+  for (const body of palette.dark ? bodies.filter(glows) : []) {
+    const glow = 0.8 * strength(chart, view, body) * (body.spacing * camera.k < LINES_FROM ? 0.6 : 1);
     painter.glow(at(body), starRadius(body, camera) * (mode === "flow" ? 4 : 6.2), starColor(chart, body), glow);
   }
   const ringsAll = scene.flagged.length <= FEW_STARS;
@@ -72,9 +82,8 @@ export function paintChart(painter: Painter, chart: Chart, view: View, margin = 
 function paintStar(painter: Painter, chart: Chart, body: Body, { camera }: View, alpha: number) {
   const { palette, lens, mode } = chart;
   const [at, radius, color] = [project(camera, body), starRadius(body, camera), starColor(chart, body)];
-  if (body.spacing * camera.k < LINES_FROM && !isClose(chart, body, camera)) {
-    // Far off, an even brightness would read as a printed screen and not as a crowd.
-    const twinkle = Math.abs(body.x * 9973 + body.y * 7919) % 1;
+  if (isInCrowd(chart, body, camera)) {
+    const twinkle = twinkleOf(body);
     const tint = !lens && twinkle > (palette.dark ? 0.8 : 0.4) ? palette.ink : color;
     return painter.fill(body.shape, at, radius * (0.8 + 0.6 * twinkle ** 3), tint, alpha * (0.45 + 0.55 * twinkle));
   }

@@ -77,6 +77,8 @@ function glowSprite(color: string, radius: number): HTMLCanvasElement {
 }
 
 export class CanvasPainter implements Painter {
+  #fillColor = "";
+
   constructor(private readonly context: CanvasRenderingContext2D) {
     context.textBaseline = "middle";
     context.lineJoin = "round";
@@ -129,7 +131,9 @@ export class CanvasPainter implements Painter {
   }
 
   #ink(color: string, alpha: number) {
-    this.context.fillStyle = color;
+    // A canvas parses a colour each time that it is given one.
+    if (color !== this.#fillColor) this.context.fillStyle = color;
+    this.#fillColor = color;
     this.context.globalAlpha = alpha;
   }
 
