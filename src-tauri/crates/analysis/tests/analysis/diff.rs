@@ -33,6 +33,15 @@ fn tagged(tag: &str) -> Value {
     json!({"type": "object", "properties": {"k": {"const": tag}}, "required": ["k"]})
 }
 
+fn with_default_tag(tag: &str) -> Value {
+    json!({"type": "object", "properties": {"k": {"const": tag, "default": tag}}})
+}
+
+fn discriminated(tags: &[&str]) -> Value {
+    let branches: Vec<_> = tags.iter().copied().map(with_default_tag).collect();
+    json!({"oneOf": branches, "discriminator": {"propertyName": "k"}})
+}
+
 fn conditional(most: u32) -> Value {
     json!({"if": {"type": "string"}, "then": {"maxLength": most}, "else": {"type": "null"}})
 }
@@ -54,6 +63,14 @@ fn allowing_less_breaks_arguments_and_allowing_more_breaks_results() {
         (json!({"oneOf": [{"const": 1}, {"const": 2}, {"const": 3}]}), json!({"enum": [1, 2]})),
         (json!({"maximum": 9007199254740993u64}), json!({"maximum": 9007199254740992u64})),
         (json!({"minLength": 1}), json!({"minLength": 2})),
+        (json!({"type": ["integer", "number"], "ge": 0}), json!({"type": ["integer", "number"], "ge": 5})),
+        (json!({"type": "integer", "le": 10}), json!({"type": "integer", "lt": 10})),
+        (json!({"type": "string", "nullable": true}), json!({"type": "string"})),
+        (json!({"type": "string"}), json!({"type": "string", "contentEncoding": "base64"})),
+        (json!({"type": "string"}), json!({"type": "string", "contentMediaType": "application/json"})),
+        (json!({"contentSchema": {"type": "number"}}), json!({"contentSchema": {"type": "integer"}})),
+        (discriminated(&["a", "b", "c"]), discriminated(&["a", "b"])),
+        (with_default_tag("a"), discriminated(&["a"])),
         (json!({"type": "string"}), json!({"type": "string", "pattern": "^a"})),
         (json!({"items": {"type": "number"}}), json!({"items": {"type": "integer"}})),
         (json!({"prefixItems": [{"maxLength": 3}]}), json!({"prefixItems": [{"maxLength": 2}]})),
@@ -277,4 +294,14 @@ fn a_file_is_the_same_whatever_the_order_and_keeps_digits() {
 fn a_real_server_does_not_differ_from_itself() {
     let offer = || json!({"tools": crate::servers::everything()});
     assert_eq!(between(offer(), offer()), CatalogDiff::default());
+}
+
+#[test]
+fn an_argument_that_goes_with_its_branch_is_removed_although_another_branch_takes_the_rest() {
+    let by_id = json!({"type": "object", "properties": {"id": {}}, "required": ["id"]});
+    let by_revision = json!({"type": "object", "properties": {"id": {}, "rev": {}}, "required": ["id", "rev"]});
+    let both = json!({"anyOf": [by_id, by_revision]});
+    assert_eq!(breaks(&both, &by_id), [true, false]);
+    let [old, new] = [both, by_id].map(|schema| tool_with("inputSchema", &json!({"properties": {"p": schema}})));
+    assert!(matches!(&said(&between(old, new))[..], [only] if only.ends_with(".p.rev was removed")));
 }

@@ -93,7 +93,7 @@ impl<'a> Alternative<'a> {
     }
 
     pub fn required(&self) -> indexmap::IndexSet<String> {
-        self.layers.iter().flat_map(|layer| layer.names("required")).collect()
+        self.layers.iter().flat_map(|layer| layer.required()).collect()
     }
 
     fn with_type(&self, wanted: Type) -> Option<Self> {

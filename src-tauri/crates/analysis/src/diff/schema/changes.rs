@@ -131,6 +131,7 @@ impl<'d, 'a> Changes<'d, 'a> {
         let is_lone = old.len() == 1 && new.len() == 1;
         // A type that is split off from "anything", or swallowed by it, is neither gained nor lost.
         let [was_open, is_open] = [&old, &new].map(|side| side.iter().any(is_open));
+        let still_named: HashSet<_> = new.iter().flat_map(members).collect();
         let [mut old, mut new] =
             [old, new].map(|side| side.into_iter().map(|one| (self.tag(&one), one)).collect::<Vec<Tagged<'a>>>());
         // The surest matches are made first, so that a new branch does not take an old one's partner.
@@ -143,9 +144,16 @@ impl<'d, 'a> Changes<'d, 'a> {
         if let (true, [was], [is]) = (is_lone, &old[..], &new[..]) {
             return self.say(path, format!("was {} and is now {}", name(was), name(is)), Effect::Shifts);
         }
-        old.iter()
-            .filter(|_| !is_open)
-            .for_each(|was| self.say(path, format!("may no longer be {}", name(was)), Effect::Narrows));
+        for was in old.iter().filter(|_| !is_open) {
+            // Without a tag, another branch may take such arguments, and drop those that it does not know.
+            let may_be_taken = self.flow == Flow::Input && was.0.is_none() && !still_named.is_empty();
+            let lost = members(&was.1).filter(|member| may_be_taken && !still_named.contains(member));
+            let lost: Vec<_> = lost.map(|member| format!("{path}.{}", clip(&member, 80))).collect();
+            if lost.is_empty() {
+                self.say(path, format!("may no longer be {}", name(was)), Effect::Narrows);
+            }
+            lost.iter().for_each(|path| self.say(path, "was removed", Effect::LosesMember));
+        }
         new.iter()
             .filter(|_| !was_open)
             .for_each(|is| self.say(path, format!("may now be {}", name(is)), Effect::Widens));
@@ -230,11 +238,12 @@ impl<'d, 'a> Changes<'d, 'a> {
         let is_schema = each().all(|keyword| keyword.text.starts_with('{') || keyword.text == "true");
         match key {
             // The alternatives stand for these, and definitions are compared where they are used.
-            "type" | "enum" | "const" | "properties" | "required" | "allOf" | "anyOf" | "oneOf" | "$defs"
-            | "definitions" => {}
+            "type" | "enum" | "const" | "properties" | "required" | "discriminator" | "allOf" | "anyOf" | "oneOf"
+            | "$defs" | "definitions" => {}
             _ if REFERENCES.contains(&key) && each().all(|keyword| !keyword.schemas.is_empty()) => {}
             "items" if is_schema => self.schemas(&format!("{path}[]"), within(""), depth + 1),
             "additionalProperties" if is_schema => self.schemas(&format!("{path}.*"), within(""), depth + 1),
+            "contentSchema" if is_schema => self.schemas(&format!("{path}.(JSON)"), within(""), depth + 1),
             "propertyNames" if is_schema => {
                 let keys = within("").map(|side| [side, vec![Node::ANY_STRING]].concat());
                 self.schemas(&format!("a key of {path}"), keys, depth + 1);
@@ -313,6 +322,11 @@ fn kinship((old_tag, old): &Tagged<'_>, (new_tag, new): &Tagged<'_>) -> Option<K
         (Some(before), Some(after)) => (before.holds(after) || after.holds(before)).then_some(Kinship::RelatedType),
         _ => Some(Kinship::RelatedType),
     }
+}
+
+fn members(one: &Alternative<'_>) -> impl Iterator<Item = String> {
+    let is_object = one.json_type.is_none_or(|own| own == Type::Object);
+    one.layers.iter().filter(move |_| is_object).flat_map(|layer| layer.all("properties")).map(|(name, _)| name.into())
 }
 
 fn is_open(one: &Alternative<'_>) -> bool {

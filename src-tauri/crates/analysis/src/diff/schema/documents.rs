@@ -10,10 +10,11 @@ use jsonschema::{Draft, Validator};
 use merak_wire::Json;
 
 use super::decimal::Decimal;
+use super::dialects::as_enforced;
 use crate::json;
 use crate::schema_graph::Reader;
 
-const HOLD_A_SCHEMA: [&str; 11] = [
+const HOLD_A_SCHEMA: [&str; 12] = [
     "not",
     "if",
     "then",
@@ -25,16 +26,18 @@ const HOLD_A_SCHEMA: [&str; 11] = [
     "additionalProperties",
     "unevaluatedProperties",
     "propertyNames",
+    "contentSchema",
 ];
 const HOLD_A_LIST: [&str; 5] = ["allOf", "anyOf", "oneOf", "prefixItems", "items"];
 const HOLD_A_MAP: [&str; 5] =
     ["properties", "patternProperties", "dependentSchemas", "dependentRequired", "dependencies"];
 pub const REFERENCES: [&str; 3] = ["$ref", "$dynamicRef", "$recursiveRef"];
-const PLAIN_LIMITS: [&str; 20] = [
+const PLAIN_LIMITS: [&str; 23] = [
     "type",
     "enum",
     "const",
     "required",
+    "discriminator",
     "minimum",
     "maximum",
     "exclusiveMinimum",
@@ -44,6 +47,8 @@ const PLAIN_LIMITS: [&str; 20] = [
     "maxLength",
     "pattern",
     "format",
+    "contentEncoding",
+    "contentMediaType",
     "minItems",
     "maxItems",
     "uniqueItems",
@@ -111,6 +116,11 @@ impl<'a> Schema<'a> {
 
     pub fn names(&self, key: &str) -> Vec<String> {
         self.text(key).map(strings).unwrap_or_default()
+    }
+
+    /// A server that names a discriminator refuses a value without it, even where each branch gives it a default.
+    pub fn required(&self) -> Vec<String> {
+        [self.names("required"), self.names("discriminator")].concat()
     }
 
     pub fn lone(&self, key: &str) -> Option<Node<'a>> {
@@ -202,7 +212,7 @@ impl<'a> Documents<'a> {
             let schemas = schemas.into_iter().map(|(name, text)| (name, Node { text, ..node })).collect();
             (key.to_owned(), Keyword { text, schemas })
         };
-        let keywords = object.members().filter(|(key, _)| applies(key)).map(keyword).collect();
+        let keywords = as_enforced(&object).filter(|(key, _)| applies(key)).map(keyword).collect();
         let mut schema = Schema { node, keywords, values: None };
         let lists = [schema.text("enum").map(json::array), schema.text("const").map(|text| vec![text])];
         let common =

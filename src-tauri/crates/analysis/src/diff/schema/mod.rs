@@ -5,6 +5,7 @@
 mod alternatives;
 mod changes;
 mod decimal;
+mod dialects;
 mod documents;
 mod proof;
 mod scalars;

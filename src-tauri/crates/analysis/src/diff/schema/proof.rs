@@ -146,7 +146,13 @@ impl<'d, 'a> Prover<'d, 'a> {
         scalars::size_meets(case, schema)
             && match case.json_type {
                 Some(Type::Integer | Type::Fraction) => scalars::number_meets(case, schema),
-                Some(Type::String) => scalars::string_meets(case, schema, self.documents),
+                Some(Type::String) => {
+                    let content = case.layers.iter().filter_map(|layer| layer.lone("contentSchema")).collect();
+                    scalars::string_meets(case, schema, self.documents)
+                        && schema
+                            .lone("contentSchema")
+                            .is_none_or(|wanted| self.prove_within(content, wanted, allowance))
+                }
                 Some(Type::Array) => self.array_meets(case, schema, allowance),
                 Some(Type::Object) => self.object_meets(case, schema, allowance),
                 _ => true,

@@ -91,9 +91,10 @@ fn value_matches(case: &Alternative<'_>, pattern: &str, documents: &Documents<'_
     documents.matches(&json::string(pattern)?, &json::string(case.value()?)?)
 }
 
-/// Many servers enforce a format, although the standard does not ask them to.
+/// Many servers enforce these, although the standard does not ask them to.
 fn has_format(case: &Alternative<'_>, schema: &Schema<'_>) -> bool {
-    schema.text("format").is_none_or(|format| case.texts("format").any(|own| own == format))
+    let is_met = |key| schema.text(key).is_none_or(|wanted| case.texts(key).any(|own| own == wanted));
+    ["format", "contentEncoding", "contentMediaType"].into_iter().all(is_met)
 }
 
 fn size_keywords(case: &Alternative<'_>) -> Option<[&'static str; 2]> {

@@ -17,7 +17,7 @@ impl<'a> Prover<'_, 'a> {
             let given = case.layers.iter().filter_map(|layer| layer.lone("propertyNames")).chain([Node::ANY_STRING]);
             prover.prove_within(given.collect(), wanted, &Allowance::None)
         };
-        schema.names("required").iter().all(|name| required.contains(name))
+        schema.required().iter().all(|name| required.contains(name))
             && self.meets_named_members(case, schema, allowance)
             && self.meets_other_members(case, schema, allowance)
             && schema.lone("propertyNames").is_none_or(|wanted| has_keys(self, wanted))
@@ -116,7 +116,7 @@ pub(super) fn named_members<'a>(documents: &Documents<'a>, nodes: &[Node<'a>]) -
         if seen.insert(node) {
             let schema = documents.schema(node);
             waiting.extend(schema.in_place());
-            named.extend(schema.names("required"));
+            named.extend(schema.required());
             for (name, node) in DEPENDENCIES.into_iter().chain(["properties"]).flat_map(|key| schema.all(key)) {
                 named.insert(name.into());
                 named.extend(node.text.starts_with('[').then(|| strings(node.text)).into_iter().flatten());
