@@ -382,3 +382,26 @@ fn a_package_that_is_only_a_source_is_not_taken_for_its_command_in_silence() {
     assert!(import("acme").contains("If acme is the command"));
     assert!(!import("acme-ai").contains("acme-ai acme-ai acme-ai"));
 }
+
+#[test]
+fn a_bundles_switch_takes_only_true_or_false() {
+    let user = User::new();
+    let manifest = json!({
+        "manifest_version": "0.3", "name": "db", "user_config": { "read_only": { "type": "boolean", "default": true } },
+        "server": { "type": "node", "mcp_config": { "command": "node", "env": { "READ_ONLY": "${user_config.read_only}" } } },
+    });
+    let file = user.write("manifest.json", &manifest.to_string());
+    user.import(&[&file, "--input", "read_only=ture"]).exits(1).says("read_only must be true or false");
+    user.import(&[&file]).ok();
+    assert_eq!(user.profiles()["db"]["env"]["READ_ONLY"], "true");
+}
+
+#[test]
+fn the_type_chooses_between_a_command_and_a_url() {
+    let user = User::new();
+    let entry = |kind: &str| json!({ "type": kind, "command": "node", "url": "http://127.0.0.1:9/mcp" });
+    let servers = json!({ "mcpServers": { "near": entry("stdio"), "far": entry("streamableHttp") } });
+    user.import(&[&user.write("cline_mcp_settings.json", &servers.to_string())]).ok();
+    let has = |name: &str| ["command", "url"].map(|key| user.profiles()[name].get(key).is_some());
+    assert_eq!([has("near"), has("far")], [[true, false], [false, true]]);
+}

@@ -158,3 +158,17 @@ fn a_headers_variable_is_asked_for_declared_or_not_and_a_secret_of_the_file_is_s
         assert_eq!(user.merak.files_holding(secret), ["secrets.json"]);
     }
 }
+
+#[test]
+fn a_placeholder_for_the_release_is_asked_for_and_an_argument_of_no_known_type_is_refused() {
+    let user = User::new();
+    let mut package = json!({ "registryType": "oci", "identifier": "example/shop:${VERSION}" });
+    let file = |package: &Value| {
+        user.write("server.json", &json!({ "name": "io.example/shop", "packages": [package] }).to_string())
+    };
+    user.import(&[&file(&package)]).exits(1).says("needs a value for VERSION");
+    user.import(&[&file(&package), "--input", "VERSION=1.2"]).ok();
+    assert_eq!(user.profiles()["shop"]["args"], json!(["run", "-i", "--rm", "example/shop:1.2"]));
+    package["runtimeArguments"] = json!([{ "type": "Named", "name": "-e", "value": "A=1" }]);
+    user.import(&[&file(&package)]).exits(1).says("must be named or positional");
+}

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use merak_base::{Failure, Result};
 
-use super::inputs::{Input, Omission};
+use super::inputs::{Input, Omission, SWITCH_POSITIONS};
 use super::variables::{Reference, rewrite, split};
 use crate::profile::Profile;
 
@@ -16,6 +16,9 @@ fn value_of<'a>(input: &'a Input, answers: &'a Answers) -> Result<Option<&'a Str
     let value = answer.map(|answer| input.meant_by(answer)).or(input.default.as_ref());
     if value.is_none() && input.required {
         return Err(Failure::usage(format!("it needs a value for {}", input.id)));
+    }
+    if input.options == SWITCH_POSITIONS && value.is_some_and(|value| !input.options.contains(value)) {
+        return Err(Failure::usage(format!("{} must be true or false", input.id)));
     }
     Ok(value)
 }
@@ -63,8 +66,7 @@ pub(super) fn answer(
 
 fn list_of(input: &Input, text: &str) -> Result<Vec<String>> {
     if let Some(flag) = &input.switched_flag {
-        let is_on: bool = text.parse().map_err(|_| Failure::usage(format!("{} must be true or false", input.id)))?;
-        return Ok(is_on.then(|| flag.clone()).into_iter().collect());
+        return Ok((text == "true").then(|| flag.clone()).into_iter().collect());
     }
     if !text.starts_with('[') {
         return Ok(vec![text.into()]);

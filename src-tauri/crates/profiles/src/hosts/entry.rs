@@ -80,8 +80,16 @@ impl<'a> Reader<'a> {
             return Err(self.node.fault("a server must be an object with a command or a URL"));
         }
         let mut profile = Profile::default();
-        let address = ADDRESS_KEYS.into_iter().find_map(|key| Some((key, self.take(key)?)));
-        match (self.take("command"), address) {
+        let address = ADDRESS_KEYS.into_iter().find_map(|key| Some((key, self.node.get(key)?)));
+        // Beside a type, the other one is left over from an earlier setting.
+        let is_local = self.node.text_of("type").map(|kind| ["stdio", "local"].contains(&&*kind.to_lowercase()));
+        let (command, address) = match (self.node.get("command"), address, is_local) {
+            (command @ Some(_), _, Some(true)) => (command, None),
+            (_, address @ Some(_), Some(false)) => (None, address),
+            (command, address, _) => (command, address),
+        };
+        self.used.extend(command.map(|_| "command").into_iter().chain(address.map(|(key, _)| key)));
+        match (command, address) {
             (Some(command), Some((key, _))) => return Err(command.fault(format!("it has both a command and a {key}"))),
             (Some(command), None) => self.read_process(command, &mut profile)?,
             (None, Some((key, address))) => self.read_remote(key, address, &mut profile)?,

@@ -13,6 +13,7 @@ use super::variables::{self, Reference, rewrite};
 use super::{Host, extension_settings, places};
 use crate::profile::Profile;
 
+pub(super) const SWITCH_POSITIONS: [&str; 2] = ["true", "false"];
 const WORKSPACE: &str = "workspaceFolder";
 const INHERITED_PATH: &str = "${env:PATH}";
 const PATH_SEPARATOR: &str = if cfg!(windows) { ";" } else { ":" };

@@ -5,7 +5,7 @@ use std::path::{MAIN_SEPARATOR_STR, Path};
 use serde_json::json;
 
 use super::Rewritten;
-use crate::hosts::inputs::{Input, Omission};
+use crate::hosts::inputs::{Input, Omission, SWITCH_POSITIONS};
 use crate::hosts::places;
 use crate::hosts::tree::{Node, Value};
 
@@ -60,6 +60,11 @@ fn input(id: &str, setting: &Node, server: &Node, folder: &str) -> Input {
         } else {
             defaults.first().cloned()
         },
+        options: SWITCH_POSITIONS
+            .map(Into::into)
+            .into_iter()
+            .filter(|_| setting.text_of("type") == Some("boolean"))
+            .collect(),
         required: setting.is_true("required") || texts.any(begins_path),
         is_list,
         omission: if place.map_or_else(|| args.iter().any(is_joined_to_flag), can_go) {

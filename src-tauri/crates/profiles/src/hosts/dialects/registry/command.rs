@@ -30,6 +30,11 @@ pub fn words(values: &mut Values, package: &Node, variables: &[(String, String)]
         _ => return Err(package.fault(format!("Merak cannot start a package of type {kind:?}"))),
     };
     let is_image = launcher[0] == "docker";
+    for argument in ["runtimeArguments", "packageArguments"].into_iter().flat_map(|key| package.items_of(key)) {
+        if let Some(kind) = argument.text_of("type").filter(|kind| !["named", "positional", ""].contains(kind)) {
+            return Err(argument.fault(format!("an argument's type must be named or positional, not {kind:?}")));
+        }
+    }
     if let Some(hint) = package.text_of("runtimeHint").filter(|hint| !hint.is_empty() && *hint != launcher[0]) {
         values.notes.push(format!("It is started with {}, where the file suggests {hint}.", launcher[0]));
     }
@@ -62,7 +67,7 @@ pub fn words(values: &mut Values, package: &Node, variables: &[(String, String)]
             values.notes.extend(may_be_command.map(doubt));
             Some(name.into())
         }
-        Placement::Missing => Some(target),
+        Placement::Missing => Some(values.with_release_placeholders_asked(&target)),
     };
     let passed = variables.iter().filter(|_| is_image).flat_map(|(name, _)| ["-e".into(), name.clone()]);
     let texts = |words: &[&str]| words.iter().map(|&word| word.to_owned()).collect::<Vec<_>>();

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use merak_wire::text::free_name;
 use regex::{Captures, Regex};
 
-use crate::hosts::inputs::{Input, Omission};
+use crate::hosts::inputs::{Input, Omission, SWITCH_POSITIONS};
 use crate::hosts::tree::{Node, Value};
 
 static VARIABLE: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\$?\{([\w.-]+)\}").expect("the pattern is fixed"));
@@ -73,7 +73,7 @@ impl Values {
         let input = Input {
             description: node.text_of("description").unwrap_or_default().into(),
             default: Some(is_on.to_string()),
-            options: vec!["true".into(), "false".into()],
+            options: SWITCH_POSITIONS.map(Into::into).into(),
             switched_flag: Some(flag.into()),
             id: id.into(),
             ..Input::default()
@@ -81,6 +81,18 @@ impl Values {
         let marker = input.marker();
         self.inputs.push(input);
         marker
+    }
+
+    /// In its repository, a file often has `${VERSION}` where a release fills that in.
+    pub fn with_release_placeholders_asked(&mut self, package: &str) -> String {
+        let ask = |found: &Captures<'_>| {
+            let description = format!("What a release puts in place of {} in {package}", &found[0]);
+            let input = Input { description, required: true, ..Input::named(&self.unused_id(&found[1])) };
+            let marker = input.marker();
+            self.inputs.push(input);
+            marker
+        };
+        VARIABLE.replace_all(package, ask).into_owned()
     }
 
     pub fn with_variables(&mut self, template: &str, node: &Node, need: Need) -> String {
