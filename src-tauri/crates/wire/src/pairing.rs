@@ -1,6 +1,6 @@
 //! Folding a capture's records into timeline rows: replies join their requests, HTTP heads their bodies.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, VecDeque};
 
 use crate::frame::{self, Body, Id};
 use crate::gist::{self, short};
@@ -12,6 +12,8 @@ use crate::{Channel, Direction, GapCause, Json, Note, Record, RowKind, RowStatus
 
 /// Settled rows stay this many records within reach of a note.
 const REMEMBERED_RECORDS: u64 = 8192;
+/// So many of the latest tasks, rounds, pages and standing streams may go on after any number of other records.
+const REMEMBERED_UNFINISHED: usize = 1000;
 /// Stands between what a call's first request brought and what its latest step did.
 const THEN: &str = " → ";
 
@@ -22,6 +24,8 @@ pub struct Pairing {
     joined: BTreeMap<u64, u64>,
     open: OpenRequests,
     threads: Threads,
+    /// The rows that were answered without being over, oldest first.
+    unfinished: VecDeque<u64>,
     changed: Vec<u64>,
 }
 
@@ -68,10 +72,18 @@ impl Pairing {
         }
         let oldest = self.rows.last_key_value().map_or(0, |(seq, _)| seq.saturating_sub(REMEMBERED_RECORDS));
         let calls = self.rows.range(oldest..).filter_map(|(_, step)| step.under);
-        let in_use: std::collections::HashSet<_> = self.open.rows().chain(calls).collect();
+        let in_use: std::collections::HashSet<_> =
+            self.open.rows().chain(calls).chain(self.unfinished.iter().copied()).collect();
         self.rows.retain(|seq, _| *seq >= oldest || in_use.contains(seq));
         self.threads.retain(|row| self.rows.contains_key(&row));
         self.joined.retain(|_, row| self.rows.contains_key(row));
+    }
+
+    fn note_unfinished(&mut self, row: u64) {
+        if self.unfinished.len() == REMEMBERED_UNFINISHED {
+            self.unfinished.pop_front();
+        }
+        self.unfinished.push_back(row);
     }
 
     fn start(&mut self, record: &Record, kind: RowKind, method: &str, label: String) -> &mut RowSummary {
@@ -185,7 +197,11 @@ impl Pairing {
         };
         let is_remarkable = status != RowStatus::Ok || row.kind == RowKind::Http;
         settle(row, record, status, if is_remarkable { short(&format!("HTTP {rest}")) } else { String::new() });
-        row.seq
+        let seq = row.seq;
+        if row.method == "GET" && status == RowStatus::Ok {
+            self.note_unfinished(seq);
+        }
+        seq
     }
 
     /// A request's body starts a row, which is pending until a note says how it ended.
@@ -261,8 +277,10 @@ impl Pairing {
                     let result = result.members();
                     let (outcome, status) = gist::of_result(&result);
                     let row = self.answer(record, Some(id), status, outcome);
-                    let early_step = self.rows.get(&row).and_then(|row| self.threads.result(row, &result));
-                    self.group(early_step, Some(row));
+                    if let Some(sequel) = self.rows.get(&row).and_then(|row| self.threads.result(row, &result)) {
+                        self.note_unfinished(row);
+                        self.group(sequel.early_step, Some(row));
+                    }
                     answered = Some(row);
                 }
                 Ok(Body::Error { id, error }) => {

@@ -28,6 +28,12 @@ enum Thread<'a> {
     Event(&'a str),
 }
 
+/// A result has begun a task, or calls for a further round or page.
+pub struct Sequel {
+    /// An earlier row that turns out to be a step of its call.
+    pub early_step: Option<u64>,
+}
+
 /// The row that each thread leads to. Threads are kept as hashes, since a round's state may be large.
 #[derive(Debug, Default)]
 pub struct Threads {
@@ -80,8 +86,8 @@ impl Threads {
         }
     }
 
-    /// Takes in a result, and gives an earlier row that turns out to be a step of its call.
-    pub fn result(&mut self, row: &RowSummary, result: &Members<'_>) -> Option<u64> {
+    /// Takes in a result. It gives nothing for one that ends its call.
+    pub fn result(&mut self, row: &RowSummary, result: &Members<'_>) -> Option<Sequel> {
         let (method, target) = (row.method.as_str(), row.target.as_str());
         let thread = match result.string("resultType").as_deref() {
             Some("input_required") => Some(Thread::Round { method, target, state: result.string("requestState") }),
@@ -91,13 +97,13 @@ impl Threads {
                 None => result.get("nextCursor").map(|cursor| Thread::Page { method, cursor: cursor.plain() }),
             },
         }?;
-        let early = if let Thread::Task(task) = &thread {
+        let early_step = if let Thread::Task(task) = &thread {
             self.take(row.client, Thread::EarlyStatus(task.clone()))
         } else {
             None
         };
         self.lay(row.client, thread, row.seq);
-        early
+        Some(Sequel { early_step })
     }
 
     pub fn event(&mut self, client: Option<u32>, id: &str, row: u64) {

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 
 use merak_wire::text::printable;
-use merak_wire::{Finding, Side};
+use merak_wire::{Finding, Severity, Side};
 
 use super::event::Spot;
 use super::hosts::{self, Limit};
@@ -25,7 +25,7 @@ pub struct Ledger {
     /// Those before this one are from before a restart, and only mark their rows.
     first_current: usize,
     /// Places in `traffic`, by rule and fold key.
-    folds: HashMap<String, HashMap<(Side, String), usize>>,
+    folds: HashMap<String, HashMap<(Side, Severity, String), usize>>,
     /// By row and place in `traffic`.
     marks: BTreeMap<(u64, usize), Mark>,
     /// About the latest lists, by row.
@@ -75,9 +75,11 @@ impl Ledger {
     fn file(&mut self, mut found: Found, fold: Option<String>, row: u64, is_noted: bool) {
         let message = (self.marks.len() < MOST_WORDED_MARKS).then(|| found.finding.message.as_str().into());
         let folds = self.folds.entry(found.finding.rule.clone()).or_default();
-        let mut key = (found.finding.side, fold.unwrap_or_else(|| fold_key(&found.finding.message, &found.place)));
+        let fold = fold.unwrap_or_else(|| fold_key(&found.finding.message, &found.place));
+        let mut key = (found.finding.side, found.finding.severity, fold);
         if folds.len() >= MOST_A_RULE && !folds.contains_key(&key) {
-            key.1 = OVERFLOW_KEY.into();
+            // Those that are only counted still decide which hosts fit.
+            key.2 = format!("{OVERFLOW_KEY}{:?}", found.hosts);
             found.finding.message = format!("More of this kind, past the first {MOST_A_RULE}");
             found.place.clear();
             found.items.clear();
@@ -94,10 +96,11 @@ impl Ledger {
 
     /// Takes back one noting of a finding. Its row keeps the mark, since it did hold then.
     pub fn retract(&mut self, finding: &Finding) {
-        let folds = self.folds.get(&finding.rule);
-        let key = (finding.side, fold_key(&finding.message, ""));
-        let place = folds.and_then(|folds| folds.get(&key).or(folds.get(&(finding.side, OVERFLOW_KEY.into()))));
-        if let Some(&place) = place {
+        let folds = || self.folds.get(&finding.rule).into_iter().flatten().filter(|(key, _)| key.0 == finding.side);
+        let own = fold_key(&finding.message, "");
+        let fold =
+            folds().find(|(key, _)| key.2 == own).or_else(|| folds().find(|(key, _)| key.2.starts_with(OVERFLOW_KEY)));
+        if let Some((_, &place)) = fold {
             self.traffic[place].count = self.traffic[place].count.saturating_sub(1);
             (self.changes, self.arrivals) = (self.changes + 1, self.arrivals + 1);
         }
@@ -141,7 +144,12 @@ impl Ledger {
         let mut listed: Vec<_> = self.listed.get(&row).into_iter().flatten().map(|found| &found.finding).collect();
         listed.sort_by_key(|finding| std::cmp::Reverse(finding.severity));
         let all = self.marks_on(row).map(worded).chain(listed.into_iter().cloned());
-        all.filter(|finding| !muted.contains(&finding.rule)).take(MOST_A_ROW).collect()
+        let mut findings: Vec<_> = all.filter(|finding| !muted.contains(&finding.rule)).collect();
+        if findings.len() > MOST_A_ROW {
+            findings.sort_by_key(|finding| std::cmp::Reverse(finding.severity));
+            findings.truncate(MOST_A_ROW);
+        }
+        findings
     }
 
     fn marks_on(&self, row: u64) -> impl Iterator<Item = (&Found, &Mark)> {

@@ -29,6 +29,7 @@ mod load;
 mod lost_data;
 mod network;
 mod official;
+mod past_caps;
 mod powershell;
 mod profiles;
 mod protocol_features;

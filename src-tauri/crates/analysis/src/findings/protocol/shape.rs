@@ -4,6 +4,7 @@ use merak_wire::json::{JsonKind, Members};
 use merak_wire::text::{clip, excerpt};
 use merak_wire::{Json, Revision, Severity};
 
+/// Of each severity, so that warnings never take the place of an error.
 const MOST_FAULTS: usize = 5;
 
 #[derive(Clone, Copy)]
@@ -97,7 +98,7 @@ struct Walk {
 
 impl Walk {
     fn fault(&mut self, severity: Severity, problem: String) {
-        if self.faults.len() < MOST_FAULTS {
+        if self.faults.iter().filter(|fault| fault.severity == severity).count() < MOST_FAULTS {
             self.faults.push(Fault { path: self.path.clone(), problem, severity });
         }
     }
