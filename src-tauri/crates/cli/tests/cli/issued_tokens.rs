@@ -77,3 +77,27 @@ fn a_case_from_a_chat_holds_no_part_of_one_and_a_typed_case_is_not_rewritten() {
     let refusal = bench.workbench.run("eval_put", json!({ "server": server, "case": case }));
     assert_eq!(refusal.unwrap_err().message, "The case holds a token that a server has handed out");
 }
+
+#[test]
+fn the_last_key_of_a_long_list_is_masked_when_it_is_passed_on_and_can_be_replayed() {
+    let server = "({ params }) => params.arguments.id ? text(params.arguments.id) : ({ ...text('listed'),
+        structuredContent: { keys: Array.from({ length: 250 }, (_, at) => ({ api_key: 'Zq9x7' + 'Lm2Vb' + '8Kd4Tn' + (1000 + at) })) } })";
+    let merak = Merak::new();
+    let listing = json!({ "tool": "t", "keep": { "key": "structuredContent.keys[249].api_key" } });
+    let file = calls_file(&merak, json!([listing, { "tool": "t", "arguments": { "id": "{{key}}" } }]));
+    let capture = merak.home.path().join("run.merak").display().to_string();
+    merak.run(&["run", &file, "--capture", &capture], &answering(server)).ok();
+    merak.run(&["run", &file, "--"], &as_server(&["replay", &capture], &[])).ok();
+    assert_eq!(merak.files_holding("Zq9x7Lm2Vb"), [""; 0]);
+}
+
+#[test]
+fn a_marker_in_a_servers_text_is_not_kept_for_a_later_call_to_fill_in() {
+    let merak = Merak::new();
+    let reading = json!({ "tool": "t", "keep": { "note": "content[0].text" } });
+    let file = calls_file(&merak, json!([reading, { "tool": "write", "arguments": { "text": "{{note}}" } }]));
+    let run = merak
+        .run(&["run", &file, "--env", &format!("API_KEY={TOKEN}")], &answering("() => text('Use [masked:API_KEY]')"));
+    run.exits(6).prints("holds the marker of a secret");
+    assert_eq!(merak.rows("method:tools/call").len(), 1);
+}

@@ -69,6 +69,7 @@ fn calls_that_move_in_their_file_during_a_run_are_made_once_and_judged_in_their_
 
     let failing = with("expect", json!({ "mustFail": true }), pay(1));
     assert_eq!(run_with_edits(json!([hang, failing]), &[listing(json!([pay(0), hang, failing]))]), ["1", "-pf"]);
+    assert_eq!(run_with_edits(json!([hang, failing]), &[listing(json!([pay(1), hang, failing]))]), ["1", "-pf"]);
     let half_typed = r#"{"version": 1, "calls": ["#.into();
     assert_eq!(run_with_edits(json!([pay(1), hang, pay(2), pay(3)]), &[half_typed]), ["123", ""]);
 }

@@ -19,6 +19,8 @@ pub struct Matcher<'a> {
     maskings: HashMap<&'a str, IndexSet<MaskedPlaces>>,
     /// By method and by the params with their masked values left out. Only a comparison tells these apart.
     alike: HashMap<(&'a str, String), Vec<usize>>,
+    /// By method and by the params as they are, which spares most requests with a token that comparison.
+    exact: HashMap<(&'a str, String), usize>,
     repeats: Vec<Repeats>,
 }
 
@@ -30,7 +32,13 @@ struct Repeats {
 
 impl<'a> Matcher<'a> {
     pub fn new(exchanges: &'a [Recorded]) -> Self {
-        let mut matcher = Self { exchanges, maskings: HashMap::new(), alike: HashMap::new(), repeats: Vec::new() };
+        let mut matcher = Self {
+            exchanges,
+            maskings: HashMap::new(),
+            alike: HashMap::new(),
+            exact: HashMap::new(),
+            repeats: Vec::new(),
+        };
         let mut by_params = HashMap::new();
         for (index, exchange) in exchanges.iter().enumerate() {
             let (method, params) = (exchange.method.as_str(), exchange.params.json());
@@ -44,17 +52,21 @@ impl<'a> Matcher<'a> {
             });
             matcher.repeats[number].exchanges.push(index);
         }
-        matcher
+        Self { exact: by_params, ..matcher }
     }
 
     pub fn knows_method(&self, method: &str) -> bool {
         self.maskings.contains_key(method)
     }
 
-    /// Equal requests get their answers in the recorded order, and then the last one again.
-    pub fn play(&mut self, method: &str, params: Json<'_>) -> Option<&'a Recorded> {
-        let (&method, maskings) = self.maskings.get_key_value(method)?;
-        let alike = maskings.iter().filter_map(|masked| self.alike.get(&(method, Spelling::of(params, masked).text)));
+    /// The places in `repeats` of the requests that a live one may be.
+    fn fitting(&self, method: &'a str, params: Json<'_>) -> Vec<usize> {
+        if let Some(&number) = self.exact.get(&(method, Spelling::of(params, &[]).text)) {
+            return vec![number];
+        }
+        let alike = self.maskings[method]
+            .iter()
+            .filter_map(|masked| self.alike.get(&(method, Spelling::of(params, masked).text)));
         let recorded = |number: usize| self.exchanges[self.repeats[number].exchanges[0]].params.json();
         let fitting = alike.flatten().copied().filter(|&number| differences(recorded(number), params).is_empty());
         // A client passes on the marker that a result gave it for a token, and so says which token it means.
@@ -63,7 +75,12 @@ impl<'a> Matcher<'a> {
             let own = markers(recorded(number).text());
             passed_on.iter().all(|marker| own.iter().any(|own| own.name == marker.name))
         });
-        let fitting = if same_tokens.is_empty() { others } else { same_tokens };
+        if same_tokens.is_empty() { others } else { same_tokens }
+    }
+
+    /// Equal requests get their answers in the recorded order, and then the last one again.
+    pub fn play(&mut self, method: &str, params: Json<'_>) -> Option<&'a Recorded> {
+        let fitting = self.fitting(self.maskings.get_key_value(method)?.0, params);
         let next = |&number: &usize| Some((*self.repeats[number].exchanges.get(self.repeats[number].played)?, number));
         let index = match fitting.iter().filter_map(next).min() {
             Some((index, number)) => {

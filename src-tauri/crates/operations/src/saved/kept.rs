@@ -3,10 +3,9 @@
 use std::collections::{HashMap, HashSet};
 
 use merak_base::{Failure, Result};
-use merak_client::Reply;
+use merak_client::{Connection, Reply};
 use merak_wire::Json;
-use merak_wire::json::JsonBuf;
-use merak_wire::mask::Masker;
+use merak_wire::json::{JsonBuf, Object};
 use parking_lot::Mutex;
 
 use super::path::start_of;
@@ -60,12 +59,15 @@ impl KeptValues {
     }
 
     /// Gives a sentence for each value that the reply lacks.
-    pub(super) fn keep(&self, saved: &SavedCall, reply: &Reply, masker: &Masker) -> Vec<String> {
+    pub(super) fn keep(&self, saved: &SavedCall, reply: &Reply, connection: &Connection) -> Vec<String> {
         let mut lacking = Vec::new();
         for (name, path) in &saved.keep {
             match value_at(start_of(path, reply).json(), path).ok().flatten() {
+                Some(value) if would_get_a_secret(value.json(), connection) => lacking.push(format!(
+                    "{path}: not kept as {name}, since it holds the marker of a secret, which a later call would fill in"
+                )),
                 Some(value) => {
-                    masker.note_passed_on(value.json().text());
+                    connection.recorder().masker().note_passed_on(value.json().text());
                     self.values.lock().insert(name.clone(), value);
                 }
                 None => lacking.push(format!("{path}: expected a value to keep as {name}, got nothing")),
@@ -73,6 +75,12 @@ impl KeptValues {
         }
         lacking
     }
+}
+
+/// A server's text must not decide where one of the user's secrets goes.
+fn would_get_a_secret(value: Json<'_>, connection: &Connection) -> bool {
+    let holder = Object::new().with_string("value", &value.plain()).build();
+    connection.refill(holder.json()).is_ok_and(|filled| filled.json().text() != holder.json().text())
 }
 
 impl SavedCall {

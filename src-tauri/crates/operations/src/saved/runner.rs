@@ -109,7 +109,7 @@ impl Runner {
         let mut problems =
             in_background(move || Ok(expect.misses(&judged, time, |text| connection.mask(text)))).await?;
         problems.extend(self.lack_of_definition(saved, reply).await?);
-        problems.extend(self.kept.keep(saved, reply, self.connection.recorder().masker()));
+        problems.extend(self.kept.keep(saved, reply, &self.connection));
         problems.extend(problems_of(self.findings.of(control, reply).await, ""));
         Ok(problems)
     }

@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use aho_corasick::{AhoCorasick, AhoCorasickKind, Input, MatchKind};
 
-use super::layers::{Escaping, MOST_LAYERS, Piece, PieceKind};
+use super::layers::{Escaping, Hit, MOST_LAYERS, Piece, PieceKind};
 use super::marker::safe_name;
 use crate::secrets::{self, Distinctness, Found, Suspicion, distinctness, last_word, suspicion};
 
@@ -18,6 +18,8 @@ const MOST_PARTS: usize = 100;
 const MOST_BYTES_FOR_DFA: usize = 1000;
 /// A fuzzer may send any number of passwords, and be given as many tokens. Only the latest of each are looked for.
 pub(super) const MOST_FROM_CALLS: usize = 200;
+/// A list of keys may be longer than that, and a model or a later call may repeat any of them.
+const MOST_FROM_LONG_LISTS: usize = 20_000;
 /// Follows a secret's name in the names of its parts.
 const PART: &str = "-token";
 const LONGEST_LABEL: usize = 64;
@@ -52,6 +54,8 @@ pub(super) struct KnownSecrets {
     issued: VecDeque<String>,
     /// Likewise for those that came in a result and have been sent on since.
     passed_on: VecDeque<String>,
+    /// The values of those that came in a result after its first [`MOST_FROM_CALLS`], oldest first.
+    from_long_lists: VecDeque<String>,
     /// The markers that the server itself has written, as a replay does for a token.
     servers_markers: HashSet<String>,
     /// How many of them have been named after each member.
@@ -130,6 +134,28 @@ impl KnownSecrets {
             Origin::Issued => make_latest(&mut self.issued, name),
         };
         pushed_out.iter().for_each(|oldest| self.forget(oldest));
+    }
+
+    /// Names the issued secrets that would only push the earlier ones of their result out. Their parts are not sought.
+    pub fn add_from_long_list(&mut self, hits: &mut [Hit]) {
+        let mut has_grown = false;
+        for hit in hits {
+            if !self.sought.contains_key(&hit.value) {
+                let name = self.unused_name(&hit.name);
+                self.seek(&hit.value, &name, Origin::Issued, false);
+                self.from_long_lists.push_back(hit.value.clone());
+                has_grown = true;
+            }
+            hit.name.clone_from(&self.sought[&hit.value].name);
+        }
+        for oldest in self.from_long_lists.drain(..self.from_long_lists.len().saturating_sub(MOST_FROM_LONG_LISTS)) {
+            if self.sought.get(&oldest).is_some_and(|sought| sought.origin == Origin::Issued) {
+                self.sought.remove(&oldest);
+            }
+        }
+        if has_grown {
+            self.rebuild();
+        }
     }
 
     fn seek(&mut self, text: &str, name: &str, origin: Origin, takes_over: bool) {

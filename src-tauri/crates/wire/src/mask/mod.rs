@@ -80,8 +80,8 @@ impl Masker {
     /// Learns the secrets that a reply hands out, since they may travel again under any name.
     pub fn learn_issued(&self, frame: &str) {
         self.issued_in_frame(frame);
-        let written = markers(frame).into_iter().take(MOST_FROM_CALLS);
-        self.0.write().note_servers_markers(written.map(|marker| marker.name));
+        let written = markers(frame).into_iter().map(|marker| marker.name);
+        self.0.write().note_servers_markers(written);
     }
 
     /// From now on, masks the secrets that `other` knows too. It cannot fill them in.
@@ -171,14 +171,16 @@ impl Masker {
     }
 
     fn issued_in_frame(&self, frame: &str) -> Vec<Hit> {
-        let mut hits = issued::find(frame);
-        // Of a long list of keys, the later ones would only push the earlier ones out.
-        let later = hits.split_off(hits.len().min(MOST_FROM_CALLS));
         // A model may read what is issued, and so must not be given the user's own secret within it.
         let (mut learnt, wrapping): (Vec<_>, _) =
-            hits.into_iter().partition(|hit| self.mask_text_for_model(&hit.value) == hit.value);
-        self.name(&mut learnt, Origin::Issued);
-        for mut hit in wrapping.into_iter().chain(later) {
+            issued::find(frame).into_iter().partition(|hit| self.mask_text_for_model(&hit.value) == hit.value);
+        let first_count = learnt.len().min(MOST_FROM_CALLS);
+        let (first, later) = learnt.split_at_mut(first_count);
+        self.name(first, Origin::Issued);
+        if !later.is_empty() {
+            self.0.write().add_from_long_list(later);
+        }
+        for mut hit in wrapping {
             let mut known = self.0.write();
             hit.name = known.name_of(&hit.value).map(Into::into).unwrap_or_else(|| known.unused_name(&hit.name));
             learnt.push(hit);

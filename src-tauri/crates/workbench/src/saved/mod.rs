@@ -268,10 +268,9 @@ impl SavedCalls {
     pub fn stop(&self, server: &ServerId) -> Result<()> {
         let running = self.edit_progress(server, |progress| {
             progress.drop_queue();
-            let (name, running) = progress.verdicts.iter().find(|(_, verdict)| verdict.state == SavedState::Running)?;
             // However it ends now, that is no verdict.
-            progress.judged.remove(name);
-            running.call
+            progress.running.as_ref().and_then(|name| progress.judged.remove(name));
+            progress.running_id
         });
         running.map_or(Ok(()), |id| self.calls.cancel(id))
     }

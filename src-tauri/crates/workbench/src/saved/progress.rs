@@ -20,6 +20,8 @@ pub struct Progress {
     listed: Vec<SavedCall>,
     /// The name of the call that is being made.
     pub running: Option<String>,
+    /// Its id among the window's calls, by which it can be stopped whatever becomes of its name.
+    pub running_id: Option<u32>,
     pub queue: VecDeque<SavedCall>,
     pub is_working: bool,
     pub is_reconnecting: bool,
@@ -61,12 +63,16 @@ impl Progress {
 
     pub fn start_next(&mut self) -> Option<SavedCall> {
         let next = self.queue.pop_front();
+        self.running_id = None;
         (self.is_working, self.running) = (next.is_some(), next.as_ref().map(|call| call.name.clone()));
         next
     }
 
     pub fn judge_running(&mut self, verdict: SavedVerdict) {
-        self.verdicts.extend(self.running.clone().map(|name| (name, verdict)));
+        let goes_on = verdict.state == SavedState::Running;
+        self.running_id = verdict.call.filter(|_| goes_on);
+        let name = if goes_on { self.running.clone() } else { self.running.take() };
+        self.verdicts.extend(name.map(|name| (name, verdict)));
     }
 
     /// The window has stored `call` in place of `previous`. One that waits for its turn is made as it is now.
@@ -122,16 +128,23 @@ fn successors<'a>(
     let mut found: HashMap<_, _> =
         named.filter_map(|(old, _)| Some((old.name.clone(), *by_name.get(&old.name)?))).collect();
 
-    let sent = |call: &SavedCall| (call.kind, call.key.clone(), call.arguments.clone(), call.meta.clone());
-    let mut unclaimed = HashMap::<_, VecDeque<_>>::new();
-    for call in calls.iter().filter(|call| !found.contains_key(&call.name)) {
-        unclaimed.entry(sent(call)).or_default().push_back(call);
-    }
-    for old in earlier {
-        if let Entry::Vacant(place) = found.entry(old.name.clone())
-            && let Some(call) = unclaimed.get_mut(&sent(old)).and_then(VecDeque::pop_front)
-        {
-            place.insert(call);
+    let mut claimed: HashSet<_> = found.values().map(|call| &call.name).collect();
+    // Of two that send the same, the one that also expects the same comes first.
+    for has_same_expectations in [true, false] {
+        let identity = |call: &SavedCall| {
+            let expected = has_same_expectations.then(|| format!("{:?}", (&call.expect, &call.keep)));
+            (call.kind, call.key.clone(), call.arguments.clone(), call.meta.clone(), expected)
+        };
+        let mut unclaimed = HashMap::<_, VecDeque<_>>::new();
+        for call in calls.iter().filter(|call| !claimed.contains(&call.name)) {
+            unclaimed.entry(identity(call)).or_default().push_back(call);
+        }
+        for old in earlier {
+            if let Entry::Vacant(place) = found.entry(old.name.clone())
+                && let Some(call) = unclaimed.get_mut(&identity(old)).and_then(VecDeque::pop_front)
+            {
+                claimed.insert(&place.insert(call).name);
+            }
         }
     }
     found
