@@ -1811,10 +1811,11 @@ export type Commands = {
   result_cost: { input: { document: DocumentRef }; output: TokenBreakdown | null };
   result_compressed: { input: { document: DocumentRef; lossless: boolean; budget: number | null; limit: number }; output: Compression };
   saved_calls: { input: Record<string, never>; output: Array<SavedView> };
-  saved_put: { input: { server: ServerId; call: SavedCall; previous: string | null }; output: null };
+  saved_put: { input: { server: ServerId; call: SavedCall; previous: SavedCall | null }; output: null };
   saved_remove: { input: { server: ServerId; name: string }; output: null };
   saved_move: { input: { server: ServerId; name: string; by: number }; output: null };
   saved_run: { input: { server: ServerId; name: string | null }; output: null };
+  saved_running: { input: Record<string, never>; output: Array<ServerId> };
   saved_stop: { input: { server: ServerId }; output: null };
   saved_links: { input: Record<string, never>; output: Array<SavedLink> };
   saved_link: { input: { server: ServerId; path: string | null }; output: null };
@@ -1822,7 +1823,7 @@ export type Commands = {
   saved_export: { input: { server: ServerId; path: string }; output: number };
   saved_import: { input: { server: ServerId; path: string }; output: number };
   evals: { input: { server: ServerId; order: EvalOrder }; output: EvalsView };
-  eval_put: { input: { server: ServerId; case: EvalCase; previous: string | null }; output: null };
+  eval_put: { input: { server: ServerId; case: EvalCase; previous: EvalCase | null }; output: null };
   eval_remove: { input: { server: ServerId; name: string }; output: null };
   eval_link: { input: { server: ServerId; path: string | null }; output: null };
   eval_run: { input: { server: ServerId; order: EvalOrder }; output: null };

@@ -131,11 +131,12 @@ commands! {
         => compress_reply(&parts.documents.get(&document)?.text, lossless, budget, limit);
 
     saved_calls() -> Vec<SavedView> => parts.saved_calls.list()?;
-    saved_put(server: ServerId, call: SavedCall, previous: Option<String>) -> ()
-        => parts.saved_calls.put(&server, call, previous.as_deref())?;
+    saved_put(server: ServerId, call: SavedCall, previous: Option<SavedCall>) -> ()
+        => parts.saved_calls.put(&server, call, previous.as_ref())?;
     saved_remove(server: ServerId, name: String) -> () => parts.saved_calls.remove(&server, &name)?;
     saved_move(server: ServerId, name: String, by: i32) -> () => parts.saved_calls.move_by(&server, &name, by)?;
     saved_run(server: ServerId, name: Option<String>) -> () => parts.saved_calls.run(server, name.as_deref())?;
+    saved_running() -> Vec<ServerId> => parts.saved_calls.running();
     saved_stop(server: ServerId) -> () => parts.saved_calls.stop(&server)?;
     saved_links() -> Vec<SavedLink> => parts.saved_calls.links()?;
     saved_link(server: ServerId, path: Option<String>) -> () => parts.saved_calls.link(&server, path.as_deref())?;
@@ -145,8 +146,8 @@ commands! {
     saved_import(server: ServerId, path: String) -> usize => parts.saved_calls.import(&server, &path)?;
 
     evals(server: ServerId, order: EvalOrder) -> EvalsView => parts.evals.view(&server, &order)?;
-    eval_put(server: ServerId, case: EvalCase, previous: Option<String>) -> ()
-        => parts.evals.put(&server, case, previous.as_deref())?;
+    eval_put(server: ServerId, case: EvalCase, previous: Option<EvalCase>) -> ()
+        => parts.evals.put(&server, case, previous.as_ref())?;
     eval_remove(server: ServerId, name: String) -> () => parts.evals.remove(&server, &name)?;
     eval_link(server: ServerId, path: Option<String>) -> () => parts.evals.link(&server, path.as_deref())?;
     eval_run(server: ServerId, order: EvalOrder) -> () => parts.evals.run(&server, order)?;

@@ -196,7 +196,7 @@ impl Evals {
         self.masked_by_every_server(text, Masker::mask_text_with_examples)
     }
 
-    pub fn put(&self, server: &ServerId, case: EvalCase, previous: Option<&str>) -> Result<()> {
+    pub fn put(&self, server: &ServerId, case: EvalCase, previous: Option<&EvalCase>) -> Result<()> {
         let case = case.masked(|text| self.masked_by_every_server(text, Masker::mask_text_for_model));
         // Stored as it is, it would leak. Replaced, it would make the case test something else.
         if case.clone().masked(|text| self.masked_by_every_server(text, Masker::mask_text)) != case {

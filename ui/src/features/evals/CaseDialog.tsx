@@ -59,7 +59,7 @@ function Editor({ server, case: before, isNew }: EditedCase) {
       maxSteps: wholeNumber(typed.maxSteps, "The most steps"),
     };
     const saved = { ...edited, name, expect: expected, minPassRate, isDraft: false };
-    await rpc("eval_put", { server, case: saved, previous: isNew ? null : before.name });
+    await rpc("eval_put", { server, case: saved, previous: isNew ? null : before });
     selectCase(server, name);
     showTests("Evals");
   };

@@ -15,7 +15,7 @@ export function addCase(server: ServerId) {
 }
 
 export const acceptDraft = (server: ServerId, draft: EvalCase) =>
-  attempt(rpc("eval_put", { server, case: { ...draft, isDraft: false }, previous: draft.name }));
+  attempt(rpc("eval_put", { server, case: { ...draft, isDraft: false }, previous: draft }));
 
 export function removeCase(server: ServerId, { name, isDraft }: EvalCase) {
   const run = () => rpc("eval_remove", { server, name });

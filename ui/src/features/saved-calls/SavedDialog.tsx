@@ -1,5 +1,5 @@
 import { type FormEvent, useState } from "react";
-import { rpc, toFailure, useCommand } from "../../backend";
+import { rpc, toFailure, useCalls, useCommand } from "../../backend";
 import { AddButton, Button } from "../../components/Button";
 import { Dialog } from "../../components/Dialog";
 import { Input } from "../../components/Input";
@@ -43,7 +43,8 @@ export function SavedDialog() {
 }
 
 function Editor({ server, call, isNew }: Editing) {
-  const taken = useSavedCalls().data?.flatMap((saved) => (saved.server === server ? saved.call : [])) ?? [];
+  const own = useSavedCalls().data?.filter((saved) => saved.server === server) ?? [];
+  const taken = own.map(({ call }) => call);
   const [typedName, setName] = useState(isNew ? null : call.name);
   const name = typedName ?? unusedName(call.name, taken);
   const [text, setText] = useState(() => indentJson(call.arguments));
@@ -59,8 +60,10 @@ function Editor({ server, call, isNew }: Editing) {
   const [failure, setFailure] = useState<Failure>();
   const history = useCallHistory({ server, kind: call.kind, key: call.key }).data;
   // Only a result of the very arguments in the editor says what to expect of them.
-  const isOfThese = (past: CallView) => compactJson(past.arguments) === compactJson(text);
-  const reply = history?.find((past) => past.reply && isOfThese(past))?.reply ?? null;
+  const isOfThese = (past: Pick<CallView, "arguments">) => compactJson(past.arguments) === compactJson(text);
+  // Its last run had the kept values filled in.
+  const lastRun = useCalls().find(({ id }) => id === own[place]?.verdict?.call && isOfThese(call));
+  const reply = history?.find((past) => past.reply && isOfThese(past))?.reply ?? lastRun?.reply ?? null;
   const cost = useCommand("result_cost", reply && { document: reply }).data;
 
   const save = async () => {
@@ -76,7 +79,7 @@ function Editor({ server, call, isNew }: Editing) {
     const repeated = firstRepeated(named.map(([name]) => name));
     if (repeated) throw new Error(`Two kept values have the name ${repeated}.`);
     const keep = Object.fromEntries(named);
-    const previous = isNew ? null : call.name;
+    const previous = isNew ? null : call;
     await rpc("saved_put", { server, call: { ...call, name, arguments: text, expect, keep }, previous });
     if (readViewState("view") !== "tests")
       showToast({ severity: "info", message: `${name} is now in the Tests view.` });

@@ -62,7 +62,7 @@ function Groups() {
   }
   return (
     <div className="saved-view">
-      {servers.map((id) => (
+      {[...new Set([...servers, ...(selected && !selected.observed && !isPending ? [selected.id] : [])])].map((id) => (
         <Group
           key={id}
           id={id}
@@ -78,7 +78,7 @@ function Group({ id, saved, link }: { id: ServerId; saved: Saved[]; link: SavedL
   const server = useServer(id);
   const name = server?.name ?? saved[0]?.formerName ?? "Unsaved server";
   const count = (state: SavedState) => saved.filter(({ verdict }) => verdict?.state === state).length;
-  const isRunning = count("queued") + count("running") > 0;
+  const isRunning = useCommand("saved_running", {}, ["calls"]).data?.includes(id);
   const canRun = server !== undefined && isReachable(server);
   return (
     <section aria-label={`Saved calls of ${name}`}>
@@ -93,10 +93,11 @@ function Group({ id, saved, link }: { id: ServerId; saved: Saved[]; link: SavedL
               {link.path.split(/[\\/]/).at(-1)}
             </code>
           )}
+          {saved.length === 0 && !link && <span className="muted truncate">No saved calls yet.</span>}
           {!server && <span className="muted truncate">Its server is not open now.</span>}
         </span>
         {isRunning && <Button onPress={() => attempt(rpc("saved_stop", { server: id }))}>Stop</Button>}
-        {!isRunning && canRun && <Button onPress={() => runSaved(id, null)}>Run all</Button>}
+        {!isRunning && canRun && saved.length > 0 && <Button onPress={() => runSaved(id, null)}>Run all</Button>}
         {server && server.state !== "connected" && (
           <Button isDisabled={server.state === "connecting"} onPress={() => attempt(connect(id))}>
             Connect
@@ -116,14 +117,23 @@ function Group({ id, saved, link }: { id: ServerId; saved: Saved[]; link: SavedL
       {link?.failure && <FailureCard failure={link.failure} />}
       <ul className="saved-list">
         {saved.map((one, index) => (
-          <Row key={one.call.name} saved={one} canRun={canRun} first={index === 0} last={index === saved.length - 1} />
+          <Row
+            key={one.call.name}
+            saved={one}
+            link={link}
+            canRun={canRun}
+            first={index === 0}
+            last={index === saved.length - 1}
+          />
         ))}
       </ul>
     </section>
   );
 }
 
-function Row({ saved, canRun, first, last }: { saved: Saved; canRun: boolean; first: boolean; last: boolean }) {
+type RowProps = { saved: Saved; link: SavedLink | undefined; canRun: boolean; first: boolean; last: boolean };
+
+function Row({ saved, link, canRun, first, last }: RowProps) {
   const { server, call, verdict } = saved;
   const { name } = call;
   const made = useCalls().find(({ id }) => id === verdict?.call);
@@ -141,7 +151,7 @@ function Row({ saved, canRun, first, last }: { saved: Saved; canRun: boolean; fi
   const remove = () =>
     askFirst({
       title: `Remove ${name}?`,
-      body: "Its arguments and expectations are deleted. Exported files stay as they are.",
+      body: `Its arguments and expectations are deleted${link ? ` from ${link.path}` : ". Exported files stay as they are"}.`,
       action: "Remove",
       danger: true,
       run: () => rpc("saved_remove", { server, name }),
@@ -151,11 +161,15 @@ function Row({ saved, canRun, first, last }: { saved: Saved; canRun: boolean; fi
       <div className="row">
         <button type="button" className="saved-call" onClick={open}>
           <Mark size={13} className={tone} role="img" aria-label={state === "unrun" ? "not run" : state} />
-          <span className="truncate">{name}</span>
+          <span className="truncate" title={name}>
+            {name}
+          </span>
           <code className="truncate">
             {call.key} <span className="muted">{call.arguments.slice(0, 200)}</span>
           </code>
-          <span className="muted truncate">{describe(call)}</span>
+          <span className="muted truncate" title={describe(call)}>
+            {describe(call)}
+          </span>
           <code className="muted">{made?.duration != null && formatDuration(made.duration)}</code>
         </button>
         <IconButton icon={Play} label={`Run ${name}`} isDisabled={!canRun} onPress={() => runSaved(server, name)} />

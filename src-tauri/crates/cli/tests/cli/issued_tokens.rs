@@ -92,7 +92,7 @@ fn the_last_key_of_a_long_list_is_masked_when_it_is_passed_on_and_can_be_replaye
 }
 
 #[test]
-fn a_marker_in_a_servers_text_is_not_kept_for_a_later_call_to_fill_in() {
+fn a_marker_in_a_servers_text_is_not_filled_in_by_a_later_call() {
     let merak = Merak::new();
     let reading = json!({ "tool": "t", "keep": { "note": "content[0].text" } });
     let file = calls_file(&merak, json!([reading, { "tool": "write", "arguments": { "text": "{{note}}" } }]));

@@ -88,13 +88,58 @@ fn a_call_with_a_name_is_made_as_it_is_now_and_one_that_is_taken_out_stops_the_r
 }
 
 #[test]
+fn a_second_run_builds_on_nothing_of_the_first() {
+    let keeping = json!({ "name": "keeps", "tool": "t", "keep": { "id": "content[0].text" } });
+    let (bench, _) = linked(json!([keeping, { "name": "uses", "tool": "t", "arguments": { "id": "{{id}}" } }]));
+    let run_all = || {
+        bench.ask("saved_run", json!({ "server": "a" }));
+        eventually("the run has ended", || bench.ask("saved_running", json!({})) == json!([]));
+        [0, 1].map(|place| bench.ask("saved_calls", json!({}))[place]["verdict"]["state"].clone())
+    };
+    assert_eq!(run_all(), ["passed", "passed"]);
+    bench.ask("saved_move", json!({ "server": "a", "name": "uses", "by": -1 }));
+    assert_eq!(run_all(), ["failed", "passed"]);
+}
+
+#[test]
+fn the_running_call_keeps_its_verdict_under_a_new_name_and_waiting_calls_are_made_in_their_new_order() {
+    let hanging = json!({ "name": "hangs", "tool": "hang", "expect": { "mustFail": true } });
+    let (bench, _) =
+        linked(json!([hanging, with("name", json!("first"), pay(1)), with("name", json!("second"), pay(2))]));
+    let saved = |place: usize| bench.ask("saved_calls", json!({}))[place].clone();
+    bench.ask("saved_run", json!({ "server": "a" }));
+    eventually("it hangs", || bench.rows("name:hang method:tools/call").len() == 1);
+    let previous = saved(0)["call"].clone();
+    bench.ask(
+        "saved_put",
+        json!({ "server": "a", "call": with("name", json!("slow"), previous.clone()), "previous": previous }),
+    );
+    bench.ask("saved_move", json!({ "server": "a", "name": "second", "by": -1 }));
+    bench.call("a", "release");
+    eventually("the run has ended", || bench.ask("saved_running", json!({})) == json!([]));
+    assert_eq!([&saved(0)["call"]["name"], &saved(0)["verdict"]["state"]], ["slow", "failed"]);
+    assert!(saved(1)["verdict"]["call"].as_u64() < saved(2)["verdict"]["call"].as_u64());
+}
+
+#[test]
+fn an_edit_in_the_window_does_not_replace_what_an_editor_has_saved_meanwhile() {
+    let (bench, file) = linked(json!([pay(1)]));
+    let opened = bench.ask("saved_calls", json!({}))[0]["call"].clone();
+    let edited = listing(json!([pay(2), pay(1)]));
+    std::fs::write(&file, &edited).unwrap();
+    let put = json!({ "server": bench.server("a")["id"], "call": opened, "previous": opened });
+    assert!(bench.workbench.run("saved_put", put).unwrap_err().message.contains("has been changed elsewhere"));
+    assert_eq!(std::fs::read_to_string(file).unwrap(), edited);
+}
+
+#[test]
 fn a_first_keep_leaves_other_braces_text_and_the_last_one_cannot_go_while_it_is_used() {
     let text = "{{id}} of {{user}} {{{{x";
     let (bench, _) =
         linked(json!([{ "name": "keeps", "tool": "t" }, { "name": "uses", "tool": "t", "arguments": { "a": text } }]));
     let saved = |place: usize| bench.ask("saved_calls", json!({}))[place].clone();
     let keeping = with("keep", json!({ "id": "content[0].text" }), saved(0)["call"].clone());
-    bench.ask("saved_put", json!({ "server": "a", "call": keeping, "previous": "keeps" }));
+    bench.ask("saved_put", json!({ "server": "a", "call": keeping, "previous": saved(0)["call"] }));
     bench.ask("saved_run", json!({ "server": "a" }));
     eventually("both have passed", || saved(1)["verdict"]["state"] == "passed");
     assert_eq!(bench.outcome(&saved(1)["verdict"]["call"])["arguments"], r#"{"a":"fine of {{user}} {{{{x"}"#);
@@ -126,7 +171,7 @@ fn a_cancelled_call_ends_its_run_and_an_edit_reaches_a_call_that_waits() {
     start();
     let mut edited = saved(1)["call"].clone();
     edited["arguments"] = r#"{"id":5}"#.into();
-    bench.ask("saved_put", json!({ "server": "a", "call": edited, "previous": edited["name"] }));
+    bench.ask("saved_put", json!({ "server": "a", "call": edited, "previous": saved(1)["call"] }));
     eventually("it is sent", || bench.rows("name:hang method:tools/call").len() == 2);
     bench.call("a", "release");
     eventually("it is judged", || ["passed", "failed"].iter().any(|state| saved(1)["verdict"]["state"] == *state));

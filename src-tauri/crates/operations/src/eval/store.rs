@@ -9,6 +9,7 @@ use merak_wire::ServerId;
 use serde::{Deserialize, Serialize};
 
 use super::{CaseResult, EvalCase, file};
+use crate::test_file::place_if_unchanged;
 
 const MOST_RESULTS_OF_A_MODEL: usize = 1000;
 
@@ -67,11 +68,11 @@ impl CaseStore {
     }
 
     /// Adds a case, or replaces the one named `previous`.
-    pub fn put(&self, case: EvalCase, previous: Option<&str>) -> Result<()> {
+    pub fn put(&self, case: EvalCase, previous: Option<&EvalCase>) -> Result<()> {
         let refused = |failure: Failure| Failure { message: format!("The case is not saved: {failure}"), ..failure };
         let case = case.checked().map_err(refused)?;
         self.edit(|cases| {
-            let place = cases.iter().position(|known| Some(known.name.as_str()) == previous);
+            let place = place_if_unchanged(cases, previous, |case| &case.name)?;
             if cases.iter().position(|known| known.name == case.name).is_some_and(|taken| Some(taken) != place) {
                 return Err(Failure::usage(format!("This server already has a case named {:?}", case.name)));
             }

@@ -6,6 +6,7 @@ use merak_base::{Failure, Result};
 use merak_client::{Connection, Reply};
 use merak_wire::Json;
 use merak_wire::json::{JsonBuf, Object};
+use merak_wire::mask::Masker;
 use parking_lot::Mutex;
 
 use super::path::start_of;
@@ -24,7 +25,13 @@ impl KeptValues {
     pub fn declare(&self, calls: &[SavedCall]) {
         let kept_by =
             |call: &SavedCall| call.keep.keys().map(|name| (name.clone(), call.name.clone())).collect::<Vec<_>>();
-        *self.keepers.lock() = calls.iter().flat_map(kept_by).collect();
+        let mut keepers = self.keepers.lock();
+        *keepers = calls.iter().flat_map(kept_by).collect();
+        self.values.lock().retain(|name, _| keepers.contains_key(name));
+    }
+
+    pub fn forget_all(&self) {
+        self.values.lock().clear();
     }
 
     /// The call as it will be made.
@@ -53,21 +60,30 @@ impl KeptValues {
         Ok(filled)
     }
 
+    /// A server's text must not decide where one of the user's secrets goes.
+    pub(super) fn refuse_markers(&self, saved: &SavedCall, connection: &Connection) -> Result<()> {
+        let values = self.values.lock();
+        let holds_marker =
+            |name: &&str| values.get(*name).is_some_and(|value| would_get_a_secret(value.json(), connection));
+        saved.names_that_are_sent().find(holds_marker).map_or(Ok(()), |name| {
+            Err(Failure::usage(format!(
+                "{{{{{name}}}}} holds the marker of a secret, which is never filled in for a server"
+            )))
+        })
+    }
+
     /// Drops what a call kept last time, so that no later call builds on it if this one fails.
     pub(super) fn forget(&self, saved: &SavedCall) {
         self.values.lock().retain(|name, _| !saved.keep.contains_key(name));
     }
 
     /// Gives a sentence for each value that the reply lacks.
-    pub(super) fn keep(&self, saved: &SavedCall, reply: &Reply, connection: &Connection) -> Vec<String> {
+    pub(super) fn keep(&self, saved: &SavedCall, reply: &Reply, masker: &Masker) -> Vec<String> {
         let mut lacking = Vec::new();
         for (name, path) in &saved.keep {
             match value_at(start_of(path, reply).json(), path).ok().flatten() {
-                Some(value) if would_get_a_secret(value.json(), connection) => lacking.push(format!(
-                    "{path}: not kept as {name}, since it holds the marker of a secret, which a later call would fill in"
-                )),
                 Some(value) => {
-                    connection.recorder().masker().note_passed_on(value.json().text());
+                    masker.note_passed_on(value.json().text());
                     self.values.lock().insert(name.clone(), value);
                 }
                 None => lacking.push(format!("{path}: expected a value to keep as {name}, got nothing")),
@@ -77,7 +93,6 @@ impl KeptValues {
     }
 }
 
-/// A server's text must not decide where one of the user's secrets goes.
 fn would_get_a_secret(value: Json<'_>, connection: &Connection) -> bool {
     let holder = Object::new().with_string("value", &value.plain()).build();
     connection.refill(holder.json()).is_ok_and(|filled| filled.json().text() != holder.json().text())
@@ -99,8 +114,11 @@ impl SavedCall {
     }
 
     pub(super) fn used_names(&self) -> impl Iterator<Item = &str> {
-        let expected = self.expect.values.iter().map(|expected| &expected.value);
-        [&self.key, &self.arguments].into_iter().chain(&self.meta).chain(expected).flat_map(|text| names_in(text))
+        self.names_that_are_sent().chain(self.expect.values.iter().flat_map(|expected| names_in(&expected.value)))
+    }
+
+    fn names_that_are_sent(&self) -> impl Iterator<Item = &str> {
+        [&self.key, &self.arguments].into_iter().chain(&self.meta).flat_map(|text| names_in(text))
     }
 }
 

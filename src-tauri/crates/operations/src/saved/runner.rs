@@ -47,7 +47,7 @@ impl Runner {
         control: Arc<Control>,
         reconnect: impl Future<Output = Result<()>>,
     ) -> Result<Outcome> {
-        let filled = self.kept.fill(saved);
+        let filled = self.kept.refuse_markers(saved, &self.connection).and_then(|()| self.kept.fill(saved));
         self.kept.forget(saved);
         let saved = &match filled {
             Ok(filled) => filled,
@@ -109,7 +109,7 @@ impl Runner {
         let mut problems =
             in_background(move || Ok(expect.misses(&judged, time, |text| connection.mask(text)))).await?;
         problems.extend(self.lack_of_definition(saved, reply).await?);
-        problems.extend(self.kept.keep(saved, reply, &self.connection));
+        problems.extend(self.kept.keep(saved, reply, self.connection.recorder().masker()));
         problems.extend(problems_of(self.findings.of(control, reply).await, ""));
         Ok(problems)
     }

@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use super::kept::escape_braces_that_name_nothing;
 use super::{SavedCall, file};
+use crate::test_file::place_if_unchanged;
 
 #[derive(Debug, Clone)]
 pub struct SavedCallStore(StoredFile<SavedCallsFile>);
@@ -83,10 +84,10 @@ impl SavedCallStore {
         Ok(calls.swap_remove(place_of(&calls, name)?))
     }
 
-    /// Adds a call, or replaces the one named `previous`.
-    pub fn put(&self, server: &ServerId, call: SavedCall, previous: Option<&str>) -> Result<()> {
+    /// Adds a call, or replaces `previous` if that is still as it was.
+    pub fn put(&self, server: &ServerId, call: SavedCall, previous: Option<&SavedCall>) -> Result<()> {
         self.edit(server, |calls| {
-            let place = calls.iter().position(|known| Some(known.name.as_str()) == previous);
+            let place = place_if_unchanged(calls, previous, |call| &call.name)?;
             if calls.iter().position(|known| known.name == call.name).is_some_and(|taken| Some(taken) != place) {
                 return Err(Failure::usage(format!("This server already has a saved call named {:?}", call.name)));
             }

@@ -113,9 +113,15 @@ impl SavedCalls {
     pub fn link(&self, server: &ServerId, path: Option<&str>) -> Result<()> {
         if path.is_some() && self.store.linked_file(server)?.is_none() {
             // Calls from before typed secrets were hidden must not bring theirs into a repository.
-            for call in self.without_secrets(server, self.store.of(server)?)? {
-                self.store.put(server, call.clone(), Some(&call.name))?;
+            let stored = self.store.of(server)?;
+            for (call, previous) in self.without_secrets(server, stored.clone())?.into_iter().zip(&stored) {
+                self.store.put(server, call, Some(previous))?;
             }
+        }
+        if let (None, Err(failure)) = (path, self.store.of(server)) {
+            self.shared
+                .notices
+                .warn(format!("No copy of the file's calls is kept, since it cannot be read. {failure}"));
         }
         let linked = path.map_or_else(|| self.store.unlink(server), |path| self.store.link(server, Path::new(path)));
         linked.inspect(|()| self.shared.changes.mark(Topic::Calls))
@@ -147,22 +153,24 @@ impl SavedCalls {
         calls.into_iter().map(|call| hider.saved_call(call)).collect()
     }
 
-    pub fn put(&self, server: &ServerId, call: SavedCall, previous: Option<&str>) -> Result<()> {
+    pub fn put(&self, server: &ServerId, call: SavedCall, previous: Option<&SavedCall>) -> Result<()> {
         let call = self.servers.secret_hider(server)?.saved_call(call.checked()?)?;
         self.store.put(server, call.clone(), previous)?;
-        self.edit_progress(server, |progress| previous.map(|previous| progress.follow_replacement(previous, &call)));
-        // A first `keep` changes how every call's braces are written.
-        self.store.of(server).map(|calls| self.follow_edits(server, calls))
+        self.edit_progress(server, |progress| {
+            previous.map(|previous| progress.follow_replacement(&previous.name, &call))
+        });
+        self.follow_edits(server)
     }
 
     pub fn remove(&self, server: &ServerId, name: &str) -> Result<()> {
         self.store.remove(server, name)?;
         self.edit_progress(server, |progress| progress.follow_removal(name));
+        self.follow_edits(server)?;
         forget_unused_secrets(&self.shared.home, server)
     }
 
     pub fn move_by(&self, server: &ServerId, name: &str, places: i32) -> Result<()> {
-        self.store.move_by(server, name, places as isize).inspect(|()| self.shared.changes.mark(Topic::Calls))
+        self.store.move_by(server, name, places as isize).and_then(|()| self.follow_edits(server))
     }
 
     pub fn export(&self, server: &ServerId, path: &str) -> Result<usize> {
@@ -177,12 +185,15 @@ impl SavedCalls {
 
     /// Runs one call, or with no name all of them, one after another since each may build on the last.
     pub fn run(self: &Arc<Self>, server: ServerId, name: Option<&str>) -> Result<()> {
-        let (kept, listed) = (self.edit_progress(&server, |progress| progress.kept.clone()), self.store.of(&server)?);
+        self.follow_edits(&server)?;
+        let kept = self.edit_progress(&server, |progress| progress.kept.clone());
         let runner = Runner::new(self.connections.get(&server)?, muted_rules(&self.shared.home, &server)?, kept);
-        let calls =
-            name.map_or_else(|| Ok(listed.clone()), |name| self.store.get(&server, name).map(|call| vec![call]))?;
-        self.follow_edits(&server, listed);
+        let calls = name.map_or_else(|| self.store.of(&server), |name| Ok(vec![self.store.get(&server, name)?]))?;
         let was_working = self.edit_progress(&server, |progress| {
+            // As in `merak run`, no call may pass on what an earlier run has kept.
+            if name.is_none() && progress.queue.is_empty() {
+                progress.kept.forget_all();
+            }
             for call in calls {
                 let state = progress.verdicts.get(&call.name).map(|verdict| verdict.state);
                 if !matches!(state, Some(SavedState::Queued | SavedState::Running)) {
@@ -202,11 +213,9 @@ impl SavedCalls {
         loop {
             let file = linked_file.as_ref().and_then(|path| path.metadata().ok());
             let version = file.map(|file| (file.modified().ok(), file.len()));
-            // What is wrong with the file shows with its link.
-            if std::mem::replace(&mut seen, version) != version
-                && let Ok(calls) = self.store.of(&server)
-            {
-                self.follow_edits(&server, calls);
+            if std::mem::replace(&mut seen, version) != version {
+                // What is wrong with the file shows with its link.
+                let _ = self.follow_edits(&server);
             }
             let Some(call) = self.edit_progress(&server, Progress::start_next) else { break };
             let verdict = self.run_one(&server, &runner, &call).await;
@@ -230,12 +239,18 @@ impl SavedCalls {
         }
     }
 
-    fn follow_edits(&self, server: &ServerId, calls: Vec<SavedCall>) {
-        if !self.edit_progress(server, |progress| progress.follow_edits(calls)) {
-            let message =
-                "The run of saved calls has stopped, since a call that was waiting has been changed or removed.";
-            self.shared.notices.warn(message.into());
+    fn follow_edits(&self, server: &ServerId) -> Result<()> {
+        let calls = self.store.of(server)?;
+        if let Some(name) = self.edit_progress(server, |progress| progress.follow_edits(calls)) {
+            let why = format!("{name:?} was changed or removed while it waited");
+            self.shared.notices.warn(format!("A run of saved calls has stopped, since {why}."));
         }
+        Ok(())
+    }
+
+    /// The servers whose calls are being made, even where no row shows it.
+    pub fn running(&self) -> Vec<ServerId> {
+        self.progress.lock().iter().filter(|(_, progress)| progress.is_working).map(|(id, _)| id.clone()).collect()
     }
 
     /// The call opens no app, which would take the place of the verdicts.

@@ -78,12 +78,12 @@ impl Progress {
     /// The window has stored `call` in place of `previous`. One that waits for its turn is made as it is now.
     pub fn follow_replacement(&mut self, previous: &str, call: &SavedCall) {
         self.listed.iter_mut().filter(|listed| listed.name == previous).for_each(|listed| listed.clone_from(call));
-        if let Some(queued) = self.queue.iter_mut().find(|queued| queued.name == previous) {
-            queued.clone_from(call);
-            self.verdicts.remove(previous);
-            self.verdicts.insert(call.name.clone(), SavedVerdict::new(SavedState::Queued, None));
-            self.judged.insert(call.name.clone(), call.clone());
-        }
+        self.queue.iter_mut().filter(|queued| queued.name == previous).for_each(|queued| queued.clone_from(call));
+        let name = || call.name.clone();
+        self.running.iter_mut().filter(|running| *running == previous).for_each(|running| *running = name());
+        let (verdict, judged) = (self.verdicts.remove(previous), self.judged.remove(previous));
+        self.verdicts.extend(verdict.map(|verdict| (name(), verdict)));
+        self.judged.extend(judged.map(|judged| (name(), SavedCall { name: name(), ..judged })));
     }
 
     pub fn follow_removal(&mut self, name: &str) {
@@ -92,22 +92,24 @@ impl Progress {
         self.queue.retain(|call| call.name != name);
     }
 
-    /// Carries the run over to the `calls` as they are listed now. False if one that waited is gone, which ends the run.
-    pub fn follow_edits(&mut self, calls: Vec<SavedCall>) -> bool {
+    /// Carries the run over to the `calls` as they are listed now. It ends if one that waited is gone, and gives its name.
+    pub fn follow_edits(&mut self, calls: Vec<SavedCall>) -> Option<String> {
         self.kept.declare(&calls);
         let waiting = self.queue.iter().map(|call| call.name.as_str()).collect();
         let successors = successors(&self.listed, &calls, &waiting);
-        let queue: Option<Vec<_>> = self.queue.iter().map(|call| successors.get(&call.name).copied()).collect();
+        let gone = self.queue.iter().map(|call| &call.name).find(|name| !successors.contains_key(*name)).cloned();
+        let still_waiting: HashSet<_> =
+            self.queue.iter().filter_map(|call| Some(&successors.get(&call.name)?.name)).collect();
         self.drop_queue();
         let name_now = |name: &String| successors.get(name).map(|call| call.name.clone());
         let renamed = |(name, call)| name_now(&name).map(|name| (name.clone(), SavedCall { name, ..call }));
         self.judged = self.judged.drain().filter_map(renamed).collect();
         self.verdicts = self.verdicts.drain().filter_map(|(name, verdict)| Some((name_now(&name)?, verdict))).collect();
         self.running = self.running.as_ref().and_then(name_now);
-        let are_all_there = queue.is_some();
-        queue.into_iter().flatten().for_each(|call| self.enqueue(call.clone()));
+        let queue = calls.iter().filter(|call| gone.is_none() && still_waiting.contains(&call.name));
+        queue.for_each(|call| self.enqueue(call.clone()));
         self.listed = calls;
-        are_all_there
+        gone
     }
 }
 
