@@ -59,6 +59,7 @@ test("each fault of an app's looks is named", async () => {
     ["long_word --width 360", ["app-overflow"], "scrolls sideways", 0],
     ["tall --host specification", ["app-overflow"], "has not told the host its height", 0],
     ["faint --theme dark --host chatgpt", ["app-contrast"], "p.price is #222222 on #212121", 0],
+    ["crowded", ["not-checked"], "Only the first 4000 elements", 0],
     ["complains", ["app-shows-error"], "Failed to load the orders", 6],
     ["needs_eval", ["app-eval"], "needs eval", 6],
     ["chatgpt text=two", ["app-chatgpt-only"], "openai/outputTemplate", 0],

@@ -1,6 +1,6 @@
 //! Reading a capture, finished or still being written. It never changes the file.
 
-use std::ops::Range;
+use std::ops::{Range, RangeInclusive};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
@@ -45,6 +45,16 @@ pub struct Gap {
     pub message: String,
     /// The records that were there once, if the budget took them.
     pub(crate) removed: Option<Range<u64>>,
+}
+
+impl Gap {
+    /// Whether it stands for any of these records, which were to be kept.
+    pub fn has_swallowed(&self, records: &RangeInclusive<u64>) -> bool {
+        match &self.removed {
+            Some(removed) => removed.start <= *records.end() && *records.start() < removed.end,
+            None => self.cause == GapCause::WriteFailed && records.contains(&self.seq),
+        }
+    }
 }
 
 /// One line for all of a capture's gaps, if it has any.

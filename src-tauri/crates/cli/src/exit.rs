@@ -30,8 +30,10 @@ static HAS_PANICKED: AtomicBool = AtomicBool::new(false);
 pub fn note_panics() {
     let print = std::panic::take_hook();
     std::panic::set_hook(Box::new(move |panic| {
-        HAS_PANICKED.store(true, Ordering::Relaxed);
-        print(panic);
+        if !merak_analysis::validation::is_within_a_check() {
+            HAS_PANICKED.store(true, Ordering::Relaxed);
+            print(panic);
+        }
     }));
 }
 

@@ -98,8 +98,9 @@ impl Ledger {
     pub fn retract(&mut self, finding: &Finding) {
         let folds = || self.folds.get(&finding.rule).into_iter().flatten().filter(|(key, _)| key.0 == finding.side);
         let own = fold_key(&finding.message, "");
-        let fold =
-            folds().find(|(key, _)| key.2 == own).or_else(|| folds().find(|(key, _)| key.2.starts_with(OVERFLOW_KEY)));
+        let fold = folds()
+            .find(|(key, _)| key.2 == own)
+            .or_else(|| folds().find(|(key, _)| key.1 == finding.severity && key.2.starts_with(OVERFLOW_KEY)));
         if let Some((_, &place)) = fold {
             self.traffic[place].count = self.traffic[place].count.saturating_sub(1);
             (self.changes, self.arrivals) = (self.changes + 1, self.arrivals + 1);

@@ -87,6 +87,12 @@ impl Allowance {
     }
 }
 
+/// Whether a panic on this thread would only end a check, whose verdict then says so. The library panics where a pattern
+/// backtracks too far, since it looks for the place in the sample that `to_value` has given it.
+pub fn is_within_a_check() -> bool {
+    DEADLINE.get().is_some()
+}
+
 /// Runs `work`, on a thread with a large stack if it may recurse deeply.
 pub fn with_stack<T: Send>(is_deep: bool, work: impl FnOnce() -> T + Send) -> Result<T, String> {
     if !is_deep {

@@ -17,6 +17,7 @@ use merak_wire::text::clip;
 use regex::{Captures, Regex};
 use serde_json::Value;
 
+pub use self::metered::is_within_a_check;
 use self::metered::{Allowance, Metered, MeteredNode};
 use self::mismatch::Explanation;
 pub use self::mismatch::{Mismatch, PathStep, path_text, sentence};

@@ -33,3 +33,50 @@ fn the_result_of_a_task_is_judged_however_much_the_server_says_between_two_polls
     let run = run_calls(&Merak::new(), json!([{ "tool": "build" }]), &node("fixtures/talkative-task-server.mjs", &[]));
     assert!(run.exits(6).json()["calls"][0]["problems"][0].as_str().unwrap().starts_with("output-schema"));
 }
+
+/// Its tool `t` only reads, and gives `structured` under this `outputSchema`.
+fn giving(merak: &Merak, schema: Value, structured: Value) -> Vec<String> {
+    let tool = json!({ "name": "t", "inputSchema": { "type": "object" }, "outputSchema": schema, "annotations": { "readOnlyHint": true } });
+    let result =
+        json!({ "content": [{ "type": "text", "text": structured.to_string() }], "structuredContent": structured });
+    let offer = merak.home.path().join("offer.json");
+    std::fs::write(&offer, json!({ "tools": [tool], "results": { "t": result } }).to_string()).unwrap();
+    node("fixtures/listed-server.mjs", &[&offer.display().to_string()])
+}
+
+#[test]
+fn a_result_that_cannot_be_held_to_its_schema_passes_no_load_test_and_no_fuzz_run() {
+    let merak = Merak::new();
+    let server = giving(
+        &merak,
+        json!({ "type": "object", "properties": { "a": { "$ref": "#/$defs/gone" } } }),
+        json!({ "a": 1 }),
+    );
+    let load = ["load", "t", "--requests", "2", "--max-errors", "0%"];
+    merak.run(&load, &server).exits(6).prints("was not held to its outputSchema");
+    merak.run(&["fuzz", "--strict"], &server).exits(6);
+}
+
+#[test]
+fn a_pattern_that_backtracks_too_far_within_a_result_is_not_checked_and_no_panic() {
+    let (merak, slug) = (Merak::new(), json!({ "type": "string", "pattern": "^([a-z0-9]+-?)+(?<!-)$" }));
+    let schema = json!({ "type": "object", "properties": { "slug": slug } });
+    let server = giving(&merak, schema, json!({ "slug": "quarterlyrevenuereportfinal_2" }));
+    let run = merak.run(&["call", "t"], &server).ok().says("a pattern takes more than");
+    assert!(!run.stderr.contains("panicked"), "{}", run.stderr);
+}
+
+#[test]
+fn a_call_whose_records_the_disk_budget_has_taken_does_not_pass() {
+    let merak = Merak::new();
+    std::fs::write(merak.home.path().join("settings.json"), r#"{"version":1,"captureBudgetMib":8}"#).unwrap();
+    let server = answering(
+        "() => {
+            const line = JSON.stringify({ jsonrpc: '2.0', method: 'notifications/message', params: { level: 'info', data: 'x '.repeat(2000) } });
+            for (let count = 0; count < 6000; count++) console.log(line);
+            return text('done');
+        }",
+    );
+    let problems = run_calls(&merak, json!([{ "tool": "t" }]), &server).exits(6).json()["calls"][0]["problems"].take();
+    assert!(problems[0].as_str().unwrap().starts_with("not-checked"), "{problems}");
+}

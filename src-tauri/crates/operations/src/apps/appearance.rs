@@ -22,6 +22,8 @@ struct Appearance {
     has_result: bool,
     is_dark: bool,
     width: u32,
+    /// How many elements were looked at, if that was not all.
+    stopped_after: Option<u32>,
     is_blank: bool,
     /// The text of an error, where it shows little else.
     error: Option<String>,
@@ -64,7 +66,7 @@ impl AppLoad {
         let findings = &self.shared.findings;
         if seen.has_input {
             let look = Source::Look { is_dark: seen.is_dark, is_narrow: seen.width <= WIDEST_PHONE };
-            let misfits = [seen.too_wide(), seen.too_tall(has_told_size), seen.ignored_theme()];
+            let misfits = [seen.too_wide(), seen.too_tall(has_told_size), seen.ignored_theme(), seen.unseen_rest()];
             findings.replace(&look, misfits.into_iter().flatten().chain(seen.faint_texts()));
         }
         if seen.has_result && seen.has_had_time {
@@ -147,6 +149,11 @@ impl Appearance {
         let fix = "Declare color-scheme: light dark, and take colours from the host's variables or by its theme. Follow \
             ui/notifications/host-context-changed too.";
         Some(finding(&rules::APP_THEME_IGNORED, message, fix))
+    }
+
+    fn unseen_rest(&self) -> Option<Finding> {
+        let message = format!("Only the first {} elements of the app were looked at", self.stopped_after?);
+        Some(finding(&rules::NOT_CHECKED, message, "Try it with a shorter result as well.").blaming(Side::Merak))
     }
 
     fn faint_texts(&self) -> impl Iterator<Item = Finding> {

@@ -58,6 +58,7 @@ pub struct ToolFuzzer<'a, 'v> {
     crashes: u32,
     time_outs: u32,
     has_valid_success: bool,
+    has_judged_success: bool,
     found: Vec<Shown>,
     /// By reason, how many calls could not be judged.
     unjudged: IndexMap<String, usize>,
@@ -99,6 +100,7 @@ impl<'a, 'v> ToolFuzzer<'a, 'v> {
             crashes: 0,
             time_outs: 0,
             has_valid_success: false,
+            has_judged_success: false,
             found: Vec::new(),
             unjudged: IndexMap::new(),
             untried: 0,
@@ -200,7 +202,9 @@ impl<'a, 'v> ToolFuzzer<'a, 'v> {
         let is_success = trial.reply.as_ref().is_some_and(|reply| !reply.is_error && !reply.is_tool_error());
         let hides_error =
             trial.faults.iter().any(|fault| fault.finding.rule == ERROR_AS_SUCCESS && !self.trials.is_muted(fault));
-        self.has_valid_success |= is_success && !hides_error && mismatches.is_empty();
+        let is_valid_success = is_success && !hides_error && mismatches.is_empty();
+        self.has_valid_success |= is_valid_success;
+        self.has_judged_success |= is_valid_success && trial.unjudged.is_none();
         Ok(trial)
     }
 
@@ -240,7 +244,7 @@ impl<'a, 'v> ToolFuzzer<'a, 'v> {
         let findings: Vec<_> = std::mem::take(&mut self.found).into_iter().map(|shown| self.finding(shown)).collect();
         // The valid call comes first, and shows nothing by itself where changed ones were left out.
         let is_tested =
-            is_whole && !self.has_lost_consent() && self.has_valid_success && (self.calls > 1 || self.untried == 0);
+            is_whole && !self.has_lost_consent() && self.has_judged_success && (self.calls > 1 || self.untried == 0);
         let outcome = match findings.iter().any(|finding| finding.found.finding.severity == Severity::Error) {
             true => Outcome::Failed,
             false if is_tested => Outcome::Passed,

@@ -29,6 +29,7 @@ pub struct Step {
     varying: Vec<(usize, Template)>,
     revision: Option<Revision>,
     checks_shape: bool,
+    fails_unchecked: bool,
     output_schema: Option<Schema>,
     /// The latest result that clients would take, so that its repeats need no second look.
     last_sound_result: String,
@@ -92,6 +93,7 @@ impl Step {
         Ok(Self {
             revision,
             checks_shape: true,
+            fails_unchecked: true,
             output_schema,
             last_sound_result: String::new(),
             name: call.name.clone(),
@@ -105,6 +107,7 @@ impl Step {
 
     pub fn mute(&mut self, rule: &str) {
         self.checks_shape &= rule != "result-shape";
+        self.fails_unchecked &= rule != "not-checked";
         self.output_schema.take_if(|_| rule == "output-schema");
     }
 
@@ -163,7 +166,13 @@ impl Step {
         let Some(structured) = reply.content().get("structuredContent") else {
             return Some("The result lacks the structuredContent that its outputSchema promises".into());
         };
-        let Validity::Invalid(mismatches) = schema.validate(structured) else { return None };
+        let mismatches = match schema.validate(structured) {
+            Validity::Invalid(mismatches) => mismatches,
+            Validity::NotChecked(reason) if self.fails_unchecked => {
+                return Some(format!("The result was not held to its outputSchema: {reason}"));
+            }
+            Validity::NotChecked(_) | Validity::Valid => return None,
+        };
         let first = mismatches.first()?;
         Some(format!(
             "The result breaks its outputSchema at {}: {}",

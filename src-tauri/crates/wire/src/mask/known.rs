@@ -195,7 +195,7 @@ impl KnownSecrets {
         let holds = |names: &VecDeque<String>| names.iter().any(|own| own == name);
         if holds(&self.typed) {
             make_latest(&mut self.typed, name);
-        } else if holds(&self.issued) || holds(&self.passed_on) {
+        } else if holds(&self.issued) || holds(&self.passed_on) || self.is_from_long_list(name) {
             self.issued.retain(|own| own != name);
             for sought in self.sought.values_mut().filter(|sought| sought.origin == Origin::Issued) {
                 if is_of(&sought.name, name) {
@@ -209,8 +209,13 @@ impl KnownSecrets {
         }
     }
 
+    fn is_from_long_list(&self, name: &str) -> bool {
+        let is_meant = |sought: &Sought| sought.origin == Origin::Issued && sought.name == name;
+        !self.values.contains_key(name) && self.sought.values().any(is_meant)
+    }
+
     pub fn has_issued(&self) -> bool {
-        !self.issued.is_empty() || !self.passed_on.is_empty()
+        [&self.issued, &self.passed_on, &self.from_long_lists].iter().any(|names| !names.is_empty())
     }
 
     pub fn note_servers_markers(&mut self, names: impl IntoIterator<Item = String>) {

@@ -32,7 +32,11 @@ fn check(event: &Event<'_>, hits: &mut Hits) {
     let faults = match result.get("structuredContent").map(|structured| schema.validate(structured)) {
         None => vec![(ROOT.into(), "it is missing".into())],
         Some(Validity::Valid) => return,
-        Some(Validity::Invalid(mismatches)) => schemas::first_places(mismatches, ROOT),
+        Some(Validity::Invalid(mut mismatches)) => {
+            // Those that every host refuses come first.
+            mismatches.sort_by_key(|mismatch| may_match_in_python(&mismatch.sentence));
+            schemas::first_places(mismatches, ROOT)
+        }
         Some(Validity::NotChecked(reason)) => {
             let tool = clip(&asked.target, 80);
             asked.claim(hits.not_checked(format!("The result of {tool:?} was not held to its outputSchema: {reason}")));
@@ -45,7 +49,7 @@ fn check(event: &Event<'_>, hits: &mut Hits) {
         let limits = hosts::limits(Aspect::OutputMismatch);
         let limits = limits.filter(|limit| !(limit.host == "Python SDK" && may_match_in_python(&problem)));
         asked.claim(hit).at(format!("{}: {path}", asked.label())).limit(limits);
-        hit.fold(format!("{} {}", asked.target, schemas::without_indexes(&path)));
+        hit.fold(format!("{} {} {}", asked.target, schemas::without_indexes(&path), may_match_in_python(&problem)));
     }
 }
 

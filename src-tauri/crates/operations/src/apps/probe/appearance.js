@@ -207,11 +207,13 @@
     const seen = { ...progress, isDark: probe.look.theme === "dark", width: innerWidth };
     const boxes = progress.hasInput && document.body ? visibleBoxes() : [];
     if (boxes.length === 0) return { ...seen, isBlank: true };
-    const blank = isBlank(boxes);
+    const isWhole = boxes.length < MOST_ELEMENTS;
+    const blank = isWhole && isBlank(boxes);
     return {
       ...seen,
+      stoppedAfter: isWhole ? null : MOST_ELEMENTS,
       isBlank: blank,
-      error: soleError(boxes),
+      error: isWhole ? soleError(boxes) : null,
       lacksWebGl: webGl.wasAsked && !webGl.wasGiven,
       tooWide: tooWide(boxes),
       isTooTall: isTooTall(),

@@ -106,9 +106,11 @@ impl ToolFuzzer<'_, '_> {
         let rule = &shown.fault.finding.rule;
         // Nothing but the argument tells one crash or hang from another.
         let goes_by_place = [CRASH, HANG].contains(&rule.as_str()) && shown.case.place.is_some();
-        let is_full =
-            self.found.iter().filter(|known| known.fault.finding.rule == *rule).count() >= MOST_FINDINGS_A_RULE;
-        self.found.iter_mut().filter(|known| known.fault.finding.rule == *rule).find(|known| {
+        let is_of_its_kind = |known: &Shown| {
+            known.fault.finding.rule == *rule && known.fault.finding.severity == shown.fault.finding.severity
+        };
+        let is_full = self.found.iter().filter(|known| is_of_its_kind(known)).count() >= MOST_FINDINGS_A_RULE;
+        self.found.iter_mut().filter(|known| is_of_its_kind(known)).find(|known| {
             let is_elsewhere = goes_by_place && known.case.place.is_some() && known.case.place != shown.case.place;
             is_full
                 || (known.fault.is_like(&shown.fault)
