@@ -46,13 +46,11 @@ impl<'d, 'a> Changes<'d, 'a> {
         Self { documents, flow, prover, compared: HashSet::new(), found: Vec::new(), unproved_path: None }
     }
 
-    /// Gives whether the change is proved to be compatible.
-    pub fn compare_roots(&mut self, path: &str) -> bool {
+    pub fn compare_roots(&mut self, path: &str) {
         let [before, after] = self.documents.roots().map(|root| vec![root]);
-        // First, while the prover has all its steps.
-        let is_proved = self.prover.is_compatible(&before, &after);
+        // First, while the prover has all its steps. It remembers the answer.
+        self.prover.is_compatible(&before, &after);
         self.schemas(path, [before, after], 0);
-        is_proved
     }
 
     pub fn finish(self, path: &str, is_proved: bool) -> Vec<ChangeDetail> {

@@ -10,7 +10,7 @@ use jsonschema::{Draft, Validator};
 use merak_wire::Json;
 
 use super::decimal::Decimal;
-use super::dialects::as_enforced;
+use super::dialects::Dialect;
 use crate::json;
 use crate::schema_graph::Reader;
 
@@ -161,6 +161,7 @@ pub fn values<'a>(texts: impl IntoIterator<Item = &'a str>) -> Values<'a> {
 pub struct Documents<'a> {
     texts: [&'a str; 2],
     drafts: [Draft; 2],
+    dialect: Dialect,
     /// An `$id` below the root changes what the references within it mean.
     has_inner_ids: [bool; 2],
     differ_only_in_words: bool,
@@ -172,11 +173,12 @@ pub struct Documents<'a> {
 
 impl<'a> Documents<'a> {
     /// The texts are canonical JSON.
-    pub fn new(texts: [&'a str; 2], drafts: [Draft; 2]) -> Self {
+    pub fn new(texts: [&'a str; 2], drafts: [Draft; 2], dialect: Dialect) -> Self {
         let root_ids = |text| usize::from(json::Object::parse(text).string("$id").is_some());
         Self {
             texts,
             drafts,
+            dialect,
             has_inner_ids: texts.map(|text| text.matches(r#""$id":""#).count() > root_ids(text)),
             differ_only_in_words: without_words(texts[0]).eq(without_words(texts[1])),
             reader: RefCell::default(),
@@ -212,7 +214,7 @@ impl<'a> Documents<'a> {
             let schemas = schemas.into_iter().map(|(name, text)| (name, Node { text, ..node })).collect();
             (key.to_owned(), Keyword { text, schemas })
         };
-        let keywords = as_enforced(&object).filter(|(key, _)| applies(key)).map(keyword).collect();
+        let keywords = self.dialect.keywords(&object).filter(|(key, _)| applies(key)).map(keyword).collect();
         let mut schema = Schema { node, keywords, values: None };
         let lists = [schema.text("enum").map(json::array), schema.text("const").map(|text| vec![text])];
         let common =

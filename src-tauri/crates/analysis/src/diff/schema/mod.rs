@@ -13,6 +13,7 @@ mod scalars;
 use jsonschema::Draft;
 
 use self::changes::Changes;
+use self::dialects::Dialect;
 use self::documents::Documents;
 use self::proof::Prover;
 use super::ChangeDetail;
@@ -24,18 +25,22 @@ pub enum Flow {
     Output,
 }
 
+/// Validators differ in the keywords that they know, and in whether they pass over what an older draft lacks. The change
+/// must be safe in every reading, and is described in the first one where it is not.
 pub fn compare(path: &str, flow: Flow, before: &str, after: &str) -> Vec<ChangeDetail> {
     let (texts, latest) = ([before, after], [Draft::Draft202012; 2]);
-    let documents = Documents::new(texts, latest);
-    let mut changes = Changes::new(&documents, flow);
-    let mut is_proved = changes.compare_roots(path);
-    // Validators differ in whether they pass over what an older draft lacks, so both readings must be safe.
-    let declared = texts.map(declared_draft);
-    if is_proved && declared != latest {
-        let documents = Documents::new(texts, declared);
+    let least_known = if flow == Flow::Input { Dialect::WithoutNullable } else { Dialect::Standard };
+    let mut drafts = vec![latest, texts.map(declared_draft)];
+    drafts.dedup();
+    let readings = drafts.into_iter().flat_map(|drafts| [(drafts, Dialect::Whole), (drafts, least_known)]);
+    let unsafe_reading = readings.map(|(drafts, dialect)| Documents::new(texts, drafts, dialect)).find(|documents| {
         let [before, after] = documents.roots();
-        is_proved = Prover::new(&documents, flow).is_compatible(&[before], &[after]);
-    }
+        !Prover::new(documents, flow).is_compatible(&[before], &[after])
+    });
+    let is_proved = unsafe_reading.is_none();
+    let documents = unsafe_reading.unwrap_or_else(|| Documents::new(texts, latest, Dialect::Whole));
+    let mut changes = Changes::new(&documents, flow);
+    changes.compare_roots(path);
     changes.finish(path, is_proved)
 }
 
