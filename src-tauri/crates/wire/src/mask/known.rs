@@ -1,21 +1,19 @@
 //! The secrets whose values are known, and where a text holds them.
 
 use std::borrow::Cow;
+use std::cmp::Reverse;
 use std::collections::{HashMap, HashSet, VecDeque};
-use std::ops::{Range, RangeInclusive};
+use std::ops::Range;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use aho_corasick::{AhoCorasick, AhoCorasickKind, Input, MatchKind};
+use indexmap::IndexSet;
 
 use super::layers::{Escaping, Hit, MOST_LAYERS, Piece, PieceKind};
 use super::marker::safe_name;
+use super::searcher::{SEARCHED_LENGTHS, Searcher};
 use crate::secrets::{self, Distinctness, Found, Suspicion, distinctness, last_word, suspicion};
 
-/// In bytes. Other values are masked by name only, and a longer one also by its parts.
-const SEARCHED_LENGTHS: RangeInclusive<usize> = 4..=16 << 10;
 const MOST_PARTS: usize = 100;
-/// The quickest searcher takes more than linear time to build, so it is for few and short values.
-const MOST_BYTES_FOR_DFA: usize = 1000;
 /// A fuzzer may send any number of passwords, and be given as many tokens. Only the latest of each are looked for.
 pub(super) const MOST_FROM_CALLS: usize = 200;
 /// A list of keys may be longer than that, and a model or a later call may repeat any of them.
@@ -57,15 +55,14 @@ pub(super) struct KnownSecrets {
     /// The values of those that came in a result after its first [`MOST_FROM_CALLS`], oldest first.
     from_long_lists: VecDeque<String>,
     /// The markers that the server itself has written, as a replay does for a token.
-    servers_markers: HashSet<String>,
+    servers_markers: IndexSet<String>,
     /// How many of them have been named after each member.
     namesakes: HashMap<String, usize>,
     /// Every text to look for. A replaced secret stays here.
     sought: HashMap<String, Sought>,
-    searcher: Option<AhoCorasick>,
-    /// Whether any of them has a character that JSON writes with a short escape, or a URL with any.
-    has_json_specials: bool,
-    has_url_specials: bool,
+    searcher: Option<Searcher>,
+    /// Kept apart, since the other is built again for each new secret.
+    long_lists_searcher: Option<Searcher>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -87,6 +84,7 @@ pub(super) struct Sought {
     is_servers_word: AtomicBool,
     /// A model had read it in a result before it passed it on.
     is_handed_out: bool,
+    is_from_long_list: bool,
 }
 
 impl Clone for Sought {
@@ -143,6 +141,7 @@ impl KnownSecrets {
             if !self.sought.contains_key(&hit.value) {
                 let name = self.unused_name(&hit.name);
                 self.seek(&hit.value, &name, Origin::Issued, false);
+                self.sought.entry(hit.value.clone()).and_modify(|sought| sought.is_from_long_list = true);
                 self.from_long_lists.push_back(hit.value.clone());
                 has_grown = true;
             }
@@ -154,7 +153,7 @@ impl KnownSecrets {
             }
         }
         if has_grown {
-            self.rebuild();
+            self.long_lists_searcher = self.new_searcher(true);
         }
     }
 
@@ -166,6 +165,7 @@ impl KnownSecrets {
             labels: Vec::new(),
             is_servers_word: AtomicBool::new(false),
             is_handed_out: false,
+            is_from_long_list: false,
         });
         if takes_over {
             (sought.name, sought.origin) = (name.into(), origin);
@@ -186,6 +186,7 @@ impl KnownSecrets {
         }
         if self.sought.len() > before {
             self.rebuild();
+            self.long_lists_searcher = self.new_searcher(true);
         }
     }
 
@@ -220,6 +221,9 @@ impl KnownSecrets {
 
     pub fn note_servers_markers(&mut self, names: impl IntoIterator<Item = String>) {
         self.servers_markers.extend(names);
+        if self.servers_markers.len() > 2 * MOST_FROM_LONG_LISTS {
+            self.servers_markers.drain(..self.servers_markers.len() - MOST_FROM_LONG_LISTS);
+        }
     }
 
     pub fn is_servers_marker(&self, name: &str) -> bool {
@@ -272,35 +276,21 @@ impl KnownSecrets {
     }
 
     pub fn rebuild(&mut self) {
-        let patterns: Vec<_> = self.sought.keys().filter(|text| SEARCHED_LENGTHS.contains(&text.len())).collect();
-        let any_character = |is_special: fn(char) -> bool| patterns.iter().any(|text| text.contains(is_special));
-        self.has_json_specials = any_character(|character| character.is_control() || "\"'\\/".contains(character));
-        self.has_url_specials =
-            any_character(|character| !character.is_ascii_alphanumeric() && !"-_.".contains(character));
-        let is_small = patterns.iter().map(|text| text.len()).sum::<usize>() <= MOST_BYTES_FOR_DFA;
-        let kind = if is_small { AhoCorasickKind::DFA } else { AhoCorasickKind::ContiguousNFA };
-        let searcher = AhoCorasick::builder().kind(Some(kind)).match_kind(MatchKind::LeftmostLongest).build(&patterns);
-        self.searcher = searcher.ok().filter(|_| !patterns.is_empty());
+        self.searcher = self.new_searcher(false);
+    }
+
+    fn new_searcher(&self, for_long_lists: bool) -> Option<Searcher> {
+        let own = self.sought.iter().filter(|(_, sought)| sought.is_from_long_list == for_long_lists);
+        Searcher::new(own.map(|(text, _)| text.as_str()))
+    }
+
+    fn searchers(&self) -> impl Iterator<Item = &Searcher> {
+        self.searcher.iter().chain(&self.long_lists_searcher)
     }
 
     /// A quick look that spares most traffic the search through its JSON.
     pub fn may_be_in(&self, text: &str) -> bool {
-        let Some(searcher) = &self.searcher else { return false };
-        let mut text = Cow::Borrowed(text);
-        for _ in 0..=MOST_LAYERS {
-            let has_url_escapes = self.has_url_specials && text.contains('%');
-            if searcher.is_match(&*text) || (has_url_escapes && searcher.is_match(&*Escaping::Url.resolve(&text))) {
-                return true;
-            }
-            if !self.has_json_specials && memchr::memmem::find(text.as_bytes(), b"\\u").is_none() {
-                return false;
-            }
-            match Escaping::Json.resolve(&text) {
-                Cow::Owned(resolved) => text = resolved.into(),
-                Cow::Borrowed(_) => return false,
-            }
-        }
-        false
+        self.searchers().any(|searcher| searcher.may_find_in(text))
     }
 
     /// Whether what follows `text` could complete a secret, or show that one has just ended.
@@ -328,15 +318,20 @@ impl KnownSecrets {
 
     /// `is_frame` says that the piece is from an MCP message, which tells what the server's own words are.
     pub fn find(&self, piece: Piece<'_>, is_frame: bool) -> Vec<Found> {
-        let Some(searcher) = &self.searcher else { return Vec::new() };
-        let (mut found, mut searched) = (Vec::new(), 0);
-        while let Some(hit) = searcher.find(Input::new(piece.text).range(searched..)) {
-            let sought = self.sought.get(&piece.text[hit.range()]);
-            let secret =
-                sought.filter(|sought| sought.is_secret_at(piece, hit.range(), is_frame && is_definition(piece)));
-            searched = if secret.is_some() { hit.end() } else { hit.start() + 1 };
-            found.extend(secret.map(|secret| Found { range: hit.range(), name: secret.name.clone() }));
+        let mut found = Vec::new();
+        for searcher in self.searchers() {
+            let mut searched = 0;
+            while let Some(range) = searcher.find(piece.text, searched) {
+                let sought = self.sought.get(&piece.text[range.clone()]);
+                let secret =
+                    sought.filter(|sought| sought.is_secret_at(piece, range.clone(), is_frame && is_definition(piece)));
+                searched = if secret.is_some() { range.end } else { range.start + 1 };
+                found.extend(secret.map(|secret| Found { range, name: secret.name.clone() }));
+            }
         }
+        // One searcher's secret may lie within the other's.
+        found.sort_by_key(|secret| (secret.range.start, Reverse(secret.range.end)));
+        found.dedup_by(|later, earlier| later.range.end <= earlier.range.end);
         found
     }
 }

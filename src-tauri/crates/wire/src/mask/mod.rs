@@ -4,6 +4,7 @@ mod issued;
 mod known;
 mod layers;
 mod marker;
+mod searcher;
 mod stream;
 
 use std::cell::RefCell;
@@ -257,6 +258,12 @@ impl Masker {
         Ok(text_with_markers(arguments, hits))
     }
 
+    /// How many markers of known secrets a text holds.
+    pub fn count_secrets_to_fill(&self, text: &str) -> usize {
+        let hits = layers::search(text, &markers_in);
+        hits.iter().filter(|hit| self.0.read().filling(&hit.name).is_some()).count()
+    }
+
     /// Puts the secrets back into a frame or into arguments. The error is the name of one that is not known.
     pub fn refill(&self, json: &str) -> Result<String, String> {
         if !json.contains(marker::OPENING) {
@@ -264,7 +271,7 @@ impl Masker {
         }
         let whole_members = RefCell::new(Vec::new());
         let find = |piece: Piece<'_>| {
-            let found = if piece.kind == PieceKind::Json { Vec::new() } else { markers(piece.text) };
+            let found = markers_in(piece);
             let whole = found.iter().filter(|marker| marker.range.len() == piece.text.len());
             whole_members.borrow_mut().extend(whole.map(|marker| (marker.name.clone(), piece.member().to_owned())));
             found
@@ -293,6 +300,10 @@ impl Masker {
         }
         Ok(filled + &json[copied..])
     }
+}
+
+fn markers_in(piece: Piece<'_>) -> Vec<Found> {
+    if piece.kind == PieceKind::Json { Vec::new() } else { markers(piece.text) }
 }
 
 fn typed_secrets(piece: Piece<'_>) -> Vec<Found> {
