@@ -12,6 +12,8 @@ pub struct Reply {
     /// The `result` or `error` member.
     pub(crate) content: JsonBuf,
     pub is_error: bool,
+    /// How the frame departs from JSON-RPC, if it does.
+    pub flaw: Option<&'static str>,
     pub seq: u64,
     pub(crate) http_status: Option<u16>,
 }
@@ -19,7 +21,14 @@ pub struct Reply {
 impl Reply {
     pub(crate) fn new(frame: &Frame<'_>, content: Json<'_>, seq: u64) -> Self {
         let (copy, is_error) = (frame.text.to_buf(), matches!(frame.body, Body::Error { .. }));
-        Self { content: copy.same_part(frame.text, content), frame: copy, is_error, seq, http_status: None }
+        Self {
+            content: copy.same_part(frame.text, content),
+            frame: copy,
+            is_error,
+            flaw: frame.flaw,
+            seq,
+            http_status: None,
+        }
     }
 
     /// The body of an HTTP error, if it is a JSON-RPC error.

@@ -4,9 +4,9 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Instant;
 
 use merak_base::{Failure, FailureCode, Result};
-use merak_wire::Channel;
-use merak_wire::frame::{self, Body, Id};
+use merak_wire::frame::{self, Body, Id, Malformed};
 use merak_wire::sse::Event;
+use merak_wire::{Channel, Json};
 use tokio::sync::mpsc;
 
 use crate::exchange::Reply;
@@ -97,11 +97,19 @@ fn sort_message(message: &[u8]) -> Option<Sorted> {
             Body::Request { .. } => Some(Sorted::ForSession),
             Body::Notification { .. } | Body::Error { id: None, .. } => None,
         },
-        // Anything else may be a log line that quotes a reply.
-        Err(frame::Malformed::BrokenJson(_)) => {
-            let failure = Failure::new(FailureCode::Protocol, "The reply is broken JSON");
-            Some(Sorted::Reply(diverted(&frame::salvage_id(message)?)?, Err(failure)))
+        Err(why) => {
+            let id = match why {
+                // A log line in JSON may have an id too.
+                Malformed::NotJsonRpc(_) => {
+                    let object = Json::parse(str::from_utf8(message).ok()?.trim_ascii()).ok()?;
+                    Id::of(object.get("jsonrpc").and(object.get("id"))?)
+                }
+                // Anything else may be a log line that quotes a reply.
+                _ => frame::salvage_id(message).filter(|_| message.trim_ascii_start().starts_with(b"{"))?,
+            };
+            // Without a place in the text, all such replies are one group.
+            let why = if matches!(why, Malformed::BrokenJson(_)) { "is broken JSON".into() } else { why.to_string() };
+            Some(Sorted::Reply(diverted(&id)?, Err(Failure::new(FailureCode::Protocol, format!("The reply {why}")))))
         }
-        Err(_) => None,
     }
 }

@@ -1,8 +1,10 @@
 //! The loop of a load test: start what is due, and count what has ended.
 
 use std::collections::VecDeque;
+use std::pin::pin;
 use std::time::{Duration, Instant};
 
+use futures_util::FutureExt;
 use merak_base::{Failure, FailureCode, Result};
 use merak_client::Connection;
 use merak_client::catalog::arguments;
@@ -114,13 +116,20 @@ impl<'a> Driver<'a> {
         })
     }
 
-    pub async fn run(mut self, stop: &CancellationToken, mut hear: impl FnMut(LoadReport)) -> Result<LoadReport> {
+    /// Once `refusal` is ready, no further call starts.
+    pub async fn run(
+        mut self,
+        stop: &CancellationToken,
+        refusal: impl Future<Output = Failure>,
+        mut hear: impl FnMut(LoadReport),
+    ) -> Result<LoadReport> {
         // The calls are recorded at the end, so a kill before it leaves the capture cut short.
         let _unrecorded = self.connection.recorder().begin_partial_record();
         let bell = self.schedule.map(Schedule::bell).transpose()?.unwrap_or_default();
         let (mut ticks, mut finished, mut cut_short) = (tokio::time::interval(TICK), Vec::new(), None);
         ticks.set_missed_tick_behavior(MissedTickBehavior::Skip);
         let (began, busy_before) = (Instant::now(), busy_time());
+        let mut refusal = pin!(refusal.fuse());
         hear(self.report(began));
         loop {
             let has_more = cut_short.is_none() && self.start_due_calls()?;
@@ -135,7 +144,7 @@ impl<'a> Driver<'a> {
                         cut_short = Some(stopped());
                         break;
                     }
-                    cut_short = self.lanes.failure();
+                    cut_short = self.lanes.failure().or(cut_short).or_else(|| refusal.as_mut().now_or_never());
                     self.lanes.expire(self.time_limit, &mut finished);
                     let now = Instant::now();
                     if self.tally.advance(now) {
@@ -259,10 +268,11 @@ impl<'a> Driver<'a> {
         let end = paced_end.map_or(self.last_end, |end| end.min(self.deadline.unwrap_or(end)).max(self.last_end));
         self.tally.finish(end);
         let mut report = self.report(end);
-        report.missed_thresholds = self.plan.thresholds.missed_by(&report);
+        let never_started = if cut_short.is_some() { 0 } else { self.never_started() };
+        report.missed_thresholds = self.plan.thresholds.missed_by(&report, &self.tally.all(), never_started);
         let limit = self.merak_as_the_limit(busy_share, &report);
         report.merak_was_the_limit = limit.is_some();
-        report.warnings = limit.into_iter().chain(self.shortfalls(cut_short.is_some())).collect();
+        report.warnings = limit.into_iter().chain(self.shortfalls(never_started, cut_short.is_some())).collect();
         report.cut_short =
             cut_short.map(|failure| Failure { message: self.connection.mask(&failure.message), ..failure });
 
@@ -295,18 +305,20 @@ impl<'a> Driver<'a> {
         Some(format!("Merak itself was the bottleneck: {how}. The server may be faster than these figures."))
     }
 
-    fn shortfalls(&self, is_cut_short: bool) -> Vec<String> {
-        let planned = self.schedule.zip(self.deadline).filter(|_| !is_cut_short).map(|(schedule, deadline)| {
+    /// The calls that the rate asked for, and that had found no place by the deadline.
+    fn never_started(&self) -> u64 {
+        let planned = self.schedule.zip(self.deadline).map(|(schedule, deadline)| {
             let planned = schedule.calls_before(deadline).saturating_sub(schedule.calls_before(self.measured_from));
             planned.min(self.plan.requests.map_or(u64::MAX, u64::from))
         });
+        planned.unwrap_or(0).saturating_sub(self.started_measured)
+    }
+
+    fn shortfalls(&self, never_started: u64, is_cut_short: bool) -> Vec<String> {
         let in_flight = self.plan.in_flight();
         let counts = [
             (self.held_back, format!("started late because {in_flight} were in flight. That wait counts as latency.")),
-            (
-                planned.unwrap_or(0).saturating_sub(self.started_measured),
-                "never started, so the rate was not reached.".into(),
-            ),
+            (never_started, "never started, so the rate was not reached.".into()),
             (self.lanes.in_flight() as u64, "had no reply yet when the test was stopped, and so no figure.".into()),
         ];
         let sentences = counts.into_iter().filter(|(count, _)| *count > 0);

@@ -24,7 +24,7 @@ use self::driver::{Driver, stopped};
 pub use self::plan::{LoadPlan, Thresholds};
 pub use self::replies::{ReplyGroup, ReplyKind};
 pub use self::report::{Latencies, LoadReport};
-use self::step::Step;
+use self::step::{Step, loss_of_consent};
 use crate::Visit;
 use crate::consent::require_loopback;
 use crate::late_ending::late_ending;
@@ -82,7 +82,7 @@ impl Visit {
         let profile = &self.server.profile;
         let time_limit = profile.idle_timeout().min(profile.total_timeout());
         let driver = Driver::new(&self.connection, others, steps, test.plan, time_limit)?;
-        let mut report = driver.run(&test.stop, hear).await?;
+        let mut report = driver.run(&test.stop, loss_of_consent(&self.connection, test.calls, test.plan), hear).await?;
         if report.cut_short.is_none() {
             let connections = others.iter().chain([&*self.connection]);
             let endings = join_all(connections.map(|connection| late_ending(connection, &test.stop))).await;

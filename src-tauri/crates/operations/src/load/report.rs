@@ -7,6 +7,7 @@ use ts_rs::TS;
 use super::Thresholds;
 use super::replies::ReplyGroups;
 use super::sample::Recorded;
+use super::tally::Timings;
 
 #[derive(Debug, Clone, Serialize, TS)]
 #[serde(rename_all = "camelCase")]
@@ -96,21 +97,31 @@ impl Stretch {
 }
 
 impl Thresholds {
-    /// Quick errors must not make a latency pass, so the successes count alone too.
-    pub(super) fn missed_by(&self, report: &LoadReport) -> Vec<MissedThreshold> {
+    /// Quick errors must not make a latency pass, so the successes count alone too. Nor must the calls that
+    /// `never_started` for want of a place, so they count as too slow.
+    pub(super) fn missed_by(&self, report: &LoadReport, timings: &Timings, never_started: u64) -> Vec<MissedThreshold> {
         let (all, successes) = (report.latency_ms, report.success_latency_ms);
-        let latency = |name: &str, most: Option<f64>, read: fn(Latencies) -> f64| match (most?, successes.map(read)) {
-            (most, None) => Some(format!("{name} must be at most {most} ms, and no call succeeded")),
-            (most, _) if read(all) > most => Some(format!("{name} is {} ms, above {most} ms", read(all))),
-            (most, Some(of_successes)) => (of_successes > most)
-                .then(|| format!("{name} of the calls that succeeded is {of_successes} ms, above {most} ms")),
+        let latency = |percent: u64, most: Option<f64>, read: fn(Latencies) -> f64| match (most?, successes.map(read)) {
+            (most, None) => Some(format!("p{percent} must be at most {most} ms, and no call succeeded")),
+            (most, _) if read(all) > most => Some(format!("p{percent} is {} ms, above {most} ms", read(all))),
+            (most, Some(of_successes)) if of_successes > most => {
+                Some(format!("p{percent} of the calls that succeeded is {of_successes} ms, above {most} ms"))
+            }
+            (most, _) => {
+                let (too_slow, planned) = (timings.count_above(most) + never_started, report.requests + never_started);
+                (never_started > 0 && too_slow * 100 > planned * (100 - percent)).then(|| {
+                    format!(
+                        "p{percent} must be at most {most} ms, and {never_started} of {planned} calls never started"
+                    )
+                })
+            }
         };
         let errors = self.error_percent.and_then(|most| match (report.errors, report.requests) {
             (_, 0) => Some(format!("At most {most}% may fail, and no call was measured")),
-            (errors, requests) => (errors as f64 * 100.0 > most * requests as f64)
+            (errors, requests) => (errors as f64 * 100.0 / requests as f64 > most)
                 .then(|| format!("{errors} of {requests} calls failed, more than {most}%")),
         });
-        let (p95, p99) = (latency("p95", self.p95_ms, |of| of.p95), latency("p99", self.p99_ms, |of| of.p99));
+        let (p95, p99) = (latency(95, self.p95_ms, |of| of.p95), latency(99, self.p99_ms, |of| of.p99));
         let misses = [("errors", errors), ("p95", p95), ("p99", p99)].into_iter();
         misses.filter_map(|(on, message)| Some(MissedThreshold { on, message: message? })).collect()
     }

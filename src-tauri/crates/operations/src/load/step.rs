@@ -18,6 +18,10 @@ use super::template::Template;
 use crate::call::{may_write, whole_list};
 use crate::saved::{Expectations, SavedCall};
 
+/// A server that announces a change with every call must not be loaded with listings too.
+const PAUSE_BETWEEN_LISTINGS: Duration = Duration::from_secs(1);
+const PAUSE_BETWEEN_LOOKS: Duration = Duration::from_millis(10);
+
 pub struct Step {
     pub name: String,
     pub item: Item,
@@ -28,6 +32,7 @@ pub struct Step {
     /// The expected values that have placeholders, by their place.
     varying: Vec<(usize, Template)>,
     revision: Option<Revision>,
+    checks_frame: bool,
     checks_shape: bool,
     fails_unchecked: bool,
     output_schema: Option<Schema>,
@@ -47,20 +52,7 @@ impl Step {
             }
             steps.push(Self::prepare(connection, call)?);
         }
-        for name in steps.iter().filter(|step| may_write(&step.item)).map(|step| &step.item.summary.key) {
-            let shown = clip(name, 80);
-            if plan.allowed_to_write.as_ref().is_some_and(|allowed| !allowed.contains(name)) {
-                return Err(Failure::usage(format!("{shown} no longer says that it only reads, so it was not called"))
-                    .fix("Restart the server to see its tools as they are now, and start the test again."));
-            }
-            if !plan.has_consent {
-                let message = format!(
-                    "{shown} may write, since it does not declare readOnlyHint or is destructive, so it was not called"
-                );
-                return Err(Failure::usage(message).fix("A load test calls it many times. Agree to that with --yes."));
-            }
-        }
-        Ok(steps)
+        steps.iter().try_for_each(|step| require_consent(&step.item, plan)).map(|()| steps)
     }
 
     fn prepare(connection: &Connection, call: &SavedCall) -> Result<Self> {
@@ -92,6 +84,7 @@ impl Step {
             item.raw.json().get("outputSchema").filter(|schema| has_schemas && schema.is_object()).map(Schema::compile);
         Ok(Self {
             revision,
+            checks_frame: true,
             checks_shape: true,
             fails_unchecked: true,
             output_schema,
@@ -106,6 +99,7 @@ impl Step {
     }
 
     pub fn mute(&mut self, rule: &str) {
+        self.checks_frame &= rule != "flawed-frame";
         self.checks_shape &= rule != "result-shape";
         self.fails_unchecked &= rule != "not-checked";
         self.output_schema.take_if(|_| rule == "output-schema");
@@ -119,6 +113,9 @@ impl Step {
         time: Duration,
         connection: &Connection,
     ) -> (ReplyKind, Option<String>) {
+        if let Some(flaw) = reply.flaw.filter(|_| self.checks_frame) {
+            return (ReplyKind::Failure, Some(format!("The reply {flaw}, so strict hosts drop it")));
+        }
         let is_unfinished = |text: &str| text.contains("\"input_required\"") || text.contains("\"task\"");
         if is_unfinished(reply.content().text())
             && reply.content().get("resultType").and_then(|kind| kind.string()).is_some_and(|kind| kind != "complete")
@@ -179,5 +176,38 @@ impl Step {
             path_text("structuredContent", &first.path),
             first.sentence
         ))
+    }
+}
+
+fn require_consent(item: &Item, plan: &LoadPlan) -> Result<()> {
+    let (name, shown) = (&item.summary.key, clip(&item.summary.key, 80));
+    if !may_write(item) {
+        Ok(())
+    } else if plan.allowed_to_write.as_ref().is_some_and(|allowed| !allowed.contains(name)) {
+        Err(Failure::usage(format!("{shown} no longer says that it only reads, so it was not called"))
+            .fix("Restart the server to see its tools as they are now, and start the test again."))
+    } else if plan.has_consent {
+        Ok(())
+    } else {
+        let message = format!(
+            "{shown} may write, since it does not declare readOnlyHint or is destructive, so it was not called"
+        );
+        Err(Failure::usage(message).fix("A load test calls it many times. Agree to that with --yes."))
+    }
+}
+
+/// Ends once the server has announced that one of the called tools may write, and there is no consent for that.
+pub async fn loss_of_consent(connection: &Connection, calls: &[SavedCall], plan: &LoadPlan) -> Failure {
+    let is_called = |tool: &&Item| calls.iter().any(|call| call.kind == ItemKind::Tool && call.key == tool.summary.key);
+    loop {
+        if connection.take_list_change(ItemKind::Tool) {
+            let tools = whole_list(connection, ItemKind::Tool).await.unwrap_or_default();
+            if let Some(tool) = tools.iter().filter(is_called).find(|tool| require_consent(tool, plan).is_err()) {
+                let shown = clip(&tool.summary.key, 80);
+                return Failure::usage(format!("The test was ended, since {shown} no longer says that it only reads"));
+            }
+            tokio::time::sleep(PAUSE_BETWEEN_LISTINGS).await;
+        }
+        tokio::time::sleep(PAUSE_BETWEEN_LOOKS).await;
     }
 }

@@ -45,6 +45,12 @@ impl Timings {
         Latencies { min, mean, p50: at(0.5), p90: at(0.9), p95: at(0.95), p99: at(0.99), p999: at(0.999), max }
     }
 
+    /// How many calls took longer than this.
+    pub fn count_above(&self, ms: f64) -> u64 {
+        let slower = self.0.iter_recorded().filter(|step| millis(step.value_iterated_to()) > ms);
+        slower.map(|step| step.count_at_value()).sum()
+    }
+
     /// From the quickest call to the slowest, each bar as many times wider as the one before.
     pub fn bars(&self) -> Vec<Bar> {
         if self.0.is_empty() {
