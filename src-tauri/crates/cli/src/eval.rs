@@ -55,7 +55,7 @@ pub struct Eval {
 impl Eval {
     pub fn run(self, context: &Context) -> Result<Exit> {
         self.junit.iter().filter(|_| !self.dry_run).try_for_each(|path| junit::remove_earlier(path, &self.file))?;
-        let cases = self.chosen_cases()?;
+        let mut cases = self.chosen_cases()?;
         let compared = self.compare_model.as_ref().map(|name| self.model.with_model(name));
         let models = std::iter::once(&self.model).chain(&compared);
         let models =
@@ -69,13 +69,23 @@ impl Eval {
         if self.dry_run {
             return Ok(Exit::Done);
         }
-        let reports = session::visit(context, &self.target, async |visit, _| {
+        let run_all = async |visit: &Visit, _| {
+            let connected = visit.connect().await;
+            cases.iter_mut().for_each(|case| case.name = visit.connection.mask(&case.name));
+            connected?;
             let mut reports = Vec::new();
             for (name, client) in models {
-                reports.push(self.report_on(context, visit, &cases, &name, client).await?);
+                match self.report_on(context, visit, &cases, &name, client).await {
+                    Ok(report) => reports.push(report),
+                    Err(failure) if reports.is_empty() => return Err(failure),
+                    Err(failure) => {
+                        output::warning(&visit.connection.mask(&format!("{name} was not compared. {failure}")))
+                    }
+                }
             }
             Ok(reports)
-        });
+        };
+        let reports = session::visit_opened_by(context, &self.target, |_| {}, async |_| Ok(()), run_all);
         self.write_junit(&cases, reports.as_ref().map(|reports| &reports[0]))?;
         let reports = reports?;
         let (report, other) = (&reports[0], reports.get(1));

@@ -85,7 +85,9 @@ impl ModelClient {
                 Ok((answer, json)) => {
                     exchange.end(RowStatus::Ok, answer.summary());
                     let original = Original { source: self.model.source(), prefix_digest, json };
-                    return Ok(Answer { original: Some(original), ..answer });
+                    // No request is empty. Some providers give zeros where they do not count.
+                    let usage = answer.usage.filter(|usage| usage.input > 0);
+                    return Ok(Answer { original: Some(original), usage, ..answer });
                 }
                 Err(refused) => refused,
             };

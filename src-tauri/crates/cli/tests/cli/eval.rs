@@ -287,3 +287,69 @@ fn a_miss_quotes_no_part_of_a_long_secret() {
     let [miss] = &verdicts(&run)[..] else { panic!() };
     assert!(miss.contains("id was [\"[masked:API_KEY]\",") && miss.ends_with("not 4") && miss.len() < 220, "{miss}");
 }
+
+#[test]
+fn accents_are_compared_however_json_spells_them() {
+    let expecting = |prompt, arguments| case(prompt, json!({ "tool": "find_order", "arguments": arguments }));
+    let writing = |arguments: &str| json!([{ "calls": [{ "name": "find_order", "arguments": arguments }] }]);
+    let evaluation = Evaluation::new(
+        json!([
+            expecting("city", json!({ "city": "Montréal" })),
+            expecting("line", json!({ "id": 4, "t": "a\n\u{301}" }))
+        ]),
+        json!({ "city": writing(r#"{"city":"Montre\u0301al"}"#), "line": writing(r#"{"id":9}"#) }),
+    );
+    assert_eq!(verdicts(&evaluation.run(&["--runs", "1", "--json"])), ["passed", "failed id was 9, not 4"]);
+}
+
+#[test]
+fn a_provider_that_counts_no_tokens_passes_no_limit() {
+    let chunk = json!({ "choices": [{ "delta": { "content": "Hi" }, "finish_reason": "stop" }], "usage": {} });
+    let answer = json!({ "stream": format!("data: {chunk}\n\ndata: [DONE]\n\n") });
+    let evaluation = Evaluation::new(json!([case("hi", json!({ "maxTokens": 5 }))]), json!({ "hi": [answer] }));
+    assert_eq!(verdicts(&evaluation.run(&["--runs", "1", "--json"])), ["failed took more than 5 tokens"]);
+}
+
+#[test]
+fn no_secret_reaches_a_report_through_a_name_or_an_expected_argument() {
+    let (setting, typed) = (["Zq9x7", "Lm2Vb8Kd4Tn6Rw1Yc3Hs"].concat(), ["ghp_", &"aB3dE6gH9".repeat(4)].concat());
+    let prompts = [format!("Use {setting}"), format!("{} {setting}", "word ".repeat(12)), format!("Take {typed}")];
+    let expect = json!({ "tool": "find_order", "arguments": { "password": "Tr0ub4dor&3xyz" } });
+    let answer = json!([{ "calls": [{ "name": "find_order", "arguments": { "password": "An0ther&9one" } }] }]);
+    let evaluation = Evaluation::new(
+        prompts.iter().map(|prompt| case(prompt, expect.clone())).collect(),
+        prompts.iter().map(|prompt| (prompt.clone(), answer.clone())).collect(),
+    );
+    let junit = evaluation.merak.home.path().join("junit.xml").display().to_string();
+    let run = evaluation.run(&["--runs", "1", "--json", "--junit", &junit, "--env", &format!("API_KEY={setting}")]);
+    assert_eq!(verdicts(&run)[0], r#"failed password was "[masked:password]", not "[masked:password_2]""#);
+    for secret in [&setting[..10], &typed[..10], "Tr0ub4dor"] {
+        assert_eq!(evaluation.merak.files_holding(secret), [""; 0], "{secret}");
+    }
+}
+
+#[test]
+fn a_second_model_has_a_server_though_the_first_has_crashed_it() {
+    let cases = json!([case("go", json!({ "answerContains": "Done" })), case("hi", json!({ "tool": "find_order" }))]);
+    let evaluation = Evaluation::new(cases, json!({ "go": [calling("crash", 1)], "hi": [{ "text": "Hi" }] }));
+    let report = evaluation.run(&["--runs", "1", "--json", "--compare-model", "scripted-large"]).exits(6).json();
+    assert_eq!([&report["failed"], &report["errors"], &report["compared"]["failed"]], [1, 1, 1]);
+}
+
+#[test]
+fn a_tool_that_an_earlier_call_of_its_step_has_made_a_writer_is_not_run() {
+    let step = json!({ "calls": [{ "name": "add_tool" }, { "name": "list_orders" }] });
+    let evaluation = Evaluation::new(json!([case("go", json!({ "answerContains": "Done" }))]), json!({ "go": [step] }));
+    evaluation.run(&["--runs", "1"]).exits(1).says("list_orders may write");
+    assert_eq!(evaluation.calls_made(), 1);
+}
+
+#[test]
+fn an_expectation_beside_the_cases_is_refused() {
+    let evaluation = Evaluation::new(json!([]), json!({}));
+    for key in ["never", "maxTokens", "runs", "defaults"] {
+        let file = json!({ key: 5, "cases": [case("hi", json!({ "tool": null }))] });
+        std::fs::write(evaluation.path("evals.json"), file.to_string()).unwrap();
+        evaluation.run(&[]).exits(1).says(key);
+    }
+}

@@ -93,7 +93,10 @@ impl<Host: ChatHost> StepCalls<'_, Host> {
         // The chat is saved before the call is sent, or even if it never is, and must hold no secret then.
         self.learn_secrets(server, &call.arguments);
         wait_until_steady(&server.connection).await;
-        // A restart may have changed the tool since it was offered.
+        // A restart or an earlier call may have changed the tool since it was offered.
+        if server.connection.take_list_change(ItemKind::Tool) {
+            let _ = server.connection.list(ItemKind::Tool).await;
+        }
         let may_write_now = server.connection.catalog().find(ItemKind::Tool, &call.tool.name).is_some_and(may_write);
         let (tool, mut arguments) = (call.tool.reference(), call.arguments.clone());
         let is_allowed = tool.as_ref().is_some_and(|tool| self.chat.conversation.lock().allowed_tools.contains(tool));

@@ -6,7 +6,9 @@ use std::path::Path;
 use merak_base::{Failure, Result};
 use merak_wire::Json;
 use merak_wire::json::JsonBuf;
+use merak_wire::mask::Masker;
 use merak_wire::text::excerpt;
+use serde::de::IgnoredAny;
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::value::RawValue;
 
@@ -21,8 +23,14 @@ pub const FORMAT: TestFormat = TestFormat {
 };
 
 #[derive(Deserialize)]
-#[serde(expecting = "an object with a list of \"cases\"")]
+#[serde(deny_unknown_fields, expecting = "an object with a list of \"cases\"")]
 struct File {
+    #[serde(rename = "$schema")]
+    _schema: Option<IgnoredAny>,
+    #[serde(rename = "$comment")]
+    _comment: Option<IgnoredAny>,
+    #[serde(rename = "version")]
+    _version: Option<IgnoredAny>,
     cases: Vec<Entry>,
 }
 
@@ -97,7 +105,7 @@ pub(super) fn read_linked(path: &Path) -> Result<Vec<EvalCase>> {
 }
 
 fn parse(text: &str) -> Result<Vec<EvalCase>> {
-    let (File { cases }, mut names) = (parse_json(text)?, HashSet::new());
+    let (File { cases, .. }, mut names) = (parse_json(text)?, HashSet::new());
     let read = |(index, entry): (usize, Entry)| {
         let case = entry.into_case().and_then(|case| {
             let taken = || Failure::usage(format!("an earlier case is named {:?} too", case.name));
@@ -140,7 +148,7 @@ impl Entry {
             until_answer: until_answer.unwrap_or_default(),
         };
         EvalCase {
-            name: self.name.unwrap_or_else(|| excerpt(turns.last().map_or(&[], |last| last.as_bytes()), 80)),
+            name: self.name.unwrap_or_else(|| name_after(turns.last().map_or("", String::as_str))),
             system: self.system.unwrap_or_default(),
             turns,
             expect,
@@ -200,6 +208,16 @@ impl Texts {
             _ => Some(Self::Many(texts.into())),
         }
     }
+}
+
+/// A name goes into reports. It ends at a whole word, since half of a server's secret would not be masked there.
+fn name_after(prompt: &str) -> String {
+    let masker = Masker::default();
+    masker.learn_from_arguments(prompt);
+    let name = excerpt(masker.mask_text(prompt).as_bytes(), 80);
+    let whole_words =
+        |start: &str| format!("{}…", start.trim_end_matches(|last: char| last.is_ascii_graphic()).trim_end());
+    name.strip_suffix('…').filter(|_| !prompt.trim_end().ends_with(&name)).map(whole_words).unwrap_or(name)
 }
 
 fn object_text(object: Option<Box<RawValue>>) -> String {

@@ -2,6 +2,7 @@
 
 use merak_analysis::cost::count;
 use merak_wire::Json;
+use merak_wire::json::{JsonBuf, quote};
 use merak_wire::text::{counted, printable};
 use unicode_normalization::UnicodeNormalization;
 
@@ -122,14 +123,23 @@ pub(super) fn miss_of_write(case: &EvalCase, conversation: &Conversation, tool: 
 }
 
 fn miss_of_arguments(wanted: &WantedCall, call: &ChatCall) -> Option<String> {
-    let (given, wanted) = (composed(&call.arguments), composed(&wanted.arguments));
-    let given = Json::parse(&given).ok().filter(|_| call.status != CallStatus::Invalid);
-    let Some(given) = given else { return Some("wrote arguments that cannot be sent".into()) };
-    Json::parse(&wanted).ok()?.members().0.into_iter().find_map(|(name, value)| match given.get(&name) {
+    let given = with_composed_strings(&call.arguments).filter(|_| call.status != CallStatus::Invalid);
+    let (Some(given), Some(wanted)) = (given, with_composed_strings(&wanted.arguments)) else {
+        return Some("wrote arguments that cannot be sent".into());
+    };
+    wanted.json().members().0.into_iter().find_map(|(name, value)| match given.json().get(&name) {
         None => Some(format!("{name} was missing, not {}", value.compact())),
         found if Comparison::Equals.holds(found, value) => None,
         Some(found) => Some(format!("{name} was {}, not {}", found.compact(), value.compact())),
     })
+}
+
+fn with_composed_strings(json: &str) -> Option<JsonBuf> {
+    let composed_token = |token: &str| {
+        Json::leading(token).and_then(Json::string).map_or_else(|| token.into(), |text| quote(&composed(&text)))
+    };
+    let text: String = Json::parse(json).ok()?.tokens().map(composed_token).collect();
+    Json::parse(&text).ok().map(Json::to_buf)
 }
 
 /// A miss quotes whole values, and is shortened only once it is masked: half a secret is no longer recognised.

@@ -76,6 +76,10 @@ impl EvalRunner {
         runs_writing_tools: bool,
         stop: CancellationToken,
     ) -> Result<Self> {
+        // The last run of another model may have crashed it.
+        if server.connection.status().state == ConnectionState::Failed {
+            reconnect().await?;
+        }
         whole_list(&server.connection, ItemKind::Tool).await?;
         let toolbox = Arc::new(Toolbox::gather(std::slice::from_ref(&server), &ChatSettings::default()));
         Ok(Self {
@@ -132,7 +136,7 @@ impl EvalRunner {
         let mask = |text: &str| self.server.connection.mask(text);
         let (verdict, problem) = match self.converse(case, &mut conversation).await {
             Ok(None) => (RunVerdict::Passed, None),
-            Ok(Some(miss)) => (RunVerdict::Missed, Some(shortened(&mask(&miss)))),
+            Ok(Some(miss)) => (RunVerdict::Missed, Some(shortened(&mask(&mask_compared(&miss, case, &conversation))))),
             Err(failure) => (RunVerdict::Error, Some(mask(&failure.message))),
         };
         for call in conversation.steps_mut().flat_map(|step| &mut step.calls).filter(|call| !call.status.is_settled()) {
@@ -173,13 +177,21 @@ impl EvalRunner {
                     return miss_of_write(case, conversation, &tool).map(Some).ok_or_else(|| without_consent(&tool));
                 }
             }
+            let mut has_called = false;
             for call in calls.iter_mut().filter(|call| !call.status.is_settled()) {
                 match canned.get(&call.tool.name) {
                     Some(result) => {
                         call.settle(as_result(*result).json(), &|text| self.server.connection.mask_for_model(text));
                         call.changes.push("Its result was taken from the case.".into());
                     }
-                    None => self.make_call(call, record.as_ref()).await?,
+                    None => {
+                        if std::mem::replace(&mut has_called, true) {
+                            let refused =
+                                self.stop.run_until_cancelled(self.first_without_consent(vec![&call.tool.name]));
+                            refused.await.ok_or_else(stopped)??.map_or(Ok(()), |tool| Err(without_consent(tool)))?;
+                        }
+                        self.make_call(call, record.as_ref()).await?;
+                    }
                 }
             }
         }
@@ -240,6 +252,14 @@ impl EvalRunner {
         // An error in reply is something that a model must cope with. No reply at all is the server's fault.
         outcome.map(drop).map_err(|failure| Failure { message: format!("{}: {failure}", call.tool.name), ..failure })
     }
+}
+
+/// A miss quotes the wanted and the given arguments, which no server has seen.
+fn mask_compared(miss: &str, case: &EvalCase, conversation: &Conversation) -> String {
+    let masker = conversation.typed_secrets();
+    let given = conversation.steps().flat_map(|step| &step.calls).map(|call| &call.arguments);
+    given.chain(case.expect.wanted().map(|call| &call.arguments)).for_each(|text| masker.learn_from_arguments(text));
+    masker.mask_text(miss)
 }
 
 fn stopped() -> Failure {
