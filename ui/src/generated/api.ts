@@ -658,6 +658,12 @@ gaps: Array<string>, };
 
 export type GrantType = "authorization-code" | "client-credentials";
 
+export type GravestFindings = { findings: Array<Finding>,
+/**
+ * With those that are not listed.
+ */
+total: number, };
+
 export type Handshake = { revision: string, pinned: boolean, transport: TransportKind, name: string | null, version: string | null, instructions: string | null,
 /**
  * JSON text.
@@ -1272,7 +1278,11 @@ stderr: string | null,
  */
 group: Array<Row>, };
 
-export type RowFindings = { id: number, findings: Array<Finding>, };
+export type RowFindings = { id: number, findings: Array<Finding>,
+/**
+ * With those that are not listed.
+ */
+total: number, };
 
 export type RowKind = "request" | "notification" | "reply" | "http" | "stray" | "stderr" | "process" | "note" | "model";
 
@@ -1360,7 +1370,11 @@ export type SavedVerdict = { state: SavedState,
 /**
  * The id of the call, once it is made.
  */
-call: number | null, problems: Array<string>, };
+call: number | null, problems: Array<string>,
+/**
+ * These outlast the window's memory of the call.
+ */
+request: RecordRef | null, duration: number | null, };
 
 export type SavedView = { server: ServerId, formerName: string | null, call: SavedCall, verdict: SavedVerdict | null, };
 
@@ -1812,7 +1826,7 @@ export type Commands = {
   result_compressed: { input: { document: DocumentRef; lossless: boolean; budget: number | null; limit: number }; output: Compression };
   saved_calls: { input: Record<string, never>; output: Array<SavedView> };
   saved_put: { input: { server: ServerId; call: SavedCall; previous: SavedCall | null }; output: null };
-  saved_remove: { input: { server: ServerId; name: string }; output: null };
+  saved_remove: { input: { server: ServerId; call: SavedCall }; output: null };
   saved_move: { input: { server: ServerId; name: string; by: number }; output: null };
   saved_run: { input: { server: ServerId; name: string | null }; output: null };
   saved_running: { input: Record<string, never>; output: Array<ServerId> };
@@ -1901,7 +1915,7 @@ export type Commands = {
   check_start: { input: { server: ServerId; host: string | null }; output: null };
   rule_mute: { input: { server: ServerId; rule: string; muted: boolean }; output: null };
   item_marks: { input: Record<string, never>; output: Array<ItemMark> };
-  item_findings: { input: { item: ItemRef }; output: Array<Finding> };
+  item_findings: { input: { item: ItemRef }; output: GravestFindings };
   row_findings: { input: { ids: Array<number> }; output: Array<RowFindings> };
   changes_since: { input: { server: ServerId }; output: ChangesSince | null };
   sky: { input: { arrangement: Arrangement }; output: SkyChart };

@@ -1,12 +1,12 @@
 import { useQuery } from "@tanstack/react-query";
 import { useEffect, useId, useMemo, useRef } from "react";
 import { commandQuery, rpc, useCommand } from "../backend";
-import type { Finding, FindingTally, ItemMark, ItemRef } from "../generated/api";
+import type { FindingTally, GravestFindings, ItemMark, ItemRef } from "../generated/api";
 import { itemId } from "./selection";
 
 const NO_TALLIES: FindingTally[] = [];
 const NO_MARKS: ItemMark[] = [];
-const NO_FINDINGS: Finding[] = [];
+const NO_FINDINGS: GravestFindings = { findings: [], total: 0 };
 
 // The one query that follows the traffic. It is small, and the others are asked again only when it says so.
 const talliesQuery = () => commandQuery("finding_tallies", {}, ["timeline", "servers"]);
@@ -40,12 +40,12 @@ export function useItemMarks(): Map<string, ItemMark> {
 export const describeMark = ({ message, others }: ItemMark) =>
   others > 0 ? `${message}\nAnd ${others} more.` : message;
 
-export function useItemFindings(item: ItemRef): Finding[] {
+export function useItemFindings(item: ItemRef): GravestFindings {
   return useCommand("item_findings", { item }, [], { version: useVersion(), gcTime: 0 }).data ?? NO_FINDINGS;
 }
 
 /** The findings of timeline rows, the gravest first. */
-export function useRowFindings(ids: number[]): (id: number) => Finding[] {
+export function useRowFindings(ids: number[]): (id: number) => GravestFindings {
   // The rows are no part of the key, so that in a burst or a scroll only one question at a time is under way.
   const wanted = JSON.stringify(ids);
   const latest = useRef(ids);
@@ -63,5 +63,5 @@ export function useRowFindings(ids: number[]): (id: number) => Finding[] {
   useEffect(() => {
     if (isBehind) void refetch();
   }, [isBehind, refetch]);
-  return (id) => data?.rows.find((row) => row.id === id)?.findings ?? NO_FINDINGS;
+  return (id) => data?.rows.find((row) => row.id === id) ?? NO_FINDINGS;
 }

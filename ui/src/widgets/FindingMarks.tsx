@@ -1,5 +1,5 @@
 import { CircleX, Info, TriangleAlert } from "lucide-react";
-import type { Finding, ItemMark, Severity } from "../generated/api";
+import type { GravestFindings, ItemMark, Severity } from "../generated/api";
 import { describeMark } from "../state/findings";
 
 const ICONS = { error: CircleX, warning: TriangleAlert, info: Info };
@@ -19,7 +19,7 @@ export function ItemMarkIcon({ mark }: { mark: ItemMark | undefined }) {
 }
 
 /** On a timeline row: the rule of its gravest finding. */
-export function RowMark({ findings }: { findings: Finding[] }) {
+export function RowMark({ findings, total }: GravestFindings) {
   const [first] = findings;
   if (!first || first.severity === "info") return null;
   const title = findings.slice(0, 5).map(({ message }) => message);
@@ -28,7 +28,7 @@ export function RowMark({ findings }: { findings: Finding[] }) {
       <SeverityIcon severity={first.severity} size={11} />
       <span className="row-mark-rule">
         {first.rule}
-        {findings.length > 1 && ` +${findings.length - 1}`}
+        {total > 1 && ` +${total - 1}`}
       </span>
     </span>
   );

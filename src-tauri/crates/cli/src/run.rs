@@ -57,7 +57,7 @@ impl Run {
                     visit.connect().await
                 };
                 let Outcome { time, reply, problems } =
-                    runner.run(call, number == calls.len(), control.child(), reconnect).await?;
+                    runner.run(call, || number == calls.len(), control.child(), reconnect).await?;
                 let verdict = Verdict { name: call.name.clone(), time, was_judged: reply.is_ok(), problems };
                 if !context.json {
                     print(&verdict);

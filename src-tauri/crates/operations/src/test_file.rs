@@ -97,17 +97,9 @@ pub fn parse_json<'a, T: Deserialize<'a>>(text: &'a str) -> Result<T> {
 }
 
 /// The place of the test that an edit began with. An editor may have changed it since, or put another under its name.
-pub fn place_if_unchanged<T: PartialEq>(
-    tests: &[T],
-    opened: Option<&T>,
-    name_of: fn(&T) -> &String,
-) -> Result<Option<usize>> {
-    let Some(opened) = opened else { return Ok(None) };
-    match tests.iter().position(|test| name_of(test) == name_of(opened)) {
-        Some(place) if tests[place] != *opened => {
-            let message = format!("{:?} has been changed elsewhere since you opened it", name_of(opened));
-            Err(Failure::usage(message).fix("Close this, and edit it as it is now."))
-        }
-        place => Ok(place),
-    }
+pub fn place_if_unchanged<T: PartialEq>(tests: &[T], opened: &T, name: &str) -> Result<usize> {
+    tests.iter().position(|test| test == opened).ok_or_else(|| {
+        Failure::usage(format!("{name:?} has been changed elsewhere since you opened it"))
+            .fix("Close this, and look at it as it is now.")
+    })
 }

@@ -24,8 +24,8 @@ use merak_operations::share::ReportFormat;
 use merak_operations::steering::{AgentSession, Steering};
 use merak_profiles::hosts::{Host, Snippet};
 use merak_profiles::{ClientOptions, Profile};
+use merak_wire::ServerId;
 use merak_wire::filter::{self, FilterHelp};
-use merak_wire::{Finding, ServerId};
 
 use crate::apps::AppListing;
 use crate::call_summary::{CallSummary, summarise};
@@ -37,7 +37,7 @@ use crate::command::Command;
 use crate::compression::{Compression, compress_reply};
 use crate::documents::{JsonPage, ResultView, TextSlice};
 use crate::evals::{EvalOrder, EvalsView, ServerCase};
-use crate::findings::{ChangesSince, FindingTally, FindingsView, ItemMark, RowFindings};
+use crate::findings::{ChangesSince, FindingTally, FindingsView, GravestFindings, ItemMark, RowFindings};
 use crate::hosts::copying::{self, CallForm, HostView};
 use crate::hosts::importing::{self, ConfigSource, ConfigView, ImportOutcome, Picked};
 use crate::launch::Launch;
@@ -133,7 +133,7 @@ commands! {
     saved_calls() -> Vec<SavedView> => parts.saved_calls.list()?;
     saved_put(server: ServerId, call: SavedCall, previous: Option<SavedCall>) -> ()
         => parts.saved_calls.put(&server, call, previous.as_ref())?;
-    saved_remove(server: ServerId, name: String) -> () => parts.saved_calls.remove(&server, &name)?;
+    saved_remove(server: ServerId, call: SavedCall) -> () => parts.saved_calls.remove(&server, &call)?;
     saved_move(server: ServerId, name: String, by: i32) -> () => parts.saved_calls.move_by(&server, &name, by)?;
     saved_run(server: ServerId, name: Option<String>) -> () => parts.saved_calls.run(server, name.as_deref())?;
     saved_running() -> Vec<ServerId> => parts.saved_calls.running();
@@ -239,7 +239,7 @@ commands! {
     check_start(server: ServerId, host: Option<String>) -> () => parts.checks.start(&server, host)?;
     rule_mute(server: ServerId, rule: String, muted: bool) -> () => parts.findings.mute(&server, &rule, muted)?;
     item_marks() -> Vec<ItemMark> => parts.findings.item_marks();
-    item_findings(item: ItemRef) -> Vec<Finding> => parts.findings.of_item(&item)?;
+    item_findings(item: ItemRef) -> GravestFindings => parts.findings.of_item(&item)?;
     row_findings(ids: Vec<u32>) -> Vec<RowFindings> => parts.findings.of_rows(ids)?;
     changes_since(server: ServerId) -> Option<ChangesSince> => parts.list_changes.of(&server);
 

@@ -47,14 +47,19 @@ export function FindingsTab() {
   );
 }
 
+function Unlisted({ count }: { count: number }) {
+  return count > 0 && <p className="muted">And {plural(count, "more finding")}.</p>;
+}
+
 export function MessageFindings({ id }: { id: number }) {
-  const findings = useRowFindings([id])(id);
+  const { findings, total } = useRowFindings([id])(id);
   return (
     <>
       <Findings findings={findings.slice(0, SHOWN_IN_PANE)} />
       {findings.length > SHOWN_IN_PANE && (
-        <Disclosure label={plural(findings.length - SHOWN_IN_PANE, "more finding")}>
+        <Disclosure label={plural(total - SHOWN_IN_PANE, "more finding")}>
           <Findings findings={findings.slice(SHOWN_IN_PANE)} />
+          <Unlisted count={total - findings.length} />
         </Disclosure>
       )}
     </>
@@ -63,7 +68,7 @@ export function MessageFindings({ id }: { id: number }) {
 
 /** Goes below the main button, which a finding that arrives must not move from under the pointer. */
 export function ItemFindings({ item }: { item: ItemRef }) {
-  const findings = useItemFindings(item);
+  const { findings, total } = useItemFindings(item);
   const [first] = findings;
   if (!first) return null;
   const label = (
@@ -76,6 +81,7 @@ export function ItemFindings({ item }: { item: ItemRef }) {
     <div className="item-findings">
       <Disclosure label={label}>
         <Findings findings={findings} />
+        <Unlisted count={total - findings.length} />
       </Disclosure>
     </div>
   );

@@ -76,11 +76,19 @@ function Controls(pressed: Pressed) {
 
 function Results(pressed: Pressed) {
   const { server, view } = pressed;
-  const { choices, setChoices, isTicked } = useChoices(pressed);
+  const { choices, setChoices, isTicked, ticked } = useChoices(pressed);
   const [run, report] = [view.fuzz, view.fuzz?.fuzz];
   const results = new Map(report?.tools.map((tool) => [tool.name, tool]));
   const toggle = (tool: PressedTool) =>
     setChoices({ ...choices, ticks: [...new Map(choices.ticks).set(tool.name, !isTicked(tool))] });
+  const areAllOff = ticked.length === 0;
+  const toggleAll = () =>
+    setChoices({ ...choices, ticks: areAllOff ? [] : view.tools.map(({ name }) => [name, false]) });
+  const allOrNone = view.tools.length > 1 && (!areAllOff || view.tools.some(({ mayWrite }) => !mayWrite)) && (
+    <Button variant="quiet" onPress={toggleAll}>
+      {areAllOff ? "All that only read" : "None"}
+    </Button>
+  );
   return (
     <div className="pressure stack" data-running={run?.isRunning ?? false}>
       <header className="row">
@@ -107,7 +115,7 @@ function Results(pressed: Pressed) {
             finding={finding}
           />
         ))}
-      <Section title="Tools">
+      <Section title="Tools" aside={allOrNone}>
         <ul className="fuzzed-tools">
           {view.tools.map((tool) => (
             <li key={tool.name}>

@@ -44,8 +44,9 @@ function Groups() {
   const { data: saved = [], error, isPending } = useSavedCalls();
   const links = useCommand("saved_links", {}, ["calls"]).data ?? [];
   const selected = useServer(useSelection((selection) => selection.server));
+  const running = useCommand("saved_running", {}, ["calls"]).data ?? [];
   if (error) return <FailureCard failure={error} />;
-  const servers = [...new Set([...saved, ...links].map(({ server }) => server))];
+  const servers = [...new Set([...[...saved, ...links].map(({ server }) => server), ...running])];
   if (servers.length === 0 && !isPending) {
     const action = selected && !selected.observed && (
       <>
@@ -68,17 +69,19 @@ function Groups() {
           id={id}
           saved={saved.filter(({ server }) => server === id)}
           link={links.find(({ server }) => server === id)}
+          isRunning={running.includes(id)}
         />
       ))}
     </div>
   );
 }
 
-function Group({ id, saved, link }: { id: ServerId; saved: Saved[]; link: SavedLink | undefined }) {
+type GroupProps = { id: ServerId; saved: Saved[]; link: SavedLink | undefined; isRunning: boolean };
+
+function Group({ id, saved, link, isRunning }: GroupProps) {
   const server = useServer(id);
   const name = server?.name ?? saved[0]?.formerName ?? "Unsaved server";
   const count = (state: SavedState) => saved.filter(({ verdict }) => verdict?.state === state).length;
-  const isRunning = useCommand("saved_running", {}, ["calls"]).data?.includes(id);
   const canRun = server !== undefined && isReachable(server);
   return (
     <section aria-label={`Saved calls of ${name}`}>
@@ -109,7 +112,7 @@ function Group({ id, saved, link }: { id: ServerId; saved: Saved[]; link: SavedL
             !link && { label: "Keep in a new file…", run: () => attempt(linkSaved(id, name, true)) },
             !link && { label: "Link a file…", run: () => attempt(linkSaved(id, name, false)) },
             !!link && { label: "Unlink the file", run: () => attempt(rpc("saved_link", { server: id, path: null })) },
-            { label: "Export…", run: () => attempt(exportSaved(id, name)) },
+            saved.length > 0 && { label: "Export…", run: () => attempt(exportSaved(id, name)) },
             { label: "Import…", run: () => attempt(importSaved(id)) },
           ]}
         />
@@ -137,10 +140,12 @@ function Row({ saved, link, canRun, first, last }: RowProps) {
   const { server, call, verdict } = saved;
   const { name } = call;
   const made = useCalls().find(({ id }) => id === verdict?.call);
-  const request = made?.request;
+  const request = verdict?.request ?? made?.request;
   const state = verdict?.state ?? "unrun";
   const [Mark, tone] = MARKS[state];
   const open = () => {
+    // The window keeps only its latest calls at hand.
+    if (request && !made) return revealRecord(request);
     const item = { server, kind: call.kind, key: call.key };
     fillArguments(item, made?.arguments ?? call.arguments);
     writeViewState(`meta:${itemId(item)}`, indentJson(call.meta ?? "{}"));
@@ -154,7 +159,7 @@ function Row({ saved, link, canRun, first, last }: RowProps) {
       body: `Its arguments and expectations are deleted${link ? ` from ${link.path}` : ". Exported files stay as they are"}.`,
       action: "Remove",
       danger: true,
-      run: () => rpc("saved_remove", { server, name }),
+      run: () => rpc("saved_remove", { server, call }),
     });
   return (
     <li className="saved-row" data-state={state}>
@@ -170,7 +175,7 @@ function Row({ saved, link, canRun, first, last }: RowProps) {
           <span className="muted truncate" title={describe(call)}>
             {describe(call)}
           </span>
-          <code className="muted">{made?.duration != null && formatDuration(made.duration)}</code>
+          <code className="muted">{verdict?.duration != null && formatDuration(verdict.duration)}</code>
         </button>
         <IconButton icon={Play} label={`Run ${name}`} isDisabled={!canRun} onPress={() => runSaved(server, name)} />
         <Menu

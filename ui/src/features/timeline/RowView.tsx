@@ -17,7 +17,7 @@ import {
 } from "lucide-react";
 import { type MouseEvent, memo } from "react";
 import type { Point } from "../../components/Menu";
-import type { Finding, Fold, Row, RowLine, RowStatus } from "../../generated/api";
+import type { Fold, GravestFindings, Row, RowLine, RowStatus } from "../../generated/api";
 import { formatBytes, formatClock, formatCount, formatDuration, plural } from "../../lib/format";
 import { RowCost } from "../../widgets/cost/Costs";
 import { RowMark } from "../../widgets/FindingMarks";
@@ -25,7 +25,7 @@ import { colorOf, Party } from "./Party";
 
 type Props = {
   row: RowLine;
-  findings: Finding[];
+  findings: GravestFindings;
   /** Since the first row of the timeline. */
   seconds: number;
   /** Where the row's bar starts and how long it is, as shares of the time in sight. */
@@ -98,7 +98,7 @@ export const RowView = memo((props: Props) => {
           {fold ? <Chevron size={12} /> : row.depth > 0 && <span className="timeline-branch" />}
         </span>
         {isHeading ? <StartWords row={row} fold={fold} /> : <Words row={row} />}
-        <RowMark findings={findings} />
+        <RowMark {...findings} />
         <span className="timeline-more muted" aria-hidden="true" title="Actions" onClick={openMenu}>
           <Ellipsis size={13} />
         </span>

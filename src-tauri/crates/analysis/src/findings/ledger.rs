@@ -15,7 +15,6 @@ use super::{Found, Rule, rule_named};
 const MOST_A_RULE: usize = 100;
 /// Further marks keep no message of their own.
 const MOST_WORDED_MARKS: usize = 20_000;
-const MOST_A_ROW: usize = 50;
 /// Folds the findings past [`MOST_A_RULE`].
 const OVERFLOW_KEY: &str = "…";
 
@@ -145,12 +144,7 @@ impl Ledger {
         let mut listed: Vec<_> = self.listed.get(&row).into_iter().flatten().map(|found| &found.finding).collect();
         listed.sort_by_key(|finding| std::cmp::Reverse(finding.severity));
         let all = self.marks_on(row).map(worded).chain(listed.into_iter().cloned());
-        let mut findings: Vec<_> = all.filter(|finding| !muted.contains(&finding.rule)).collect();
-        if findings.len() > MOST_A_ROW {
-            findings.sort_by_key(|finding| std::cmp::Reverse(finding.severity));
-            findings.truncate(MOST_A_ROW);
-        }
-        findings
+        all.filter(|finding| !muted.contains(&finding.rule)).collect()
     }
 
     fn marks_on(&self, row: u64) -> impl Iterator<Item = (&Found, &Mark)> {

@@ -10,10 +10,16 @@ use crate::validation::{self, Mismatch, PathStep};
 
 const MOST_MISMATCHES: usize = 3;
 
-/// The first few places at which a value breaks its schema, as paths from `root`, and how.
+/// The first few places at which a value breaks its schema, as paths from `root`, and how. The rows of a list are one place.
 pub fn first_places(mismatches: Vec<Mismatch>, root: &str) -> Vec<(String, String)> {
     let place = |mismatch: Mismatch| (validation::path_text(root, &mismatch.path), mismatch.sentence);
-    mismatches.into_iter().take(MOST_MISMATCHES).map(place).collect()
+    let mut seen = std::collections::HashSet::new();
+    mismatches
+        .into_iter()
+        .map(place)
+        .filter(|(path, _)| seen.insert(without_indexes(path)))
+        .take(MOST_MISMATCHES)
+        .collect()
 }
 
 /// Where a schema breaks its dialect, and how.

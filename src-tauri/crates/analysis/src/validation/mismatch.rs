@@ -1,5 +1,7 @@
 //! The validator's reasons, as places in the value and words for people.
 
+use std::collections::HashSet;
+
 use jsonschema::ValidationError;
 use jsonschema::error::ValidationErrorKind as Kind;
 use jsonschema::json::{Array, JsonTextNode, Node, Object};
@@ -11,6 +13,7 @@ use ts_rs::TS;
 use super::Validity;
 use super::metered::MASKED_SAMPLE;
 
+/// As many again are kept of keywords that have not failed yet, so that one fault in every row hides no other.
 const MOST_MISMATCHES: usize = 100;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -47,12 +50,14 @@ pub struct Explanation {
     pub mismatches: Vec<Mismatch>,
     /// Why the refusal may not be real, if no mismatch is left.
     pub doubt: Option<&'static str>,
+    /// By their places in the schema.
+    failed_keywords: HashSet<String>,
 }
 
 impl Explanation {
     pub fn of_errors(errors: &[ValidationError<'_>], value: JsonTextNode<'_>, are_all: bool) -> Self {
         let doubt = (!are_all).then_some("a masked secret stands where the value first breaks the schema");
-        let mut explanation = Self { mismatches: Vec::new(), doubt };
+        let mut explanation = Self { doubt, ..Self::default() };
         errors.iter().for_each(|error| explanation.add(error, value));
         explanation
     }
@@ -60,7 +65,10 @@ impl Explanation {
     /// For a value of which nothing more exact is known.
     pub fn of_misfit() -> Self {
         let (sentence, remark) = ("the value does not fit its schema".into(), "Does not fit the schema".into());
-        Self { mismatches: vec![Mismatch { path: Vec::new(), sentence, remark, properties: Vec::new() }], doubt: None }
+        Self {
+            mismatches: vec![Mismatch { path: Vec::new(), sentence, remark, properties: Vec::new() }],
+            ..Self::default()
+        }
     }
 
     pub fn into_validity(self) -> Result<Validity, String> {
@@ -72,7 +80,13 @@ impl Explanation {
     }
 
     fn add(&mut self, error: &ValidationError<'_>, root: JsonTextNode<'_>) {
-        if self.mismatches.len() == MOST_MISMATCHES || error.instance().as_str() == Some(MASKED_SAMPLE) {
+        if self.mismatches.len() == 2 * MOST_MISMATCHES || error.instance().as_str() == Some(MASKED_SAMPLE) {
+            return;
+        }
+        let is_repeat = !self.failed_keywords.insert(error.schema_path().as_str().into());
+        let is_union = matches!(error.kind(), Kind::AnyOf { .. } | Kind::OneOfNotValid { .. });
+        let is_surplus = is_repeat && self.mismatches.len() >= MOST_MISMATCHES;
+        if is_surplus && !is_union {
             return;
         }
         let (remark, properties) = match error.kind() {
@@ -82,6 +96,7 @@ impl Explanation {
             }
             Kind::AnyOf { context } | Kind::OneOfNotValid { context } => match meant_branch(error, context) {
                 Some(branch) => return branch.iter().for_each(|error| self.add(error, root)),
+                None if is_surplus => return,
                 None => ("Fits none of the alternatives".into(), Vec::new()),
             },
             Kind::Required { property } => ("Required".into(), property.as_str().map(Into::into).into_iter().collect()),

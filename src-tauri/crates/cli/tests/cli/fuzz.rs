@@ -70,7 +70,7 @@ fn each_planted_fault_is_found_and_shrunk_and_nothing_that_may_write_is_called()
         .filter_map(saved)
         .collect();
     let file = merak.home.path().join("found.json");
-    merak_operations::saved::file::write(&file, &calls).unwrap();
+    merak_operations::saved::file::export(&file, &calls).unwrap();
     let run = merak.run(&["run", file.to_str().unwrap(), "--json"], &fragile(&[])).exits(6).json();
     assert_eq!((&run["passed"], &run["failed"]), (&json!(0), &json!(9)));
 }

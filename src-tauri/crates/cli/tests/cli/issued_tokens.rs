@@ -93,11 +93,26 @@ fn the_last_key_of_a_long_list_is_masked_when_it_is_passed_on_and_can_be_replaye
 
 #[test]
 fn a_marker_in_a_servers_text_is_not_filled_in_by_a_later_call() {
+    for (said, sent) in [("Use [masked:API_KEY]", "{{note}}"), ("masked:API_KEY", "[{{note}}] title")] {
+        let merak = Merak::new();
+        let reading = json!({ "tool": "t", "keep": { "note": "content[0].text" } });
+        let file = calls_file(&merak, json!([reading, { "tool": "write", "arguments": { "text": sent } }]));
+        let server = answering(&format!("() => text('{said}')"));
+        let run = merak.run(&["run", &file, "--env", &format!("API_KEY={TOKEN}")], &server);
+        run.exits(6).prints("holds the marker of a secret");
+        assert_eq!(merak.rows("method:tools/call").len(), 1);
+    }
+}
+
+#[test]
+fn a_kept_marker_is_expected_as_itself_and_not_as_any_text() {
     let merak = Merak::new();
+    let expecting =
+        |tool: &str, how: &str| json!({ "tool": tool, "expect": { how: { "content[0].text": "{{note}}" } } });
     let reading = json!({ "tool": "t", "keep": { "note": "content[0].text" } });
-    let file = calls_file(&merak, json!([reading, { "tool": "write", "arguments": { "text": "{{note}}" } }]));
-    let run = merak
-        .run(&["run", &file, "--env", &format!("API_KEY={TOKEN}")], &answering("() => text('Use [masked:API_KEY]')"));
-    run.exits(6).prints("holds the marker of a secret");
-    assert_eq!(merak.rows("method:tools/call").len(), 1);
+    let calls =
+        json!([reading, expecting("t", "values"), expecting("other", "values"), expecting("other", "contains")]);
+    let server = answering("({ params }) => text(params.name === 't' ? '[masked:token]' : 'something else')");
+    let report = merak.run(&["run", &calls_file(&merak, calls), "--json"], &server).exits(6).json();
+    assert_eq!([&report["passed"], &report["failed"]], [2, 2]);
 }

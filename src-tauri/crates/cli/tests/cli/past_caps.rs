@@ -2,7 +2,8 @@
 
 use serde_json::{Value, json};
 
-use crate::support::{Merak, Run, answering, node};
+use crate::support::{Merak, Run, answering, eventually, node};
+use crate::workbench::Bench;
 
 fn run_calls(merak: &Merak, calls: Value, server: &[String]) -> Run {
     let file = merak.home.path().join("calls.json");
@@ -79,4 +80,33 @@ fn a_call_whose_records_the_disk_budget_has_taken_does_not_pass() {
     );
     let problems = run_calls(&merak, json!([{ "tool": "t" }]), &server).exits(6).json()["calls"][0]["problems"].take();
     assert!(problems[0].as_str().unwrap().starts_with("not-checked"), "{problems}");
+}
+
+#[test]
+fn a_fault_in_every_row_hides_no_other_and_counts_once() {
+    let merak = Merak::new();
+    let rows = json!({ "type": "array", "items": { "type": "string", "pattern": "^\\w+$" } });
+    let schema = json!({ "type": "object", "properties": { "rows": rows, "total": { "type": "integer" } } });
+    let server = giving(&merak, schema, json!({ "rows": vec!["Zoë"; 500], "total": "many" }));
+    run_calls(&merak, json!([{ "tool": "t" }]), &server).exits(6);
+    let checked = merak.run(&["check", "last", "--json"], &[]).exits(6).json();
+    let breaches = checked["findings"].as_array().unwrap().iter().filter(|finding| finding["rule"] == "output-schema");
+    let told = breaches.map(|finding| (finding["message"].as_str().unwrap().contains(".total"), &finding["count"]));
+    assert_eq!(told.collect::<Vec<_>>(), [(true, &json!(1)), (false, &json!(1))]);
+}
+
+#[test]
+fn a_long_run_leaves_each_verdict_its_record_and_another_server_its_last_call() {
+    let bench = Bench::new();
+    ["a", "b"].iter().for_each(|name| bench.connect(name, &answering("() => text('fine')")));
+    bench.call("b", "t");
+    let file = bench.merak.home.path().join("calls.json");
+    std::fs::write(&file, json!({ "version": 1, "calls": vec![json!({ "tool": "t" }); 210] }).to_string()).unwrap();
+    bench.ask("saved_link", json!({ "server": "a", "path": file }));
+    bench.ask("saved_run", json!({ "server": "a" }));
+    eventually("the run has ended", || bench.ask("saved_running", json!({})) == json!([]));
+    let (saved, calls) = (bench.ask("saved_calls", json!({})), bench.ask("calls", json!({})));
+    let (first, latest) = (&saved[0]["verdict"]["request"], &calls.as_array().unwrap().last().unwrap()["request"]);
+    assert!(first["capture"] == latest["capture"] && first["seq"].as_u64().unwrap() < latest["seq"].as_u64().unwrap());
+    assert_eq!(calls[0]["server"], bench.server("b")["id"]);
 }

@@ -151,12 +151,14 @@ fn a_range_of_the_timeline_becomes_calls_that_pass_in_a_linked_file_against_a_fr
     };
     eventually("the window has run the edited file", || states() == ["passed", "passed", "failed"]);
     assert_eq!(statuses(&run()), ["passed", "passed", "failed"]);
-    bench.ask("saved_remove", json!({ "server": "a", "name": "get 2" }));
+    let saved = bench.ask("saved_calls", json!({}));
+    let named = |name: &str| saved.as_array().unwrap().iter().map(|one| &one["call"]).find(|call| call["name"] == name);
+    bench.ask("saved_remove", json!({ "server": "a", "call": named("get 2") }));
     assert!(statuses(&run()).len() == 2 && std::fs::read_to_string(&file).unwrap().contains("$schema"));
 
     std::fs::write(&file, "{\n\"calls\": [,]}").unwrap();
     assert!(bench.ask("saved_links", json!({}))[0]["failure"]["message"].as_str().unwrap().contains("line 2"));
-    let removal = json!({ "server": bench.server("a")["id"], "name": "get" });
+    let removal = json!({ "server": bench.server("a")["id"], "call": named("get") });
     assert!(bench.workbench.run("saved_remove", removal).is_err());
     bench.ask("server_remove", json!({ "server": "a" }));
     assert_eq!(std::fs::read_to_string(&file).unwrap(), "{\n\"calls\": [,]}");
@@ -234,7 +236,7 @@ fn each_id_is_taken_from_the_call_that_it_belongs_to_and_recorded_braces_stay_te
     assert_eq!([0, 3, 5].map(|place| part(place, "arguments")), sent);
 
     for place in (1..=5).rev() {
-        bench.ask("saved_remove", json!({ "server": "a", "name": part(place, "name") }));
+        bench.ask("saved_remove", json!({ "server": "a", "call": bench.ask("saved_calls", json!({}))[place]["call"] }));
     }
     assert_eq!(bench.ask("saved_calls", json!({}))[0]["call"]["arguments"], r#"{"text":"Hello {{name}}"}"#);
 }

@@ -144,7 +144,7 @@ fn a_first_keep_leaves_other_braces_text_and_the_last_one_cannot_go_while_it_is_
     eventually("both have passed", || saved(1)["verdict"]["state"] == "passed");
     assert_eq!(bench.outcome(&saved(1)["verdict"]["call"])["arguments"], r#"{"a":"fine of {{user}} {{{{x"}"#);
 
-    let refusal = bench.workbench.run("saved_remove", json!({ "server": bench.server("a")["id"], "name": "keeps" }));
+    let refusal = bench.workbench.run("saved_remove", json!({ "server": bench.server("a")["id"], "call": keeping }));
     assert_eq!(refusal.unwrap_err().message, r#""uses" still uses {{id}}, and no call would keep it"#);
     assert_eq!(saved(0)["call"], keeping);
 }
@@ -206,4 +206,67 @@ fn braces_stay_text_when_calls_that_keep_nothing_join_calls_that_do() {
         let render = made.as_array().unwrap().iter().find(|call| call["item"]["key"] == "render").unwrap();
         assert_eq!(render["arguments"], r#"{"text":"Hello {{name}}"}"#);
     }
+}
+
+fn start_and_hang(bench: &Bench, name: Option<&str>) {
+    bench.ask("saved_run", json!({ "server": "a", "name": name }));
+    eventually("it hangs", || bench.rows("name:hang method:tools/call").len() == 1);
+}
+
+#[test]
+fn a_call_that_an_editor_has_shifted_is_neither_saved_twice_nor_taken_for_another() {
+    let (bench, file) = linked(json!([pay(1)]));
+    let (server, opened) = (bench.server("a")["id"].clone(), bench.ask("saved_calls", json!({}))[0]["call"].clone());
+    for above in [json!({ "tool": "other" }), pay(2)] {
+        let edited = listing(json!([above, pay(1)]));
+        std::fs::write(&file, &edited).unwrap();
+        for command in ["saved_put", "saved_remove"] {
+            let refusal = bench.workbench.run(command, json!({ "server": server, "call": opened, "previous": opened }));
+            assert!(refusal.unwrap_err().message.contains("changed elsewhere"), "{command}");
+            assert_eq!(std::fs::read_to_string(&file).unwrap(), edited);
+        }
+    }
+}
+
+#[test]
+fn an_export_replaces_no_file_with_one_that_cannot_be_run() {
+    let uses = json!({ "tool": "t", "arguments": { "a": "{{id}}" } });
+    for calls in [json!([]), json!([uses, { "tool": "t", "keep": { "id": "content" } }])] {
+        let (bench, file) = linked(calls);
+        let path = file.with_file_name("other.json");
+        std::fs::write(&path, "mine").unwrap();
+        let refusal = bench.workbench.run("saved_export", json!({ "server": bench.server("a")["id"], "path": path }));
+        assert!(refusal.unwrap_err().message.starts_with("Nothing was written"));
+        assert_eq!(std::fs::read_to_string(path).unwrap(), "mine");
+    }
+}
+
+#[test]
+fn single_calls_are_made_in_the_order_in_which_they_were_asked_for() {
+    let (bench, _) = linked(json!([{ "tool": "hang" }, pay(2), pay(3), pay(4)]));
+    start_and_hang(&bench, Some("hang #1"));
+    for name in ["pay #4", "pay #3", "pay #2"] {
+        bench.ask("saved_run", json!({ "server": "a", "name": name }));
+    }
+    bench.call("a", "release");
+    eventually("the run has ended", || bench.ask("saved_running", json!({})) == json!([]));
+    let saved = bench.ask("saved_calls", json!({}));
+    assert!([3, 2, 1].map(|place| saved[place]["verdict"]["call"].as_u64().unwrap()).is_sorted());
+}
+
+#[test]
+fn a_call_that_has_become_the_last_is_failed_by_a_crash_after_its_reply() {
+    let bench = Bench::new();
+    let server = "({ params }) => params.name === 'hang' ? new Promise((done) => globalThis.release = done)
+        : (globalThis.release(text('late')), setImmediate(() => process.exit(3)), text('fine'))";
+    bench.connect("a", &answering(server));
+    let file = bench.merak.home.path().join("calls.json");
+    std::fs::write(&file, listing(json!([{ "tool": "hang" }, pay(1)]))).unwrap();
+    bench.ask("saved_import", json!({ "server": "a", "path": file }));
+    let saved = |place: usize| bench.ask("saved_calls", json!({}))[place].clone();
+    start_and_hang(&bench, None);
+    bench.ask("saved_remove", json!({ "server": "a", "call": saved(1)["call"] }));
+    bench.call("a", "release");
+    eventually("the run has ended", || bench.ask("saved_running", json!({})) == json!([]));
+    assert!(saved(0)["verdict"]["problems"][0].as_str().unwrap().starts_with("server-crash"));
 }

@@ -50,6 +50,11 @@ impl Connection {
         Ok(arguments::parse(&self.journal.refill(recorded.text())?)?.to_buf())
     }
 
+    /// How many secrets [`Self::refill`] would put into a text.
+    pub fn count_secrets_to_fill(&self, text: &str) -> Result<usize> {
+        self.recall_typed_secrets(text).map(|()| self.journal.recorder.masker().count_secrets_to_fill(text))
+    }
+
     pub(super) fn recall_typed_secrets(&self, text: &str) -> Result<()> {
         self.typed_secrets.recall(self.journal.recorder.masker(), text)
     }

@@ -72,7 +72,7 @@ impl CaseStore {
         let refused = |failure: Failure| Failure { message: format!("The case is not saved: {failure}"), ..failure };
         let case = case.checked().map_err(refused)?;
         self.edit(|cases| {
-            let place = place_if_unchanged(cases, previous, |case| &case.name)?;
+            let place = previous.map(|previous| place_if_unchanged(cases, previous, &previous.name)).transpose()?;
             if cases.iter().position(|known| known.name == case.name).is_some_and(|taken| Some(taken) != place) {
                 return Err(Failure::usage(format!("This server already has a case named {:?}", case.name)));
             }

@@ -19,7 +19,7 @@ use crate::test_file::{TestFormat, parse_json};
 
 pub const FORMAT: TestFormat = TestFormat {
     list: "calls",
-    keys_of_an_entry: &["expect", "keep", "arguments", "_meta"],
+    keys_of_an_entry: &["expect", "keep", "arguments", "_meta", "noError", "mustFail", "maxTokens", "maxMs", "values"],
     schema_name: "merak-calls.schema.json",
     schema: include_str!("calls.schema.json"),
 };
@@ -194,8 +194,15 @@ impl Entry<'_> {
     }
 }
 
-pub fn write(path: &Path, calls: &[SavedCall]) -> Result<()> {
-    FORMAT.write(path, &entries(calls)?)
+/// Writes only what [`read`] would take.
+pub fn export(path: &Path, calls: &[SavedCall]) -> Result<()> {
+    match first_unknown_use(calls) {
+        Some((index, failure)) => {
+            Err(Failure { message: format!("Nothing was written. {:?}: {failure}", calls[index].name), ..failure })
+        }
+        None if calls.is_empty() => Err(Failure::usage("Nothing was written, since there are no calls")),
+        None => FORMAT.write(path, &entries(calls)?),
+    }
 }
 
 pub(super) fn entries(calls: &[SavedCall]) -> Result<Vec<JsonBuf>> {

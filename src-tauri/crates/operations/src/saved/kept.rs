@@ -5,13 +5,13 @@ use std::collections::{HashMap, HashSet};
 use merak_base::{Failure, Result};
 use merak_client::{Connection, Reply};
 use merak_wire::Json;
-use merak_wire::json::{JsonBuf, Object};
-use merak_wire::mask::Masker;
+use merak_wire::json::{JsonBuf, quote};
+use merak_wire::mask::{Masker, markers};
 use parking_lot::Mutex;
 
 use super::path::start_of;
 use super::placeholders::{escape_braces, fill_json, fill_text, names_in};
-use super::{Comparison, SavedCall, value_at};
+use super::{Comparison, ExpectedValue, SavedCall, value_at};
 
 #[derive(Default)]
 pub struct KeptValues {
@@ -35,7 +35,7 @@ impl KeptValues {
     }
 
     /// The call as it will be made.
-    pub fn fill(&self, saved: &SavedCall) -> Result<SavedCall> {
+    pub fn fill(&self, saved: &SavedCall, connection: &Connection) -> Result<SavedCall> {
         let (keepers, values, mut filled) = (self.keepers.lock(), self.values.lock(), saved.clone());
         if keepers.is_empty() {
             return Ok(filled);
@@ -57,19 +57,16 @@ impl KeptValues {
             fill(&mut expected.value, expected.comparison == Comparison::Matches);
         }
         filled.meta.iter_mut().chain([&mut filled.arguments]).for_each(|text| fill(text, false));
+        // A server's text must not decide where one of the user's secrets goes.
+        if filled.count_secrets_sent(connection)? > saved.count_secrets_sent(connection)? {
+            return Err(Failure::usage(
+                "A kept value holds the marker of a secret, which is never filled in for a server",
+            ));
+        }
+        let literal_markers: Vec<_> =
+            saved.expect.values.iter().zip(&filled.expect.values).flat_map(kept_markers_as_text).collect();
+        filled.expect.values.extend(literal_markers);
         Ok(filled)
-    }
-
-    /// A server's text must not decide where one of the user's secrets goes.
-    pub(super) fn refuse_markers(&self, saved: &SavedCall, connection: &Connection) -> Result<()> {
-        let values = self.values.lock();
-        let holds_marker =
-            |name: &&str| values.get(*name).is_some_and(|value| would_get_a_secret(value.json(), connection));
-        saved.names_that_are_sent().find(holds_marker).map_or(Ok(()), |name| {
-            Err(Failure::usage(format!(
-                "{{{{{name}}}}} holds the marker of a secret, which is never filled in for a server"
-            )))
-        })
     }
 
     /// Drops what a call kept last time, so that no later call builds on it if this one fails.
@@ -93,9 +90,16 @@ impl KeptValues {
     }
 }
 
-fn would_get_a_secret(value: Json<'_>, connection: &Connection) -> bool {
-    let holder = Object::new().with_string("value", &value.plain()).build();
-    connection.refill(holder.json()).is_ok_and(|filled| filled.json().text() != holder.json().text())
+/// A marker that the user expects stands for any text. One that came in a kept value stands only for itself.
+fn kept_markers_as_text((saved, filled): (&ExpectedValue, &ExpectedValue)) -> Vec<ExpectedValue> {
+    let written = markers(&filled.value).into_iter().map(|marker| &filled.value[marker.range]);
+    let kept = written.filter(|marker| filled.comparison != Comparison::Lacks && !saved.value.contains(marker));
+    let as_text = |marker| ExpectedValue {
+        path: filled.path.clone(),
+        comparison: Comparison::Matches,
+        value: quote(&regex::escape(marker)),
+    };
+    kept.map(as_text).collect()
 }
 
 impl SavedCall {
@@ -114,11 +118,16 @@ impl SavedCall {
     }
 
     pub(super) fn used_names(&self) -> impl Iterator<Item = &str> {
-        self.names_that_are_sent().chain(self.expect.values.iter().flat_map(|expected| names_in(&expected.value)))
+        let expected = self.expect.values.iter().map(|expected| &expected.value);
+        self.sent_texts().chain(expected).flat_map(|text| names_in(text))
     }
 
-    fn names_that_are_sent(&self) -> impl Iterator<Item = &str> {
-        [&self.key, &self.arguments].into_iter().chain(&self.meta).flat_map(|text| names_in(text))
+    fn sent_texts(&self) -> impl Iterator<Item = &String> {
+        [&self.key, &self.arguments].into_iter().chain(&self.meta)
+    }
+
+    fn count_secrets_sent(&self, connection: &Connection) -> Result<usize> {
+        self.sent_texts().map(|text| connection.count_secrets_to_fill(text)).sum()
     }
 }
 

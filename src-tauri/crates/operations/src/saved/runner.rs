@@ -39,15 +39,21 @@ impl Runner {
         Self { findings, connection, kept, muted_rules, last_reply: Mutex::default() }
     }
 
-    /// `reconnect` is awaited first if the server has crashed. An error means that no further call should be made.
+    /// The call as it will be made.
+    pub fn filled(&self, saved: &SavedCall) -> Result<SavedCall> {
+        self.kept.fill(saved, &self.connection)
+    }
+
+    /// `reconnect` is awaited first if the server has crashed, and `is_last` is asked after the reply.
+    /// An error means that no further call should be made.
     pub async fn run(
         &self,
         saved: &SavedCall,
-        is_last: bool,
+        is_last: impl FnOnce() -> bool,
         control: Arc<Control>,
         reconnect: impl Future<Output = Result<()>>,
     ) -> Result<Outcome> {
-        let filled = self.kept.refuse_markers(saved, &self.connection).and_then(|()| self.kept.fill(saved));
+        let filled = self.filled(saved);
         self.kept.forget(saved);
         let saved = &match filled {
             Ok(filled) => filled,
@@ -83,6 +89,7 @@ impl Runner {
         if let Some((first, last)) = reply_before.zip(control.seq()) {
             problems.extend(problems_of(self.findings.between(first, last).await, " (after the call before this one)"));
         }
+        let is_last = is_last();
         *self.last_reply.lock() = reply.as_ref().ok().filter(|_| !is_last).map(|reply| reply.seq);
         if let Some(reply) = reply.as_ref().ok().filter(|_| is_last) {
             let ending = late_ending(&self.connection, &CancellationToken::new()).await;

@@ -87,7 +87,7 @@ impl SavedCallStore {
     /// Adds a call, or replaces `previous` if that is still as it was.
     pub fn put(&self, server: &ServerId, call: SavedCall, previous: Option<&SavedCall>) -> Result<()> {
         self.edit(server, |calls| {
-            let place = place_if_unchanged(calls, previous, |call| &call.name)?;
+            let place = previous.map(|previous| place_if_unchanged(calls, previous, &previous.name)).transpose()?;
             if calls.iter().position(|known| known.name == call.name).is_some_and(|taken| Some(taken) != place) {
                 return Err(Failure::usage(format!("This server already has a saved call named {:?}", call.name)));
             }
@@ -133,8 +133,8 @@ impl SavedCallStore {
         })
     }
 
-    pub fn remove(&self, server: &ServerId, name: &str) -> Result<()> {
-        self.edit(server, |calls| Ok(calls.remove(place_of(calls, name)?))).map(drop)
+    pub fn remove(&self, server: &ServerId, call: &SavedCall) -> Result<()> {
+        self.edit(server, |calls| Ok(calls.remove(place_if_unchanged(calls, call, &call.name)?))).map(drop)
     }
 
     /// A linked file stays as it is.
@@ -182,7 +182,7 @@ fn edit_file<R>(path: &Path, edit: impl FnOnce(&mut Vec<SavedCall>) -> Result<R>
     let mut calls = before.clone();
     let outcome = edit(&mut calls)?;
     if calls != before {
-        file::write(path, &calls)?;
+        file::FORMAT.write(path, &file::entries(&calls)?)?;
     }
     Ok(outcome)
 }

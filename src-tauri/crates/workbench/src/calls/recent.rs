@@ -1,6 +1,6 @@
 //! The latest calls of this window, with as many of their replies as are worth their memory.
 
-use std::collections::VecDeque;
+use std::collections::{HashMap, VecDeque};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -69,8 +69,12 @@ impl RecentCalls {
 
     pub fn let_go(&mut self, just_finished: u32) {
         let mut excess = self.calls.len().saturating_sub(KEPT_CALLS);
-        self.calls.retain(|call| {
-            let goes = excess > 0 && call.view.state != CallState::Pending && call.view.id != just_finished;
+        // Restart on save makes a server's last call again.
+        let made = self.calls.iter().filter(|made| made.call.is_some());
+        let last_ids: HashMap<_, _> = made.map(|made| (made.view.server.clone(), made.view.id)).collect();
+        self.calls.retain(|RecentCall { view, .. }| {
+            let is_needed = view.id == just_finished || last_ids.get(&view.server) == Some(&view.id);
+            let goes = excess > 0 && view.state != CallState::Pending && !is_needed;
             excess -= usize::from(goes);
             !goes
         });

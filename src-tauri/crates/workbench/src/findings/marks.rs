@@ -16,7 +16,7 @@ use super::Findings;
 use crate::servers::ServerCapture;
 
 const MOST_MARKED_ROWS: usize = 500;
-const MOST_AN_ITEM: usize = 20;
+const MOST_LISTED: usize = 50;
 
 /// An item with a warning or an error.
 #[derive(Debug, Serialize, TS)]
@@ -33,7 +33,24 @@ pub struct ItemMark {
 #[derive(Debug, Serialize, TS)]
 pub struct RowFindings {
     id: u32,
+    #[serde(flatten)]
+    gravest: GravestFindings,
+}
+
+#[derive(Debug, Serialize, TS)]
+pub struct GravestFindings {
     findings: Vec<Finding>,
+    /// With those that are not listed.
+    total: usize,
+}
+
+impl GravestFindings {
+    fn of(mut findings: Vec<Finding>) -> Self {
+        let total = findings.len();
+        findings.sort_by_key(|finding| std::cmp::Reverse(finding.severity));
+        findings.truncate(MOST_LISTED);
+        Self { findings, total }
+    }
 }
 
 /// The gravest first.
@@ -68,11 +85,11 @@ impl Findings {
         self.servers.captures().into_iter().flat_map(of_server).collect()
     }
 
-    pub fn of_item(&self, item: &ItemRef) -> Result<Vec<Finding>> {
+    pub fn of_item(&self, item: &ItemRef) -> Result<GravestFindings> {
         let is_about = |named: &ItemKey| named.key == item.key && named.kind == star_kind(item.kind);
         self.examine(&self.capture_of(&item.server)?, |checker, muted| {
             let own = unmuted(checker, muted).into_iter().filter(|found| found.items.iter().any(is_about));
-            own.take(MOST_AN_ITEM).map(|found| found.finding.clone()).collect()
+            GravestFindings::of(own.map(|found| found.finding.clone()).collect())
         })
     }
 
@@ -88,9 +105,8 @@ impl Findings {
         let of_capture = |(capture, rows): (PathBuf, Vec<(u32, u64)>)| {
             let find_all = |checker: &Checker, muted: &[String]| {
                 let of_row = |(id, row)| {
-                    let mut findings = checker.on_row(row, muted);
-                    findings.sort_by_key(|finding| std::cmp::Reverse(finding.severity));
-                    (!findings.is_empty()).then_some(RowFindings { id, findings })
+                    let gravest = GravestFindings::of(checker.on_row(row, muted));
+                    (gravest.total > 0).then_some(RowFindings { id, gravest })
                 };
                 rows.into_iter().filter_map(of_row).collect::<Vec<_>>()
             };

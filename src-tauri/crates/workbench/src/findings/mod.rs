@@ -23,7 +23,7 @@ use parking_lot::Mutex;
 use self::checks::CheckState;
 pub use self::checks::Checks;
 pub use self::list_changes::{ChangesSince, ListChanges};
-pub use self::marks::{ItemMark, RowFindings};
+pub use self::marks::{GravestFindings, ItemMark, RowFindings};
 pub use self::view::{FindingTally, FindingsView};
 use crate::changes::Topic;
 use crate::head_start::HeadStart;

@@ -10,7 +10,7 @@ use indexmap::IndexMap;
 use merak_base::{Failure, FailureCode, Result};
 use merak_capture::Reader;
 use merak_operations::muting::muted_rules;
-use merak_operations::saved::{Runner, SavedCall, SavedCallStore, file, from_rows};
+use merak_operations::saved::{Outcome, Runner, SavedCall, SavedCallStore, file, from_rows};
 use merak_operations::servers::{add_saved_calls, forget_unused_secrets};
 use merak_wire::{RowSummary, ServerId};
 use parking_lot::Mutex;
@@ -21,6 +21,7 @@ use self::progress::{Progress, SavedState, SavedVerdict};
 use crate::calls::Calls;
 use crate::changes::Topic;
 use crate::linked_files::LinkedFiles;
+use crate::references::RecordRef;
 use crate::servers::{Connections, ServerEvent, Servers};
 use crate::shared::Shared;
 
@@ -162,9 +163,9 @@ impl SavedCalls {
         self.follow_edits(server)
     }
 
-    pub fn remove(&self, server: &ServerId, name: &str) -> Result<()> {
-        self.store.remove(server, name)?;
-        self.edit_progress(server, |progress| progress.follow_removal(name));
+    pub fn remove(&self, server: &ServerId, call: &SavedCall) -> Result<()> {
+        self.store.remove(server, call)?;
+        self.edit_progress(server, |progress| progress.follow_removal(&call.name));
         self.follow_edits(server)?;
         forget_unused_secrets(&self.shared.home, server)
     }
@@ -175,7 +176,7 @@ impl SavedCalls {
 
     pub fn export(&self, server: &ServerId, path: &str) -> Result<usize> {
         let calls = self.without_secrets(server, self.store.of(server)?)?;
-        file::write(Path::new(path), &calls).map(|()| calls.len())
+        file::export(Path::new(path), &calls).map(|()| calls.len())
     }
 
     pub fn import(&self, server: &ServerId, path: &str) -> Result<usize> {
@@ -255,14 +256,12 @@ impl SavedCalls {
 
     /// The call opens no app, which would take the place of the verdicts.
     async fn run_one(&self, server: &ServerId, runner: &Runner, saved: &SavedCall) -> Result<SavedVerdict> {
-        let filled = self.edit_progress(server, |progress| progress.kept.fill(saved)).ok();
+        let filled = runner.filled(saved).ok();
         let pending =
             filled.map(|filled| self.calls.begin(server, Some(&filled.call()), &filled.arguments)).transpose()?;
         let running = SavedVerdict::new(SavedState::Running, pending.as_ref().map(|pending| pending.id));
-        let is_last = self.edit_progress(server, |progress| {
-            progress.judge_running(running.clone());
-            progress.queue.is_empty()
-        });
+        self.edit_progress(server, |progress| progress.judge_running(running.clone()));
+        let is_last = || self.edit_progress(server, |progress| progress.queue.is_empty());
         let control = pending.as_ref().map(|pending| pending.control.clone()).unwrap_or_default();
         let reconnect = async {
             self.edit_progress(server, |progress| progress.is_reconnecting = true);
@@ -271,13 +270,20 @@ impl SavedCalls {
             connecting?.await
         };
         let outcome = runner.run(saved, is_last, control, reconnect).await;
+        let request = pending.as_ref().and_then(|pending| {
+            Some(RecordRef {
+                capture: self.shared.capture_id(pending.connection.capture()),
+                seq: pending.control.seq()?,
+            })
+        });
         if let Some(pending) = pending {
             let reply = outcome.as_ref().map_err(Clone::clone).and_then(|outcome| outcome.reply.clone());
             self.calls.finish(pending, reply.map(Some), outcome.as_ref().ok().map(|outcome| outcome.time));
         }
-        let problems = outcome?.problems;
+        let Outcome { problems, time, .. } = outcome?;
+        let duration = request.is_some().then_some(time.as_secs_f64() * 1e3);
         let state = if problems.is_empty() { SavedState::Passed } else { SavedState::Failed };
-        Ok(SavedVerdict { state, problems, ..running })
+        Ok(SavedVerdict { state, problems, request, duration, ..running })
     }
 
     pub fn stop(&self, server: &ServerId) -> Result<()> {

@@ -9,6 +9,8 @@ use merak_operations::saved::{KeptValues, SavedCall};
 use serde::Serialize;
 use ts_rs::TS;
 
+use crate::references::RecordRef;
+
 #[derive(Default)]
 pub struct Progress {
     /// By the call's name.
@@ -33,6 +35,9 @@ pub struct SavedVerdict {
     /// The id of the call, once it is made.
     pub call: Option<u32>,
     pub problems: Vec<String>,
+    /// These outlast the window's memory of the call.
+    pub request: Option<RecordRef>,
+    pub duration: Option<f64>,
 }
 
 merak_wire::named_enum! {
@@ -100,13 +105,19 @@ impl Progress {
         let gone = self.queue.iter().map(|call| &call.name).find(|name| !successors.contains_key(*name)).cloned();
         let still_waiting: HashSet<_> =
             self.queue.iter().filter_map(|call| Some(&successors.get(&call.name)?.name)).collect();
+        // Single calls stay in the order in which they were asked for.
+        let as_asked = (calls == self.listed).then(|| Vec::from(self.queue.clone()));
         self.drop_queue();
         let name_now = |name: &String| successors.get(name).map(|call| call.name.clone());
         let renamed = |(name, call)| name_now(&name).map(|name| (name.clone(), SavedCall { name, ..call }));
         self.judged = self.judged.drain().filter_map(renamed).collect();
         self.verdicts = self.verdicts.drain().filter_map(|(name, verdict)| Some((name_now(&name)?, verdict))).collect();
         self.running = self.running.as_ref().and_then(name_now);
-        let queue = calls.iter().filter(|call| gone.is_none() && still_waiting.contains(&call.name));
+        let queue = as_asked
+            .as_ref()
+            .unwrap_or(&calls)
+            .iter()
+            .filter(|call| gone.is_none() && still_waiting.contains(&call.name));
         queue.for_each(|call| self.enqueue(call.clone()));
         self.listed = calls;
         gone
@@ -154,6 +165,6 @@ fn successors<'a>(
 
 impl SavedVerdict {
     pub fn new(state: SavedState, call: Option<u32>) -> Self {
-        Self { state, call, problems: Vec::new() }
+        Self { state, call, problems: Vec::new(), request: None, duration: None }
     }
 }

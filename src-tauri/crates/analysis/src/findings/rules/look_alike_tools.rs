@@ -32,14 +32,16 @@ fn check(listed: &Listed<'_>, hits: &mut Hits) {
     let alike = look_alikes(&items, meanings.as_ref().and_then(|meanings| meanings.as_ref().ok()));
     let why_not = meanings.and_then(Result::err).map(|why| format!(": {why}")).unwrap_or_default();
     hits.method = Some(format!("compared by {}{why_not}", alike.method));
-    for pair in alike.pairs.iter().filter(|pair| pair.likeness >= MUCH_ALIKE).take(MOST_PAIRS) {
+    let pairs: Vec<_> = alike.pairs.iter().filter(|pair| pair.likeness >= MUCH_ALIKE).collect();
+    for (pair, number) in pairs.iter().zip(1..=MOST_PAIRS) {
         let [Some(first), Some(second)] = pair.tools.each_ref().map(|tool| listed.lists.tool(&tool.name)) else {
             continue;
         };
         let words =
             if pair.words.is_empty() { String::new() } else { format!(". Both speak of {}", pair.words.join(", ")) };
         let (other, method) = (clip(&second.key, 80), alike.method);
-        let problem = format!("reads much like {other:?}, by {method}, and a model could confuse them{words}");
+        let more = if number == MOST_PAIRS && pairs.len() > number { ". There are more such pairs" } else { "" };
+        let problem = format!("reads much like {other:?}, by {method}, and a model could confuse them{words}{more}");
         hits.on(first, "description", problem).about(second.kind, &second.key);
     }
 }
