@@ -33,6 +33,9 @@ jobs:
         system: [macos-15, windows-2025]
     runs-on: ${{ matrix.system }}
     timeout-minutes: 90
+    # Some tests run the engine in their own process, and must not reach the keychain.
+    env:
+      MERAK_SECRETS: file
     steps:
       - uses: actions/checkout@v5
       - uses: actions/setup-node@v5

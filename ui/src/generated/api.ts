@@ -1106,6 +1106,10 @@ requestMeta?: string,
  */
 variables?: Host,
 /**
+ * The folder whose `.env` files Continue reads, where that is not the working folder.
+ */
+project?: string,
+/**
  * A file of `NAME=value` lines for the process. The profile's own variables win.
  */
 envFile?: string,

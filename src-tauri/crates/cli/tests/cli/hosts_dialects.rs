@@ -405,3 +405,61 @@ fn the_type_chooses_between_a_command_and_a_url() {
     let has = |name: &str| ["command", "url"].map(|key| user.profiles()[name].get(key).is_some());
     assert_eq!([has("near"), has("far")], [[true, false], [false, true]]);
 }
+
+#[test]
+fn an_opencode_config_without_servers_fails_no_import() {
+    let user = User::new();
+    user.write(
+        ".config/opencode/opencode.json",
+        r#"{"provider": {"local": {"name": "x"}}, "permission": {"edit": "ask"}}"#,
+    );
+    user.write(".cursor/mcp.json", r#"{"mcpServers": {"demo": {"command": "node"}}}"#);
+    assert_eq!(user.import(&["--json"]).ok().json()["failed"], json!([]));
+}
+
+#[test]
+fn continue_reads_the_projects_env_file_for_a_server_with_a_folder_of_its_own() {
+    let user = User::new();
+    user.write("shop/.env", &format!("SHOP_TOKEN={SECRET}\n"));
+    user.write("shop/inner/notes", "");
+    let block = "mcpServers:\n- name: demo\n  command: node\n  args: ['SERVER']\n  cwd: inner\n  env:\n    KEY: ${{ secrets.SHOP_TOKEN }}\n";
+    user.import(&[&user.write("shop/.continue/mcpServers/demo.yaml", block)]).ok();
+    assert_eq!(user.told("demo", "env", &[])["env"]["KEY"], SECRET);
+}
+
+#[test]
+fn codex_goes_without_a_header_whose_variable_is_unset() {
+    let (user, server) = (User::new(), HttpServer::start("racing-server.mjs", &["http"]));
+    let text = format!("[mcp_servers.demo]\nurl = {:?}\nenv_http_headers = {{ X-Shop = \"SHOP_NAME\" }}\n", server.url);
+    user.import(&[&user.write("codex.toml", &text)]).ok();
+    user.run(&["list", "tools", "--server", "demo"], &[]).ok();
+    assert_eq!(user.merak.files_holding("x-shop"), [""; 0]);
+}
+
+#[test]
+fn a_goose_recipes_parameters_are_filled_in_or_asked_for() {
+    let user = User::new();
+    let recipe = "title: t\nparameters:\n- {key: root, default: /data}\n- {key: api_token}\nextensions:\n\
+        - {type: stdio, name: demo, cmd: node, args: ['SERVER', '-', '{{ recipe_dir }}', '{{root}}'], envs: {KEY: '{{ api_token }}'}}\n\
+        - {type: stdio, name: clever, cmd: node, args: ['{{ root | upper }}']}\n";
+    let file = user.write("shop/recipe.yaml", recipe);
+    let run = user.import(&[&file, "--input", &format!("api_token={SECRET}")]).exits(1);
+    assert!(format!("{run:?}").contains("only Goose can fill in"));
+    assert_eq!(user.told("demo", "argv", &[]), json!([user.path("shop"), "/data"]));
+    assert_eq!(user.told("demo", "env", &[])["env"]["KEY"], SECRET);
+    assert!(!user.profiles().to_string().contains(SECRET));
+}
+
+#[test]
+fn a_repeated_flag_of_the_registry_takes_each_of_its_values() {
+    let argument = json!({ "type": "named", "name": "--dir", "isRepeated": true, "valueHint": "folder" });
+    let package = json!({ "registryType": "npm", "identifier": "shop", "transport": { "type": "stdio" }, "packageArguments": [argument] });
+    for (answers, tail) in
+        [(&["--input=dir=/a", "--input=dir=/b"][..], &["--dir", "/a", "--dir", "/b"][..]), (&[], &[])]
+    {
+        let user = User::new();
+        let file = user.write("server.json", &json!({ "name": "example/shop", "packages": [package] }).to_string());
+        user.import(&[&[file.as_str()], answers].concat()).ok();
+        assert_eq!(user.profiles()["shop"]["args"], json!([&["-y", "shop"], tail].concat()));
+    }
+}

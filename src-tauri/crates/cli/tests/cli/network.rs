@@ -86,8 +86,12 @@ fn the_certificates_problem_is_named() {
     files.issue("expired", "IP:127.0.0.1", 0);
     files.issue("misnamed", "DNS:other.test", 1);
     let trusting = ["--ca-file", &files.path("ca.pem")];
-    call(&start(files.tls("misnamed")), &trusting).exits(4).says("only valid for").says("other.test");
-    call(&start(files.tls("ca")), &trusting).exits(4).says("CA:FALSE");
+    let misnamed = call(&start(files.tls("misnamed")), &trusting).exits(4).says("subjectAltName");
+    // The other systems' own verifiers tell less.
+    if cfg!(target_os = "linux") {
+        misnamed.says("only valid for").says("other.test");
+        call(&start(files.tls("ca")), &trusting).exits(4).says("CA:FALSE");
+    }
     let expired = start(files.tls("expired"));
     eventually("the certificate's one second is over", || call(&expired, &trusting).stderr.contains("has expired"));
     let mut plain = start(Value::Null);

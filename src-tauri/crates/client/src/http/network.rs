@@ -179,7 +179,12 @@ fn judge_certificate(fault: &CertificateError) -> (String, Side, &'static str) {
             ("its certificate has expired".into(), Side::Server, "Renew it, or check this machine's clock.")
         }
         CertificateError::NotValidForName | CertificateError::NotValidForNameContext { .. } => (
-            fault.to_string(),
+            // Windows does not say which names it has.
+            if *fault == CertificateError::NotValidForName {
+                "its certificate is for another name".into()
+            } else {
+                fault.to_string()
+            },
             Side::Server,
             "Connect by a name that the certificate lists, or add this one to its subjectAltName.",
         ),

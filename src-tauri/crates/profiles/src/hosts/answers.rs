@@ -34,7 +34,10 @@ pub(super) fn answer(
         let Some(place) = profile.args.iter().position(|arg| *arg == input.marker()) else { continue };
         let values = value_of(input, answers)?.map(|text| list_of(input, text)).transpose()?.unwrap_or_default();
         let values = values.into_iter().map(|value| if input.secret { hide(value) } else { Ok(value) });
-        profile.args.splice(place..=place, values.collect::<Result<Vec<_>>>()?);
+        let first = place.saturating_sub(input.repeats_flag.into());
+        let flag = &profile.args[first..place];
+        let words = values.map(|value| Ok([flag, &[value?]].concat())).collect::<Result<Vec<_>>>()?;
+        profile.args.splice(first..=place, words.concat());
     }
     let (host, mut is_open) = (profile.inherited.variables, false);
     // The vault is not asked about these.
@@ -61,6 +64,7 @@ pub(super) fn answer(
     }
     inputs.iter().for_each(|input| leave_out_what_waits_for(input, &mut profile));
     profile.inherited.variables = host.filter(|_| is_open);
+    profile.inherited.project.take_if(|_| !is_open);
     Ok(profile)
 }
 

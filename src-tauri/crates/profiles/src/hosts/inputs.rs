@@ -32,6 +32,9 @@ pub struct Input {
     /// It stands for any number of arguments. Several are given as a JSON list.
     #[serde(skip)]
     pub is_list: bool,
+    /// Each of a list's values gets the flag that stands before it.
+    #[serde(skip)]
+    pub(super) repeats_flag: bool,
     /// It stands for this flag if its value is `true`, and for nothing if that is `false`.
     #[serde(skip)]
     pub(super) switched_flag: Option<String>,
@@ -89,6 +92,8 @@ impl Scope<'_> {
         }
         profile.inherited.variables = Some(host);
         self.anchor(profile);
+        let project = self.project.as_deref().filter(|_| host == Host::Continue).map(display);
+        profile.inherited.project = project.filter(|project| profile.cwd.as_ref() != Some(project));
         Ok(inputs.into_values().collect())
     }
 

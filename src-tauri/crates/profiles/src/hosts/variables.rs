@@ -137,7 +137,10 @@ impl Profile {
     pub(crate) fn inherit(&mut self) -> Result<Vec<(String, String)>> {
         let mut secrets = Vec::new();
         if let Some(host) = self.inherited.variables.take() {
-            let project = self.cwd.clone().map(PathBuf::from);
+            let project = self.inherited.project.take().or_else(|| self.cwd.clone()).map(PathBuf::from);
+            if host == Host::Codex {
+                self.headers.retain(|_, value| !is_blank_variable(value, host));
+            }
             for (text, is_variable) in self.texts() {
                 *text = rewrite(text, Some(host), |reference| {
                     fill(reference, host, project.as_deref(), is_variable, &mut secrets)
@@ -151,6 +154,12 @@ impl Profile {
         }
         Ok(secrets)
     }
+}
+
+/// Codex leaves out such a header of its `env_http_headers`.
+fn is_blank_variable(text: &str, host: Host) -> bool {
+    let is_blank = |name| variable(name).is_none_or(|value| value.trim().is_empty());
+    matches!(split(text, Some(host))[..], [(_, Some(Reference::Variable { name, .. }))] if is_blank(name))
 }
 
 const UNSET_FIX: &str = "Set it where Merak is started, or edit the server and give the value.";

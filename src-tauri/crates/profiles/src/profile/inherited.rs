@@ -11,6 +11,9 @@ pub struct Inherited {
     /// The host by whose rules references such as `${HOME}` expand. Without one they are plain text.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub variables: Option<Host>,
+    /// The folder whose `.env` files Continue reads, where that is not the working folder.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub project: Option<String>,
     /// A file of `NAME=value` lines for the process. The profile's own variables win.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub env_file: Option<String>,

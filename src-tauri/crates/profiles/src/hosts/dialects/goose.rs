@@ -1,5 +1,6 @@
 //! Goose's `config.yaml` and its recipes, where a server is an extension.
 
+use std::path::Path;
 use std::sync::LazyLock;
 
 use merak_wire::secrets::is_secret_name;
@@ -12,11 +13,45 @@ use crate::hosts::tree::{Node, Value};
 static REFERENCE: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"\$(?:\{\s*(\w+)\s*\}|([A-Za-z_]\w*))").expect("the pattern is fixed"));
 
-pub fn servers(root: &Node) -> Vec<Rewritten> {
+static RECIPE_PARAMETER: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"\{\{\s*(\w+)\s*\}\}").expect("the pattern is fixed"));
+
+pub fn servers(root: &Node, file: Option<&Path>) -> Vec<Rewritten> {
     let extensions = root.get("extensions").unwrap_or(root);
     let by_key = extensions.members().iter().map(|(key, node)| (Some(key.as_str()), node));
     let listed = extensions.items().iter().map(|node| (node.text_of("name"), node));
-    by_key.chain(listed).filter_map(|(name, node)| server(name, node.clone())).collect()
+    let servers = by_key.chain(listed).filter_map(|(name, node)| server(name, node.clone()));
+    let is_recipe = root.get("title").or(root.get("parameters")).is_some();
+    servers.map(|server| if is_recipe { with_parameters(server, root, file) } else { server }).collect()
+}
+
+/// Goose renders a recipe as a template before it reads it.
+fn with_parameters(mut server: Rewritten, recipe: &Node, file: Option<&Path>) -> Rewritten {
+    let Ok(node) = &mut server.node else { return server };
+    let mut value = |found: &Captures<'_>| match file.and_then(Path::parent) {
+        Some(folder) if &found[1] == "recipe_dir" => folder.display().to_string(),
+        _ => {
+            server.inputs.push(parameter(&found[1], recipe));
+            Input::named(&found[1]).marker()
+        }
+    };
+    let mut has_logic = false;
+    node.rewrite_texts(&mut |text| {
+        let filled = RECIPE_PARAMETER.replace_all(text, &mut value).into_owned();
+        has_logic |= filled.contains("{{") || filled.contains("{%");
+        filled
+    });
+    if has_logic {
+        server.node =
+            Err(node.fault("it has a template with more than a parameter's name, which only Goose can fill in"));
+    }
+    server
+}
+
+fn parameter(key: &str, recipe: &Node) -> Input {
+    let declared = recipe.items_of("parameters").iter().find(|parameter| parameter.text_of("key") == Some(key));
+    let text_of = |member| declared.and_then(|parameter| parameter.text_of(member)).map(String::from);
+    Input { description: text_of("description").unwrap_or_default(), default: text_of("default"), ..Input::named(key) }
 }
 
 /// Nothing for an extension that is a part of Goose.

@@ -37,7 +37,7 @@ pub(super) fn rewrite(host: Host, root: &Node, file: Option<&Path>) -> Option<Ve
             Some(opencode::servers(root, file))
         }
         Host::Continue => continue_dev::servers(root),
-        Host::Goose => Some(goose::servers(root)),
+        Host::Goose => Some(goose::servers(root, file)),
         Host::Registry => Some(registry::servers(root)),
         Host::Bundle => Some(bundle::server(root, file).into_iter().collect()),
         _ => None,

@@ -12,7 +12,11 @@ static REFERENCE: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"\{(env|file):([^{}]+)\}").expect("the pattern is fixed"));
 
 pub fn servers(root: &Node, file: Option<&Path>) -> Vec<Rewritten> {
-    let table = root.get("mcp").unwrap_or(root);
+    // A pasted part has no `mcp`, and neither has a config of other settings alone.
+    let has_address = |node: &Node| node.text_of("type").is_some() && node.get("command").or(node.get("url")).is_some();
+    let entries = || root.get("servers").unwrap_or(root).members().iter().map(|(_, node)| node);
+    let is_pasted = root.text_of("type").is_some() || entries().any(has_address);
+    let Some(table) = root.get("mcp").or(is_pasted.then_some(root)) else { return Vec::new() };
     // Version 1 may have a server that is named "servers".
     let table = table.get("servers").filter(|inner| inner.text_of("type").is_none()).unwrap_or(table);
     if table.text_of("type").is_some() {

@@ -160,7 +160,12 @@ fn arguments<'a>(values: &mut Values, arguments: impl Iterator<Item = &'a Node>,
                     Need::Required if !is_value_sure => Need::Optional(Omission::Argument),
                     need => need,
                 };
-                words.extend([flag.into(), values.value(&id, argument, need)]);
+                let word = values.value(&id, argument, need);
+                let is_repeated = is_value_sure && argument.is_true("isRepeated");
+                for input in values.inputs.iter_mut().filter(|input| is_repeated && word == input.marker()) {
+                    (input.is_list, input.repeats_flag) = (true, true);
+                }
+                words.extend([flag.into(), word]);
             }
         }
     }
