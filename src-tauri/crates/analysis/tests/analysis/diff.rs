@@ -69,6 +69,7 @@ fn allowing_less_breaks_arguments_and_allowing_more_breaks_results() {
         (json!({"type": "string"}), json!({"type": "string", "contentEncoding": "base64"})),
         (json!({"type": "string"}), json!({"type": "string", "contentMediaType": "application/json"})),
         (json!({"contentSchema": {"type": "number"}}), json!({"contentSchema": {"type": "integer"}})),
+        (discriminated(&["a", "b", "c"]), discriminated(&["a", "b"])),
         (with_default_tag("a"), discriminated(&["a"])),
         (json!({"type": "string"}), json!({"type": "string", "pattern": "^a"})),
         (json!({"items": {"type": "number"}}), json!({"items": {"type": "integer"}})),
@@ -106,9 +107,9 @@ fn a_limit_in_words_that_a_validator_does_not_know_is_no_promise_to_its_user() {
     assert_eq!(breaks(&standard, &pydantic), [false, true]);
     assert_eq!(breaks(&pydantic, &standard), [false, false]);
     assert_eq!(breaks(&json!({"oneOf": [tagged("a"), tagged("b")]}), &discriminated(&["a", "b"])), [false, true]);
-    assert_eq!(breaks(&discriminated(&["a", "b"]), &discriminated(&["a", "b", "c"])), [false, true]);
-    // To a validator, a result without the tag was in both branches and so invalid. Now it is valid.
-    assert_eq!(breaks(&discriminated(&["a", "b"]), &discriminated(&["a"])), [true, true]);
+    let mut with_a_new_member = discriminated(&["a", "b"]);
+    with_a_new_member["oneOf"][0]["properties"]["more"] = json!({"type": "string"});
+    assert_eq!(breaks(&discriminated(&["a", "b"]), &with_a_new_member), [false, false]);
     let (standard, openapi) = (json!({"type": ["string", "null"]}), json!({"type": "string", "nullable": true}));
     assert_eq!(breaks(&standard, &openapi), [true, false]);
     assert_eq!(breaks(&openapi, &standard), [false, true]);

@@ -23,27 +23,26 @@ const NULLABLE_TYPES: [&str; 6] = [
 
 /// Which of these keywords count. Servers and clients differ in that.
 #[derive(Clone, Copy)]
-pub enum Dialect {
-    Whole,
-    /// For a server that checks its arguments with a validator, which passes over `nullable`.
-    WithoutNullable,
-    /// For a client, which has only a validator to check a result with.
-    Standard,
+pub struct Dialect {
+    pub bounds: bool,
+    pub discriminator: bool,
+    pub nullable: bool,
 }
 
 impl Dialect {
+    pub const WHOLE: Self = Self { bounds: true, discriminator: true, nullable: true };
+
     /// A schema's keywords in the standard's words. Of `discriminator`, only the name of its property is left.
     pub fn keywords<'s, 'a>(self, schema: &'s json::Object<'a>) -> impl Iterator<Item = (&'s str, &'a str)> {
-        schema.members().filter_map(move |(key, text)| match (self, key) {
-            (Self::Standard, _) => (key != "discriminator").then_some((key, text)),
-            (_, "discriminator") => Some((key, schema.object(key).raw("propertyName")?)),
-            (Self::Whole, "type") if schema.raw("nullable") == Some("true") => {
+        schema.members().filter_map(move |(key, text)| match key {
+            "discriminator" => Some((key, schema.object(key).raw("propertyName").filter(|_| self.discriminator)?)),
+            "type" if self.nullable && schema.raw("nullable") == Some("true") => {
                 Some((key, NULLABLE_TYPES.into_iter().find(|types| types[1..].starts_with(text)).unwrap_or(text)))
             }
             _ => {
                 let standard = BOUNDS.into_iter().find(|(own, _)| *own == key).map(|(_, standard)| standard);
                 let is_free = |standard: &&str| schema.raw(standard).is_none() && Decimal::parse(text).is_some();
-                Some((standard.filter(is_free).unwrap_or(key), text))
+                Some((standard.filter(|_| self.bounds).filter(is_free).unwrap_or(key), text))
             }
         })
     }

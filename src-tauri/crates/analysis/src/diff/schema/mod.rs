@@ -29,16 +29,21 @@ pub enum Flow {
 /// must be safe in every reading, and is described in the first one where it is not.
 pub fn compare(path: &str, flow: Flow, before: &str, after: &str) -> Vec<ChangeDetail> {
     let (texts, latest) = ([before, after], [Draft::Draft202012; 2]);
-    let least_known = if flow == Flow::Input { Dialect::WithoutNullable } else { Dialect::Standard };
+    let least_known = match flow {
+        // Some servers check their arguments with a plain validator.
+        Flow::Input => Dialect { nullable: false, ..Dialect::WHOLE },
+        // A client has only that, though it may have come to rely on a tag that every result had.
+        Flow::Output => Dialect { bounds: false, nullable: false, discriminator: before.contains("\"discriminator\"") },
+    };
     let mut drafts = vec![latest, texts.map(declared_draft)];
     drafts.dedup();
-    let readings = drafts.into_iter().flat_map(|drafts| [(drafts, Dialect::Whole), (drafts, least_known)]);
+    let readings = drafts.into_iter().flat_map(|drafts| [(drafts, Dialect::WHOLE), (drafts, least_known)]);
     let unsafe_reading = readings.map(|(drafts, dialect)| Documents::new(texts, drafts, dialect)).find(|documents| {
         let [before, after] = documents.roots();
         !Prover::new(documents, flow).is_compatible(&[before], &[after])
     });
     let is_proved = unsafe_reading.is_none();
-    let documents = unsafe_reading.unwrap_or_else(|| Documents::new(texts, latest, Dialect::Whole));
+    let documents = unsafe_reading.unwrap_or_else(|| Documents::new(texts, latest, Dialect::WHOLE));
     let mut changes = Changes::new(&documents, flow);
     changes.compare_roots(path);
     changes.finish(path, is_proved)
