@@ -237,7 +237,12 @@ impl KnownSecrets {
 
     fn forget(&mut self, oldest: &str) {
         self.values.retain(|name, _| !is_of(name, oldest));
-        self.sought.retain(|_, sought| sought.origin == Origin::Setting || !is_of(&sought.name, oldest));
+        let stays = |sought: &Sought| match sought.origin {
+            Origin::Setting => true,
+            Origin::Issued => sought.is_from_long_list,
+            Origin::Typed => false,
+        };
+        self.sought.retain(|_, sought| stays(sought) || !is_of(&sought.name, oldest));
     }
 
     /// It holds for the parts of the value too.

@@ -300,6 +300,18 @@ fn a_long_list_of_issued_keys_is_masked_and_leaves_a_typed_password_known() {
 }
 
 #[test]
+fn the_keys_of_a_long_list_stay_known_while_later_tokens_come_and_go() {
+    let masker = Masker::default();
+    let key = |number: u32| json!({ "api_key": format!("Zq9x7Lm2Vb8Kd4Tn{number:04}") });
+    received(&masker, &json!({ "result": { "structuredContent": Vec::from_iter((0..500).map(key)) } }).to_string());
+    for number in 1000..1450 {
+        received(&masker, &json!({ "result": { "structuredContent": key(number) } }).to_string());
+    }
+    let sentence = Vec::from_iter((200..500).map(|number| format!("Zq9x7Lm2Vb8Kd4Tn{number:04}"))).join(" and ");
+    assert!(!masker.mask_text(&sentence).contains("Zq9x"));
+}
+
+#[test]
 fn tokens_that_are_passed_on_keep_their_names_and_push_out_only_the_least_used_of_their_kind() {
     let masker = Masker::default();
     sent(&masker, json!({ "password": "$UPER5ECRET" }));
