@@ -20,6 +20,8 @@ const MOST_OTHER_RECORDS: u64 = 1000;
 pub struct Diversion {
     arrivals: mpsc::UnboundedSender<Arrival>,
     other_records: AtomicU64,
+    /// Counted apart, since a test must hear that its tool has changed however much the server logs.
+    tool_changes: AtomicU64,
 }
 
 /// How one call of a load test ended.
@@ -49,7 +51,7 @@ pub(super) enum Sorted {
 
 impl Diversion {
     pub fn new(arrivals: mpsc::UnboundedSender<Arrival>) -> Self {
-        Self { arrivals, other_records: AtomicU64::new(0) }
+        Self { arrivals, other_records: AtomicU64::new(0), tool_changes: AtomicU64::new(0) }
     }
 
     /// How many records that are no replies were left out of the capture.
@@ -76,40 +78,53 @@ impl Diversion {
     pub(super) fn sort(&self, channel: Channel, raw: &[u8]) -> Sorted {
         let sorted = match channel {
             Channel::Stderr => None,
-            Channel::Sse => Event::parse(raw).message().and_then(|message| sort_message(message.as_bytes())),
-            _ => sort_message(raw),
+            Channel::Sse => Event::parse(raw).message().and_then(|message| self.sort_message(message.as_bytes())),
+            _ => self.sort_message(raw),
         };
         sorted.unwrap_or_else(|| match self.other_records.fetch_add(1, Ordering::Relaxed) {
             ..MOST_OTHER_RECORDS => Sorted::ForSession,
             _ => Sorted::LeftOut,
         })
     }
-}
 
-/// Nothing for a message that nobody waits for.
-fn sort_message(message: &[u8]) -> Option<Sorted> {
-    let diverted = |id: &Id| id.loose().parse().ok().filter(|id| *id >= FIRST_DIVERTED_ID);
-    match frame::parse(message).frames.pop()? {
-        Ok(frame) => match &frame.body {
-            Body::Result { id, result: content } | Body::Error { id: Some(id), error: content } => Some(
-                diverted(id).map_or(Sorted::ForSession, |id| Sorted::Reply(id, Ok(Reply::new(&frame, *content, 0)))),
-            ),
-            Body::Request { .. } => Some(Sorted::ForSession),
-            Body::Notification { .. } | Body::Error { id: None, .. } => None,
-        },
-        Err(why) => {
-            let id = match why {
-                // A log line in JSON may have an id too.
-                Malformed::NotJsonRpc(_) => {
-                    let object = Json::parse(str::from_utf8(message).ok()?.trim_ascii()).ok()?;
-                    Id::of(object.get("jsonrpc").and(object.get("id"))?)
+    /// Nothing for a message that nobody waits for.
+    fn sort_message(&self, message: &[u8]) -> Option<Sorted> {
+        let diverted = |id: &Id| id.loose().parse().ok().filter(|id| *id >= FIRST_DIVERTED_ID);
+        let mut payload = frame::parse(message);
+        match payload.frames.pop()? {
+            Ok(frame) => match &frame.body {
+                Body::Result { id, result: content } | Body::Error { id: Some(id), error: content } => {
+                    let Some(number) = diverted(id) else { return Some(Sorted::ForSession) };
+                    let in_batch = payload.is_batch.then_some("is in a batch");
+                    let retyped = id.json().text().starts_with('"').then_some("has its id as a string");
+                    let flaw = frame.flaw.or(in_batch).or(retyped);
+                    Some(Sorted::Reply(number, Ok(Reply { flaw, ..Reply::new(&frame, *content, 0) })))
                 }
-                // Anything else may be a log line that quotes a reply.
-                _ => frame::salvage_id(message).filter(|_| message.trim_ascii_start().starts_with(b"{"))?,
-            };
-            // Without a place in the text, all such replies are one group.
-            let why = if matches!(why, Malformed::BrokenJson(_)) { "is broken JSON".into() } else { why.to_string() };
-            Some(Sorted::Reply(diverted(&id)?, Err(Failure::new(FailureCode::Protocol, format!("The reply {why}")))))
+                Body::Request { .. } => Some(Sorted::ForSession),
+                Body::Notification { method, .. } if method == "notifications/tools/list_changed" => {
+                    (self.tool_changes.fetch_add(1, Ordering::Relaxed) < MOST_OTHER_RECORDS)
+                        .then_some(Sorted::ForSession)
+                }
+                Body::Notification { .. } | Body::Error { id: None, .. } => None,
+            },
+            Err(why) => {
+                let id = match why {
+                    // A log line in JSON may have an id too.
+                    Malformed::NotJsonRpc(_) => {
+                        let object = Json::parse(str::from_utf8(message).ok()?.trim_ascii()).ok()?;
+                        Id::of(object.get("jsonrpc").and(object.get("id"))?)
+                    }
+                    // Anything else may be a log line that quotes a reply.
+                    _ => frame::salvage_id(message).filter(|_| message.trim_ascii_start().starts_with(b"{"))?,
+                };
+                // Without a place in the text, all such replies are one group.
+                let why =
+                    if matches!(why, Malformed::BrokenJson(_)) { "is broken JSON".into() } else { why.to_string() };
+                Some(Sorted::Reply(
+                    diverted(&id)?,
+                    Err(Failure::new(FailureCode::Protocol, format!("The reply {why}"))),
+                ))
+            }
         }
     }
 }

@@ -15,7 +15,7 @@ mod template;
 
 use std::ffi::OsString;
 
-use futures_util::future::join_all;
+use futures_util::future::{join_all, select_all};
 use merak_base::{Failure, Result};
 use merak_client::Connection;
 use tokio_util::sync::CancellationToken;
@@ -82,9 +82,10 @@ impl Visit {
         let profile = &self.server.profile;
         let time_limit = profile.idle_timeout().min(profile.total_timeout());
         let driver = Driver::new(&self.connection, others, steps, test.plan, time_limit)?;
-        let mut report = driver.run(&test.stop, loss_of_consent(&self.connection, test.calls, test.plan), hear).await?;
+        let connections = others.iter().chain([&*self.connection]);
+        let losses = connections.clone().map(|connection| Box::pin(loss_of_consent(connection, test.calls, test.plan)));
+        let mut report = driver.run(&test.stop, async { select_all(losses.collect::<Vec<_>>()).await.0 }, hear).await?;
         if report.cut_short.is_none() {
-            let connections = others.iter().chain([&*self.connection]);
             let endings = join_all(connections.map(|connection| late_ending(connection, &test.stop))).await;
             let ending = endings.into_iter().flatten().next();
             report.cut_short =
