@@ -1842,7 +1842,7 @@ export type Commands = {
   saved_import: { input: { server: ServerId; path: string }; output: number };
   evals: { input: { server: ServerId; order: EvalOrder }; output: EvalsView };
   eval_put: { input: { server: ServerId; case: EvalCase; previous: EvalCase | null }; output: null };
-  eval_remove: { input: { server: ServerId; name: string }; output: null };
+  eval_remove: { input: { server: ServerId; case: EvalCase }; output: null };
   eval_link: { input: { server: ServerId; path: string | null }; output: null };
   eval_run: { input: { server: ServerId; order: EvalOrder }; output: null };
   eval_draft: { input: { server: ServerId; model: string }; output: null };

@@ -1,5 +1,6 @@
 //! `merak eval`: puts a file's cases before a model, and checks what it chooses.
 
+use std::collections::HashMap;
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -11,8 +12,8 @@ use merak_model::ModelClient;
 use merak_operations::Visit;
 use merak_operations::chat::ChatServer;
 use merak_operations::eval::{
-    CaseReport, CaseStatus, Difference, EvalCase, EvalPlan, EvalReport, EvalRunner, MOST_RUNS, Reconnect, ResultStore,
-    Score, USUAL_RUNS, file,
+    CaseReport, CaseResult, CaseStatus, Difference, EvalCase, EvalPlan, EvalReport, EvalRunner, MOST_RUNS, Reconnect,
+    ResultStore, Score, USUAL_RUNS, file,
 };
 use merak_wire::text::counted;
 use serde_json::json;
@@ -69,13 +70,19 @@ impl Eval {
         if self.dry_run {
             return Ok(Exit::Done);
         }
+        let mut finished = HashMap::new();
         let run_all = async |visit: &Visit, _| {
             let connected = visit.connect().await;
-            cases.iter_mut().for_each(|case| case.name = visit.connection.mask(&case.name));
+            EvalCase::mask_names(&mut cases, |name| visit.connection.mask(name));
             connected?;
             let mut reports = Vec::new();
             for (name, client) in models {
-                match self.report_on(context, visit, &cases, &name, client).await {
+                let hear = |case: &EvalCase, result: &CaseResult| {
+                    if reports.is_empty() && result.runs.len() == self.runs as usize {
+                        finished.insert(case.name.clone(), result.report(case, None));
+                    }
+                };
+                match self.report_on(context, visit, &cases, &name, client, hear).await {
                     Ok(report) => reports.push(report),
                     Err(failure) if reports.is_empty() => return Err(failure),
                     Err(failure) => {
@@ -86,7 +93,7 @@ impl Eval {
             Ok(reports)
         };
         let reports = session::visit_opened_by(context, &self.target, |_| {}, async |_| Ok(()), run_all);
-        self.write_junit(&cases, reports.as_ref().map(|reports| &reports[0]))?;
+        self.write_junit(&cases, &finished, reports.as_ref().map(|reports| &reports[0]))?;
         let reports = reports?;
         let (report, other) = (&reports[0], reports.get(1));
         if context.json {
@@ -137,6 +144,7 @@ impl Eval {
         cases: &[EvalCase],
         model: &str,
         client: ModelClient,
+        hear: impl FnMut(&EvalCase, &CaseResult),
     ) -> Result<EvalReport> {
         let tested = ChatServer { id: server.id.clone(), name: server.name.clone(), connection: connection.clone() };
         let (connection, profile) = (connection.clone(), server.profile.clone());
@@ -149,14 +157,20 @@ impl Eval {
             })
         });
         let runner = EvalRunner::new(tested, reconnect, client, self.yes, CancellationToken::new()).await?;
-        let mut results = runner.run(cases, self.runs, |_, _| {}).await?;
+        let mut results = runner.run(cases, self.runs, hear).await?;
         if let Err(failure) = ResultStore::new(&context.home, &server.id).keep(model, &mut results) {
             output::warning(&format!("The results are not kept for the next run to compare with. {failure}"));
         }
         Ok(EvalReport::new(model, cases, &results, None))
     }
 
-    fn write_junit(&self, cases: &[EvalCase], report: std::result::Result<&EvalReport, &Failure>) -> Result<()> {
+    /// A run that ends early still reports the cases that it has `finished`.
+    fn write_junit(
+        &self,
+        cases: &[EvalCase],
+        finished: &HashMap<String, CaseReport>,
+        report: std::result::Result<&EvalReport, &Failure>,
+    ) -> Result<()> {
         let Some(path) = &self.junit else { return Ok(()) };
         let judged = |case: &CaseReport| Verdict {
             name: case.name.clone(),
@@ -169,7 +183,10 @@ impl Eval {
         };
         let verdicts: Vec<_> = match report {
             Ok(report) => report.cases.iter().map(judged).collect(),
-            Err(failure) => cases.iter().map(|case| Verdict::not_run(&case.name, failure)).collect(),
+            Err(failure) => cases
+                .iter()
+                .map(|case| finished.get(&case.name).map_or_else(|| Verdict::not_run(&case.name, failure), judged))
+                .collect(),
         };
         junit::write(path, &self.file, &verdicts)
     }

@@ -148,7 +148,7 @@ commands! {
     evals(server: ServerId, order: EvalOrder) -> EvalsView => parts.evals.view(&server, &order)?;
     eval_put(server: ServerId, case: EvalCase, previous: Option<EvalCase>) -> ()
         => parts.evals.put(&server, case, previous.as_ref())?;
-    eval_remove(server: ServerId, name: String) -> () => parts.evals.remove(&server, &name)?;
+    eval_remove(server: ServerId, case: EvalCase) -> () => parts.evals.remove(&server, &case)?;
     eval_link(server: ServerId, path: Option<String>) -> () => parts.evals.link(&server, path.as_deref())?;
     eval_run(server: ServerId, order: EvalOrder) -> () => parts.evals.run(&server, order)?;
     eval_draft(server: ServerId, model: String) -> () => parts.evals.draft(&server, &model)?;

@@ -206,8 +206,8 @@ impl Evals {
         self.changed(self.cases(server).put(case, previous))
     }
 
-    pub fn remove(&self, server: &ServerId, name: &str) -> Result<()> {
-        self.changed(self.cases(server).remove(name))
+    pub fn remove(&self, server: &ServerId, case: &EvalCase) -> Result<()> {
+        self.changed(self.cases(server).remove(case))
     }
 
     /// With no path, the link ends.

@@ -17,8 +17,9 @@ export function addCase(server: ServerId) {
 export const acceptDraft = (server: ServerId, draft: EvalCase) =>
   attempt(rpc("eval_put", { server, case: { ...draft, isDraft: false }, previous: draft }));
 
-export function removeCase(server: ServerId, { name, isDraft }: EvalCase) {
-  const run = () => rpc("eval_remove", { server, name });
+export function removeCase(server: ServerId, evalCase: EvalCase) {
+  const { name, isDraft } = evalCase;
+  const run = () => rpc("eval_remove", { server, case: evalCase });
   if (isDraft) return attempt(run());
   const body = "Its prompt and expectations are deleted, from the linked file too if there is one.";
   askFirst({ title: `Remove ${name}?`, body, action: "Remove", danger: true, run });

@@ -353,3 +353,32 @@ fn an_expectation_beside_the_cases_is_refused() {
         evaluation.run(&[]).exits(1).says(key);
     }
 }
+
+#[test]
+fn cases_whose_prompts_begin_alike_get_numbers() {
+    let prompts = ["a", "b"].map(|last| format!("Summarise https://example.com/{}{last}", "page/".repeat(20)));
+    let evaluation = Evaluation::new(
+        prompts.iter().map(|prompt| case(prompt, json!({ "tool": null }))).collect(),
+        prompts.iter().map(|prompt| (prompt.clone(), json!([{ "text": "No" }]))).collect(),
+    );
+    let report = evaluation.run(&["--runs", "1", "--json"]).ok().json();
+    assert_eq!([0, 1].map(|place| report["cases"][place]["name"].clone()), ["Summarise…", "Summarise… 2"]);
+}
+
+#[cfg(unix)]
+#[test]
+fn a_stopped_run_reports_the_cases_that_it_has_finished() {
+    let cases = ["quick", "slow", "slow", "slow", "slow"].map(|prompt| case(prompt, json!({ "tool": null })));
+    let answers = json!({ "quick": [{ "text": "Hello" }], "slow": [{ "text": "One moment", "holds": true }] });
+    let evaluation = Evaluation::new(json!(cases), answers);
+    let (file, report) = (evaluation.path("evals.json"), evaluation.path("report.xml"));
+    let words = ["eval", &file, "--model", "scripted", "--base-url", &evaluation.model.url, "--runs", "1"];
+    let server = node("fixtures/model/orders-server.mjs", &[]);
+    let run = evaluation.merak.command(&[&words[..], &["--junit", &report]].concat(), &server).spawn().unwrap();
+    // Four run at once, so the fifth begins when the first has ended.
+    crate::support::eventually("the last case runs", || evaluation.model.seen().len() == 5);
+    crate::support::signal(&run, "TERM");
+    assert!(!run.wait_with_output().unwrap().status.success());
+    let report = std::fs::read_to_string(report).unwrap();
+    assert!(report.contains(r#"tests="5""#) && report.contains(r#"errors="4""#), "{report}");
+}

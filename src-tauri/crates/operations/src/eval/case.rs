@@ -1,9 +1,13 @@
 //! One case: what a user says, and what the model should do about it.
 
+use std::collections::HashSet;
+
 use indexmap::IndexMap;
 use merak_base::json_input::parse_object;
 use merak_base::{Failure, Result};
 use merak_wire::Json;
+use merak_wire::mask::Masker;
+use merak_wire::text::free_name;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
@@ -85,6 +89,15 @@ impl EvalCase {
         let texts = [&mut self.name, &mut self.system, &mut self.results].into_iter().chain(&mut self.turns);
         texts.chain(arguments).chain(answer_contains).for_each(|text| *text = mask(text));
         self
+    }
+
+    /// For a report. Names that differed only in a secret get numbers.
+    pub fn mask_names(cases: &mut [Self], mask: impl Fn(&str) -> String) {
+        let (typed, mut taken) = (Masker::default(), HashSet::new());
+        for case in cases {
+            typed.learn_from_arguments(&case.name);
+            case.name = free_name(&typed.mask_text(&mask(&case.name)), " ", |name| taken.insert(name.to_owned()));
+        }
     }
 
     pub(super) fn canned_results(&self) -> IndexMap<String, Json<'_>> {

@@ -7,7 +7,7 @@ use merak_base::{Failure, Result};
 use merak_wire::Json;
 use merak_wire::json::JsonBuf;
 use merak_wire::mask::Masker;
-use merak_wire::text::excerpt;
+use merak_wire::text::{excerpt, free_name};
 use serde::de::IgnoredAny;
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::value::RawValue;
@@ -106,7 +106,10 @@ pub(super) fn read_linked(path: &Path) -> Result<Vec<EvalCase>> {
 
 fn parse(text: &str) -> Result<Vec<EvalCase>> {
     let (File { cases, .. }, mut names) = (parse_json(text)?, HashSet::new());
-    let read = |(index, entry): (usize, Entry)| {
+    let mut taken: HashSet<_> = cases.iter().filter_map(|entry| entry.name.clone()).collect();
+    let read = |(index, mut entry): (usize, Entry)| {
+        let last_message = entry.prompt.as_ref().or(entry.turns.iter().flatten().last()).map_or("", String::as_str);
+        entry.name.get_or_insert_with(|| free_name(&name_after(last_message), " ", |name| taken.insert(name.into())));
         let case = entry.into_case().and_then(|case| {
             let taken = || Failure::usage(format!("an earlier case is named {:?} too", case.name));
             if names.insert(case.name.clone()) { Ok(case) } else { Err(taken()) }
@@ -148,7 +151,7 @@ impl Entry {
             until_answer: until_answer.unwrap_or_default(),
         };
         EvalCase {
-            name: self.name.unwrap_or_else(|| name_after(turns.last().map_or("", String::as_str))),
+            name: self.name.unwrap_or_default(),
             system: self.system.unwrap_or_default(),
             turns,
             expect,

@@ -42,7 +42,10 @@ pub(super) fn tokens_spent(conversation: &Conversation) -> u64 {
     let spent = |Step { answer, tokens, .. }: &Step| {
         let written = || count(&answer.text) + answer.calls.iter().map(|call| count(&call.arguments)).sum::<usize>();
         let counted = || tokens.definitions + tokens.system + tokens.conversation + tokens.results + written();
-        answer.usage.map_or_else(|| counted() as u64, |usage| usage.input + usage.output)
+        answer.usage.map_or_else(
+            || counted() as u64,
+            |usage| usage.input + if usage.output > 0 { usage.output } else { written() as u64 },
+        )
     };
     conversation.steps().filter(|step| step.problem.is_none()).map(spent).sum()
 }

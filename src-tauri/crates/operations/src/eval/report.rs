@@ -133,7 +133,7 @@ impl CaseResult {
         self.fault.iter().cloned().chain(told).collect()
     }
 
-    fn report(&self, case: &EvalCase, tools_fingerprint: Option<&str>) -> CaseReport {
+    pub fn report(&self, case: &EvalCase, tools_fingerprint: Option<&str>) -> CaseReport {
         let before = self.before.map(|(passes, runs)| (self.score(), Score::new(passes, runs)));
         CaseReport {
             name: case.name.clone(),

@@ -258,7 +258,10 @@ impl EvalRunner {
 fn mask_compared(miss: &str, case: &EvalCase, conversation: &Conversation) -> String {
     let masker = conversation.typed_secrets();
     let given = conversation.steps().flat_map(|step| &step.calls).map(|call| &call.arguments);
-    given.chain(case.expect.wanted().map(|call| &call.arguments)).for_each(|text| masker.learn_from_arguments(text));
+    given
+        .chain(case.expect.wanted().map(|call| &call.arguments))
+        .chain(&case.expect.answer_contains)
+        .for_each(|text| masker.learn_from_arguments(text));
     masker.mask_text(miss)
 }
 

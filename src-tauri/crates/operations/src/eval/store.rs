@@ -95,9 +95,9 @@ impl CaseStore {
         })
     }
 
-    pub fn remove(&self, name: &str) -> Result<()> {
+    pub fn remove(&self, case: &EvalCase) -> Result<()> {
         self.edit(|cases| {
-            cases.retain(|case| case.name != name);
+            cases.remove(place_if_unchanged(cases, case, &case.name)?);
             Ok(())
         })
     }
