@@ -50,7 +50,8 @@ export function ToolPicker({ settings }: { settings: ChatSettings }) {
     <DialogTrigger>
       <Button className="chat-tools">
         <span className="truncate">
-          {chosen.length === 0 ? "No tools" : `${areListed ? plural(count, "tool") : "Tools"} of ${whose}`}
+          {chosen.length === 0 ? "No tools" : areListed ? plural(count, "tool") : "Tools"}
+          {chosen.length > 0 && <span className="chat-wide-only"> of {whose}</span>}
         </span>
         <ChevronDown size={12} aria-hidden />
       </Button>
