@@ -45,6 +45,8 @@ pub struct Item {
     pub summary: ItemSummary,
     /// The definition as the server sent it.
     pub raw: JsonBuf,
+    /// Another of its list has the same name, so a request may reach either.
+    pub is_name_shared: bool,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, TS)]
@@ -93,7 +95,7 @@ impl Item {
                 Some("is not an object".into())
             },
         };
-        Self { summary, raw: raw.to_buf() }
+        Self { summary, raw: raw.to_buf(), is_name_shared: false }
     }
 
     /// One of which nothing is known but the name or URI that a request gave.

@@ -30,6 +30,11 @@ impl Session {
         let pages = Pages { method: words.list_method, params: Object::new(), member: words.list_member, is_optional };
         let add = |raw: Json<'_>, seq| items.push(self.read_item(kind, raw, seq, items.len() + 1, &mut keys));
         let failure = self.walk(pages, add).await.err();
+        if keys.len() < items.len() {
+            let later = items.iter().filter(|item| item.address() != item.summary.key);
+            let shared: HashSet<_> = later.map(Item::address).collect();
+            items.iter_mut().for_each(|item| item.is_name_shared = shared.contains(&item.address()));
+        }
         Listing { items, is_fetched: true, failure }
     }
 

@@ -1,5 +1,6 @@
 //! Putting a recording's requests to a live server, and comparing the answers.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use merak_base::{Failure, FailureCode, Result};
@@ -7,10 +8,11 @@ use merak_wire::Json;
 use merak_wire::json::{JsonBuf, Object};
 use serde::Serialize;
 
-use super::compare::{Difference, TRACING_KEYS, differences, substance_with_meta};
+use super::compare::{Difference, TRACING_KEYS, masked_differences, substance_with_meta};
+use super::listings::{RecordedListing, by_key};
 use super::outcomes::Outcomes;
 use super::{Recorded, Recording};
-use crate::catalog::{Catalog, Item, ItemKind};
+use crate::catalog::ItemKind;
 use crate::connection::{CallOptions, Connection};
 use crate::exchange::Control;
 
@@ -40,12 +42,17 @@ impl Recording {
     }
 
     fn first_rounds(&self) -> impl Iterator<Item = (ItemKind, &Recorded)> {
-        self.exchanges.iter().filter(|exchange| !exchange.is_later_round()).filter_map(|exchange| {
-            Some((*ItemKind::ALL.iter().find(|kind| kind.words().use_method == exchange.method)?, exchange))
-        })
+        let first_rounds = self.exchanges.iter().filter(|exchange| !exchange.is_later_round());
+        let mut uses: Vec<_> = first_rounds
+            .filter_map(|exchange| {
+                Some((*ItemKind::ALL.iter().find(|kind| kind.words().use_method == exchange.method)?, exchange))
+            })
+            .collect();
+        uses.sort_by_key(|(_, exchange)| exchange.request_seq);
+        uses.into_iter()
     }
 
-    /// Lists are compared whole and by name, since cursors and page sizes mean nothing to another process.
+    /// Everything is asked in the order in which it was asked before.
     /// `given_meta` takes the place of the same keys in the recorded requests.
     pub async fn compare_with(
         &self,
@@ -54,22 +61,17 @@ impl Recording {
         control: &Arc<Control>,
         mut report: impl FnMut(Comparison),
     ) -> Result<()> {
-        let recorded = Catalog::recorded(self, 0);
-        for &kind in ItemKind::ALL {
-            let method = kind.words().list_method;
-            let was_listed =
-                self.exchanges.iter().any(|exchange| exchange.method == method && exchange.result().is_some());
-            // The tools are listed in any case, for the headers that their schemas ask for.
-            if was_listed || kind == ItemKind::Tool {
-                let listing = live.list(kind).await?;
-                let answer = listing.failure.clone().map_or_else(|| Ok(by_key(&listing.items)), Err);
-                if was_listed {
-                    report(Comparison::new(method.into(), &by_key(&recorded.listing(kind).items), answer)?);
-                }
-            }
-        }
-        let outcomes = Outcomes::of(self);
+        let mut listings: Vec<_> = ItemKind::ALL.iter().flat_map(|&kind| self.listings(kind)).collect();
+        listings.sort_by_key(|listing| listing.request_seq);
+        let (mut listings, outcomes) = (listings.into_iter().peekable(), Outcomes::of(self));
         for (kind, exchange) in self.first_rounds() {
+            while let Some(listing) = listings.next_if(|listing| listing.request_seq < exchange.request_seq) {
+                report(Comparison::of_listing(&listing, live).await?);
+            }
+            // For the headers that their schemas ask for.
+            if !live.catalog().listing(ItemKind::Tool).is_fetched {
+                live.list(ItemKind::Tool).await?;
+            }
             let Some(recorded) = outcomes.final_reply(exchange) else {
                 report(Comparison::not_sent(exchange.label()));
                 continue;
@@ -89,12 +91,15 @@ impl Recording {
             };
             let cancelled_before = live.cancelled_questions();
             let mut comparison =
-                Comparison::new(exchange.label(), &substance_with_meta(recorded.reply.json()), answer.await)?;
+                Comparison::new(exchange.label(), &substance_with_meta(recorded.reply.json()), answer.await, live)?;
             if comparison.verdict == Verdict::Changed && live.cancelled_questions() > cancelled_before {
                 let why = "Its question was cancelled. If the recorded client answered it, give the same answer";
                 (comparison.verdict, comparison.failure) = (Verdict::Failed, Some(why.into()));
             }
             report(comparison);
+        }
+        for listing in listings {
+            report(Comparison::of_listing(&listing, live).await?);
         }
         self.unanswered.iter().cloned().map(Comparison::not_sent).for_each(report);
         Ok(())
@@ -107,11 +112,19 @@ impl Comparison {
         Self { request, verdict: Verdict::Failed, differences: Vec::new(), failure }
     }
 
-    fn new(request: String, recorded: &JsonBuf, live: Result<JsonBuf>) -> Result<Self> {
-        let (differences, failure) = match live {
-            Ok(live) => (differences(recorded.json(), live.json()), None),
+    async fn of_listing(recorded: &RecordedListing, live: &Connection) -> Result<Self> {
+        let (listing, before) = (live.list(recorded.kind).await?, by_key(&recorded.items));
+        let keys: HashSet<_> = recorded.items.iter().map(|item| &item.summary.key).collect();
+        let compared = listing.items.iter().filter(|item| recorded.is_whole || keys.contains(&item.summary.key));
+        let answer = listing.failure.clone().map_or_else(|| Ok(by_key(compared)), Err);
+        Self::new(recorded.kind.words().list_method.into(), &before, answer, live)
+    }
+
+    fn new(request: String, recorded: &JsonBuf, answer: Result<JsonBuf>, live: &Connection) -> Result<Self> {
+        let (differences, failure) = match answer {
+            Ok(answer) => (masked_differences(recorded.json(), answer.json(), &|text| live.mask(text)), None),
             Err(failure) if failure.code == FailureCode::Cancelled => return Err(failure),
-            Err(failure) => (Vec::new(), Some(failure.message)),
+            Err(failure) => (Vec::new(), Some(live.mask(&failure.message))),
         };
         let verdict = match (&failure, differences.is_empty()) {
             (Some(_), _) => Verdict::Failed,
@@ -127,8 +140,4 @@ fn meta_to_send(exchange: &Recorded, given: Json<'_>) -> JsonBuf {
     let recorded = exchange.own_meta.iter().flat_map(|meta| meta.json().members().0);
     let kept = recorded.filter(|(key, _)| !TRACING_KEYS.contains(&key.as_str()) && given.get(key).is_none());
     kept.fold(Object::new(), |meta, (key, value)| meta.with(&key, value)).build()
-}
-
-fn by_key(items: &[Item]) -> JsonBuf {
-    items.iter().fold(Object::new(), |all, item| all.with(&item.summary.key, item.raw.json())).build()
 }

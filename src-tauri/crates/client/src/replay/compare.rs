@@ -41,12 +41,25 @@ pub fn substance_with_meta(reply: Json<'_>) -> JsonBuf {
 }
 
 pub fn differences(recorded: Json<'_>, live: Json<'_>) -> Vec<Difference> {
+    masked_differences(recorded, live, &str::to_owned)
+}
+
+/// What a difference quotes goes through `mask` before it is cut, since half a secret is no longer recognised.
+pub(super) fn masked_differences(recorded: Json<'_>, live: Json<'_>, mask: Mask<'_>) -> Vec<Difference> {
     let mut found = Vec::new();
-    compare("$", Some(recorded), Some(live), &mut found);
+    compare("$", Some(recorded), Some(live), mask, &mut found);
     found
 }
 
-fn compare(path: &str, recorded: Option<Json<'_>>, live: Option<Json<'_>>, found: &mut Vec<Difference>) {
+type Mask<'a> = &'a dyn Fn(&str) -> String;
+
+fn compare(
+    path: &str,
+    recorded: Option<Json<'_>>,
+    live: Option<Json<'_>>,
+    mask: Mask<'_>,
+    found: &mut Vec<Difference>,
+) {
     if recorded == live || found.len() == MOST_DIFFERENCES {
         return;
     }
@@ -55,24 +68,26 @@ fn compare(path: &str, recorded: Option<Json<'_>>, live: Option<Json<'_>>, found
             let [old, new] =
                 [old, new].map(|object| object.members().0.into_iter().collect::<indexmap::IndexMap<_, _>>());
             for key in old.keys().chain(new.keys().filter(|key| !old.contains_key(*key))) {
-                compare(&format!("{path}.{}", clip(key, 60)), old.get(key).copied(), new.get(key).copied(), found);
+                let (old, new) = (old.get(key).copied(), new.get(key).copied());
+                if old != new {
+                    compare(&format!("{path}.{}", clip(&mask(key), 60)), old, new, mask, found);
+                }
             }
         }
         Some((JsonKind::Array, old, new)) => {
             let (old, new) = (old.items(), new.items());
             for index in 0..old.len().max(new.len()) {
-                compare(&format!("{path}[{index}]"), old.get(index).copied(), new.get(index).copied(), found);
+                compare(&format!("{path}[{index}]"), old.get(index).copied(), new.get(index).copied(), mask, found);
             }
         }
         Some((JsonKind::String, old, new)) if fits(&old.plain(), &new.plain()) => {}
         None if recorded.is_some_and(is_masked) && live.is_some_and(|new| new.kind() == JsonKind::Number) => {}
         Some((JsonKind::Number, old, new)) if trim_zeros(old.text()) == trim_zeros(new.text()) => {}
         _ => {
-            let shared = recorded.zip(live).map_or(0, |(old, new)| shared_start(old.text(), new.text()));
-            let shown = |value: Json<'_>| {
-                let lead = if shared > 0 { "…" } else { "" };
-                format!("{lead}{}", clip(&value.text()[shared..], SHOWN_CHARACTERS))
-            };
+            let [recorded, live] = [recorded, live].map(|side| side.map(|value| mask(value.text())));
+            let shared = recorded.as_ref().zip(live.as_ref()).map_or(0, |(old, new)| shared_start(old, new));
+            let lead = if shared > 0 { "…" } else { "" };
+            let shown = |text: String| format!("{lead}{}", clip(&text[shared..], SHOWN_CHARACTERS));
             found.push(Difference { path: path.into(), recorded: recorded.map(shown), live: live.map(shown) });
         }
     }

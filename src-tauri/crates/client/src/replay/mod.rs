@@ -4,6 +4,7 @@ mod against;
 mod catalog;
 mod compare;
 mod eras;
+mod listings;
 mod matching;
 mod outcomes;
 mod recording;

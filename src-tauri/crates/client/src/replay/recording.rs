@@ -150,7 +150,7 @@ fn is_to_server(row: &RowSummary) -> bool {
     row.kind == RowKind::Request && row.direction == Direction::Out && row.channel != Channel::App
 }
 
-fn is_greeting(method: &str) -> bool {
+pub(super) fn is_greeting(method: &str) -> bool {
     matches!(method, "initialize" | "server/discover")
 }
 
