@@ -79,7 +79,8 @@ pub async fn until_stopped<T>(call: impl Future<Output = T>, control: &Control, 
 /// Whether using an item may change anything. Whatever calls by itself needs the user's consent for such a one.
 pub fn may_write(item: &Item) -> bool {
     let declares = |hint| item.raw.json().at(&["annotations", hint]).is_some_and(Json::is_true);
-    item.summary.kind == ItemKind::Tool && (!declares("readOnlyHint") || declares("destructiveHint"))
+    item.summary.kind == ItemKind::Tool
+        && (!declares("readOnlyHint") || declares("destructiveHint") || item.is_name_shared)
 }
 
 /// All pages of a list. Half a list is a failure.

@@ -8,7 +8,9 @@ use crate::json::Members;
 use crate::open_requests::OpenRequests;
 use crate::text::excerpt;
 use crate::threads::Threads;
-use crate::{Channel, Direction, GapCause, Json, Note, Record, RowKind, RowStatus, RowSummary, Severity, head, sse};
+use crate::{
+    Channel, CheckNote, Direction, GapCause, Json, Note, Record, RowKind, RowStatus, RowSummary, Severity, head, sse,
+};
 
 /// Settled rows stay this many records within reach of a note.
 const REMEMBERED_RECORDS: u64 = 8192;
@@ -230,7 +232,11 @@ impl Pairing {
         self.group(record.parent, note.under);
         let Some(row) = self.edit(record.parent) else {
             let method = if note.start { RowSummary::START_NOTE } else { "merak" };
-            self.start(record, RowKind::Note, method, short(&note.message)).status = status.unwrap_or(RowStatus::Ok);
+            let label = match &note.check {
+                Some(CheckNote::Outcome { rule, .. }) => short(&format!("{rule}: {}", note.message)),
+                _ => short(&note.message),
+            };
+            self.start(record, RowKind::Note, method, label).status = status.unwrap_or(RowStatus::Ok);
             return record.seq;
         };
         match status {

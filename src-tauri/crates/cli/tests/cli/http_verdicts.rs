@@ -60,6 +60,17 @@ fn a_check_whose_probes_are_turned_away_neither_passes_nor_blames_the_server() {
 }
 
 #[test]
+fn a_check_fails_on_a_second_listing_that_is_turned_away_and_on_a_probe_that_hangs() {
+    let limited = HttpServer::start("turning-away-http.mjs", &["429", "tools/list", "1"]);
+    Merak::new().run(&["check"], &limited.target()).exits(6).prints("could not be listed a second time");
+    let hanging = refusing("hang", "origin");
+    Merak::new()
+        .run(&["check", "--strict"], &hanging.target())
+        .exits(6)
+        .prints("gave no answer to the probe for foreign-origin");
+}
+
+#[test]
 fn a_recorded_call_without_an_answer_does_not_pass_a_replay() {
     for status in ["bare", "429"] {
         let (merak, server) = (Merak::new(), refusing(status, "tools/call"));

@@ -1,6 +1,7 @@
 //! The real `merak` binary against real servers. One test binary, because each one costs a link.
 #![allow(clippy::disallowed_methods, reason = "tests start their own processes")]
 
+mod between_requests;
 mod causes;
 mod chat;
 mod check;

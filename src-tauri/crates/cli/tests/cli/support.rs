@@ -118,9 +118,15 @@ pub fn node(script: &str, args: &[&str]) -> Vec<String> {
 
 /// A server with one tool, `t`, whose calls this JavaScript function answers.
 pub fn answering(handler: &str) -> Vec<String> {
+    serving(&format!("'tools/list': () => ({{ tools: [tool('t')] }}), 'tools/call': {handler}"))
+}
+
+/// A server with these members of a JavaScript object as its handlers. `reading` makes a tool that only reads.
+pub fn serving(handlers: &str) -> Vec<String> {
     let script = format!(
-        "const {{ greeting, serve, text, tool }} = await import((await import('node:url')).pathToFileURL({:?}));
-        serve({{ initialize: () => greeting('a'), 'tools/list': () => ({{ tools: [tool('t')] }}), 'tools/call': {handler} }});",
+        "const {{ greeting, send, serve, text, tool }} = await import((await import('node:url')).pathToFileURL({:?}));
+        const reading = (name) => ({{ ...tool(name), annotations: {{ readOnlyHint: true }} }});
+        serve({{ initialize: () => greeting('a'), {handlers} }});",
         in_tests("fixtures/raw-stdio.mjs"),
     );
     ["--", "node", "--input-type=module", "--eval", &script].map(String::from).into()

@@ -5,10 +5,10 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use merak_analysis::findings::{Checker, Report, Setting};
-use merak_base::{Home, Result};
+use merak_base::{Failure, Home, Result};
 use merak_capture::{Meta, Reader, Source};
 use merak_embeddings::Embedder;
-use merak_wire::Finding;
+use merak_wire::{Finding, Outcome, Severity};
 
 use crate::muting::muted_rules;
 use crate::{Visit, in_background};
@@ -78,7 +78,13 @@ pub fn check_capture(home: &Home, name: &str, muted: &[String]) -> Result<Report
     let mut examination =
         Examination::open(&home.captures().find(name)?, Span::Whole, Some(Embedder::new(home, || {})))?;
     let stored = muted_rules(home, &examination.reader.meta().server_id)?;
-    Ok(examination.catch_up()?.report(&[&stored[..], muted].concat()))
+    let report = examination.catch_up()?.report(&[&stored[..], muted].concat());
+    let is_untested = report.checks.iter().all(|check| !matches!(check.outcome, Outcome::Passed | Outcome::Failed));
+    if is_untested && report.muted == 0 && report.passes(Severity::Error, &[]) {
+        let failure = Failure::usage("Nothing was checked, since the capture holds no answer of a server");
+        return Err(failure.fix("`merak log` shows what became of the connection."));
+    }
+    Ok(report)
 }
 
 fn setting(meta: &Meta, span: Span) -> Setting {

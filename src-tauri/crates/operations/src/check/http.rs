@@ -112,7 +112,14 @@ impl Prober<'_> {
             }
             Ok(Ok(HttpAnswer { status, seq })) => (by_status(status), Some(seq)),
             Ok(Err(failure)) => (Probed::NotRun(failure.message), None),
-            Err(_) => (Probed::NotRun(format!("No answer came within {} s", ANSWER_TIME.as_secs())), None),
+            Err(_) => {
+                let message = format!(
+                    "The server gave no answer to the probe for {} within {} s",
+                    rule.id,
+                    ANSWER_TIME.as_secs()
+                );
+                (Probed::failed(rule, message), None)
+            }
         };
         self.conclude(rule, seq, probed);
     }

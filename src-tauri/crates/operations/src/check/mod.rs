@@ -23,11 +23,13 @@ use merak_base::{Failure, FailureCode, Result};
 use merak_client::catalog::ItemKind;
 use merak_profiles::{Profile, Server};
 use merak_wire::{CheckNote, Note, Severity, Side};
+use tokio_util::sync::CancellationToken;
 
 pub use self::call_findings::CallFindings;
 pub use self::examination::{Examination, Span, check_capture};
 use self::prober::Prober;
 use crate::Visit;
+use crate::late_ending::late_ending;
 use crate::snapshot::SKILLS;
 
 #[derive(Debug, Clone, Default)]
@@ -99,7 +101,12 @@ impl Visit {
         for kind in [ItemKind::Tool, ItemKind::Prompt] {
             let first = catalog.listing(kind);
             if first.failure.is_none() && (kind == ItemKind::Tool || !first.items.is_empty()) {
-                connection.list(kind).await?;
+                let second = connection.list(kind).await?;
+                if let Some(failure) = second.failure.as_ref().filter(|failure| failure.is_inconclusive()) {
+                    let message = connection.mask(&format!("The {kind}s could not be listed a second time. {failure}"));
+                    let finding = Some(NOT_CHECKED.finding(message.clone()).blaming(Side::Setup));
+                    connection.note(None, Note { message, finding, ..Note::default() });
+                }
             }
         }
         if connection.status().handshake.is_some_and(|handshake| handshake.declares(&SKILLS)) {
@@ -121,6 +128,9 @@ async fn probe(prober: &Prober<'_>) {
     prober.read_apps().await;
     prober.enter(CheckNote::Probing, "Check: unusual requests");
     prober.send_unusual_requests().await;
+    if prober.is_stdio() {
+        prober.note_unclaimed_ending(late_ending(prober.connection(), &CancellationToken::new()).await);
+    }
     prober.enter(CheckNote::Aside, "Check: other clients");
     prober.try_http().await;
     let first_session = prober.connection().http_aside();

@@ -28,6 +28,8 @@ pub struct Prober<'a> {
     handshake: Option<Handshake>,
     connect_time: Duration,
     is_cut_short: AtomicBool,
+    /// Whether a probe has seen the server end, and so has the finding on that.
+    is_ending_claimed: AtomicBool,
 }
 
 /// What a probe came to, with the reason.
@@ -79,6 +81,7 @@ impl<'a> Prober<'a> {
             handshake,
             connect_time: LEAST_CONNECT_TIME + 3 * first_connect_time,
             is_cut_short: false.into(),
+            is_ending_claimed: false.into(),
         }
     }
 
@@ -193,7 +196,17 @@ impl<'a> Prober<'a> {
                 _ => Answer::Unknown(failure),
             },
         };
+        self.is_ending_claimed.fetch_or(matches!(answer, Answer::Ended(_)), Ordering::Relaxed);
         (answer, control.seq())
+    }
+
+    /// For a server that has ended between two probes, or after the last.
+    pub fn note_unclaimed_ending(&self, ending: Option<Failure>) {
+        let Some(ending) = ending.filter(|_| self.is_stdio()) else { return };
+        if !self.is_ending_claimed.swap(true, Ordering::Relaxed) {
+            let message = format!("The server ended just after it had answered a probe. {}", explain(&ending));
+            self.conclude(&rules::SERVER_CRASH, None, Probed::failed(&rules::SERVER_CRASH, message));
+        }
     }
 
     /// Connects again if a probe has ended the server, so that one fault does not hide the next.
@@ -201,9 +214,11 @@ impl<'a> Prober<'a> {
         if self.connection().status().state == ConnectionState::Connected {
             return Ok(());
         }
+        self.note_unclaimed_ending(self.connection().status().failure);
         self.enter(CheckNote::Aside, "Check: connecting again");
         let connected = self.connection().connect(self.profile().clone(), async { self.options.path.clone() }).await;
         self.enter(CheckNote::Probing, "Check: unusual requests");
+        self.is_ending_claimed.store(connected.is_err(), Ordering::Relaxed);
         connected
     }
 

@@ -32,11 +32,14 @@ impl Prober<'_> {
         self.run(&STRING_ID, Box::pin(self.ask_under_string_id())).await;
         self.run(&UNKNOWN_CURSOR, self.list_with_unknown_cursor()).await;
         self.run(&UNKNOWN_RESOURCE, self.read_unknown_resource()).await;
-        for (capability, method, params) in self.uses_of_capabilities() {
+        let uses = self.uses_of_capabilities();
+        if uses.is_empty() {
+            let unused = "The server declares no logging, and nothing to complete or to subscribe to";
+            self.conclude(&REFUSED_CAPABILITY, None, Probed::NotApplicable(unused.into()));
+        }
+        for (capability, method, params) in uses {
             self.run(&REFUSED_CAPABILITY, self.use_capability(capability, method, params)).await;
         }
-        let unused = "The server declares no logging, and nothing to complete or to subscribe to";
-        self.conclude(&REFUSED_CAPABILITY, None, Probed::NotApplicable(unused.into()));
         if self.is_modern() && self.is_stdio() {
             self.run(&UNKNOWN_REVISION, self.ask_in_unknown_revision()).await;
         }

@@ -145,7 +145,7 @@ impl<'a, 'v> ToolFuzzer<'a, 'v> {
                 self.try_case(Case { arguments: cases.with(&joined), place: None }).await?;
             }
         }
-        let Some(failure) = self.trials.late_ending().await else { return Ok(()) };
+        let Some(failure) = self.trials.late_ending().await else { return self.trace_faults_after_reply().await };
         self.trace(Sighting { fault: Fault::crash(self.name, &failure), seq: 0, suspects: self.recent.clone() }).await
     }
 
@@ -217,6 +217,7 @@ impl<'a, 'v> ToolFuzzer<'a, 'v> {
             self.untried += 1;
             return Ok(None);
         }
+        self.trace_faults_after_reply().await?;
         let trial = self.call(&case.arguments, false).await?;
         if self.has_lost_consent() {
             return Ok(None);

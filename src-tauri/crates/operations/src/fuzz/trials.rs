@@ -9,7 +9,7 @@ use merak_analysis::validation::Mismatch;
 use merak_base::{Failure, FailureCode, Result};
 use merak_client::catalog::ItemKind;
 use merak_client::{Connection, Control, Reply};
-use merak_wire::{Json, Severity, Side};
+use merak_wire::{Finding, Json, Severity, Side};
 use serde_json::Value;
 use tokio_util::sync::CancellationToken;
 
@@ -33,6 +33,8 @@ pub struct Trials<'a> {
     findings: CallFindings,
     needs_start: bool,
     starts: u32,
+    /// The record of the latest reply, until what has followed it is judged.
+    last_reply: Option<u64>,
     /// Those that may write according to a later list than the first.
     writing_tools: HashSet<String>,
 }
@@ -50,7 +52,17 @@ pub struct Trial {
 impl<'a> Trials<'a> {
     pub fn new(visit: &'a Visit, path: Option<OsString>, stop: CancellationToken, muted: Vec<String>) -> Self {
         let findings = CallFindings::new(visit.connection.clone(), muted.clone());
-        Self { visit, path, stop, muted, findings, needs_start: true, starts: 0, writing_tools: HashSet::new() }
+        Self {
+            visit,
+            path,
+            stop,
+            muted,
+            findings,
+            needs_start: true,
+            starts: 0,
+            last_reply: None,
+            writing_tools: HashSet::new(),
+        }
     }
 
     pub fn connection(&self) -> &'a Connection {
@@ -111,6 +123,13 @@ impl<'a> Trials<'a> {
         ending_within(self.connection(), delay, &self.stop).await.inspect(|_| self.needs_start = true)
     }
 
+    /// What the server has done wrong since its latest reply, such as printing a line.
+    pub async fn faults_after_reply(&mut self) -> Result<Vec<(u64, Fault)>> {
+        let Some(reply) = self.last_reply.take().filter(|_| !self.needs_start) else { return Ok(Vec::new()) };
+        let findings = self.findings.between(reply, u64::MAX).await?;
+        Ok(findings.into_iter().filter(is_fault_of_a_call).map(|finding| (reply, Fault::of_rule(finding))).collect())
+    }
+
     /// The server must have been revived. An error means that no further call can be made.
     pub async fn call(
         &mut self,
@@ -124,6 +143,7 @@ impl<'a> Trials<'a> {
         let call =
             connection.invoke(ItemKind::Tool, tool, Json::parse(&text).map_err(Failure::internal)?, control.clone());
         let outcome = self.unless_stopped(tokio::time::timeout(limit + TASK_GRACE, call), &control).await?;
+        self.last_reply = None;
         let mut trial = Trial { seq: control.seq().unwrap_or(0), ..Trial::default() };
         let outcome = outcome.unwrap_or_else(|_| Err(Failure::new(FailureCode::TimedOut, "Timed out")));
         let turned_away = |reply: &Reply| reply.turned_away().filter(|_| !reply.is_header_mismatch());
@@ -131,14 +151,13 @@ impl<'a> Trials<'a> {
             Ok(reply) => {
                 trial.faults.extend(faults::in_reply(tool, &text, &reply, mismatch, |text| connection.mask(text)));
                 for finding in self.findings.of(&control, &reply).await? {
-                    let is_error = (finding.severity, finding.side) == (Severity::Error, Side::Server);
                     if finding.rule == "not-checked" {
                         trial.unjudged = Some(finding.message);
-                    } else if is_error && RULES_OF_A_REPLY.contains(&finding.rule.as_str()) {
+                    } else if is_fault_of_a_call(&finding) {
                         trial.faults.push(Fault::of_rule(finding));
                     }
                 }
-                trial.reply = Some(reply);
+                (self.last_reply, trial.reply) = (Some(reply.seq), Some(reply));
             }
             Err(failure) => {
                 let failure = Failure { message: connection.mask(&failure.message), ..failure };
@@ -178,6 +197,11 @@ impl<'a> Trials<'a> {
         }
         Ok(())
     }
+}
+
+fn is_fault_of_a_call(finding: &Finding) -> bool {
+    (finding.severity, finding.side) == (Severity::Error, Side::Server)
+        && RULES_OF_A_REPLY.contains(&finding.rule.as_str())
 }
 
 fn stopped() -> Failure {

@@ -92,6 +92,7 @@ pub use self::probed::*;
 pub use self::redirect::RULE as REDIRECT;
 pub use self::refused_ping::RULE as REFUSED_PING;
 pub use self::result_shape::RULE as RESULT_SHAPE;
+pub use self::server_crash::RULE as SERVER_CRASH;
 pub use self::server_request::RULE as SERVER_REQUEST;
 pub use self::session_expired::RULE as SESSION_EXPIRED;
 pub use self::stdout_noise::RULE as STDOUT_NOISE;
@@ -132,7 +133,7 @@ static READING: &[Rule] = &[
     bad_arguments::RULE,
     bad_progress::RULE,
     unanswered_request::RULE,
-    server_crash::RULE,
+    SERVER_CRASH,
     http_status::RULE,
     content_type::RULE,
     http_headers::RULE,

@@ -41,6 +41,16 @@ impl ToolFuzzer<'_, '_> {
         Ok(())
     }
 
+    /// They are not shrunk, since nothing says how long after a call such a fault may come.
+    pub(super) async fn trace_faults_after_reply(&mut self) -> Result<()> {
+        for (seq, fault) in self.trials.faults_after_reply().await? {
+            if let Some(case) = self.recent.back().cloned() {
+                self.file(Shown { fault, case, seq, count: 1 });
+            }
+        }
+        Ok(())
+    }
+
     /// Gives the case that crashes the server by itself. Where there is none, the crash is filed as it is.
     async fn trace_crash(&mut self, Sighting { mut fault, seq, mut suspects }: Sighting) -> Result<Option<Shown>> {
         self.crashes += 1;
