@@ -1,5 +1,7 @@
 //! Keywords that are no part of JSON Schema, but that pydantic and OpenAPI write and their servers enforce.
 
+use serde_json::Value;
+
 use super::decimal::Decimal;
 use crate::json;
 
@@ -46,4 +48,21 @@ impl Dialect {
             }
         })
     }
+}
+
+/// Whether each `discriminator` of the new schema stood at the same place in the old one, with the same tag.
+pub fn adds_no_discriminator(before: &str, after: &str) -> bool {
+    fn adds_none(before: &Value, after: &Value) -> bool {
+        let tag = |schema: &Value| schema["discriminator"]["propertyName"].as_str().map(str::to_owned);
+        match after {
+            Value::Array(items) => items.iter().enumerate().all(|(at, item)| adds_none(&before[at], item)),
+            Value::Object(members) => {
+                tag(after).is_none_or(|new| tag(before) == Some(new))
+                    && members.iter().all(|(key, member)| adds_none(&before[key], member))
+            }
+            _ => true,
+        }
+    }
+    let read = |text| serde_json::from_str::<Value>(text).ok();
+    read(before).zip(read(after)).is_some_and(|(before, after)| adds_none(&before, &after))
 }

@@ -13,7 +13,7 @@ mod scalars;
 use jsonschema::Draft;
 
 use self::changes::Changes;
-use self::dialects::Dialect;
+use self::dialects::{Dialect, adds_no_discriminator};
 use self::documents::Documents;
 use self::proof::Prover;
 use super::ChangeDetail;
@@ -33,7 +33,7 @@ pub fn compare(path: &str, flow: Flow, before: &str, after: &str) -> Vec<ChangeD
         // Some servers check their arguments with a plain validator.
         Flow::Input => Dialect { nullable: false, ..Dialect::WHOLE },
         // A client has only that, though it may have come to rely on a tag that every result had.
-        Flow::Output => Dialect { bounds: false, nullable: false, discriminator: before.contains("\"discriminator\"") },
+        Flow::Output => Dialect { bounds: false, nullable: false, discriminator: adds_no_discriminator(before, after) },
     };
     let mut drafts = vec![latest, texts.map(declared_draft)];
     drafts.dedup();
