@@ -36,6 +36,7 @@ mod profiles;
 mod protocol_features;
 mod protocol_questions;
 mod replay;
+mod replay_lists;
 mod restart_on_save;
 mod ruby;
 mod run;

@@ -1,6 +1,5 @@
 //! Putting a recording's requests to a live server, and comparing the answers.
 
-use std::collections::HashSet;
 use std::sync::Arc;
 
 use merak_base::{Failure, FailureCode, Result};
@@ -9,14 +8,14 @@ use merak_wire::json::{JsonBuf, Object};
 use serde::Serialize;
 
 use super::compare::{Difference, TRACING_KEYS, masked_differences, substance_with_meta};
-use super::listings::{RecordedListing, by_key};
+use super::live_lists::DueListings;
 use super::outcomes::Outcomes;
 use super::{Recorded, Recording};
 use crate::catalog::ItemKind;
 use crate::connection::{CallOptions, Connection};
 use crate::exchange::Control;
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Clone, PartialEq, Serialize)]
 pub struct Comparison {
     pub request: String,
     pub verdict: Verdict,
@@ -61,12 +60,14 @@ impl Recording {
         control: &Arc<Control>,
         mut report: impl FnMut(Comparison),
     ) -> Result<()> {
-        let mut listings: Vec<_> = ItemKind::ALL.iter().flat_map(|&kind| self.listings(kind)).collect();
-        listings.sort_by_key(|listing| listing.request_seq);
-        let (mut listings, outcomes) = (listings.into_iter().peekable(), Outcomes::of(self));
-        for (kind, exchange) in self.first_rounds() {
-            while let Some(listing) = listings.next_if(|listing| listing.request_seq < exchange.request_seq) {
-                report(Comparison::of_listing(&listing, live).await?);
+        let outcomes = Outcomes::of(self);
+        let span =
+            |call: &Recorded| call.request_seq..outcomes.final_reply(call).map_or(call.request_seq, |reply| reply.seq);
+        let calls: Vec<_> = self.first_rounds().map(|(_, call)| span(call)).collect();
+        let mut lists: Vec<_> = ItemKind::ALL.iter().map(|&kind| DueListings::of(self, kind, &calls)).collect();
+        for (calls_made, (kind, exchange)) in self.first_rounds().enumerate() {
+            for list in &mut lists {
+                list.compare_after(calls_made, live, &mut report).await?;
             }
             // For the headers that their schemas ask for.
             if !live.catalog().listing(ItemKind::Tool).is_fetched {
@@ -98,8 +99,8 @@ impl Recording {
             }
             report(comparison);
         }
-        for listing in listings {
-            report(Comparison::of_listing(&listing, live).await?);
+        for list in &mut lists {
+            list.compare_after(calls.len(), live, &mut report).await?;
         }
         self.unanswered.iter().cloned().map(Comparison::not_sent).for_each(report);
         Ok(())
@@ -112,15 +113,7 @@ impl Comparison {
         Self { request, verdict: Verdict::Failed, differences: Vec::new(), failure }
     }
 
-    async fn of_listing(recorded: &RecordedListing, live: &Connection) -> Result<Self> {
-        let (listing, before) = (live.list(recorded.kind).await?, by_key(&recorded.items));
-        let keys: HashSet<_> = recorded.items.iter().map(|item| &item.summary.key).collect();
-        let compared = listing.items.iter().filter(|item| recorded.is_whole || keys.contains(&item.summary.key));
-        let answer = listing.failure.clone().map_or_else(|| Ok(by_key(compared)), Err);
-        Self::new(recorded.kind.words().list_method.into(), &before, answer, live)
-    }
-
-    fn new(request: String, recorded: &JsonBuf, answer: Result<JsonBuf>, live: &Connection) -> Result<Self> {
+    pub(super) fn new(request: String, recorded: &JsonBuf, answer: Result<JsonBuf>, live: &Connection) -> Result<Self> {
         let (differences, failure) = match answer {
             Ok(answer) => (masked_differences(recorded.json(), answer.json(), &|text| live.mask(text)), None),
             Err(failure) if failure.code == FailureCode::Cancelled => return Err(failure),

@@ -11,14 +11,17 @@ pub(super) struct RecordedListing {
     pub kind: ItemKind,
     /// That of its first page.
     pub request_seq: u64,
+    /// That of its last page.
+    pub reply_seq: u64,
+    /// The request that began its session.
+    pub session_start: u64,
     pub items: Vec<Item>,
     /// Whether its client fetched every page.
     pub is_whole: bool,
 }
 
 impl Recording {
-    /// Those of the last session that listed this kind, since an earlier one may have had an older server. A listing that
-    /// only repeats the one before it is left out.
+    /// Those of the last session that listed this kind, since an earlier one may have had an older server.
     pub(super) fn listings(&self, kind: ItemKind) -> Vec<RecordedListing> {
         let (words, mut listings) = (kind.words(), Vec::<RecordedListing>::new());
         for page in self.exchanges.iter().filter(|exchange| exchange.method == words.list_method) {
@@ -27,11 +30,14 @@ impl Recording {
                 listings.push(RecordedListing {
                     kind,
                     request_seq: page.request_seq,
+                    reply_seq: page.reply_seq,
+                    session_start: 0,
                     items: Vec::new(),
                     is_whole: true,
                 });
             }
-            let Some(RecordedListing { items, is_whole, .. }) = listings.last_mut() else { continue };
+            let Some(RecordedListing { items, is_whole, reply_seq, .. }) = listings.last_mut() else { continue };
+            *reply_seq = page.reply_seq;
             for raw in result.members().items(words.list_member) {
                 items.push(Item::read(kind, raw, items.len() + 1, false));
             }
@@ -42,7 +48,7 @@ impl Recording {
             self.exchanges.iter().filter(|exchange| is_greeting(&exchange.method) && exchange.request_seq < last);
         let session_start = greetings.map(|greeting| greeting.request_seq).max().unwrap_or(0);
         listings.retain(|listing| listing.request_seq >= session_start);
-        listings.dedup_by(|later, earlier| by_key(&later.items).json() == by_key(&earlier.items).json());
+        listings.iter_mut().for_each(|listing| listing.session_start = session_start);
         listings
     }
 }

@@ -5,6 +5,7 @@ mod catalog;
 mod compare;
 mod eras;
 mod listings;
+mod live_lists;
 mod matching;
 mod outcomes;
 mod recording;

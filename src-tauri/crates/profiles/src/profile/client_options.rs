@@ -39,6 +39,9 @@ pub struct ClientOptions {
     /// Declares roots even without any, as the official Inspector does.
     #[serde(skip)]
     pub declares_empty_roots: bool,
+    /// The capabilities of a recorded client, as JSON. Merak says no more about tasks than they do.
+    #[serde(skip)]
+    pub recorded_capabilities: Option<String>,
     /// The text that answers every sampling request.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub sampling_answer: Option<String>,
@@ -82,7 +85,7 @@ impl ClientOptions {
         self.request_meta.as_deref().map_or(Ok(()), |text| json_input::parse_meta(text).map(drop))
     }
 
-    /// Keeps back what another client has not declared. Tasks stay, since a client may use a server's without a word.
+    /// Keeps back what another client has not declared. Tasks stay in use, since a client may use a server's without a word.
     pub fn declare_no_more_than(&mut self, declared: Json<'_>) {
         let has = |path: &[&str]| declared.at(path).is_some();
         let is_declared = |capability: &Capability| match capability {
@@ -98,6 +101,8 @@ impl ClientOptions {
             Capability::Tasks => true,
         };
         self.without.extend(Capability::ALL.iter().filter(|capability| !is_declared(capability)));
+        self.declares_empty_roots = true;
+        self.recorded_capabilities = Some(declared.text().into());
     }
 
     /// Roots count only when there are some: a server may take an empty list for "no folder is allowed".
@@ -140,7 +145,11 @@ impl ClientOptions {
             (self.declares(Apps), &["extensions", APPS_EXTENSION]),
         ];
         let mut declared = json!({});
-        for (_, path) in paths.into_iter().filter(|(is_on, _)| *is_on) {
+        let recorded = self.recorded_capabilities.as_deref().and_then(Json::leading);
+        let is_kept_back = |path: &[&str]| {
+            matches!(path, ["tasks", ..] | [_, TASKS_EXTENSION]) && recorded.is_some_and(|all| all.at(path).is_none())
+        };
+        for (_, path) in paths.into_iter().filter(|(is_on, path)| *is_on && !is_kept_back(path)) {
             *path.iter().fold(&mut declared, |parent, key| &mut parent[key]) = json!({});
         }
         if self.declares(Roots) && !is_modern {
