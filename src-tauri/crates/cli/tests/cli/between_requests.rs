@@ -15,6 +15,17 @@ fn a_line_after_the_reply_fails_a_fuzzed_tool() {
 }
 
 #[test]
+fn a_single_line_shortly_after_a_reply_fails_a_fuzzed_tool() {
+    for millis in [1, 4, 12] {
+        let server = serving(&format!(
+            "'tools/list': () => ({{ tools: [{{ ...reading('t'), ...tool('t', {{ n: {{ type: 'integer' }} }}) }}] }}),
+            'tools/call': () => (globalThis.timer ??= setTimeout(() => console.log('served'), {millis}), text('fine'))"
+        ));
+        Merak::new().run(&["fuzz"], &server).exits(6).prints("stdout-noise");
+    }
+}
+
+#[test]
 fn a_crash_after_the_last_probe_fails_a_check() {
     let server = serving(
         "'tools/list': () => ({ tools: [reading('t')] }),
@@ -36,6 +47,15 @@ fn a_capture_of_a_server_that_never_started_passes_no_check() {
 }
 
 #[test]
+fn a_capture_of_a_refused_handshake_passes_no_check() {
+    let merak = Merak::new();
+    let refusing =
+        serving("initialize: ({ id }) => void send({ id, error: { code: -32603, message: 'No database' } })");
+    merak.run(&["list", "tools"], &refusing).says("No database");
+    merak.run(&["check", "last"], &[]).exits(1).says("no handshake succeeded");
+}
+
+#[test]
 fn a_tool_that_shares_its_name_with_a_writer_is_not_called_unasked() {
     let server =
         serving("'tools/list': () => ({ tools: [reading('t'), tool('t')] }), 'tools/call': () => text('written')");
@@ -44,6 +64,7 @@ fn a_tool_that_shares_its_name_with_a_writer_is_not_called_unasked() {
         merak.run(words, &server).exits(code);
         assert_eq!(merak.rows("method:tools/call"), Vec::<Value>::new());
     }
+    Merak::new().run(&["load", "t"], &server).says("another tool has the same name");
 }
 
 #[test]

@@ -8,7 +8,7 @@ use merak_analysis::findings::{Checker, Report, Setting};
 use merak_base::{Failure, Home, Result};
 use merak_capture::{Meta, Reader, Source};
 use merak_embeddings::Embedder;
-use merak_wire::{Finding, Outcome, Severity};
+use merak_wire::{Finding, Outcome, RowKind, RowStatus, Severity};
 
 use crate::muting::muted_rules;
 use crate::{Visit, in_background};
@@ -80,11 +80,23 @@ pub fn check_capture(home: &Home, name: &str, muted: &[String]) -> Result<Report
     let stored = muted_rules(home, &examination.reader.meta().server_id)?;
     let report = examination.catch_up()?.report(&[&stored[..], muted].concat());
     let is_untested = report.checks.iter().all(|check| !matches!(check.outcome, Outcome::Passed | Outcome::Failed));
-    if is_untested && report.muted == 0 && report.passes(Severity::Error, &[]) {
-        let failure = Failure::usage("Nothing was checked, since the capture holds no answer of a server");
-        return Err(failure.fix("`merak log` shows what became of the connection."));
-    }
-    Ok(report)
+    let cause = match report.passes(Severity::Error, &[]) {
+        true if is_untested && report.muted == 0 => "the capture holds no answer of a server",
+        true if ends_at_handshake(&examination.reader)? => "no handshake succeeded",
+        _ => return Ok(report),
+    };
+    Err(Failure::usage(format!("Nothing was checked, since {cause}"))
+        .fix("`merak log` shows what became of the connection."))
+}
+
+/// Whether a handshake was tried, and neither it nor any other request succeeded.
+fn ends_at_handshake(reader: &Reader) -> Result<bool> {
+    let (mut was_tried, mut has_success) = (false, false);
+    reader.each_summary(0, |_, row| {
+        was_tried |= matches!(row.method.as_str(), "initialize" | "server/discover");
+        has_success |= row.kind == RowKind::Request && row.status == RowStatus::Ok;
+    })?;
+    Ok(was_tried && !has_success)
 }
 
 fn setting(meta: &Meta, span: Span) -> Setting {

@@ -72,7 +72,7 @@ impl Visit {
         trials.revive().await?;
         let tools = self.tools_to_fuzz(plan).await?;
 
-        let message = "Fuzzing: some of the calls that follow are wrong on purpose".into();
+        let message = "Some of the calls that follow are wrong on purpose".into();
         self.connection.note(None, Note { message, check: Some(CheckNote::Fuzzing), ..Note::default() });
 
         let mut report = FuzzReport::new(plan, tools.iter().map(|tool| (tool, why_skipped(tool, plan))));
@@ -121,7 +121,7 @@ impl Visit {
 fn why_skipped(tool: &Item, plan: &FuzzPlan) -> Option<String> {
     let is_named = plan.tools.contains(&tool.summary.key);
     if !is_named && !plan.tools.is_empty() {
-        Some("Other tools were named".into())
+        Some("It was not chosen".into())
     } else if may_write(tool) && !plan.allowed_to_write.contains(&tool.summary.key) {
         Some(if is_named { NO_LONGER_READS } else { "It may write, and was not chosen" }.into())
     } else if tool.address() != tool.summary.key {

@@ -145,7 +145,9 @@ impl<'a, 'v> ToolFuzzer<'a, 'v> {
                 self.try_case(Case { arguments: cases.with(&joined), place: None }).await?;
             }
         }
-        let Some(failure) = self.trials.late_ending().await else { return self.trace_faults_after_reply().await };
+        let Some(failure) = self.trials.late_ending().await else {
+            return self.trials.faults_after_reply(u64::MAX).await.map(|faults| self.file_after_reply(faults));
+        };
         self.trace(Sighting { fault: Fault::crash(self.name, &failure), seq: 0, suspects: self.recent.clone() }).await
     }
 
@@ -194,6 +196,7 @@ impl<'a, 'v> ToolFuzzer<'a, 'v> {
             return Ok(Trial::default());
         }
         let mut trial = self.trials.call(name, arguments, mismatches.first(), self.time_limit).await?;
+        self.file_after_reply(std::mem::take(&mut trial.after_previous_reply));
         if awaits_crash {
             let wait_seconds = Some(self.crash_delay.as_secs() as u32 + 2);
             let ending = self.trials.ending_within(self.crash_delay).await;
@@ -217,7 +220,6 @@ impl<'a, 'v> ToolFuzzer<'a, 'v> {
             self.untried += 1;
             return Ok(None);
         }
-        self.trace_faults_after_reply().await?;
         let trial = self.call(&case.arguments, false).await?;
         if self.has_lost_consent() {
             return Ok(None);
@@ -275,7 +277,7 @@ impl<'a, 'v> ToolFuzzer<'a, 'v> {
             self.has_lost_consent().then(|| NO_LONGER_READS.into()),
             (self.untried > 0).then(|| format!("{} not tried {why_untried}", counted(self.untried, "case"))),
             (is_whole && !self.has_valid_success)
-                .then(|| "No valid call succeeded, so only its refusals were tested. Put real values into `examples` in its schema".into()),
+                .then(|| "No valid call succeeded, so only its refusals were tested. Put real values into the examples of its schema".into()),
             self.has_partial_cases.then(|| "Its schema is too large for every argument to be changed".into()),
             unusable,
         ];

@@ -33,8 +33,8 @@ pub struct Trials<'a> {
     findings: CallFindings,
     needs_start: bool,
     starts: u32,
-    /// The record of the latest reply, until what has followed it is judged.
-    last_reply: Option<u64>,
+    /// The record of the latest reply and the arguments of its call, until what has followed it is judged.
+    last_reply: Option<(u64, Value)>,
     /// Those that may write according to a later list than the first.
     writing_tools: HashSet<String>,
 }
@@ -47,6 +47,14 @@ pub struct Trial {
     pub unjudged: Option<String>,
     pub timed_out: bool,
     pub seq: u64,
+    pub after_previous_reply: Vec<FaultAfterReply>,
+}
+
+/// What the server has done wrong between two calls, such as printing a line.
+pub struct FaultAfterReply {
+    pub fault: Fault,
+    pub reply_seq: u64,
+    pub arguments: Value,
 }
 
 impl<'a> Trials<'a> {
@@ -87,6 +95,9 @@ impl<'a> Trials<'a> {
 
     pub async fn revive(&mut self) -> Result<()> {
         let (connection, path) = (self.connection(), self.path.clone());
+        if self.needs_start {
+            self.last_reply = None;
+        }
         let start = async {
             if self.needs_start {
                 connection.connect(self.visit.server.profile.clone(), async { path }).await?;
@@ -123,11 +134,16 @@ impl<'a> Trials<'a> {
         ending_within(self.connection(), delay, &self.stop).await.inspect(|_| self.needs_start = true)
     }
 
-    /// What the server has done wrong since its latest reply, such as printing a line.
-    pub async fn faults_after_reply(&mut self) -> Result<Vec<(u64, Fault)>> {
-        let Some(reply) = self.last_reply.take().filter(|_| !self.needs_start) else { return Ok(Vec::new()) };
-        let findings = self.findings.between(reply, u64::MAX).await?;
-        Ok(findings.into_iter().filter(is_fault_of_a_call).map(|finding| (reply, Fault::of_rule(finding))).collect())
+    /// Those since the latest reply, up to the record `last`.
+    pub async fn faults_after_reply(&mut self, last: u64) -> Result<Vec<FaultAfterReply>> {
+        let Some((reply_seq, arguments)) = self.last_reply.take() else { return Ok(Vec::new()) };
+        let findings = self.findings.between(reply_seq, last).await?;
+        let after_reply = |finding| {
+            let mut fault = Fault::of_rule(finding);
+            fault.finding.message += ". It came after the reply, so an earlier call may be its cause";
+            FaultAfterReply { fault, reply_seq, arguments: arguments.clone() }
+        };
+        Ok(findings.into_iter().filter(is_fault_of_a_call).map(after_reply).collect())
     }
 
     /// The server must have been revived. An error means that no further call can be made.
@@ -143,8 +159,8 @@ impl<'a> Trials<'a> {
         let call =
             connection.invoke(ItemKind::Tool, tool, Json::parse(&text).map_err(Failure::internal)?, control.clone());
         let outcome = self.unless_stopped(tokio::time::timeout(limit + TASK_GRACE, call), &control).await?;
-        self.last_reply = None;
-        let mut trial = Trial { seq: control.seq().unwrap_or(0), ..Trial::default() };
+        let after_previous_reply = self.faults_after_reply(control.seq().unwrap_or(u64::MAX)).await?;
+        let mut trial = Trial { seq: control.seq().unwrap_or(0), after_previous_reply, ..Trial::default() };
         let outcome = outcome.unwrap_or_else(|_| Err(Failure::new(FailureCode::TimedOut, "Timed out")));
         let turned_away = |reply: &Reply| reply.turned_away().filter(|_| !reply.is_header_mismatch());
         match outcome.and_then(|reply| turned_away(&reply).map_or(Ok(reply), Err)) {
@@ -157,7 +173,7 @@ impl<'a> Trials<'a> {
                         trial.faults.push(Fault::of_rule(finding));
                     }
                 }
-                (self.last_reply, trial.reply) = (Some(reply.seq), Some(reply));
+                (self.last_reply, trial.reply) = (Some((reply.seq, arguments.clone())), Some(reply));
             }
             Err(failure) => {
                 let failure = Failure { message: connection.mask(&failure.message), ..failure };

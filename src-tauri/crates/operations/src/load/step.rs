@@ -189,9 +189,11 @@ fn require_consent(item: &Item, plan: &LoadPlan) -> Result<()> {
     } else if plan.has_consent {
         Ok(())
     } else {
-        let message = format!(
-            "{shown} may write, since it does not declare readOnlyHint or is destructive, so it was not called"
-        );
+        let cause = match item.is_name_shared {
+            true => "another tool has the same name",
+            false => "it does not declare readOnlyHint or is destructive",
+        };
+        let message = format!("{shown} may write, since {cause}, so it was not called");
         Err(Failure::usage(message).fix("A load test calls it many times. Agree to that with --yes."))
     }
 }

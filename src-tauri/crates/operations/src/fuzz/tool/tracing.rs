@@ -9,6 +9,7 @@ use merak_wire::Severity;
 use super::{Case, Shown, ToolFuzzer};
 use crate::fuzz::faults::{CRASH, Fault, HANG};
 use crate::fuzz::shrink::Shrinker;
+use crate::fuzz::trials::FaultAfterReply;
 
 const MOST_SHRINKING_CALLS: u32 = 80;
 const MOST_SHRINKING_RESTARTS: u32 = 25;
@@ -42,13 +43,10 @@ impl ToolFuzzer<'_, '_> {
     }
 
     /// They are not shrunk, since nothing says how long after a call such a fault may come.
-    pub(super) async fn trace_faults_after_reply(&mut self) -> Result<()> {
-        for (seq, fault) in self.trials.faults_after_reply().await? {
-            if let Some(case) = self.recent.back().cloned() {
-                self.file(Shown { fault, case, seq, count: 1 });
-            }
+    pub(super) fn file_after_reply(&mut self, faults: Vec<FaultAfterReply>) {
+        for FaultAfterReply { fault, reply_seq, arguments } in faults {
+            self.file(Shown { fault, case: Case { arguments, place: None }, seq: reply_seq, count: 1 });
         }
-        Ok(())
     }
 
     /// Gives the case that crashes the server by itself. Where there is none, the crash is filed as it is.
