@@ -231,7 +231,11 @@ impl Pairing {
         let status = note.status.or(weight);
         self.group(record.parent, note.under);
         let Some(row) = self.edit(record.parent) else {
-            let method = if note.start { RowSummary::START_NOTE } else { "merak" };
+            let method = match note.check {
+                _ if note.start => RowSummary::START_NOTE,
+                Some(CheckNote::Fuzzing) => RowSummary::FUZZING_NOTE,
+                _ => "merak",
+            };
             let label = match &note.check {
                 Some(CheckNote::Outcome { rule, .. }) => short(&format!("{rule}: {}", note.message)),
                 _ => short(&note.message),

@@ -33,6 +33,8 @@ pub struct RowSummary {
 impl RowSummary {
     /// The method of a note that says why a server is being started.
     pub const START_NOTE: &str = "connect";
+    /// The method of the note after which a capture's calls are wrong on purpose.
+    pub const FUZZING_NOTE: &str = "fuzzing";
 }
 
 crate::named_enum! {

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::support::{HttpServer, Merak, eventually, filesystem, in_tests, node};
+use crate::support::{HttpServer, Merak, eventually, filesystem, in_tests, node, serving};
 use crate::workbench::Bench;
 
 fn fragile(args: &[&str]) -> Vec<String> {
@@ -170,6 +170,24 @@ fn the_window_calls_a_named_tool_that_may_write_only_if_the_user_was_asked_about
         tool(&run()["fuzz"], "erase")["calls"].clone()
     };
     assert_eq!([calls_of_erase(&[]), calls_of_erase(&["erase"])], [0, 2]);
+}
+
+#[test]
+fn a_refusal_of_what_fuzzing_sends_marks_no_star_as_failed() {
+    let bench = Bench::new();
+    let refusing = "() => ({ ...text('No'), isError: true })";
+    bench.connect(
+        "a",
+        &serving(&format!("'tools/list': () => ({{ tools: [reading('t')] }}), 'tools/call': {refusing}")),
+    );
+    let plan = json!({ "tools": [], "allowedToWrite": [], "seed": 1, "calls": 2, "hasConsent": true });
+    bench.ask("fuzz_start", json!({ "server": "a", "plan": plan }));
+    eventually("the run has ended", || bench.ask("pressure", json!({ "server": "a" }))["fuzz"]["isRunning"] == false);
+    let star = || bench.ask("sky_traffic", json!({}))[0].clone();
+    eventually("its calls are counted", || star()["ended"].as_u64() > Some(0));
+    assert_eq!([&star()["lastFailed"], &star()["failures"]], [&json!(false), &json!(0)]);
+    bench.call("a", "t");
+    eventually("an ordinary call marks it", || star()["lastFailed"] == true);
 }
 
 #[test]

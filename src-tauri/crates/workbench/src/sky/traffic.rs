@@ -1,6 +1,6 @@
 //! The calls on the timeline, by item: how many, how they went, and what their results cost.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -101,22 +101,31 @@ impl Traffic {
     }
 
     pub fn by_item(&self) -> Result<Vec<ItemTraffic>> {
+        let fuzzed = self.fuzzed_captures()?;
         let summarise = |(item, calls): (ItemRef, Vec<Call>)| {
             let has_ended = |call: &&Call| !matches!(call.status, RowStatus::Pending | RowStatus::Cancelled);
             let ended: Vec<&Call> = calls.iter().filter(has_ended).collect();
+            // A tool is right to refuse what fuzzing sends it.
+            let meant = || ended.iter().filter(|call| !fuzzed.contains(call.capture.path()));
             let divisor = ended.len().max(1);
             ItemTraffic {
                 item,
                 calls: calls.len(),
                 pending: calls.iter().filter(|call| call.status == RowStatus::Pending).count(),
                 ended: ended.len(),
-                failures: ended.iter().filter(|call| call.status == RowStatus::Error).count(),
-                last_failed: ended.last().is_some_and(|call| call.status == RowStatus::Error),
+                failures: meant().filter(|call| call.status == RowStatus::Error).count(),
+                last_failed: meant().next_back().is_some_and(|call| call.status == RowStatus::Error),
                 latency: ended.iter().map(|call| call.millis).sum::<f64>() / divisor as f64,
                 bytes: ended.iter().map(|call| call.bytes).sum::<u64>() / divisor as u64,
             }
         };
         Ok(self.calls_by_item()?.into_iter().map(summarise).collect())
+    }
+
+    fn fuzzed_captures(&self) -> Result<HashSet<PathBuf>> {
+        let notes = Query::parse(&format!("is:note method:{}", RowSummary::FUZZING_NOTE))?;
+        let timeline = self.timelines.refreshed();
+        Ok(timeline.matches(&notes)?.iter().filter_map(|&row| Some(timeline.reader(row)?.path().into())).collect())
     }
 
     pub fn trace(&self, filter: &str, offset: usize, count: usize) -> Result<Trace> {
