@@ -99,7 +99,7 @@ pub fn parse_json<'a, T: Deserialize<'a>>(text: &'a str) -> Result<T> {
 /// The place of the test that an edit began with. An editor may have changed it since, or put another under its name.
 pub fn place_if_unchanged<T: PartialEq>(tests: &[T], opened: &T, name: &str) -> Result<usize> {
     tests.iter().position(|test| test == opened).ok_or_else(|| {
-        Failure::usage(format!("{name:?} has been changed elsewhere since you opened it"))
-            .fix("Close this, and look at it as it is now.")
+        Failure::usage(format!("{name:?} has been changed elsewhere meanwhile, so it was left as it is"))
+            .fix("Look at it as it is now, and try again.")
     })
 }

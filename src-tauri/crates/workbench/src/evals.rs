@@ -15,6 +15,7 @@ use merak_operations::eval::{
 use merak_operations::in_background;
 use merak_wire::ServerId;
 use merak_wire::mask::Masker;
+use merak_wire::text::free_name;
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 use tokio_util::sync::CancellationToken;
@@ -218,7 +219,9 @@ impl Evals {
 
     /// It is not saved until the user has looked it over.
     pub fn case_of_open_chat(&self) -> Result<ServerCase> {
-        let (server, case) = case_from_chat(&self.chats.open().conversation(), |text| self.with_examples(text))?;
+        let (server, mut case) = case_from_chat(&self.chats.open().conversation(), |text| self.with_examples(text))?;
+        let known = self.cases(&server).cases().unwrap_or_default();
+        case.name = free_name(&case.name, " ", |name| known.iter().all(|known| known.name != name));
         Ok(ServerCase { server, case })
     }
 

@@ -73,6 +73,8 @@ fn a_case_from_a_chat_holds_no_part_of_one_and_a_typed_case_is_not_rewritten() {
     let mut case = bench.ask("eval_case_of_chat", json!({}))["case"].clone();
     assert_eq!([&case["name"], &case["turns"][0]], ["Who is the user that has the token example-token?"; 2]);
     bench.ask("eval_put", json!({ "server": "a", "case": case }));
+    let again = bench.ask("eval_case_of_chat", json!({}));
+    assert_eq!(again["case"]["name"], "Who is the user that has the token example-token? 2");
     (case["name"], case["expect"]["answerContains"]) = (json!("typed"), json!([TOKEN]));
     let refusal = bench.workbench.run("eval_put", json!({ "server": server, "case": case }));
     assert_eq!(refusal.unwrap_err().message, "The case holds a token that a server has handed out");
