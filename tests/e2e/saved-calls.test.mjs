@@ -66,6 +66,7 @@ windowTest(
       );
       writeFileSync(file, text.replace("Logout", "Login"));
       await window.find('.saved-row[data-state="unrun"]', "get");
+      await window.find(".saved-heading", "1 not run");
       await window.click(".saved-heading button", "Run all");
       await window.find(".saved-heading", "2 passed");
     });

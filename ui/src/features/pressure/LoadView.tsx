@@ -101,7 +101,7 @@ function LoadTest(pressed: Pressed) {
           ))}
         </div>
         {!run && (
-          <p className="muted">
+          <p className="muted load-hint">
             A load test calls {server.name} in connections of its own. In the arguments, <code>{'"{{counter}}"'}</code>{" "}
             counts the calls, <code>{'"{{counter%10}}"'}</code> starts again after 10, and <code>{'"{{uuid}}"'}</code>{" "}
             is new each time.

@@ -82,6 +82,7 @@ function Group({ id, saved, link, isRunning }: GroupProps) {
   const server = useServer(id);
   const name = server?.name ?? saved[0]?.formerName ?? "Unsaved server";
   const count = (state: SavedState) => saved.filter(({ verdict }) => verdict?.state === state).length;
+  const notRun = saved.filter(({ verdict }) => !verdict).length;
   const canRun = server !== undefined && isReachable(server);
   return (
     <section aria-label={`Saved calls of ${name}`}>
@@ -91,6 +92,7 @@ function Group({ id, saved, link, isRunning }: GroupProps) {
         <span className="row grow" role="status">
           {count("passed") > 0 && <Badge tone="ok">{count("passed")} passed</Badge>}
           {count("failed") > 0 && <Badge tone="error">{count("failed")} failed</Badge>}
+          {notRun > 0 && notRun < saved.length && <Badge>{notRun} not run</Badge>}
           {link && (
             <code className="muted truncate" title={link.path}>
               {link.path.split(/[\\/]/).at(-1)}
