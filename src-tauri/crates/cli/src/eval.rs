@@ -147,6 +147,7 @@ impl Eval {
         hear: impl FnMut(&EvalCase, &CaseResult),
     ) -> Result<EvalReport> {
         let tested = ChatServer { id: server.id.clone(), name: server.name.clone(), connection: connection.clone() };
+        let recorder = connection.recorder();
         let (connection, profile) = (connection.clone(), server.profile.clone());
         let reconnect: Reconnect = Box::new(move || {
             let (connection, profile) = (connection.clone(), profile.clone());
@@ -158,7 +159,7 @@ impl Eval {
         });
         let runner = EvalRunner::new(tested, reconnect, client, self.yes, CancellationToken::new()).await?;
         let mut results = runner.run(cases, self.runs, hear).await?;
-        if let Err(failure) = ResultStore::new(&context.home, &server.id).keep(model, &mut results) {
+        if let Err(failure) = ResultStore::new(&context.home, &server.id).keep(model, &mut results, recorder.masker()) {
             output::warning(&format!("The results are not kept for the next run to compare with. {failure}"));
         }
         Ok(EvalReport::new(model, cases, &results, None))

@@ -147,9 +147,9 @@ impl Evals {
         })
     }
 
-    fn results(&self, server: &ServerId, model: &str) -> Result<ByCase> {
+    fn results(&self, server: &ServerId, model: &str, cases: &[EvalCase]) -> Result<ByCase> {
         let so_far = self.jobs.lock().get(server).and_then(|job| job.so_far.get(model).cloned());
-        let mut results = so_far.map_or_else(|| ResultStore::new(&self.shared.home, server).of(model), Ok)?;
+        let mut results = so_far.map_or_else(|| ResultStore::new(&self.shared.home, server).of(model, cases), Ok)?;
         if let Some(saved) = self.models.list().into_iter().find(|saved| saved.name == model) {
             results.retain(|_, result| result.is_of(&saved.model));
         }
@@ -167,7 +167,7 @@ impl Evals {
         let tools = listed.map(|server| Toolbox::gather(std::slice::from_ref(server), &ChatSettings::default())).next();
         let tools_fingerprint = tools.map(|tools| tools.fingerprint());
         let report = |model: &String| {
-            let results = self.results(server, model).map_err(|why| failure = Some(why)).unwrap_or_default();
+            let results = self.results(server, model, &cases).map_err(|why| failure = Some(why)).unwrap_or_default();
             EvalReport::new(model, &cases, &results, tools_fingerprint.as_deref())
         };
         let (reports, chosen): (Vec<_>, _) = (order.models.iter().map(report).collect(), order.chosen(&cases));
@@ -226,7 +226,8 @@ impl Evals {
     }
 
     pub fn open_as_chat(&self, server: &ServerId, model: &str, case: &str, run: usize) -> Result<()> {
-        let found = self.results(server, model)?.swap_remove(case).and_then(|result| result.runs.into_iter().nth(run));
+        let mut results = self.results(server, model, &self.cases(server).cases()?)?;
+        let found = results.swap_remove(case).and_then(|result| result.runs.into_iter().nth(run));
         let (_, mut conversation) = found.ok_or_else(|| Failure::not_found("That run is no longer kept"))?;
         conversation.settings.model = Some(model.into());
         let kept = ChatStore::new(&self.shared.home).write(&KeptAs::new_chat(), &conversation)?;
@@ -234,7 +235,8 @@ impl Evals {
     }
 
     pub fn run(self: &Arc<Self>, server: &ServerId, order: EvalOrder) -> Result<()> {
-        let (tested, cases) = (self.connected(server)?, order.chosen(&self.cases(server).cases()?));
+        let (tested, all_cases) = (self.connected(server)?, self.cases(server).cases()?);
+        let cases = order.chosen(&all_cases);
         if cases.is_empty() || order.models.is_empty() || !(1..=MOST_RUNS).contains(&order.runs) {
             return Err(Failure::usage(format!("A run needs a case, a model, and from 1 to {MOST_RUNS} runs")));
         }
@@ -247,7 +249,7 @@ impl Evals {
                 let runner =
                     EvalRunner::new(tested.clone(), reconnect, client, order.runs_writing_tools, stop.clone()).await?;
                 let store = ResultStore::new(&evals.shared.home, &tested.id);
-                let mut others = store.of(&model).unwrap_or_default();
+                let mut others = store.of(&model, &all_cases).unwrap_or_default();
                 others.retain(|name, _| cases.iter().all(|case| case.name != *name));
                 evals.edit_job(&tested.id, |job| _ = job.so_far.insert(model.clone(), others));
                 let hear = |case: &EvalCase, result: &CaseResult| {
@@ -257,7 +259,8 @@ impl Evals {
                     });
                 };
                 let mut results = runner.run(&cases, order.runs, hear).await?;
-                in_background(move || store.keep(&model, &mut results)).await?;
+                let connection = tested.connection.clone();
+                in_background(move || store.keep(&model, &mut results, connection.recorder().masker())).await?;
             }
             Ok(())
         })

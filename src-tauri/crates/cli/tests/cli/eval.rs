@@ -2,7 +2,8 @@
 
 use serde_json::{Value, json};
 
-use crate::support::{HttpServer, Merak, Run, node};
+use crate::support::{HttpServer, Merak, Run, eventually, node};
+use crate::workbench::Bench;
 
 struct Evaluation {
     merak: Merak,
@@ -326,6 +327,28 @@ fn no_secret_reaches_a_report_through_a_name_or_an_expected_argument() {
     for secret in [&setting[..10], &typed[..10], "Tr0ub4dor"] {
         assert_eq!(evaluation.merak.files_holding(secret), [""; 0], "{secret}");
     }
+}
+
+#[test]
+fn the_window_stores_no_secret_of_a_linked_case_and_still_finds_its_results() {
+    let setting = ["Zq9x7", "Lm2Vb8Kd4Tn6Rw1Yc3Hs"].concat();
+    let prompt = format!("Use {setting}");
+    let cases = json!([case(&prompt, json!({ "tool": null }))]);
+    let (evaluation, bench) = (Evaluation::new(cases, json!({ &prompt: [{ "text": "No" }] })), Bench::new());
+    bench.merak.run(&["model", "add", "local", "--model", "scripted", "--base-url", &evaluation.model.url], &[]).ok();
+    let variable = vec!["--env".into(), format!("API_KEY={setting}")];
+    bench.connect("a", &[variable, node("fixtures/model/orders-server.mjs", &[])].concat());
+    bench.ask("eval_link", json!({ "server": "a", "path": evaluation.path("evals.json") }));
+    let holders_before = bench.merak.files_holding(&setting);
+
+    let order = json!({ "server": "a", "order": { "models": ["local"], "runs": 1, "runsWritingTools": false } });
+    for _ in 0..2 {
+        bench.ask("eval_run", order.clone());
+        eventually("the run is over", || bench.ask("evals", order.clone())["progress"].is_null());
+    }
+    assert_eq!(bench.merak.files_holding(&setting), holders_before);
+    let report = &bench.reopened().ask("evals", order)["reports"][0];
+    assert_eq!([&report["passed"], &report["lastTime"]["other"]["passes"]], [1, 1]);
 }
 
 #[test]

@@ -5,7 +5,9 @@ use std::path::{Path, PathBuf};
 
 use indexmap::IndexMap;
 use merak_base::{Failure, Home, Result, StoredFile};
+use merak_compress::hash;
 use merak_wire::ServerId;
+use merak_wire::mask::Masker;
 use serde::{Deserialize, Serialize};
 
 use super::{CaseResult, EvalCase, file};
@@ -151,7 +153,7 @@ pub struct ResultStore(StoredFile<Results>);
 
 #[derive(Default, Serialize, Deserialize)]
 struct Results {
-    /// By the model's name, and then by the case's.
+    /// By the model's name, and then by the case's. A name that holds a secret is stored as its hash.
     models: IndexMap<String, IndexMap<String, CaseResult>>,
 }
 
@@ -164,28 +166,35 @@ impl ResultStore {
         self.0.path()
     }
 
-    pub fn of(&self, model: &str) -> Result<IndexMap<String, CaseResult>> {
-        Ok(self.0.read()?.models.swap_remove(model).unwrap_or_default())
+    /// The results that `cases` have, by their names.
+    pub fn of(&self, model: &str, cases: &[EvalCase]) -> Result<IndexMap<String, CaseResult>> {
+        let mut kept = self.0.read()?.models.swap_remove(model).unwrap_or_default();
+        Ok(cases.iter().filter_map(|case| Some((case.name.clone(), take_result(&mut kept, &case.name)?))).collect())
     }
 
     /// Each of `results` learns how its case did the last time that it was judged.
-    pub fn keep(&self, model: &str, results: &mut IndexMap<String, CaseResult>) -> Result<()> {
+    pub fn keep(&self, model: &str, results: &mut IndexMap<String, CaseResult>, masker: &Masker) -> Result<()> {
         self.0.update(|file| {
             let kept = file.models.entry(model.into()).or_default();
             for (name, result) in results {
                 let is_of_same_model = |last: &CaseResult| {
                     last.model_fingerprint.is_none() || last.model_fingerprint == result.model_fingerprint
                 };
-                let last = kept.shift_remove(name).filter(is_of_same_model);
+                let last = take_result(kept, name).filter(is_of_same_model);
                 let last = last.filter(|last| last.case_fingerprint == result.case_fingerprint);
                 result.before = last.and_then(|last| {
                     let score = last.score();
                     if score.runs > 0 { Some((score.passes, score.runs)) } else { last.before }
                 });
-                kept.insert(name.clone(), result.clone());
+                let key = if masker.mask_text(name) == *name { name.clone() } else { hash(name) };
+                kept.insert(key, result.clone());
             }
             kept.drain(..kept.len().saturating_sub(MOST_RESULTS_OF_A_MODEL));
             Ok(())
         })
     }
+}
+
+fn take_result(kept: &mut IndexMap<String, CaseResult>, case_name: &str) -> Option<CaseResult> {
+    kept.shift_remove(case_name).or_else(|| kept.shift_remove(&hash(case_name)))
 }
