@@ -57,6 +57,9 @@ pub struct Load {
     /// Exits with 6 if more than this share of the calls fails, as in 0 or 0.5%
     #[arg(long, value_name = "PERCENT", value_parser = percent)]
     max_errors: Option<f64>,
+    /// Lets no breach of this rule fail a call, beside those that the profile mutes; repeatable
+    #[arg(long, value_name = "RULE", value_delimiter = ',', value_parser = crate::check::rule)]
+    mute: Vec<String>,
     /// Agrees to call a tool that may write, or a server that is not on this machine
     #[arg(long)]
     yes: bool,
@@ -88,7 +91,8 @@ impl Load {
                 }
                 (saved, _) => saved.unwrap_or_default(),
             };
-            let test = LoadTest { calls: &calls, plan: &plan, path: None, stop: session::stop_on_quit() };
+            let test =
+                LoadTest { calls: &calls, plan: &plan, muted: &self.mute, path: None, stop: session::stop_on_quit() };
             visit.load(test, |report| show_progress(&report)).await
         };
         // The server's logs would bury the report.

@@ -155,7 +155,7 @@ impl Pressure {
             connected?;
             let show = |report| job.edit(|run| run.load = Some(report));
             visit
-                .load(LoadTest { calls: &calls, plan: &plan, path: path.clone(), stop: stop.clone() }, show)
+                .load(LoadTest { calls: &calls, plan: &plan, muted: &[], path: path.clone(), stop: stop.clone() }, show)
                 .await
                 .map(show)
         })

@@ -102,7 +102,8 @@ impl LoadFlags {
 pub async fn run(visit: &Visit, flags: &Flags, plan: &LoadPlan) -> Result<Outcome> {
     let call = call_of(&named_tool(&visit.connection, flags).await?, flags)?;
     let calls = [SavedCall { meta: call.meta, ..SavedCall::of_tool(&call.key, call.arguments) }];
-    let report = visit.load(LoadTest { calls: &calls, plan, path: None, stop: Default::default() }, drop).await?;
+    let report =
+        visit.load(LoadTest { calls: &calls, plan, muted: &[], path: None, stop: Default::default() }, drop).await?;
     report.warnings.iter().filter(|_| !flags.quiet).for_each(|warning| output::warning(warning));
     let missed = report.missed_thresholds.first().map(|missed| {
         let code = match missed.on {

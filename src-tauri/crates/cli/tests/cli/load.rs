@@ -213,6 +213,8 @@ fn a_result_that_breaks_its_output_schema_is_an_error() {
     run("right").ok();
     run("none").ok();
     run("wrong").exits(6).prints("breaks its outputSchema at structuredContent.count");
+    run("wrong --mute output-schema").ok();
+    run("wrong --mute result-shape").exits(6);
     run("bare").exits(6).prints("lacks the structuredContent");
 }
 

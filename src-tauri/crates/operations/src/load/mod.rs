@@ -35,6 +35,8 @@ pub struct LoadTest<'a> {
     /// Made in turn, again and again.
     pub calls: &'a [SavedCall],
     pub plan: &'a LoadPlan,
+    /// Rules that fail no call, beside those that are muted for the server.
+    pub muted: &'a [String],
     /// The PATH that the server inherits, if not our own.
     pub path: Option<OsString>,
     /// Ends the test at once, with a report of what has been measured.
@@ -69,7 +71,7 @@ impl Visit {
         let preparing = Step::prepare_all(&self.connection, test.calls, test.plan);
         let mut steps = test.stop.run_until_cancelled(preparing).await.ok_or_else(stopped)??;
         let muted = muted_rules(self.home(), &self.server.id)?;
-        for rule in muted.iter().chain(&self.server.profile.muted_rules) {
+        for rule in muted.iter().chain(&self.server.profile.muted_rules).chain(test.muted) {
             steps.iter_mut().for_each(|step| step.mute(rule));
         }
         // One after another, so that starting them is not the load.
