@@ -8,7 +8,7 @@ export const useCallHistory = (item: ItemRef) => useCommand("history", { item },
 
 const shownKey = (item: ItemRef) => `shown-call:${itemId(item)}`;
 
-/** Has an item's pane show this call of it, or none, until the next one is made. */
+/** Has an item's pane show this call of it, until the next one is made. */
 export const showCall = (item: ItemRef, id: number | undefined) =>
   writeViewState(shownKey(item), { id, since: Date.now() });
 
@@ -18,7 +18,7 @@ export function useShownCall(item: ItemRef) {
   const calls = useCalls().filter((call) => sameItem(call.item, item));
   const latest = calls.at(-1);
   const isOvertaken = !shown || !latest || latest.state === "pending" || latest.startedAt > shown.since;
-  return isOvertaken ? latest : calls.find(({ id }) => id === shown.id);
+  return isOvertaken ? latest : (calls.find(({ id }) => id === shown.id) ?? latest);
 }
 
 export const CALL_STATES: Record<CallState, [words: string, tone: string]> = {
