@@ -8,6 +8,7 @@ import {
   fixture,
   labelled,
   openItem,
+  openMessage,
   openTab,
   run,
   target,
@@ -147,4 +148,25 @@ windowTest("one click probes the server, says what was tested, and a restart for
   await window.click(".server-row > .row", "parcels");
   await window.click(".server-pane button", "Restart");
   await window.gone(card("refused-ping"));
+});
+
+function serverWithManyFindings(window) {
+  offer(window, { tools: Array.from({ length: 70 }, (_, number) => ({ name: `broken${number}` })) });
+  const mutedRules = [
+    "slow-answer",
+    "missing-description",
+    "missing-annotations",
+    "look-alike-tools",
+    "rust-sdk-models",
+  ];
+  return { servers: { shop: { ...fixture("listed-server.mjs", offerFile(window)), mutedRules } } };
+}
+
+windowTest("a message with more findings than are listed counts the rest", serverWithManyFindings, async (window) => {
+  await connect(window, "shop");
+  await openMessage(window, "method:tools/list", "tools/list");
+  await window.find(".timeline-row .row-mark", "bad-list-item +69");
+  await window.click(".message button", "more findings");
+  await window.find(".message", "And 20 more findings.");
+  assert.equal(await window.count(".message .finding"), 50);
 });
