@@ -118,3 +118,12 @@ fn a_kept_marker_is_expected_as_itself_and_not_as_any_text() {
     let report = merak.run(&["run", &calls_file(&merak, calls), "--json"], &server).exits(6).json();
     assert_eq!([&report["passed"], &report["failed"]], [2, 2]);
 }
+
+#[test]
+fn one_within_a_sentence_is_printed_and_reaches_no_file() {
+    let server = answering(&format!("() => text('Your token is ' + String.fromCharCode(...{:?}))", TOKEN.as_bytes()));
+    let merak = Merak::new();
+    merak.run(&["call", "t"], &server).ok().prints(TOKEN);
+    assert!(merak.raw("").contains("Your token is [masked:token]"));
+    assert_eq!(merak.files_holding(TOKEN), [""; 0]);
+}

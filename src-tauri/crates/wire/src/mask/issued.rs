@@ -1,24 +1,18 @@
 //! Secrets that a server hands out in a result, such as the token of a login.
 
-use std::sync::LazyLock;
-
-use aho_corasick::{AhoCorasick, Match, MatchKind};
+use aho_corasick::{AhoCorasick, MatchKind};
 use memchr::memmem;
 
 use super::layers::{self, Hit, Piece, PieceKind};
 use crate::secrets::{self, Suspicion};
 
 const MEMBERS_OF_A_RESULT: [&str; 2] = ["content", "structuredContent"];
+/// A tool may have a property named `content`, whose examples are no secrets.
+const SCHEMAS: [&str; 2] = ["inputSchema", "outputSchema"];
 
 /// A quick look, which spares most records the search.
 pub(super) fn may_be_in(text: &str) -> bool {
-    // Few words and this kind of match get the vectorised searcher, which is a hundred times as fast.
-    static ENDS_OF_NAMES: LazyLock<AhoCorasick> = LazyLock::new(|| {
-        let words = ["oken", "OKEN", "ecret", "ECRET", "assword", "ASSWORD", "_key", "Key", "_KEY", "apikey"];
-        AhoCorasick::builder().match_kind(MatchKind::LeftmostFirst).build(words).expect("the words are fixed")
-    });
-    let ends_a_string = |word: Match| text[word.end()..].starts_with(['"', '\\']);
-    memmem::find(text.as_bytes(), b"ontent\"").is_some() && ENDS_OF_NAMES.find_iter(text).any(ends_a_string)
+    memmem::find(text.as_bytes(), b"ontent\"").is_some() && secrets::may_be_in_json(text)
 }
 
 pub(super) fn find(frame: &str) -> Vec<Hit> {
@@ -26,12 +20,21 @@ pub(super) fn find(frame: &str) -> Vec<Hit> {
         return Vec::new();
     }
     layers::search(frame, &|piece: Piece<'_>| {
-        let is_issued = piece.kind == PieceKind::Text
-            && piece.is_under(&MEMBERS_OF_A_RESULT)
-            && secrets::suspicion(piece.member()) == Suspicion::Certain
-            && secrets::looks_made_up(piece.text);
-        if is_issued { secrets::in_argument(piece.member(), piece.text) } else { Vec::new() }
+        if piece.kind != PieceKind::Text || !piece.is_under(&MEMBERS_OF_A_RESULT) || piece.is_under(&SCHEMAS) {
+            Vec::new()
+        } else if secrets::suspicion(piece.member()) == Suspicion::Certain && secrets::looks_made_up(piece.text) {
+            secrets::in_argument(piece.member(), piece.text)
+        } else if is_base64(piece) {
+            Vec::new()
+        } else {
+            secrets::in_sentences(piece.text)
+        }
     })
+}
+
+/// An image or a file, in which a key's shape could only be chance.
+fn is_base64(piece: Piece<'_>) -> bool {
+    piece.depth == 1 && matches!(piece.member(), "data" | "blob") && !piece.is_under(&["structuredContent"])
 }
 
 /// `text` with a marker for each of those in the reply `frame`.

@@ -2,6 +2,7 @@
 
 mod assignments;
 mod names;
+mod sentences;
 mod urls;
 mod values;
 
@@ -10,6 +11,7 @@ use std::ops::Range;
 
 pub use self::names::is_secret_name;
 pub(crate) use self::names::{Suspicion, last_word, suspicion};
+pub(crate) use self::sentences::{in_sentences, may_be_in_json};
 pub use self::values::is_key_like;
 pub(crate) use self::values::{Distinctness, distinctness, looks_made_up};
 

@@ -8,7 +8,7 @@ const SWITCHES: &str = "auto basic bearer disabled enabled false no none null oa
 /// How well-known issuers start their keys.
 const KEY_PREFIXES: &str = "AIza AKIA ASIA gho_ ghp_ ghr_ ghs_ ghu_ github_pat_ glpat- gsk_ hf_ lin_api_ napi_ npm_ \
     ntn_ pplx- pypi- rk_live_ sbp_ shpat_ sk- sk_ xapp- xoxb- xoxp- ya29.";
-const SHORTEST_RANDOM_RUN: usize = 16;
+pub(super) const SHORTEST_RANDOM_RUN: usize = 16;
 
 /// How surely a secret can be told from other text, once its value is known.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -104,6 +104,11 @@ pub(super) fn is_shell_variable(value: &str) -> bool {
         name.starts_with(|first: char| first.is_ascii_uppercase())
             && name.bytes().all(|byte| byte.is_ascii_uppercase() || byte.is_ascii_digit() || byte == b'_')
     })
+}
+
+/// Each find of [`known_shapes`] has one of these at or just before its start.
+pub(super) fn starts_of_shapes() -> impl Iterator<Item = &'static str> {
+    KEY_PREFIXES.split(' ').chain(["Bearer ", "eyJ", "PRIVATE KEY-----"])
 }
 
 /// The secrets that need no name: keys of well-known issuers, JSON web tokens, bearer tokens and private keys.

@@ -338,3 +338,71 @@ fn a_model_is_not_given_a_setting_that_a_result_hands_out_in_another_form() {
         }
     }
 }
+
+fn result_saying(text: &str) -> String {
+    json!({ "result": { "content": [{ "type": "text", "text": text }] } }).to_string()
+}
+
+#[test]
+fn a_token_that_a_result_gives_within_a_sentence_is_masked_and_a_model_may_read_it() {
+    let named = [
+        "Your access token is VALUE.",
+        "Logged in.\nToken: VALUE\nExpires in an hour",
+        "**API key:** `VALUE`",
+        "**Client secret**:\n```\nVALUE\n```",
+        "Token created successfully: VALUE",
+        "Här is token \"VALUE\", keep it",
+        "The password for ada@example.test is now VALUE",
+        "export SERVICE_API_KEY=VALUE",
+        "Open https://example.test/in?token=VALUE&next=1",
+        "x-api-key: VALUE",
+    ];
+    let made_up = ["Zq9x7Lm2Vb8Kd4Tn6Rw1", "3f2b8c1e-7a4d-4e9b-b6c5-0d1e2f3a4b5c", "Zq9x7Lm2Vb8Kd4Tn/6R+w1=="];
+    let unnamed = ["VALUE", "Use VALUE.", "Done\nVALUE", "Send (VALUE) next"];
+    let shaped = ["ghp_Zq9x7Lm2Vb8Kd4Tn6Rw1", "eyJhbGciOiJub25lIn0.eyJzdWIiOiJhZGEifQ.Zq9x7Lm2"];
+    let by_name = named.iter().flat_map(|sentence| made_up.map(|value| (*sentence, value)));
+    let by_shape = unnamed.iter().flat_map(|sentence| shaped.map(|value| (*sentence, value)));
+    let others = [
+        ("Send Bearer VALUE along", made_up[0]),
+        ("-----BEGIN PRIVATE KEY-----VALUE-----END PRIVATE KEY-----", "\nZq9x7Lm2Vb8Kd4Tn6Rw1\n"),
+    ];
+    for (sentence, value) in by_name.chain(by_shape).chain(others) {
+        let (masker, text) = (Masker::default(), sentence.replace("VALUE", value));
+        let stored = received(&masker, &result_saying(&text));
+        let [marker] = &merak_wire::mask::markers(&stored)[..] else { panic!("{stored}") };
+        assert_eq!(stored, result_saying(&sentence.replace("VALUE", &format!("[masked:{}]", marker.name))));
+        assert_eq!(masker.mask_text_for_model(&text), text);
+        assert!(sent(&masker, json!({ "session": value })).contains("[masked:"), "{text}");
+    }
+}
+
+#[test]
+fn ids_and_page_tokens_within_a_results_sentences_stay() {
+    for sentence in [
+        "Next page token: VALUE",
+        "nextPageToken=VALUE",
+        "Token ID: VALUE",
+        "Token address: VALUE",
+        "The cache key is VALUE",
+        "Record key: VALUE",
+        "Message: Renew the token\n\nCommit: VALUE",
+        "Renew the token\nVALUE Add a test",
+        "The token has expired. Request VALUE failed",
+        "A spoken VALUE",
+        "Token: 0xVALUE",
+        "The token is punctuation_or_whitespace, in task-VALUE",
+    ] {
+        let reply = result_saying(&sentence.replace("VALUE", "9f8e7d6c5b4a39281706f5e4"));
+        assert_eq!(received(&Masker::default(), &reply), reply);
+    }
+}
+
+#[test]
+fn a_keys_shape_in_a_tools_schema_or_in_an_image_stays() {
+    let schema = json!({ "properties": { "content": { "description": "Such as ghp_Zq9x7Lm2Vb8Kd4Tn6Rw1" } } });
+    let image = json!({ "type": "image", "data": "Zq9x7L+AKIAZQ9X7LM2VB8KD4TN/6Rw1" });
+    for result in [json!({ "tools": [{ "name": "store", "inputSchema": schema }] }), json!({ "content": [image] })] {
+        let reply = json!({ "result": result }).to_string();
+        assert_eq!(received(&Masker::default(), &reply), reply);
+    }
+}

@@ -1,0 +1,69 @@
+//! Secrets within prose, as in "Your API key is …".
+
+use std::sync::LazyLock;
+
+use aho_corasick::{AhoCorasick, Match, MatchKind};
+use regex::Regex;
+
+use super::names::{Suspicion, is_name_character, suspicion};
+use super::values::{self, SHORTEST_RANDOM_RUN, looks_made_up};
+use super::{Found, without_overlaps};
+
+const ENDS_OF_NAMES: [&str; 13] =
+    ["oken", "OKEN", "ecret", "ECRET", "assword", "ASSWORD", "_key", "-key", " key", "Key", "KEY", "apikey", "JWT"];
+/// How many bytes after a cue the quick look reads.
+const REACH: usize = 200;
+
+/// The ends of names, and then the starts of known shapes.
+static CUES: LazyLock<AhoCorasick> = LazyLock::new(|| {
+    // Up to 64 words and this kind of match get the vectorised searcher, which is a hundred times as fast.
+    let words = ENDS_OF_NAMES.into_iter().chain(values::starts_of_shapes());
+    AhoCorasick::builder().match_kind(MatchKind::LeftmostFirst).build(words).expect("the words are fixed")
+});
+
+/// What may stand between a name and its value. Any other word, as in "token ID", makes it the name of something else.
+static VALUE_AFTER_A_NAME: LazyLock<Regex> = LazyLock::new(|| {
+    let pattern = r#"(?x-u) ^ [*`'"]{0,3}
+        (?: \ for (?: \ [\w@.'"-]{1,32} ){1,3} )?
+        (?: \ (?: is | was | has | been | now | value | set\ to | successfully | [a-z]{2,12}ed ) ){0,4}
+        (?: \ ?[:=] [\s*`'"]{0,12} | \ [*`'"]{0,3} )
+        ( [\w+/~-] [\w+/~.-]{14,} [\w+/~-] ={0,2} )"#;
+    Regex::new(pattern).expect("the pattern is fixed")
+});
+
+fn ends_a_name(text: &str, cue: Match) -> bool {
+    cue.pattern().as_usize() < ENDS_OF_NAMES.len() && !text[cue.end()..].starts_with(char::is_alphanumeric)
+}
+
+/// A quick look at JSON as it is spelled: whether it may hold a secret in a sentence, or under a member's name.
+pub(crate) fn may_be_in_json(json: &str) -> bool {
+    CUES.find_iter(json).any(|cue| {
+        let (before, after) = (&json.as_bytes()[..cue.start()], &json.as_bytes()[cue.end()..]);
+        let starts_a_shape = cue.pattern().as_usize() >= ENDS_OF_NAMES.len()
+            && (!before.last().is_some_and(u8::is_ascii_alphanumeric) || before.iter().rev().nth(1) == Some(&b'\\'));
+        let has_random_word = || {
+            let mut words = after[..after.len().min(REACH)].split(|byte| b" \",:".contains(byte));
+            words.any(|word| word.len() >= SHORTEST_RANDOM_RUN && word.iter().any(u8::is_ascii_digit))
+        };
+        (starts_a_shape || ends_a_name(json, cue)) && (matches!(after.first(), Some(b'"' | b'\\')) || has_random_word())
+    })
+}
+
+/// The values of a known shape, and the made-up ones that follow a secret's name, in order.
+pub(crate) fn in_sentences(text: &str) -> Vec<Found> {
+    let names = CUES.find_iter(text).filter(|cue| ends_a_name(text, *cue));
+    let named = names.filter_map(|cue| after_name(text, cue.end()));
+    without_overlaps(named.chain(values::known_shapes(text)).collect())
+}
+
+fn after_name(text: &str, end: usize) -> Option<Found> {
+    let value = VALUE_AFTER_A_NAME.captures(&text[end..])?.get(1)?;
+    let before_name = text[..end].trim_end_matches(is_name_character);
+    let name = text[before_name.len()..end].trim_start_matches(['-', '.']);
+    // The word before tells an API key from a cache key. "The" keeps it from being read as the "is" of `is_token`.
+    let kind = before_name.strip_suffix(' ').and_then(|before| before.rsplit(' ').next()).unwrap_or_default();
+    let is_secret = suspicion(&format!("the {kind} {name}")) == Suspicion::Certain
+        && looks_made_up(value.as_str())
+        && values::can_be_secret(name, value.as_str());
+    is_secret.then(|| Found { range: end + value.start()..end + value.end(), name: name.into() })
+}
