@@ -32,7 +32,6 @@ const ranking = (chart: Chart | undefined) => chart?.answer?.tools.map(({ body }
 /** Owns the canvas. It draws a frame when something has changed or is moving, and otherwise does nothing. */
 export class Stage {
   readonly telescope: Telescope;
-  readonly #backdrop = document.createElement("canvas");
   readonly #layer = document.createElement("canvas");
   readonly #patch = document.createElement("canvas");
   readonly #resizes = new ResizeObserver(() => this.#resize());
@@ -49,7 +48,6 @@ export class Stage {
   /** How the layer was last painted; unset when it is out of date. */
   #painted: Painting | undefined;
   #lastCamera: Camera | undefined;
-  #backdropKey = "";
   #frame = 0;
   #changedStars: Body[] | undefined;
   #timer = 0;
@@ -173,12 +171,10 @@ export class Stage {
 
   #draw(chart: Chart) {
     this.telescope.advance();
-    const { width, height } = this.#size;
     // Without a GPU, putting the whole canvas on the screen costs far more than drawing it, and WebKit ignores a clip.
     const patch = this.#changedStars && this.#surroundings(this.#changedStars);
     const context = prepare(patch ? this.#patch : this.canvas, patch ?? this.#size, devicePixelRatio);
     if (patch) context.translate(-patch.x, -patch.y);
-    context.drawImage(this.#freshBackdrop(chart), 0, 0, width, height);
     this.#drawLayer(context, chart);
 
     for (const [id, pulse] of this.#pulses) if (pulse.elapsed === 1) this.#pulses.delete(id);
@@ -223,21 +219,12 @@ export class Stage {
   #show({ x, y, width, height }: Box) {
     const context = this.canvas.getContext("2d") as CanvasRenderingContext2D;
     context.globalAlpha = 1;
+    context.clearRect(x, y, width, height);
     context.drawImage(this.#patch, x, y, width, height);
   }
 
   #paintOverlay(painter: Painter, chart: Chart, moment: Moment) {
     paintOverlay(painter, chart, this.#view, this.#traffic ?? new Map(), moment);
-  }
-
-  #freshBackdrop({ palette }: Chart) {
-    const key = JSON.stringify([this.#size, palette.edge, devicePixelRatio]);
-    if (key !== this.#backdropKey) {
-      const context = prepare(this.#backdrop, this.#size, devicePixelRatio, palette.edge);
-      paintBackdrop(new CanvasPainter(context), palette, this.#size);
-      this.#backdropKey = key;
-    }
-    return this.#backdrop;
   }
 
   /** While the camera moves over a slow chart, the last painting is slid and scaled; it is redone at rest. */

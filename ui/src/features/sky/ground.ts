@@ -5,6 +5,7 @@ import { type Camera, hull, type Point, project, type Size, step } from "./paint
 import type { Painter } from "./paint/painter";
 import type { Palette } from "./paint/palette";
 
+/** For an export. On the screen, the background of `.sky` shows through the canvas. */
 export function paintBackdrop(painter: Painter, palette: Palette, { width, height }: Size) {
   painter.glow({ x: width / 2, y: height / 2 }, Math.hypot(width, height) * 0.85, palette.centre, 1);
 }
