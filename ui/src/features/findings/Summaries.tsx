@@ -90,8 +90,8 @@ export function ItemFindings({ item }: { item: ItemRef }) {
 /** A server's gravest findings, and the way to the rest. */
 export function ServerFindings({ server }: { server: ServerId }) {
   const tally = useTallies().find((tally) => tally.server === server);
-  const { data } = useFindings(tally);
-  if (!tally || !data || tally.errors + tally.warnings === 0) return null;
+  const { data } = useFindings(tally && tally.errors + tally.warnings > 0 ? tally : undefined);
+  if (!tally || !data) return null;
   const gravest = data.rules
     .filter(({ severity }) => severity !== "info")
     .flatMap(({ findings }) => findings.slice(0, 1));

@@ -1,9 +1,10 @@
+import { memo } from "react";
 import { rpc } from "../../backend";
 import { Disclosure } from "../../components/Disclosure";
 import { JsonText } from "../../components/JsonText";
 import { Facts, Section } from "../../components/Section";
 import { Select } from "../../components/Select";
-import type { Handshake, ServerView } from "../../generated/api";
+import type { Handshake, ServerId, ServerView } from "../../generated/api";
 import { asObject, indentJson, parseJson } from "../../lib/json";
 import { isReachable } from "../../state/servers";
 import { attempt } from "../../state/toasts";
@@ -15,7 +16,6 @@ const FIRST_MODERN_REVISION = "2026-07-28";
 export function HandshakeFacts({ server, handshake }: { server: ServerView; handshake: Handshake }) {
   const capabilities = [...(asObject(parseJson(handshake.capabilities).value)?.keys() ?? [])];
   const takesLogLevel = capabilities.includes("logging") || handshake.revision >= FIRST_MODERN_REVISION;
-  const level = server.logLevel;
   return (
     <Section title="Handshake">
       <Facts
@@ -26,19 +26,7 @@ export function HandshakeFacts({ server, handshake }: { server: ServerView; hand
           ["Capabilities", capabilities.join(", ") || "none"],
           [
             "Log level",
-            isReachable(server) && takesLogLevel && (
-              <Select
-                key="level"
-                label="Log level"
-                className="log-level"
-                value={level ?? "unset"}
-                options={[
-                  ...(level ? [] : [{ value: "unset", label: "server's default" }]),
-                  ...LOG_LEVELS.map((value) => ({ value, label: value })),
-                ]}
-                onChange={(level) => attempt(rpc("server_log_level", { server: server.id, level }))}
-              />
-            ),
+            isReachable(server) && takesLogLevel && <LogLevel key="level" server={server.id} level={server.logLevel} />,
           ],
         ]}
       />
@@ -55,3 +43,17 @@ export function HandshakeFacts({ server, handshake }: { server: ServerView; hand
     </Section>
   );
 }
+
+/** Memoised, because it takes longer to render than the rest of the pane. */
+const LogLevel = memo(({ server, level }: { server: ServerId; level: string | null }) => (
+  <Select
+    label="Log level"
+    className="log-level"
+    value={level ?? "unset"}
+    options={[
+      ...(level ? [] : [{ value: "unset", label: "server's default" }]),
+      ...LOG_LEVELS.map((value) => ({ value, label: value })),
+    ]}
+    onChange={(level) => attempt(rpc("server_log_level", { server, level }))}
+  />
+));
