@@ -1,7 +1,6 @@
 //! All that the page can ask of the shell.
 
 use std::sync::Arc;
-use std::time::Duration;
 
 use merak_base::{Failure, FailureCode, Result};
 use merak_workbench::{Topic, Workbench};
@@ -12,9 +11,6 @@ use tauri::{State, WebviewWindow, async_runtime};
 use tauri_plugin_dialog::DialogExt;
 
 use crate::memory::MemoryTrimmer;
-
-/// The least time between two batches of changes: about two frames.
-const BATCH_PAUSE: Duration = Duration::from_millis(33);
 
 #[tauri::command]
 pub async fn rpc(
@@ -41,7 +37,6 @@ impl Subscriber {
                 let topics = workbench.next_changes().await;
                 let channel = current.lock().clone();
                 let _ = channel.map(|channel| channel.send(topics));
-                tokio::time::sleep(BATCH_PAUSE).await;
             }
         });
         subscriber

@@ -2,7 +2,6 @@
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
-use std::time::Duration;
 
 use hyper::Method;
 use hyper::header::{ACCESS_CONTROL_ALLOW_HEADERS, ACCESS_CONTROL_ALLOW_ORIGIN, ACCESS_CONTROL_MAX_AGE};
@@ -18,8 +17,6 @@ use crate::access::Access;
 
 const JSON: &str = "application/json";
 const BODY_LIMIT: usize = 128 << 20;
-/// The least time between two batches of changes, as in the window.
-const BATCH_PAUSE: Duration = Duration::from_millis(33);
 
 /// How often each topic has changed. A page sends the counts that it has seen, so no tab or reload misses a change.
 type ChangeCounts = BTreeMap<Topic, u64>;
@@ -45,7 +42,6 @@ impl Routes {
                 for topic in source.next_changes().await {
                     counter.send_modify(|counts| *counts.entry(topic).or_default() += 1);
                 }
-                tokio::time::sleep(BATCH_PAUSE).await;
             }
         });
         Self { access, workbench, counts }

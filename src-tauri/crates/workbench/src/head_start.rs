@@ -1,13 +1,15 @@
 //! A long list reaches the screen sooner when the work that only adds to it begins a moment later. A low priority is
 //! not enough: the page is another process, and shares the processor's cores and caches with that work.
 
+use std::path::Path;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use merak_client::ConnectionState;
 use merak_client::catalog::Catalog;
 use parking_lot::Mutex;
 
-use crate::servers::{Connections, ServerEvent};
+use crate::servers::{Connections, OpenConnection, ServerEvent};
 
 /// About what it takes to count, chart and draw one item.
 const FOR_EACH_ITEM: Duration = Duration::from_micros(100);
@@ -37,10 +39,14 @@ impl HeadStart {
         FOR_EACH_ITEM.saturating_mul(catalog.items().count() as u32).min(LONGEST)
     }
 
-    /// Blocks while lists that have just come are being drawn.
-    pub fn wait(&self) {
+    /// Blocks while lists that have just come are being drawn, or while those of `capture` may come at any moment.
+    pub fn wait(&self, capture: &Path) {
         // A long reply is in the capture a while before it has been read as a list.
-        let is_listing = || self.connections.all().iter().any(|open| open.connection.catalog().is_loading);
+        let awaits_lists = |OpenConnection { connection, .. }: &OpenConnection| {
+            (connection.capture() == capture && connection.status().state == ConnectionState::Connecting)
+                || connection.catalog().is_loading
+        };
+        let is_listing = || self.connections.all().iter().any(awaits_lists);
         let began = Instant::now();
         while is_listing() && began.elapsed() < LONGEST {
             std::thread::sleep(GLANCE);

@@ -50,7 +50,7 @@ impl Workbench {
         commands::run(&self.0, command, input)
     }
 
-    /// Waits until something has changed, and says what.
+    /// Waits until something has changed, and says what. Changes that follow each other closely come together.
     pub async fn next_changes(&self) -> Vec<Topic> {
         self.0.shared.changes.next().await
     }

@@ -107,7 +107,7 @@ impl Findings {
         if let Some(checker) = examination.current()? {
             return Ok(read(checker, &muted));
         }
-        self.head_start.wait();
+        self.head_start.wait(capture);
         examination.give_way_to_flood()?;
         let behind = &mut *examination;
         at_low_priority(|| behind.catch_up().map(|checker| read(checker, &muted)))

@@ -164,6 +164,7 @@ impl Connections {
         capture: Option<&Path>,
         cause: Option<&str>,
     ) -> Result<impl Future<Output = Result<()>> + use<>> {
+        self.shared.changes.hold_back();
         let connection = self.open(&server, capture)?;
         let message = self.find(&server.id).map(|open| open.describe_start(&server.profile, cause)).unwrap_or_default();
         let start_note = connection.note(None, Note { message, start: true, ..Note::default() });
@@ -171,15 +172,23 @@ impl Connections {
             (open.server, open.start_note) = (server.clone(), Some(start_note));
             open.run.start += 1;
         }
-        merak_analysis::cost::load_ahead();
         self.announce(&ServerEvent::Starting(&server));
         let (connections, (sender, receiver)) = (self.clone(), oneshot::channel());
         self.shared.runtime.spawn(async move {
+            let changes = &connections.shared.changes;
             let list = async {
                 connection.connect(server.profile, connections.shared.login_path()).await?;
+                changes.hold_back();
                 connection.load(ItemKind::ALL).await
             };
-            let listed = list.await.inspect(|()| connections.announce(&ServerEvent::Listed(&server.id)));
+            // Connecting goes first, so that these do not delay the start of the process.
+            let meanwhile = async {
+                changes.release();
+                merak_analysis::cost::load_ahead();
+            };
+            let (listed, ()) = tokio::join!(biased; list, meanwhile);
+            let listed = listed.inspect(|()| connections.announce(&ServerEvent::Listed(&server.id)));
+            changes.release();
             let is_listed = listed.is_ok();
             let _ = sender.send(listed);
             if is_listed {
