@@ -16,6 +16,7 @@ fn a_timeout_keeps_its_hosts_unit_and_is_left_out_where_the_host_is_a_guess() {
         ("shop/.mcp.json", None, json!(1.8)),
         ("copy.json", Some("--host=cline"), json!(1800.0)),
         ("copy.json", None, json!(null)),
+        ("copy.json", Some("--host=zed"), json!(null)),
     ] {
         let user = User::new();
         let run = user.import(&[user.write(file, text).as_str()].into_iter().chain(host).collect::<Vec<_>>()).ok();
@@ -209,6 +210,17 @@ fn continue_takes_a_secret_from_its_env_files_at_each_start() {
         assert_eq!(key(), secret);
     }
     assert!(user.merak.files_holding(SECRET).is_empty());
+}
+
+#[test]
+fn continue_takes_a_file_url_for_a_folder() {
+    let user = User::new();
+    user.write("my data/notes.txt", "");
+    let folder = user.path("my data");
+    let url = format!("file:///{}", folder.trim_start_matches('/').replace('\\', "/").replace(' ', "%20"));
+    let text = format!("mcpServers:\n  - name: demo\n    command: node\n    args: [SERVER]\n    cwd: {url}\n");
+    user.import(&[&user.write("shop/.continue/mcpServers/demo.yaml", &text)]).ok();
+    assert_eq!(user.told("demo", "env", &[])["cwd"], folder);
 }
 
 #[test]

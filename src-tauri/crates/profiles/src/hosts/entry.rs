@@ -224,14 +224,18 @@ impl<'a> Reader<'a> {
         }
         let (key, per_second) = match self.host {
             Host::ClaudeCode | Host::Gemini | Host::Opencode => ("timeout", 1000.0),
-            Host::Cline | Host::Goose => ("timeout", 1.0),
+            Host::Cline | Host::Goose | Host::Zed => ("timeout", 1.0),
             Host::Inspector => ("requestTimeout", 1000.0),
             Host::Codex => ("tool_timeout_sec", 1.0),
             _ => return Ok(()),
         };
         let Some(seconds) = self.take_seconds(key, per_second)? else { return Ok(()) };
         let written = self.node.text_of(key).unwrap_or_default();
-        if !self.is_host_sure {
+        if self.host == Host::Zed {
+            self.notes.push(format!(
+                "Its timeout of {written} is left out, since some versions of Zed count it in seconds and others in milliseconds."
+            ));
+        } else if !self.is_host_sure {
             self.notes.push(format!(
                 "Its timeout of {written} is left out, since hosts count it in seconds or in milliseconds. Name the host to keep it."
             ));

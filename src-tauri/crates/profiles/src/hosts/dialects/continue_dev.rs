@@ -3,6 +3,7 @@
 use std::sync::LazyLock;
 
 use regex::Regex;
+use url::Url;
 
 use super::Rewritten;
 use crate::hosts::tree::{Node, Value};
@@ -44,6 +45,10 @@ fn server(mut node: Node) -> Node {
     node.rewrite_texts(&mut |text| REFERENCE.replace_all(text, "$${env:$1}").into_owned());
     node.lift("requestOptions");
     node.rename("connectionTimeout", "startup_timeout_ms");
+    let folder_url = node.text_of("cwd").filter(|folder| folder.starts_with("file://"));
+    if let Some(folder) = folder_url.and_then(|url| Url::parse(url).ok()?.to_file_path().ok()) {
+        node.set("cwd", Value::Text(folder.display().to_string()));
+    }
     if let Some(key) = node.remove("apiKey") {
         let mut headers = node.remove("headers").unwrap_or_else(|| node.beside(Value::Table(Vec::new())));
         headers.set("Authorization", Value::Text(format!("Bearer {}", key.text().unwrap_or_default())));
