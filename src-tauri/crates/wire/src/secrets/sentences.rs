@@ -5,12 +5,28 @@ use std::sync::LazyLock;
 use aho_corasick::{AhoCorasick, Match, MatchKind};
 use regex::Regex;
 
-use super::names::{Suspicion, is_name_character, suspicion};
+use super::names::{Suspicion, is_name_character, last_word, suspicion};
 use super::values::{self, SHORTEST_RANDOM_RUN, looks_made_up};
 use super::{Found, without_overlaps};
 
-const ENDS_OF_NAMES: [&str; 13] =
-    ["oken", "OKEN", "ecret", "ECRET", "assword", "ASSWORD", "_key", "-key", " key", "Key", "KEY", "apikey", "JWT"];
+const ENDS_OF_NAMES: [&str; 16] = [
+    "oken",
+    "OKEN",
+    "ecret",
+    "ECRET",
+    "assword",
+    "ASSWORD",
+    "assphrase",
+    "ASSPHRASE",
+    "redential",
+    "_key",
+    "-key",
+    " key",
+    "Key",
+    "KEY",
+    "apikey",
+    "JWT",
+];
 /// How many bytes after a cue the quick look reads.
 const REACH: usize = 200;
 
@@ -22,12 +38,15 @@ static CUES: LazyLock<AhoCorasick> = LazyLock::new(|| {
 });
 
 /// What may stand between a name and its value. Any other word, as in "token ID", makes it the name of something else.
+/// The groups are the value, and the rest of a password with punctuation in it.
 static VALUE_AFTER_A_NAME: LazyLock<Regex> = LazyLock::new(|| {
     let pattern = r#"(?x-u) ^ [*`'"]{0,3}
         (?: \ for (?: \ [\w@.'"-]{1,32} ){1,3} )?
+        (?: \ \( [\w\ ,.:-]{1,40} \) )?
         (?: \ (?: is | was | has | been | now | value | set\ to | successfully | [a-z]{2,12}ed ) ){0,4}
-        (?: \ ?[:=] [\s*`'"]{0,12} | \ [*`'"]{0,3} )
-        ( [\w+/~-] [\w+/~.-]{14,} [\w+/~-] ={0,2} )"#;
+        (?: \ ?[:=] [\s*`'"]{0,12} | \ is \r?\n [\s*`'"]{0,12} | \ [*`'"]{0,3} )
+        ( (?: \d{1,12} [:|] )? [\w+/~-] [\w+/~.%-]{14,} [\w+/~-] ={0,2} )
+        ( (?: [\w+/~.%!\#$@^*?-]* [\w+/~%\#$@^-] )? )"#;
     Regex::new(pattern).expect("the pattern is fixed")
 });
 
@@ -57,7 +76,8 @@ pub(crate) fn in_sentences(text: &str) -> Vec<Found> {
 }
 
 fn after_name(text: &str, end: usize) -> Option<Found> {
-    let value = VALUE_AFTER_A_NAME.captures(&text[end..])?.get(1)?;
+    let groups = VALUE_AFTER_A_NAME.captures(&text[end..])?;
+    let (value, rest_of_password) = (groups.get(1)?, groups.get(2)?);
     let before_name = text[..end].trim_end_matches(is_name_character);
     let name = text[before_name.len()..end].trim_start_matches(['-', '.']);
     // The word before tells an API key from a cache key. "The" keeps it from being read as the "is" of `is_token`.
@@ -65,5 +85,6 @@ fn after_name(text: &str, end: usize) -> Option<Found> {
     let is_secret = suspicion(&format!("the {kind} {name}")) == Suspicion::Certain
         && looks_made_up(value.as_str())
         && values::can_be_secret(name, value.as_str());
-    is_secret.then(|| Found { range: end + value.start()..end + value.end(), name: name.into() })
+    let value_end = if last_word(name).contains("pass") { rest_of_password.end() } else { value.end() };
+    is_secret.then(|| Found { range: end + value.start()..end + value_end, name: name.into() })
 }

@@ -117,8 +117,9 @@ pub(super) fn known_shapes(text: &str) -> Vec<Found> {
     for (start, run) in runs(text, is_name_character).filter(|(_, run)| run.len() >= SHORTEST_RANDOM_RUN) {
         let run = run.trim_end_matches('.');
         let length = if text[..start].ends_with("Bearer ") && mixes_letters_and_digits(run) {
-            let rest = &text[start..];
-            rest.find(|character| !is_name_character(character) && !"+/=~".contains(character)).unwrap_or(rest.len())
+            let mut words =
+                runs(&text[start..], |character| is_name_character(character) || "+/=~".contains(character));
+            words.next().map_or(0, |(_, word)| word.trim_end_matches('.').len())
         } else if is_issued_key(run) || (run.starts_with("eyJ") && run.split('.').count() == 3) {
             run.len()
         } else {
@@ -128,13 +129,23 @@ pub(super) fn known_shapes(text: &str) -> Vec<Found> {
     }
     let mut searched = 0;
     while let Some((_, rest)) = text[searched..].split_once("PRIVATE KEY-----") {
-        let Some((body, _)) = rest.split_once("-----END ") else { break };
-        let start = text.len() - rest.len();
-        found.push(Found { range: start..start + body.len(), name: "private_key".into() });
-        let closing = &rest[body.len() + "-----END ".len()..];
+        let Some((before_end, closing)) = rest.split_once("-----END ") else { break };
+        let body = before_end.rsplit("PRIVATE KEY-----").next().unwrap_or(before_end);
+        let end = text.len() - rest.len() + before_end.len();
+        found.extend(is_body_of_key(body).then(|| Found { range: end - body.len()..end, name: "private_key".into() }));
         searched = text.len() - closing.split_once("-----").map_or(0, |(_, after)| after.len());
     }
     found
+}
+
+/// Code and manuals name a key's first and last lines too. A key itself may be quoted, indented or numbered line by line.
+fn is_body_of_key(body: &str) -> bool {
+    let is_base64 = |character: char| character.is_ascii_alphanumeric() || "+/=".contains(character);
+    let is_bare =
+        body.contains(is_base64) && body.chars().all(|character| is_base64(character) || "\r\n".contains(character));
+    let is_encoded = |run: &&str| run.len() >= SHORTEST_RANDOM_RUN && mixes_letters_and_digits(run);
+    let encoded: usize = runs(body, is_base64).map(|(_, run)| run).filter(is_encoded).map(str::len).sum();
+    is_bare || 2 * encoded > body.bytes().filter(|byte| !byte.is_ascii_whitespace()).count()
 }
 
 fn is_issued_key(run: &str) -> bool {

@@ -356,6 +356,10 @@ fn a_token_that_a_result_gives_within_a_sentence_is_masked_and_a_model_may_read_
         "export SERVICE_API_KEY=VALUE",
         "Open https://example.test/in?token=VALUE&next=1",
         "x-api-key: VALUE",
+        "Your access token is\nVALUE",
+        "Your access token (valid for 1 hour): VALUE",
+        "Your passphrase is VALUE!",
+        "Open https://example.test/in?token=VALUE#top",
     ];
     let made_up = ["Zq9x7Lm2Vb8Kd4Tn6Rw1", "3f2b8c1e-7a4d-4e9b-b6c5-0d1e2f3a4b5c", "Zq9x7Lm2Vb8Kd4Tn/6R+w1=="];
     let unnamed = ["VALUE", "Use VALUE.", "Done\nVALUE", "Send (VALUE) next"];
@@ -364,6 +368,16 @@ fn a_token_that_a_result_gives_within_a_sentence_is_masked_and_a_model_may_read_
     let by_shape = unnamed.iter().flat_map(|sentence| shaped.map(|value| (*sentence, value)));
     let others = [
         ("Send Bearer VALUE along", made_up[0]),
+        ("Send it as Bearer VALUE. Then wait", made_up[0]),
+        ("Your token is VALUE", "12|Zq9x7Lm2Vb8Kd4Tn6Rw1"),
+        ("Your bot token is VALUE", "123456789:Zq9x7Lm2Vb8Kd4Tn6Rw1"),
+        ("Your token is VALUE", "Zq9x7Lm2Vb8Kd4Tn6Rw1%2Babc9%3D"),
+        ("Your password is **VALUE**.", "Zq9x7Lm2Vb8Kd4Tn6Rw1!pX4#mQ"),
+        (
+            "It starts with -----BEGIN PRIVATE KEY-----, as the parser below expects of every key that it is given: \
+             \"-----BEGIN PRIVATE KEY-----VALUE-----END PRIVATE KEY-----\"",
+            "\" +\n  \"Zq9x7Lm2Vb8Kd4Tn6Rw1\" +\n  \"",
+        ),
         ("-----BEGIN PRIVATE KEY-----VALUE-----END PRIVATE KEY-----", "\nZq9x7Lm2Vb8Kd4Tn6Rw1\n"),
     ];
     for (sentence, value) in by_name.chain(by_shape).chain(others) {
@@ -389,6 +403,8 @@ fn ids_and_page_tokens_within_a_results_sentences_stay() {
         "Renew the token\nVALUE Add a test",
         "The token has expired. Request VALUE failed",
         "A spoken VALUE",
+        "if (starts(\"-----BEGIN PRIVATE KEY-----\")) { return parse(text, 'VALUE'); } end = \"-----END PRIVATE KEY-----\"",
+        "It begins with -----BEGIN PRIVATE KEY----- and ends with -----END PRIVATE KEY-----",
         "Token: 0xVALUE",
         "The token is punctuation_or_whitespace, in task-VALUE",
     ] {
