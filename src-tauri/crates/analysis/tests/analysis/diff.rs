@@ -110,6 +110,9 @@ fn a_limit_in_words_that_a_validator_does_not_know_is_no_promise_to_its_user() {
     let beside_one = |other| json!({"properties": {"kept": discriminated(&["a", "b"]), "other": other}});
     let tags_required = beside_one(json!({"oneOf": [tagged("a"), tagged("b")]}));
     assert_eq!(breaks(&tags_required, &beside_one(discriminated(&["a", "b"]))), [false, true]);
+    let referring = |other| json!({"$defs": {"U": discriminated(&["a", "b"])}, "properties": {"other": other}});
+    let tags_required = referring(json!({"oneOf": [tagged("a"), tagged("b")]}));
+    assert_eq!(breaks(&tags_required, &referring(json!({"$ref": "#/properties/p/$defs/U"}))), [false, true]);
     let mut with_a_new_member = discriminated(&["a", "b"]);
     with_a_new_member["oneOf"][0]["properties"]["more"] = json!({"type": "string"});
     assert_eq!(breaks(&discriminated(&["a", "b"]), &with_a_new_member), [false, false]);

@@ -3,6 +3,7 @@
 use serde_json::Value;
 
 use super::decimal::Decimal;
+use super::documents::REFERENCES;
 use crate::json;
 
 /// Pydantic leaves a bound under its own name where it stands on a union or a validator.
@@ -51,18 +52,22 @@ impl Dialect {
 }
 
 /// Whether each `discriminator` of the new schema stood at the same place in the old one, with the same tag.
+/// A new reference may lead to one.
 pub fn adds_no_discriminator(before: &str, after: &str) -> bool {
-    fn adds_none(before: &Value, after: &Value) -> bool {
+    fn adds_none(before: &Value, after: &Value, has_tags: bool) -> bool {
         let tag = |schema: &Value| schema["discriminator"]["propertyName"].as_str().map(str::to_owned);
         match after {
-            Value::Array(items) => items.iter().enumerate().all(|(at, item)| adds_none(&before[at], item)),
+            Value::Array(items) => items.iter().enumerate().all(|(at, item)| adds_none(&before[at], item, has_tags)),
             Value::Object(members) => {
+                let refers_anew = REFERENCES.iter().any(|key| after[key].is_string() && after[key] != before[key]);
                 tag(after).is_none_or(|new| tag(before) == Some(new))
-                    && members.iter().all(|(key, member)| adds_none(&before[key], member))
+                    && !(has_tags && refers_anew)
+                    && members.iter().all(|(key, member)| adds_none(&before[key], member, has_tags))
             }
             _ => true,
         }
     }
+    let has_tags = after.contains("\"discriminator\"");
     let read = |text| serde_json::from_str::<Value>(text).ok();
-    read(before).zip(read(after)).is_some_and(|(before, after)| adds_none(&before, &after))
+    read(before).zip(read(after)).is_some_and(|(before, after)| adds_none(&before, &after, has_tags))
 }
