@@ -45,9 +45,9 @@ impl Replay {
     }
 
     fn compare(&self, context: &Context, recording: &Recording, is_whole: bool) -> Result<Exit> {
-        let server = self.target.resolve(&context.home)?.name;
+        let server = self.target.resolve(&context.home)?;
         if !self.yes {
-            confirm(recording, &server)?;
+            confirm(recording, &server.name)?;
         }
         let mut comparisons = Vec::new();
         let connect = async |visit: &Visit| {
@@ -85,6 +85,11 @@ impl Replay {
             let (all, or) =
                 (counted(comparisons.len(), "answer"), if has_failure { " or could not be compared" } else { "" });
             output::line(&styled(BOLD, &format!("{differing} of {all} differ{or}")));
+        }
+        // The recorded roots are not given unasked: they could let a server out of the folder that its command names.
+        let had_roots = recording.client_capabilities().is_some_and(|declared| declared.get("roots").is_some());
+        if differing > 0 && had_roots && server.profile.client.roots.is_empty() {
+            output::warning("The recorded client offered roots, and Merak offered none. Give them with --root");
         }
         // What the recording lacks was not compared, so it cannot pass.
         Ok(if differing == 0 && is_whole { Exit::Done } else { Exit::CheckFailed })

@@ -60,6 +60,7 @@ fn an_unchanged_server_passes_wherever_its_list_was_fetched() {
         ("await pause(); admit()", vec![hello(), login(0), list(3)]),
         ("admit(); await pause()", vec![hello(), login(1), list(2)]),
         ("pause().then(admit)", vec![hello(), list(1), login(2), list(1)]),
+        ("pause().then(admit)", vec![hello(), login(2), list(1)]),
     ] {
         record_and_replay(script, &gated(on_login), &gated(on_login)).ok();
     }
@@ -70,6 +71,31 @@ fn a_list_that_a_call_now_changes_fails_and_is_reported_once() {
     let script = vec![greet(json!({})), list(1), login(1), list(1), login(1), list(1)];
     let run = record_and_replay(script, &gated(""), &gated("admit()")).exits(6);
     assert_eq!(run.stdout.matches("$.admin").count(), 1, "{}", run.stdout);
+}
+
+#[test]
+fn a_list_that_a_call_now_changes_fails_while_an_earlier_call_is_in_flight() {
+    let slow = (json!({ "method": "tools/call", "params": { "name": "login", "arguments": { "is_slow": true } } }), 0);
+    let script = vec![greet(json!({})), list(1), slow, login(1), list(2)];
+    let server = |otherwise: &str| {
+        gated(&format!("if (arguments[0].params.arguments?.is_slow) await pause(); else {otherwise}"))
+    };
+    record_and_replay(script, &server("{}"), &server("admit()")).exits(6).prints("$.admin");
+}
+
+#[test]
+fn a_client_that_never_listed_lends_its_capabilities_and_its_missing_roots_are_named() {
+    let server = |extra: &str| {
+        serving(&format!(
+            "initialize: ({{ params }}) => (globalThis.declared = params.capabilities, greeting('a')),
+            'tools/list': () => ({{ tools: [tool('login')] }}),
+            'tools/call': () => text(Object.keys(declared).join() + '{extra}')"
+        ))
+    };
+    let script = || vec![greet(json!({ "roots": {} })), login(1)];
+    let same = record_and_replay(script(), &server(""), &server("")).ok();
+    assert!(!same.stderr.contains("--root"), "{same:?}");
+    record_and_replay(script(), &server(""), &server(" denied")).exits(6).says("--root");
 }
 
 #[test]

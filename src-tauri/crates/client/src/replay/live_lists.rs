@@ -24,11 +24,11 @@ pub(super) struct DueListings {
 
 struct DueListing {
     recorded: RecordedListing,
-    /// How many calls may have taken effect before it. One that was in flight may have or not.
+    /// How many calls may have taken effect before it: at least all up to the last that had ended.
     calls_before: RangeInclusive<usize>,
     /// Where its own session had made no call yet, the calls of earlier sessions may have left no trace.
     may_precede_all_calls: bool,
-    /// Whether it differs from the listing before it.
+    /// Whether it differs from the listing before it, or may differ from one that was never made.
     is_change: bool,
 }
 
@@ -37,13 +37,18 @@ impl DueListings {
     pub fn of(recording: &Recording, kind: ItemKind, calls: &[Range<u64>]) -> Self {
         let (mut due, mut ended) = (VecDeque::<DueListing>::new(), 0);
         let sent_before = |seq| calls.partition_point(|call| call.start < seq);
+        let mut ends: Vec<_> = calls.iter().map(|call| call.end).zip(1..).collect();
+        ends.sort_unstable();
+        let mut ends = ends.into_iter().peekable();
         for recorded in recording.listings(kind) {
-            ended += calls[ended..].iter().take_while(|call| call.end < recorded.request_seq).count();
+            while let Some((_, calls_made)) = ends.next_if(|(end, _)| *end < recorded.request_seq) {
+                ended = ended.max(calls_made);
+            }
             let differs = |last: &DueListing| by_key(&last.recorded.items).json() != by_key(&recorded.items).json();
             due.push_back(DueListing {
                 calls_before: ended..=sent_before(recorded.reply_seq).max(ended),
                 may_precede_all_calls: ended <= sent_before(recorded.session_start),
-                is_change: due.back().is_some_and(differs),
+                is_change: due.back().map_or(sent_before(recorded.reply_seq) > 0, differs),
                 recorded,
             });
         }

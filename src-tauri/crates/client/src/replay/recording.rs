@@ -116,10 +116,10 @@ impl Recording {
         self.exchanges.iter().rev().filter(|exchange| is_greeting(&exchange.method)).find_map(Recorded::result)
     }
 
-    /// The capabilities of the client that listed the tools last. A server may offer each client other tools.
+    /// The capabilities of the client that listed the tools last, or else asked last. A server may offer each client other tools.
     pub fn client_capabilities(&self) -> Option<Json<'_>> {
-        let is_listing = |exchange: &Recorded| exchange.method == ItemKind::Tool.words().list_method;
-        let listing = &self.exchanges[self.exchanges.iter().rposition(is_listing)?];
+        let is_listing = |exchange: &&Recorded| exchange.method == ItemKind::Tool.words().list_method;
+        let listing = self.exchanges.iter().rfind(is_listing).or(self.exchanges.last())?;
         let is_earlier =
             |exchange: &&Recorded| exchange.request_seq <= listing.request_seq && exchange.client == listing.client;
         self.exchanges
