@@ -53,6 +53,15 @@ fn a_capture_of_a_refused_handshake_passes_no_check() {
         serving("initialize: ({ id }) => void send({ id, error: { code: -32603, message: 'No database' } })");
     merak.run(&["list", "tools"], &refusing).says("No database");
     merak.run(&["check", "last"], &[]).exits(1).says("no handshake succeeded");
+
+    let pinging = serving(
+        "initialize({ id }) {
+            send({ id: 'own', method: 'ping' });
+            setTimeout(() => send({ id, error: { code: -32603, message: 'No database' } }), 100);
+        }",
+    );
+    merak.run(&["list", "tools"], &pinging).says("No database");
+    merak.run(&["check", "last"], &[]).exits(1).says("no handshake succeeded");
 }
 
 #[test]

@@ -8,7 +8,7 @@ use merak_analysis::findings::{Checker, Report, Setting};
 use merak_base::{Failure, Home, Result};
 use merak_capture::{Meta, Reader, Source};
 use merak_embeddings::Embedder;
-use merak_wire::{Finding, Outcome, RowKind, RowStatus, Severity};
+use merak_wire::{Direction, Finding, Outcome, RowKind, RowStatus, Severity};
 
 use crate::muting::muted_rules;
 use crate::{Visit, in_background};
@@ -89,12 +89,12 @@ pub fn check_capture(home: &Home, name: &str, muted: &[String]) -> Result<Report
         .fix("`merak log` shows what became of the connection."))
 }
 
-/// Whether a handshake was tried, and neither it nor any other request succeeded.
+/// Whether a handshake was tried, and neither it nor any other request to the server succeeded.
 fn ends_at_handshake(reader: &Reader) -> Result<bool> {
     let (mut was_tried, mut has_success) = (false, false);
     reader.each_summary(0, |_, row| {
         was_tried |= matches!(row.method.as_str(), "initialize" | "server/discover");
-        has_success |= row.kind == RowKind::Request && row.status == RowStatus::Ok;
+        has_success |= row.kind == RowKind::Request && row.direction == Direction::Out && row.status == RowStatus::Ok;
     })?;
     Ok(was_tried && !has_success)
 }

@@ -145,10 +145,11 @@ impl<'a, 'v> ToolFuzzer<'a, 'v> {
                 self.try_case(Case { arguments: cases.with(&joined), place: None }).await?;
             }
         }
-        let Some(failure) = self.trials.late_ending().await else {
-            return self.trials.faults_after_reply(u64::MAX).await.map(|faults| self.file_after_reply(faults));
-        };
-        self.trace(Sighting { fault: Fault::crash(self.name, &failure), seq: 0, suspects: self.recent.clone() }).await
+        if let Some(failure) = self.trials.late_ending().await {
+            let fault = Fault::crash(self.name, &failure);
+            self.trace(Sighting { fault, seq: 0, suspects: self.recent.clone() }).await?;
+        }
+        self.trials.faults_after_reply(u64::MAX).await.map(|faults| self.file_after_reply(faults))
     }
 
     /// The plain arguments and the full ones. They set the time limit, and their results give values to later tools.
