@@ -74,9 +74,9 @@ impl Changes {
     }
 
     async fn wait_until_due(&self) {
-        let mut changing = self.due.subscribe();
+        let (mut changing, latest) = (self.due.subscribe(), Instant::now() + LONGEST_HOLD);
         loop {
-            let due = *changing.borrow_and_update();
+            let due = latest.min(*changing.borrow_and_update());
             if due <= Instant::now() || timeout_at(due, changing.changed()).await.is_err() {
                 return;
             }
@@ -117,5 +117,19 @@ mod tests {
             };
             assert_eq!(tokio::join!(hear(&changes), release).0, (vec![Topic::Servers], heard_after));
         }
+    }
+
+    #[tokio::test(start_paused = true)]
+    async fn holds_that_follow_each_other_do_not_add_up() {
+        let changes = Changes::default();
+        changes.hold_back();
+        changes.mark(Topic::ChatStream);
+        let hold_again = async {
+            for _ in 0..20 {
+                sleep(Duration::from_millis(80)).await;
+                changes.hold_back();
+            }
+        };
+        assert_eq!(tokio::join!(hear(&changes), hold_again).0, (vec![Topic::ChatStream], 100));
     }
 }
