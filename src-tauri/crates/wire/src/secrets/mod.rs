@@ -2,6 +2,7 @@
 
 mod assignments;
 mod names;
+mod private_keys;
 mod sentences;
 mod urls;
 mod values;

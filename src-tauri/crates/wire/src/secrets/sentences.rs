@@ -9,7 +9,7 @@ use super::names::{Suspicion, is_name_character, last_word, suspicion};
 use super::values::{self, SHORTEST_RANDOM_RUN, looks_made_up};
 use super::{Found, without_overlaps};
 
-const ENDS_OF_NAMES: [&str; 16] = [
+const ENDS_OF_NAMES: [&str; 15] = [
     "oken",
     "OKEN",
     "ecret",
@@ -18,7 +18,6 @@ const ENDS_OF_NAMES: [&str; 16] = [
     "ASSWORD",
     "assphrase",
     "ASSPHRASE",
-    "redential",
     "_key",
     "-key",
     " key",
@@ -38,16 +37,20 @@ static CUES: LazyLock<AhoCorasick> = LazyLock::new(|| {
 });
 
 /// What may stand between a name and its value. Any other word, as in "token ID", makes it the name of something else.
-/// The groups are the value, and the rest of a password with punctuation in it.
 static VALUE_AFTER_A_NAME: LazyLock<Regex> = LazyLock::new(|| {
     let pattern = r#"(?x-u) ^ [*`'"]{0,3}
         (?: \ for (?: \ [\w@.'"-]{1,32} ){1,3} )?
-        (?: \ \( [\w\ ,.:-]{1,40} \) )?
-        (?: \ (?: is | was | has | been | now | value | set\ to | successfully | [a-z]{2,12}ed ) ){0,4}
-        (?: \ ?[:=] [\s*`'"]{0,12} | \ is \r?\n [\s*`'"]{0,12} | \ [*`'"]{0,3} )
-        ( (?: \d{1,12} [:|] )? [\w+/~-] [\w+/~.%-]{14,} [\w+/~-] ={0,2} )
-        ( (?: [\w+/~.%!\#$@^*?-]* [\w+/~%\#$@^-] )? )"#;
+        (?: \ \( (?<remark> [\w\ ,.:-]{1,40} ) \) (?: : | \ is:? ) [\s*`'"]{1,12}
+          | (?: \ (?: is | was | has | been | now | value | set\ to | successfully | [a-z]{2,12}ed ) ){0,4}
+            (?: \ ?[:=] [\s*`'"]{0,12} | \ is \r?\n [\s*`'"]{0,12} | \ [*`'"]{0,3} ) )
+        (?<value> (?: \d{1,12} [:|] )? [\w+/~-] [\w+/~.%-]{14,} [\w+/~-] ={0,2} )
+        (?<rest_of_password> (?: [\w+/~.%!\#$@^&*?-]* [\w+/~%\#$@^&-] )? )"#;
     Regex::new(pattern).expect("the pattern is fixed")
+});
+
+/// As `OAuth2AccessToken` or `bip39Input.value`.
+static CAMEL_CASE: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"(?-u)^[A-Z]{0,2}[a-z]{2,}\d{0,3}(?:[A-Z][a-z]{2,}\d{0,3})+(?:\.|$)").expect("the pattern is fixed")
 });
 
 fn ends_a_name(text: &str, cue: Match) -> bool {
@@ -76,15 +79,29 @@ pub(crate) fn in_sentences(text: &str) -> Vec<Found> {
 }
 
 fn after_name(text: &str, end: usize) -> Option<Found> {
-    let groups = VALUE_AFTER_A_NAME.captures(&text[end..])?;
-    let (value, rest_of_password) = (groups.get(1)?, groups.get(2)?);
+    let after = &text[end..];
+    let groups = VALUE_AFTER_A_NAME.captures(after)?;
+    let start = groups.name("value")?.start();
+    // An escaped & starts the next field of a query.
+    let value = groups["value"].split("%26").next().filter(|value| looks_made_up(value))?;
     let before_name = text[..end].trim_end_matches(is_name_character);
     let name = text[before_name.len()..end].trim_start_matches(['-', '.']);
     // The word before tells an API key from a cache key. "The" keeps it from being read as the "is" of `is_token`.
     let kind = before_name.strip_suffix(' ').and_then(|before| before.rsplit(' ').next()).unwrap_or_default();
+    let remarked = |remark: regex::Match<'_>| suspicion(&format!("the {kind} {name} {}", remark.as_str()));
     let is_secret = suspicion(&format!("the {kind} {name}")) == Suspicion::Certain
-        && looks_made_up(value.as_str())
-        && values::can_be_secret(name, value.as_str());
-    let value_end = if last_word(name).contains("pass") { rest_of_password.end() } else { value.end() };
-    is_secret.then(|| Found { range: end + value.start()..end + value_end, name: name.into() })
+        && groups.name("remark").map(remarked) != Some(Suspicion::None)
+        && !is_code(name, value, &after[start + value.len()..])
+        && values::can_be_secret(name, value);
+    // In a URL or a form, punctuation ends a password.
+    let is_field = after[..start].ends_with('=') && name.contains(char::is_lowercase);
+    let goes_on = last_word(name).contains("pass") && !is_field;
+    let value_end = if goes_on { groups.name("rest_of_password")?.end() } else { start + value.len() };
+    is_secret.then(|| Found { range: end + start..end + value_end, name: name.into() })
+}
+
+/// Whether the value is the name of a type, a function or a variable.
+fn is_code(name: &str, value: &str, following: &str) -> bool {
+    CAMEL_CASE.is_match(value)
+        && (following.starts_with(['(', '<', '[']) || value.to_lowercase().contains(&last_word(name)))
 }

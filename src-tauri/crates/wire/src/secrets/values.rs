@@ -1,7 +1,7 @@
 //! What a value says about itself.
 
 use super::names::{Suspicion, is_name_character, last_word, lists, suspicion};
-use super::{Found, runs};
+use super::{Found, private_keys, runs};
 
 const SWITCHES: &str = "auto basic bearer disabled enabled false no none null oauth oauth2 off on optional required \
     true undefined yes";
@@ -47,7 +47,7 @@ pub fn is_key_like(value: &str) -> bool {
         && runs(value, |character| character.is_ascii_alphanumeric()).any(is_random)
 }
 
-fn mixes_letters_and_digits(text: &str) -> bool {
+pub(super) fn mixes_letters_and_digits(text: &str) -> bool {
     text.bytes().any(|byte| byte.is_ascii_digit()) && text.bytes().any(|byte| byte.is_ascii_alphabetic())
 }
 
@@ -108,7 +108,7 @@ pub(super) fn is_shell_variable(value: &str) -> bool {
 
 /// Each find of [`known_shapes`] has one of these at or just before its start.
 pub(super) fn starts_of_shapes() -> impl Iterator<Item = &'static str> {
-    KEY_PREFIXES.split(' ').chain(["Bearer ", "eyJ", "PRIVATE KEY-----"])
+    KEY_PREFIXES.split(' ').chain(["Bearer ", "eyJ", private_keys::LABEL_END])
 }
 
 /// The secrets that need no name: keys of well-known issuers, JSON web tokens, bearer tokens and private keys.
@@ -127,25 +127,8 @@ pub(super) fn known_shapes(text: &str) -> Vec<Found> {
         };
         found.push(Found { range: start..start + length, name: "token".into() });
     }
-    let mut searched = 0;
-    while let Some((_, rest)) = text[searched..].split_once("PRIVATE KEY-----") {
-        let Some((before_end, closing)) = rest.split_once("-----END ") else { break };
-        let body = before_end.rsplit("PRIVATE KEY-----").next().unwrap_or(before_end);
-        let end = text.len() - rest.len() + before_end.len();
-        found.extend(is_body_of_key(body).then(|| Found { range: end - body.len()..end, name: "private_key".into() }));
-        searched = text.len() - closing.split_once("-----").map_or(0, |(_, after)| after.len());
-    }
+    found.extend(private_keys::find(text));
     found
-}
-
-/// Code and manuals name a key's first and last lines too. A key itself may be quoted, indented or numbered line by line.
-fn is_body_of_key(body: &str) -> bool {
-    let is_base64 = |character: char| character.is_ascii_alphanumeric() || "+/=".contains(character);
-    let is_bare =
-        body.contains(is_base64) && body.chars().all(|character| is_base64(character) || "\r\n".contains(character));
-    let is_encoded = |run: &&str| run.len() >= SHORTEST_RANDOM_RUN && mixes_letters_and_digits(run);
-    let encoded: usize = runs(body, is_base64).map(|(_, run)| run).filter(is_encoded).map(str::len).sum();
-    is_bare || 2 * encoded > body.bytes().filter(|byte| !byte.is_ascii_whitespace()).count()
 }
 
 fn is_issued_key(run: &str) -> bool {

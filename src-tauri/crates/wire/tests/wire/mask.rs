@@ -359,7 +359,8 @@ fn a_token_that_a_result_gives_within_a_sentence_is_masked_and_a_model_may_read_
         "Your access token is\nVALUE",
         "Your access token (valid for 1 hour): VALUE",
         "Your passphrase is VALUE!",
-        "Open https://example.test/in?token=VALUE#top",
+        "Open https://example.test/in?password=VALUE#top",
+        "Connect with password=VALUE@db.example.test/app",
     ];
     let made_up = ["Zq9x7Lm2Vb8Kd4Tn6Rw1", "3f2b8c1e-7a4d-4e9b-b6c5-0d1e2f3a4b5c", "Zq9x7Lm2Vb8Kd4Tn/6R+w1=="];
     let unnamed = ["VALUE", "Use VALUE.", "Done\nVALUE", "Send (VALUE) next"];
@@ -372,7 +373,10 @@ fn a_token_that_a_result_gives_within_a_sentence_is_masked_and_a_model_may_read_
         ("Your token is VALUE", "12|Zq9x7Lm2Vb8Kd4Tn6Rw1"),
         ("Your bot token is VALUE", "123456789:Zq9x7Lm2Vb8Kd4Tn6Rw1"),
         ("Your token is VALUE", "Zq9x7Lm2Vb8Kd4Tn6Rw1%2Babc9%3D"),
-        ("Your password is **VALUE**.", "Zq9x7Lm2Vb8Kd4Tn6Rw1!pX4#mQ"),
+        ("Your password is **VALUE**.", "Zq9x7Lm2Vb8Kd4Tn6Rw1!pX4#m&Q"),
+        ("DB_PASSWORD=VALUE", "Zq9x7Lm2Vb8Kd4Tn6Rw1!pX4"),
+        ("Your password is VALUE", "Correct7HorseBatteryStaple"),
+        ("Open https://example.test/in?token=VALUE%26next%3Dhome", made_up[0]),
         (
             "It starts with -----BEGIN PRIVATE KEY-----, as the parser below expects of every key that it is given: \
              \"-----BEGIN PRIVATE KEY-----VALUE-----END PRIVATE KEY-----\"",
@@ -403,6 +407,10 @@ fn ids_and_page_tokens_within_a_results_sentences_stay() {
         "Renew the token\nVALUE Add a test",
         "The token has expired. Request VALUE failed",
         "A spoken VALUE",
+        "API key (ID): VALUE",
+        "Fix token (expired) VALUE",
+        "function keep(token: OAuth2AccessTokenResponse) { secret = deriveSha256Digest(token) }",
+        "passphrase = bip39PassphraseInput.value",
         "if (starts(\"-----BEGIN PRIVATE KEY-----\")) { return parse(text, 'VALUE'); } end = \"-----END PRIVATE KEY-----\"",
         "It begins with -----BEGIN PRIVATE KEY----- and ends with -----END PRIVATE KEY-----",
         "Token: 0xVALUE",
@@ -410,6 +418,18 @@ fn ids_and_page_tokens_within_a_results_sentences_stay() {
     ] {
         let reply = result_saying(&sentence.replace("VALUE", "9f8e7d6c5b4a39281706f5e4"));
         assert_eq!(received(&Masker::default(), &reply), reply);
+    }
+}
+
+#[test]
+fn a_private_key_is_masked_with_a_prefix_on_each_line_and_when_it_is_cut_short() {
+    let lines = ["Zq9x7Lm2Vb8Kd4Tn".repeat(4), "6Rw1+pX4/mQ7bC2d".repeat(4), "Hj5Fs8Ye3Ua0Gk6Nt1".into()];
+    let [first, last] = ["-----BEGIN RSA PRIVATE KEY-----", "-----END RSA PRIVATE KEY-----"];
+    let (cut, whole) = (format!("{first}\n{}", lines.join("\n")), format!("{first}\n{}\n{last}", lines[0]));
+    let logged = whole.replace('\n', "\n2027-01-04T13:14:02.123456789Z [pod/api-7d9f8b6c5-x2x4z/api] INFO loaded: ");
+    for key in [logged, format!("{cut}\n{whole}"), cut] {
+        let stored = received(&Masker::default(), &result_saying(&format!("{key}\nand so on")));
+        assert!(lines.iter().all(|line| !stored.contains(&line[..16])) && stored.contains("and so on"), "{stored}");
     }
 }
 
