@@ -116,6 +116,9 @@ fn a_limit_in_words_that_a_validator_does_not_know_is_no_promise_to_its_user() {
     let mut with_a_new_member = discriminated(&["a", "b"]);
     with_a_new_member["oneOf"][0]["properties"]["more"] = json!({"type": "string"});
     assert_eq!(breaks(&discriminated(&["a", "b"]), &with_a_new_member), [false, false]);
+    with_a_new_member["$defs"] = json!({"Address": {"type": "string"}});
+    with_a_new_member["oneOf"][0]["properties"]["more"] = json!({"$ref": "#/properties/p/$defs/Address"});
+    assert_eq!(breaks(&discriminated(&["a", "b"]), &with_a_new_member), [false, false]);
     let (standard, openapi) = (json!({"type": ["string", "null"]}), json!({"type": "string", "nullable": true}));
     assert_eq!(breaks(&standard, &openapi), [true, false]);
     assert_eq!(breaks(&openapi, &standard), [false, true]);

@@ -1,5 +1,7 @@
 //! Keywords that are no part of JSON Schema, but that pydantic and OpenAPI write and their servers enforce.
 
+use std::collections::HashSet;
+
 use serde_json::Value;
 
 use super::decimal::Decimal;
@@ -52,22 +54,36 @@ impl Dialect {
 }
 
 /// Whether each `discriminator` of the new schema stood at the same place in the old one, with the same tag.
-/// A new reference may lead to one.
 pub fn adds_no_discriminator(before: &str, after: &str) -> bool {
-    fn adds_none(before: &Value, after: &Value, has_tags: bool) -> bool {
-        let tag = |schema: &Value| schema["discriminator"]["propertyName"].as_str().map(str::to_owned);
-        match after {
-            Value::Array(items) => items.iter().enumerate().all(|(at, item)| adds_none(&before[at], item, has_tags)),
-            Value::Object(members) => {
-                let refers_anew = REFERENCES.iter().any(|key| after[key].is_string() && after[key] != before[key]);
-                tag(after).is_none_or(|new| tag(before) == Some(new))
-                    && !(has_tags && refers_anew)
-                    && members.iter().all(|(key, member)| adds_none(&before[key], member, has_tags))
-            }
-            _ => true,
+    if !after.contains("\"discriminator\"") {
+        return true;
+    }
+    let read = |text| serde_json::from_str::<Value>(text).ok();
+    let Some((before, after)) = read(before).zip(read(after)) else { return false };
+    let (mut new_references, mut followed) = (Vec::new(), HashSet::new());
+    let mut adds_none = adds_none_in_place(&before, &after, &mut new_references);
+    // All that a new reference leads to is new at its place.
+    while adds_none && let Some(reference) = new_references.pop() {
+        if followed.insert(reference) {
+            let target = reference.strip_prefix('#').and_then(|pointer| after.pointer(pointer));
+            adds_none = target.is_some_and(|target| adds_none_in_place(&Value::Null, target, &mut new_references));
         }
     }
-    let has_tags = after.contains("\"discriminator\"");
-    let read = |text| serde_json::from_str::<Value>(text).ok();
-    read(before).zip(read(after)).is_some_and(|(before, after)| adds_none(&before, &after, has_tags))
+    adds_none
+}
+
+fn adds_none_in_place<'a>(before: &Value, after: &'a Value, new_references: &mut Vec<&'a str>) -> bool {
+    let tag = |schema: &Value| schema["discriminator"]["propertyName"].as_str().map(str::to_owned);
+    match after {
+        Value::Array(items) => {
+            items.iter().enumerate().all(|(at, item)| adds_none_in_place(&before[at], item, new_references))
+        }
+        Value::Object(members) => {
+            let changed = REFERENCES.into_iter().filter(|key| after[key] != before[key]);
+            new_references.extend(changed.filter_map(|key| after[key].as_str()));
+            tag(after).is_none_or(|new| tag(before) == Some(new))
+                && members.iter().all(|(key, member)| adds_none_in_place(&before[key], member, new_references))
+        }
+        _ => true,
+    }
 }
