@@ -30,6 +30,8 @@ struct DueListing {
     may_precede_all_calls: bool,
     /// Whether it differs from the listing before it, or may differ from one that was never made.
     is_change: bool,
+    /// A call before that place was still in flight. Calls are made in turn here, so its effect cannot be left out.
+    has_overtaken_a_call: bool,
 }
 
 impl DueListings {
@@ -49,6 +51,7 @@ impl DueListings {
                 calls_before: ended..=sent_before(recorded.reply_seq).max(ended),
                 may_precede_all_calls: ended <= sent_before(recorded.session_start),
                 is_change: due.back().map_or(sent_before(recorded.reply_seq) > 0, differs),
+                has_overtaken_a_call: calls.len() - ends.len() < ended,
                 recorded,
             });
         }
@@ -67,9 +70,13 @@ impl DueListings {
         {
             let is_last_place = calls >= *next.calls_before.end();
             let patience = if is_last_place && next.is_change { LONGEST_WAIT_FOR_CHANGE } else { Duration::ZERO };
-            let comparison = compare_within(patience, &next.recorded, live).await?;
+            let mut comparison = compare_within(patience, &next.recorded, live).await?;
             if comparison.verdict != Verdict::Same && !is_last_place {
                 break;
+            }
+            if comparison.verdict == Verdict::Changed && next.has_overtaken_a_call {
+                let why = "It was fetched while an earlier call was in flight, and that call has ended here";
+                (comparison.verdict, comparison.failure) = (Verdict::Failed, Some(why.into()));
             }
             // Some clients list before every call.
             if next.is_change || self.last_reported.as_ref() != Some(&comparison) {
