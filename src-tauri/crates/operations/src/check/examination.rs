@@ -89,12 +89,13 @@ pub fn check_capture(home: &Home, name: &str, muted: &[String]) -> Result<Report
         .fix("`merak log` shows what became of the connection."))
 }
 
-/// Whether a handshake was tried, and neither it nor any other request to the server succeeded.
+/// Whether a handshake was tried, and neither it nor any other request to the server succeeded. A ping needs none.
 fn ends_at_handshake(reader: &Reader) -> Result<bool> {
     let (mut was_tried, mut has_success) = (false, false);
     reader.each_summary(0, |_, row| {
         was_tried |= matches!(row.method.as_str(), "initialize" | "server/discover");
-        has_success |= row.kind == RowKind::Request && row.direction == Direction::Out && row.status == RowStatus::Ok;
+        let asks_server = row.kind == RowKind::Request && row.direction == Direction::Out && row.method != "ping";
+        has_success |= asks_server && row.status == RowStatus::Ok;
     })?;
     Ok(was_tried && !has_success)
 }
