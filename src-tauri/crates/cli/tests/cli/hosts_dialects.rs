@@ -475,3 +475,52 @@ fn a_repeated_flag_of_the_registry_takes_each_of_its_values() {
         assert_eq!(user.profiles()["shop"]["args"], json!([&["-y", "shop"], tail].concat()));
     }
 }
+
+#[test]
+fn a_goose_recipe_needs_no_quotes_around_a_parameter_and_has_two_names_for_its_variables() {
+    let user = User::new();
+    user.write("shop/app/notes", "");
+    let recipe = "title: t\nparameters:\n- {key: root, default: data}\nextensions:\n- type: stdio\n  name: demo\n  \
+        description: '{{ root | upper }}'\n  cmd: node\n  args:\n  - SERVER\n  - '-'\n  - {{ root }}\n  - {{root}}/in\n  \
+        env:\n    BASE: {{ recipe_dir }}\n  cwd: ${BASE}/app\n";
+    user.import(&[&user.write("shop/recipe.yaml", recipe)]).ok();
+    assert_eq!(user.told("demo", "argv", &[]), json!(["data", "data/in"]));
+    let told = user.told("demo", "env", &[]);
+    assert_eq!([&told["env"]["BASE"], &told["cwd"]], [&user.path("shop"), &user.path("shop/app")]);
+    let with_logic = user.write("logic.yaml", &format!("{recipe}{{% if root %}}\nprompt: go\n{{% endif %}}\n"));
+    user.import(&[&with_logic]).exits(1).says("line 17").says("a template outside quotes");
+}
+
+#[test]
+fn a_linked_gemini_extension_and_opencodes_earlier_file_are_found() {
+    let user = User::new();
+    let manifest = r#"{"name": "shop", "mcpServers": {"linked": {"command": "node", "args": ["${extensionPath}"]}}}"#;
+    user.write("work/shop/gemini-extension.json", manifest);
+    let link = json!({ "type": "link", "source": user.path("work/shop") });
+    user.write(".gemini/extensions/shop/.gemini-extension-install.json", &link.to_string());
+    user.write(".config/opencode/config.json", r#"{"mcp": {"earlier": {"type": "local", "command": ["node"]}}}"#);
+    user.import(&[]).ok();
+    let profiles = user.profiles();
+    assert_eq!(profiles["linked"]["args"], json!([user.path("work/shop")]));
+    assert_eq!(profiles["earlier"]["command"], "node");
+}
+
+#[test]
+fn of_two_entries_of_one_name_the_last_counts_as_in_its_host() {
+    let user = User::new();
+    user.import(&[&user.write("copy.json", r#"{"mcpServers": {"a": {"command": "old"}, "a": {"command": "new"}}}"#)])
+        .ok();
+    let profiles = user.profiles();
+    assert_eq!((profiles.as_object().unwrap().len(), &profiles["a"]["command"]), (1, &json!("new")));
+}
+
+#[test]
+fn no_secret_is_stored_for_a_variable_that_is_left_out() {
+    let user = User::new();
+    let manifest = json!({ "manifest_version": "0.3", "name": "shop",
+        "server": { "mcp_config": { "command": "node", "env": { "LOGIN": "${user_config.key}:${user_config.team}" } } },
+        "user_config": { "key": { "type": "string", "sensitive": true }, "team": { "type": "string" } } });
+    let file = user.write("shop/manifest.json", &manifest.to_string());
+    user.import(&[&file, &format!("--input=key={SECRET}")]).ok().prints("No value for team");
+    assert_eq!(user.merak.files_holding(SECRET), [""; 0]);
+}

@@ -55,6 +55,12 @@ fn the_registrys_file_gives_a_server_for_each_package_and_each_remote() {
     assert_eq!((&profiles["shop-3"]["command"], &profiles["shop-3"]["args"]), (&json!("uvx"), &json!(["shop@3"])));
     assert_eq!(profiles["shop-remote"]["url"], "http://127.0.0.1:9/blue");
     assert_eq!(user.merak.files_holding(SECRET), ["secrets.json"]);
+
+    let newer = user.write("server.json", &text.to_string().replace("slow", "slower").replace("blue", "green"));
+    user.import(&[&newer, "--input=folder=/data", "--input=code=other", "--replace"]).ok();
+    let profiles = user.profiles();
+    assert_eq!(profiles["shop-2"]["env"]["MODE"], "slower");
+    assert_eq!(profiles.as_object().unwrap().len(), 4);
 }
 
 #[test]
@@ -71,6 +77,8 @@ fn the_package_is_named_once_whatever_the_launchers_arguments_mention() {
         ("pypi", words(&["--from=shop>=1"]), "--from=shop>=1 shop serve"),
         ("pypi", words(&["--from", "shop[mcp]", "till"]), "--from shop[mcp] till serve"),
         ("npm", words(&["-y", "shop@latest"]), "-y shop@latest serve"),
+        ("npm", words(&["--yes", "shop@latest"]), "-y --yes shop@latest serve"),
+        ("oci", words(&["--init", "docker.io/shop:2"]), "run -i --rm -e MODE --init docker.io/shop:2 serve"),
         ("npm", vec![named("-p", "shop-plugin")], "-y -p shop-plugin shop@1 serve"),
         ("oci", vec![named("--name", "shop")], "run -i --rm -e MODE --name shop shop:1 serve"),
         ("oci", vec![named("-v", "shop:/data")], "run -i --rm -e MODE -v shop:/data shop:1 serve"),

@@ -39,6 +39,10 @@ pub(super) fn answer(
         let words = values.map(|value| Ok([flag, &[value?]].concat())).collect::<Result<Vec<_>>>()?;
         profile.args.splice(first..=place, words.concat());
     }
+    // Before any secret is stored for a setting that then goes.
+    for input in inputs.iter().filter(|input| matches!(value_of(input, answers), Ok(None))) {
+        leave_out_what_waits_for(input, &mut profile);
+    }
     let (host, mut is_open) = (profile.inherited.variables, false);
     // The vault is not asked about these.
     let plain =
@@ -62,7 +66,6 @@ pub(super) fn answer(
             }
         })?;
     }
-    inputs.iter().for_each(|input| leave_out_what_waits_for(input, &mut profile));
     profile.inherited.variables = host.filter(|_| is_open);
     profile.inherited.project.take_if(|_| !is_open);
     Ok(profile)

@@ -88,7 +88,7 @@ fn usual_places() -> Vec<(Host, PathBuf)> {
         places.extend(CLINE_FILES.map(|file| (Host::Cline, storage.join(file))));
     }
     let extensions = subfolders(&gemini_folder().join("extensions"));
-    places.extend(extensions.map(|folder| (Host::Gemini, folder.join("gemini-extension.json"))));
+    places.extend(extensions.map(|folder| (Host::Gemini, followed_link(folder).join("gemini-extension.json"))));
     let blocks = subfolders(&continue_folder().join("mcpServers")).chain(subfolders(&here.join(CONTINUE_BLOCKS)));
     let is_config = |file: &PathBuf| {
         file.extension().is_some_and(|ending| ["yaml", "yml", "json"].iter().any(|known| ending == *known))
@@ -97,7 +97,7 @@ fn usual_places() -> Vec<(Host, PathBuf)> {
     // Continue reads its earlier file only where there is no config.yaml.
     let earlier = Some(continue_folder().join("config.json")).filter(|file| !file.with_extension("yaml").exists());
     places.extend(earlier.map(|file| (Host::Continue, file)));
-    let further = ["opencode/opencode.jsonc", "kilo/kilo.json", "kilo/kilo.jsonc"];
+    let further = ["opencode/opencode.jsonc", "opencode/config.json", "kilo/kilo.json", "kilo/kilo.jsonc"];
     places.extend(further.map(|file| (Host::Opencode, dot_config().join(file))));
     places.extend(moved("OPENCODE_CONFIG").map(|file| (Host::Opencode, file)));
     let copilot = moved("COPILOT_HOME").unwrap_or_else(|| home().join(".copilot"));
@@ -108,6 +108,13 @@ fn usual_places() -> Vec<(Host, PathBuf)> {
     }
     places.sort_by_key(|(host, _)| *host);
     places
+}
+
+/// `gemini extensions link` leaves only a note of where the extension is.
+fn followed_link(extension: PathBuf) -> PathBuf {
+    let note = std::fs::read(extension.join(".gemini-extension-install.json")).unwrap_or_default();
+    let note: serde_json::Value = serde_json::from_slice(&note).unwrap_or_default();
+    note["source"].as_str().filter(|_| note["type"] == "link").map_or(extension, PathBuf::from)
 }
 
 fn system_places() -> Vec<(Host, PathBuf)> {

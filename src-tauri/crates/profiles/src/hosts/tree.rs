@@ -1,10 +1,20 @@
 //! A config as one kind of tree, whether it was JSON, TOML or YAML. Each value knows its line, and numbers stay text.
 
+use std::sync::LazyLock;
+
+use indexmap::IndexMap;
 use jsonc_parser::ast;
 use jsonc_parser::common::Ranged;
 use merak_base::{Failure, Result};
+use regex::Regex;
 use saphyr::{MarkedYaml, ScalarStyle, YamlData, YamlLoader};
 use toml::de::{DeTable, DeValue};
+
+/// Goose fills these in before it parses a recipe, so they need no quotes there.
+static TEMPLATE_PARAMETER: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"\{\{( *\w+ *)\}\}").expect("the pattern is fixed"));
+/// They stand for its braces during parsing. Unicode keeps them for a program's own use.
+const STAND_IN_BRACES: [&str; 2] = ["\u{fdd0}", "\u{fdd1}"];
 
 #[derive(Debug, Clone)]
 pub(super) struct Node {
@@ -42,14 +52,22 @@ impl Node {
     }
 
     pub fn from_yaml(text: &str) -> Result<Self> {
+        let [opening, closing] = STAND_IN_BRACES;
+        let text = TEMPLATE_PARAMETER.replace_all(text, format!("{opening}${{1}}{closing}"));
         let mut loader = YamlLoader::<MarkedYaml<'_>>::default();
         loader.early_parse(false);
-        let parsed = saphyr_parser::Parser::new_from_str(text).load(&mut loader, false);
+        let parsed = saphyr_parser::Parser::new_from_str(&text).load(&mut loader, false);
         if let Some(error) = parsed.as_ref().err().or(loader.error()) {
-            return Err(at_line(error.marker().line(), error.info()));
+            let line = error.marker().line();
+            let faulty = text.lines().nth(line.saturating_sub(1)).unwrap_or_default();
+            let has_template = faulty.contains("{%") || faulty.contains("{{");
+            let hint = if has_template { ". Only its host can fill in a template outside quotes" } else { "" };
+            return Err(at_line(line, format!("{}{hint}", error.info())));
         }
         let root = loader.into_documents().into_iter().next();
-        Ok(root.map_or(Self { line: 1, value: Value::Table(Vec::new()) }, |root| of_yaml(root, 1)))
+        let mut root = root.map_or(Self { line: 1, value: Value::Table(Vec::new()) }, |root| of_yaml(root, 1));
+        root.rewrite_texts(&mut |text| text.replace(opening, "{{").replace(closing, "}}"));
+        Ok(root)
     }
 
     /// Another value that counts as standing on this one's line.
@@ -233,7 +251,10 @@ impl Lines {
             ast::Value::NumberLit(number) => Value::Literal(number.value.into()),
             ast::Value::BooleanLit(flag) => Value::Literal(flag.value.to_string()),
             ast::Value::Array(list) => Value::List(list.elements.into_iter().map(item).collect()),
-            ast::Value::Object(table) => Value::Table(table.properties.into_iter().map(member).collect()),
+            ast::Value::Object(table) => {
+                let last_of_each_name: IndexMap<_, _> = table.properties.into_iter().map(member).collect();
+                Value::Table(last_of_each_name.into_iter().collect())
+            }
         };
         Node { line, value }
     }

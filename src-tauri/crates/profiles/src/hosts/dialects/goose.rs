@@ -67,10 +67,11 @@ fn server(name: Option<&str>, mut node: Node) -> Option<Rewritten> {
     }
     node.rename("cmd", "command");
     node.rename("uri", "url");
-    for about_goose in ["bundled", "display_name"] {
+    for about_goose in ["bundled", "description", "display_name"] {
         node.remove(about_goose);
     }
-    let mut variables = node.remove("envs").unwrap_or_else(|| node.beside(Value::Table(Vec::new())));
+    let mut variables =
+        node.remove("envs").or_else(|| node.remove("env")).unwrap_or_else(|| node.beside(Value::Table(Vec::new())));
     // Their values are in Goose's keyring, or in the environment.
     for name in node.remove("env_keys").iter().flat_map(Node::items).filter_map(Node::text) {
         if variables.get(name).is_none() {
@@ -78,12 +79,16 @@ fn server(name: Option<&str>, mut node: Node) -> Option<Rewritten> {
         }
     }
     if node.get("url").is_none() {
+        let value = |found: &Captures<'_>| variables.text_of(name_in(found)).unwrap_or(&found[0]).to_owned();
+        if let Some(folder) = node.text_of("cwd").map(|folder| REFERENCE.replace_all(folder, value).into_owned()) {
+            node.set("cwd", Value::Text(folder));
+        }
         node.set("env", variables.value);
         return Some(Rewritten::of(name, node));
     }
     let mut inputs = Vec::new();
     let mut value = |found: &Captures<'_>| {
-        let name = found.get(1).or(found.get(2)).map_or("", |name| name.as_str());
+        let name = name_in(found);
         match variables.text_of(name) {
             // In a URL or a header, nothing would mark it as a secret any more.
             Some(value) if is_secret_name(name) && !value.starts_with("${env:") => {
@@ -95,4 +100,8 @@ fn server(name: Option<&str>, mut node: Node) -> Option<Rewritten> {
     };
     node.rewrite_texts(&mut |text| REFERENCE.replace_all(text, &mut value).into_owned());
     Some(Rewritten { inputs, ..Rewritten::of(name, node) })
+}
+
+fn name_in<'a>(reference: &Captures<'a>) -> &'a str {
+    reference.get(1).or(reference.get(2)).map_or("", |name| name.as_str())
 }

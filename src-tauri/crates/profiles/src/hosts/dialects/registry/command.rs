@@ -11,6 +11,7 @@ const SOURCE_FLAGS: [&str; 3] = ["--from", "--package", "-p"];
 /// Those of the launchers.
 const FLAGS_WITH_A_VALUE: &str = "-e --env --env-file -v --volume --mount -p --publish --package --name --network -u \
     --user -w --workdir --platform --from --with --python --index --registry";
+const FLAGS_WITHOUT_A_VALUE: &str = "-y --yes -q --quiet -i --interactive -t --tty -it --rm --init --read-only";
 /// One of these says that a flag takes a value.
 const SIGNS_OF_A_VALUE: [&str; 6] = ["default", "valueHint", "format", "choices", "placeholder", "isSecret"];
 
@@ -106,13 +107,14 @@ fn placement(words: &[String], name: &str, is_image: bool) -> Placement {
     let without_version = |word: &str| {
         let last_part = word.rfind('/').map_or(0, |slash| slash + 1);
         let length = word[last_part..].find(['@', '[', '=', ':', '<', '>', '~']).unwrap_or(word.len() - last_part);
-        word[..last_part + length].to_owned()
+        word[..last_part + length].trim_start_matches("docker.io/").to_owned()
     };
     let names_package = |word: &str| without_version(word) == without_version(name);
     let (mut sources, mut operands, mut flag) = (Vec::new(), Vec::new(), None);
-    // A word after a flag counts as its value. Taken for the package, it could leave another one to be run.
+    // A word after an unknown flag counts as its value. Taken for the package, it could leave another one to be run.
     for word in words.iter().flat_map(|word| split_flag(word)) {
         match flag.take() {
+            _ if FLAGS_WITHOUT_A_VALUE.split(' ').any(|known| known == word) => {}
             _ if word.starts_with('-') => flag = Some(word),
             Some(flag) if !is_image && SOURCE_FLAGS.contains(&flag) => sources.push(word),
             Some(_) => {}

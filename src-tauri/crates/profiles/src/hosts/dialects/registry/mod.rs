@@ -17,8 +17,13 @@ pub fn servers(root: &Node) -> Vec<Rewritten> {
     let name = root.text_of("name").and_then(|name| name.rsplit('/').next()).unwrap_or("server");
     let (packages, remotes) = (root.items_of("packages"), root.items_of("remotes"));
     let remote_name = if packages.is_empty() { name.into() } else { format!("{name}-remote") };
-    let packages = packages.iter().map(|node| rewritten(name, node, package));
-    packages.chain(remotes.iter().map(|node| rewritten(&remote_name, node, remote))).collect()
+    let packages = named(name, packages).map(|(name, node)| rewritten(&name, node, package));
+    packages.chain(named(&remote_name, remotes).map(|(name, node)| rewritten(&name, node, remote))).collect()
+}
+
+/// Each has a name of its own, so that a later import can replace it.
+fn named<'a>(name: &'a str, nodes: &'a [Node]) -> impl Iterator<Item = (String, &'a Node)> {
+    (1..).zip(nodes).map(move |(place, node)| (if place == 1 { name.into() } else { format!("{name}-{place}") }, node))
 }
 
 /// Until September 2025 the keys were in snake case. The names of `variables` are the author's own.
