@@ -31,17 +31,14 @@ function assertNoOverlap(all) {
   }
 }
 
-/** How much redder than blue the sky is just beside a star. The sky itself is bluish. */
+/** How much redder than blue the ink around a star is. A star by itself is bluish. */
 const warmth = (window, star) =>
   window.run(({ x, y }) => {
     const canvas = document.querySelector(".sky-canvas");
     const { left, top } = canvas.getBoundingClientRect();
-    const flat = new OffscreenCanvas(24, 24).getContext("2d");
-    flat.fillStyle = getComputedStyle(canvas).getPropertyValue("--sky-ground");
-    flat.fillRect(0, 0, 24, 24);
-    flat.drawImage(canvas, left + 12 - x, top + 12 - y);
-    const { data } = flat.getImageData(0, 0, 24, 24);
-    return data.reduce((sum, value, at) => sum + value * [1, 0, -1, 0][at % 4], 0) / 576;
+    const { data } = canvas.getContext("2d").getImageData(x - left - 12, y - top - 12, 24, 24);
+    const opacity = (at) => data[at - (at % 4) + 3] / 255;
+    return data.reduce((sum, value, at) => sum + value * [1, 0, -1, 0][at % 4] * opacity(at), 0) / 576;
   }, star);
 
 const hoverUntil = (window, point, text) =>
