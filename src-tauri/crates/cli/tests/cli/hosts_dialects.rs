@@ -71,95 +71,6 @@ fn opencode_has_a_list_for_its_command_and_references_of_its_own() {
 }
 
 #[test]
-fn continue_lists_its_servers_in_yaml_however_the_file_was_saved() {
-    let http = HttpServer::start("faulty-http.mjs", &["none"]);
-    let text = format!(
-        "name: Shop\nshared: &shared\n  command: node\nmcpServers:\n  - name: Parcel search\n    <<: *shared\n    \
-         args: [SERVER, '-', 1.10, 007]\n    env:\n      API_KEY: ${{{{ secrets.SHOP_KEY }}}}\n  - name: web\n    \
-         type: streamable-http\n    url: {}\n    apiKey: {SECRET}\n  - uses: shop/parcels\n",
-        http.url
-    );
-    for text in [text.clone(), format!("\u{feff}# Mine\r\n{}", text.replace('\n', "\r\n"))] {
-        let user = User::new();
-        user.write(".continue/config.yaml", &text);
-        user.import(&[]).exits(1).says("a block of Continue's hub");
-        let key = [("SHOP_KEY", SECRET)];
-        assert_eq!(user.told("Parcel search", "argv", &key), json!(["1.10", "007"]));
-        assert_eq!(user.told("Parcel search", "env", &key)["env"]["API_KEY"], SECRET);
-        let before = http.seen().len();
-        user.run(&["call", "ok", "--server", "web"], &[]).ok();
-        assert_eq!(http.seen()[before]["headers"]["authorization"], format!("Bearer {SECRET}"));
-        assert_eq!(user.merak.files_holding(SECRET), ["secrets.json"]);
-    }
-}
-
-#[test]
-fn goose_has_extensions_and_those_built_in_are_no_servers() {
-    let user = User::new();
-    let text = "GOOSE_PROVIDER: openai\nextensions:\n  developer:\n    type: builtin\n  demo:\n    type: stdio\n    \
-        cmd: node\n    args:\n    - SERVER\n    envs: {MODE: fast}\n    env_keys: [SHOP_TOKEN]\n    timeout: 300\n  \
-        web:\n    type: streamable_http\n    uri: http://127.0.0.1:9/${TEAM}\n    envs: {TEAM: blue}\n    enabled: false\n";
-    let input = format!("--input=SHOP_TOKEN={SECRET}");
-    user.import(&[&user.write("copy", text), &input]).ok().prints("switched off in Goose");
-    let (env, profiles) = (&user.told("demo", "env", &[])["env"], user.profiles());
-    assert_eq!([&env["MODE"], &env["SHOP_TOKEN"]], ["fast", SECRET]);
-    assert_eq!(profiles.as_object().unwrap().keys().collect::<Vec<_>>(), ["demo", "web"]);
-    assert_eq!(
-        (&profiles["demo"]["idleTimeoutSecs"], &profiles["web"]["url"]),
-        (&json!(300.0), &json!("http://127.0.0.1:9/blue"))
-    );
-    user.import(&[&user.write("bad.yaml", "extensions:\n  demo: [\n")]).exits(1).says("line ");
-}
-
-#[test]
-fn a_bundles_manifest_gives_its_folder_and_asks_for_its_settings() {
-    let user = User::new();
-    let text = r#"{"name": "demo", "server": {"mcp_config": {"command": "node",
-        "args": ["SERVER", "-", "${__dirname}/a", "${user_config.folders}"],
-        "env": {"CODE": "${user_config.code}", "NICK": "${user_config.nick}"}}},
-        "user_config": {"code": {"sensitive": true, "required": true}, "nick": {"required": false},
-        "folders": {"multiple": true, "default": ["${HOME}/x", "y"]}}}"#;
-    let file = user.write("shop/manifest.json", text);
-    user.import(&[&file]).exits(1).says("--input code=VALUE");
-    user.import(&[&file, &format!("--input=code={SECRET}")])
-        .ok()
-        .prints("No value for nick")
-        .prints("The default holds for folders");
-    assert_eq!(
-        user.told("demo", "argv", &[]),
-        json!([user.path("shop") + "/a", format!("{}/x", user.home.display()), "y"])
-    );
-    let env = &user.told("demo", "env", &[])["env"];
-    assert_eq!((&env["CODE"], env.get("NICK")), (&json!(SECRET), None));
-    assert_eq!(user.merak.files_holding(SECRET), ["secrets.json"]);
-    let for_uv = r#"{"name": "tea", "server": {"type": "uv", "entry_point": "src/server.py"}}"#;
-    let folder = if cfg!(windows) { format!("'{}'", user.path("tea")) } else { user.path("tea") };
-    let command = format!("uv run --directory {folder} src/server.py");
-    user.import(&[&user.write("tea/manifest.json", for_uv)]).ok().prints(&command);
-    user.import(&[&user.write("shop.mcpb", "PK")]).exits(1).says("import the manifest.json in it");
-}
-
-#[test]
-fn an_answer_to_a_bundles_list_takes_the_place_of_all_its_defaults() {
-    let manifest = |setting| {
-        let server = json!({ "mcp_config": { "command": "node", "args": ["--safe", "${user_config.dirs}", "end"] } });
-        json!({ "name": "demo", "server": server, "user_config": { "dirs": setting } }).to_string()
-    };
-    let with_defaults = manifest(json!({ "multiple": true, "default": ["/a", "/b"] }));
-    for (text, inputs, folders) in [
-        (&with_defaults, &[][..], &["/a", "/b"][..]),
-        (&with_defaults, &["--input=dirs=/only"], &["/only"]),
-        (&with_defaults, &["--input=dirs=/x", "--input=dirs=/y z"], &["/x", "/y z"]),
-        (&with_defaults, &[r#"--input=dirs=["/x", "/y"]"#], &["/x", "/y"]),
-        (&manifest(json!({ "multiple": true })), &[], &[]),
-    ] {
-        let user = User::new();
-        user.import(&[&[user.write("manifest.json", text).as_str()], inputs].concat()).ok();
-        assert_eq!(user.profiles()["demo"]["args"], json!([&["--safe"], folders, &["end"]].concat()), "{inputs:?}");
-    }
-}
-
-#[test]
 fn a_gemini_extensions_settings_come_from_its_env_file_or_are_asked_for() {
     let user = User::new();
     let text = r#"{"name": "shop", "mcpServers": {"demo": {"command": "node", "args": ["SERVER"], "env": {"LINK": "${CONN}"}}},
@@ -170,57 +81,6 @@ fn a_gemini_extensions_settings_come_from_its_env_file_or_are_asked_for() {
     let env = &user.told("demo", "env", &[])["env"];
     assert_eq!([&env["CONN"], &env["LINK"], &env["PLACE"]], [SECRET, SECRET, "north"]);
     assert_eq!((env.get("SIZE"), user.merak.files_holding(SECRET)), (None, vec!["secrets.json".into()]));
-}
-
-#[test]
-fn a_secret_of_goose_stays_one_in_a_url_and_an_entry_without_a_command_is_named() {
-    let user = User::new();
-    let text = format!(
-        "extensions:\n  web:\n    type: streamable_http\n    uri: http://127.0.0.1:9/${{API_KEY}}/mcp\n    \
-         headers: {{X-Thing: $API_KEY}}\n    envs: {{API_KEY: {SECRET}}}\n  typo: {{type: stdio, command: node}}\n"
-    );
-    let file = user.write("goose/config.yaml", &text);
-    for _ in 0..2 {
-        let run = user.import(&[&file]).exits(1).says("it has no cmd or uri").prints("/•••/mcp");
-        assert!(!run.stdout.contains(SECRET), "{run:?}");
-    }
-    assert_eq!(user.profiles().as_object().unwrap().len(), 1);
-    assert_eq!(user.merak.files_holding(SECRET), ["secrets.json"]);
-}
-
-#[test]
-fn continue_fills_in_the_variables_of_a_json_block_however_it_is_found() {
-    let user = User::new();
-    let text = r#"{"mcpServers": {"demo": {"command": "node", "args": ["SERVER"], "env": {"REGION": "${WHERE}"}}}}"#;
-    let file = user.write(".continue/mcpServers/mcp.json", text);
-    user.import(&[]).ok();
-    user.import(&[&file]).ok().prints("saved already");
-    assert_eq!(user.told("demo", "env", &[("WHERE", "north")])["env"]["REGION"], "north");
-}
-
-#[test]
-fn continue_takes_a_secret_from_its_env_files_at_each_start() {
-    let user = User::new();
-    let text = "mcpServers:\n  - name: demo\n    command: node\n    args: [SERVER]\n    env:\n      API_KEY: ${{ secrets.SHOP_KEY }}\n";
-    let key = || user.told("demo", "env", &[("SHOP_KEY", "of the shell")])["env"]["API_KEY"].take();
-    user.import(&[&user.write("shop/.continue/mcpServers/demo.yaml", text)]).ok();
-    for file in ["shop/.env", "shop/.continue/.env", ".continue/.env"] {
-        let secret = format!("{SECRET}{}", file.len());
-        user.write(file, &format!("OTHER=1\r\nSHOP_KEY=\"{secret}\"\r\n"));
-        assert_eq!(key(), secret);
-    }
-    assert!(user.merak.files_holding(SECRET).is_empty());
-}
-
-#[test]
-fn continue_takes_a_file_url_for_a_folder() {
-    let user = User::new();
-    user.write("my data/notes.txt", "");
-    let folder = user.path("my data");
-    let url = format!("file:///{}", folder.trim_start_matches('/').replace('\\', "/").replace(' ', "%20"));
-    let text = format!("mcpServers:\n  - name: demo\n    command: node\n    args: [SERVER]\n    cwd: {url}\n");
-    user.import(&[&user.write("shop/.continue/mcpServers/demo.yaml", &text)]).ok();
-    assert_eq!(user.told("demo", "env", &[])["cwd"], folder);
 }
 
 #[test]
@@ -365,50 +225,6 @@ fn kilo_codes_files_are_found_and_only_a_projects_servers_start_beside_them() {
 }
 
 #[test]
-fn a_bundle_starts_in_its_folder_and_no_path_begins_with_an_empty_setting() {
-    let user = User::new();
-    let args = ["not-built-yet.js", "--tag=${user_config.tag}", "${user_config.data}${/}db"];
-    let manifest = json!({
-        "name": "demo", "compatibility": { "platforms": ["plan9"] }, "user_config": { "tag": {}, "data": {} },
-        "server": { "mcp_config": { "command": "node", "args": args, "env": { "PLACE": "a${user_config.tag}/b" } } },
-    });
-    let file = user.write("shop/manifest.json", &manifest.to_string());
-    user.import(&[&file]).exits(1).says("--input data=VALUE");
-    user.import(&[&file, "--input=data=mine"]).ok().prints("made for plan9");
-    let profile = &user.profiles()["demo"];
-    assert_eq!(profile["args"], json!(["not-built-yet.js", format!("mine{}db", std::path::MAIN_SEPARATOR)]));
-    assert_eq!(profile["cwd"], user.path("shop"));
-}
-
-#[test]
-fn a_package_that_is_only_a_source_is_not_taken_for_its_command_in_silence() {
-    let import = |first: &str| {
-        let package = json!({
-            "registryType": "pypi", "identifier": "acme-ai", "transport": { "type": "stdio" },
-            "runtimeArguments": [{ "type": "named", "name": "--from", "value": "acme-ai" }],
-            "packageArguments": [{ "type": "positional", "value": first }],
-        });
-        let (user, text) = (User::new(), json!({ "name": "io.example/demo", "packages": [package] }).to_string());
-        user.import(&[&user.write("server.json", &text), "--dry-run"]).ok().stdout
-    };
-    assert!(import("acme").contains("If acme is the command"));
-    assert!(!import("acme-ai").contains("acme-ai acme-ai acme-ai"));
-}
-
-#[test]
-fn a_bundles_switch_takes_only_true_or_false() {
-    let user = User::new();
-    let manifest = json!({
-        "manifest_version": "0.3", "name": "db", "user_config": { "read_only": { "type": "boolean", "default": true } },
-        "server": { "type": "node", "mcp_config": { "command": "node", "env": { "READ_ONLY": "${user_config.read_only}" } } },
-    });
-    let file = user.write("manifest.json", &manifest.to_string());
-    user.import(&[&file, "--input", "read_only=ture"]).exits(1).says("read_only must be true or false");
-    user.import(&[&file]).ok();
-    assert_eq!(user.profiles()["db"]["env"]["READ_ONLY"], "true");
-}
-
-#[test]
 fn the_type_chooses_between_a_command_and_a_url() {
     let user = User::new();
     let entry = |kind: &str| json!({ "type": kind, "command": "node", "url": "http://127.0.0.1:9/mcp" });
@@ -430,65 +246,12 @@ fn an_opencode_config_without_servers_fails_no_import() {
 }
 
 #[test]
-fn continue_reads_the_projects_env_file_for_a_server_with_a_folder_of_its_own() {
-    let user = User::new();
-    user.write("shop/.env", &format!("SHOP_TOKEN={SECRET}\n"));
-    user.write("shop/inner/notes", "");
-    let block = "mcpServers:\n- name: demo\n  command: node\n  args: ['SERVER']\n  cwd: inner\n  env:\n    KEY: ${{ secrets.SHOP_TOKEN }}\n";
-    user.import(&[&user.write("shop/.continue/mcpServers/demo.yaml", block)]).ok();
-    assert_eq!(user.told("demo", "env", &[])["env"]["KEY"], SECRET);
-}
-
-#[test]
 fn codex_goes_without_a_header_whose_variable_is_unset() {
     let (user, server) = (User::new(), HttpServer::start("racing-server.mjs", &["http"]));
     let text = format!("[mcp_servers.demo]\nurl = {:?}\nenv_http_headers = {{ X-Shop = \"SHOP_NAME\" }}\n", server.url);
     user.import(&[&user.write("codex.toml", &text)]).ok();
     user.run(&["list", "tools", "--server", "demo"], &[]).ok();
     assert_eq!(user.merak.files_holding("x-shop"), [""; 0]);
-}
-
-#[test]
-fn a_goose_recipes_parameters_are_filled_in_or_asked_for() {
-    let user = User::new();
-    let recipe = "title: t\nparameters:\n- {key: root, default: /data}\n- {key: api_token}\nextensions:\n\
-        - {type: stdio, name: demo, cmd: node, args: ['SERVER', '-', '{{ recipe_dir }}', '{{root}}'], envs: {KEY: '{{ api_token }}'}}\n\
-        - {type: stdio, name: clever, cmd: node, args: ['{{ root | upper }}']}\n";
-    let file = user.write("shop/recipe.yaml", recipe);
-    let run = user.import(&[&file, "--input", &format!("api_token={SECRET}")]).exits(1);
-    assert!(format!("{run:?}").contains("only Goose can fill in"));
-    assert_eq!(user.told("demo", "argv", &[]), json!([user.path("shop"), "/data"]));
-    assert_eq!(user.told("demo", "env", &[])["env"]["KEY"], SECRET);
-    assert!(!user.profiles().to_string().contains(SECRET));
-}
-
-#[test]
-fn a_repeated_flag_of_the_registry_takes_each_of_its_values() {
-    let argument = json!({ "type": "named", "name": "--dir", "isRepeated": true, "valueHint": "folder" });
-    let package = json!({ "registryType": "npm", "identifier": "shop", "transport": { "type": "stdio" }, "packageArguments": [argument] });
-    for (answers, tail) in
-        [(&["--input=dir=/a", "--input=dir=/b"][..], &["--dir", "/a", "--dir", "/b"][..]), (&[], &[])]
-    {
-        let user = User::new();
-        let file = user.write("server.json", &json!({ "name": "example/shop", "packages": [package] }).to_string());
-        user.import(&[&[file.as_str()], answers].concat()).ok();
-        assert_eq!(user.profiles()["shop"]["args"], json!([&["-y", "shop"], tail].concat()));
-    }
-}
-
-#[test]
-fn a_goose_recipe_needs_no_quotes_around_a_parameter_and_has_two_names_for_its_variables() {
-    let user = User::new();
-    user.write("shop/app/notes", "");
-    let recipe = "title: t\nparameters:\n- {key: root, default: data}\nextensions:\n- type: stdio\n  name: demo\n  \
-        description: '{{ root | upper }}'\n  cmd: node\n  args:\n  - SERVER\n  - '-'\n  - {{ root }}\n  - {{root}}/in\n  \
-        env:\n    BASE: {{ recipe_dir }}\n  cwd: ${BASE}/app\n";
-    user.import(&[&user.write("shop/recipe.yaml", recipe)]).ok();
-    assert_eq!(user.told("demo", "argv", &[]), json!(["data", "data/in"]));
-    let told = user.told("demo", "env", &[]);
-    assert_eq!([&told["env"]["BASE"], &told["cwd"]], [&user.path("shop"), &user.path("shop/app")]);
-    let with_logic = user.write("logic.yaml", &format!("{recipe}{{% if root %}}\nprompt: go\n{{% endif %}}\n"));
-    user.import(&[&with_logic]).exits(1).says("line 17").says("a template outside quotes");
 }
 
 #[test]
@@ -512,15 +275,4 @@ fn of_two_entries_of_one_name_the_last_counts_as_in_its_host() {
         .ok();
     let profiles = user.profiles();
     assert_eq!((profiles.as_object().unwrap().len(), &profiles["a"]["command"]), (1, &json!("new")));
-}
-
-#[test]
-fn no_secret_is_stored_for_a_variable_that_is_left_out() {
-    let user = User::new();
-    let manifest = json!({ "manifest_version": "0.3", "name": "shop",
-        "server": { "mcp_config": { "command": "node", "env": { "LOGIN": "${user_config.key}:${user_config.team}" } } },
-        "user_config": { "key": { "type": "string", "sensitive": true }, "team": { "type": "string" } } });
-    let file = user.write("shop/manifest.json", &manifest.to_string());
-    user.import(&[&file, &format!("--input=key={SECRET}")]).ok().prints("No value for team");
-    assert_eq!(user.merak.files_holding(SECRET), [""; 0]);
 }

@@ -180,3 +180,32 @@ fn a_placeholder_for_the_release_is_asked_for_and_an_argument_of_no_known_type_i
     package["runtimeArguments"] = json!([{ "type": "Named", "name": "-e", "value": "A=1" }]);
     user.import(&[&file(&package)]).exits(1).says("must be named or positional");
 }
+
+#[test]
+fn a_package_that_is_only_a_source_is_not_taken_for_its_command_in_silence() {
+    let import = |first: &str| {
+        let package = json!({
+            "registryType": "pypi", "identifier": "acme-ai", "transport": { "type": "stdio" },
+            "runtimeArguments": [{ "type": "named", "name": "--from", "value": "acme-ai" }],
+            "packageArguments": [{ "type": "positional", "value": first }],
+        });
+        let (user, text) = (User::new(), json!({ "name": "io.example/demo", "packages": [package] }).to_string());
+        user.import(&[&user.write("server.json", &text), "--dry-run"]).ok().stdout
+    };
+    assert!(import("acme").contains("If acme is the command"));
+    assert!(!import("acme-ai").contains("acme-ai acme-ai acme-ai"));
+}
+
+#[test]
+fn a_repeated_flag_of_the_registry_takes_each_of_its_values() {
+    let argument = json!({ "type": "named", "name": "--dir", "isRepeated": true, "valueHint": "folder" });
+    let package = json!({ "registryType": "npm", "identifier": "shop", "transport": { "type": "stdio" }, "packageArguments": [argument] });
+    for (answers, tail) in
+        [(&["--input=dir=/a", "--input=dir=/b"][..], &["--dir", "/a", "--dir", "/b"][..]), (&[], &[])]
+    {
+        let user = User::new();
+        let file = user.write("server.json", &json!({ "name": "example/shop", "packages": [package] }).to_string());
+        user.import(&[&[file.as_str()], answers].concat()).ok();
+        assert_eq!(user.profiles()["shop"]["args"], json!([&["-y", "shop"], tail].concat()));
+    }
+}
