@@ -92,5 +92,6 @@ impl Workbench {
         self.0.connections.close_all().await;
         self.0.models.close().await;
         self.0.follower.shut_down();
+        self.0.sky.shut_down();
     }
 }

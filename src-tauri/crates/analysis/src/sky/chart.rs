@@ -142,7 +142,7 @@ fn admit(mut places: Vec<Option<Point>>, likeness: &Likeness) -> Vec<Point> {
             .map(|site| (cost(site), site))
             .min_by(|a, b| a.0.total_cmp(&b.0))
             .map_or(beside, |(_, site)| site);
-        grid.insert(taken.len(), site);
+        grid.push(site);
         taken.push(site);
         places[star] = Some(site);
     }

@@ -15,7 +15,9 @@ const MOST_LEADERS: usize = 160;
 const SAME: f32 = 0.98;
 const RELATED: f32 = 0.1;
 const NEIGHBOURS: usize = 3;
-const DESCENT_ROUNDS: usize = 60;
+const MOST_DESCENT_ROUNDS: usize = 60;
+/// Among many leaders, each is moved so often in a round that fewer rounds settle it.
+const MOST_DESCENT_STEPS: usize = 320_000;
 const PUSH_ROUNDS: usize = 40;
 
 /// Places in the frame, which reaches `ASPECT` to each side and 1 up and down.
@@ -109,23 +111,24 @@ fn path_lengths(groups: &[Group], items: usize) -> Vec<Vec<f32>> {
 /// Places and their stress.
 fn descend(distances: &[Vec<f32>], seed: usize) -> (Vec<Point>, f32) {
     let count = distances.len();
-    let mut pairs: Vec<(usize, usize)> = (0..count).flat_map(|a| (0..a).map(move |b| (a, b))).collect();
-    pairs.sort_by_cached_key(|pair| fingerprint((seed, pair)));
+    let mut pairs: Vec<_> = (0..count).flat_map(|a| (0..a).map(move |b| (a, b, distances[a][b]))).collect();
+    pairs.sort_by_cached_key(|&(a, b, _)| fingerprint((seed, a, b)));
     let longest = distances.iter().flatten().copied().fold(1.0, f32::max);
     let mut points: Vec<Point> = (0..count).map(|at| Point::polar(longest / 2.0, TAU * chance((seed, at)))).collect();
     let (first_step, last_step) = (longest * longest, 0.02f32);
-    for round in 0..DESCENT_ROUNDS {
-        let step = first_step * (last_step / first_step).powf(round as f32 / (DESCENT_ROUNDS - 1) as f32);
-        let turn = (chance(round) * pairs.len() as f32) as usize;
-        pairs.rotate_left(turn);
-        for &(a, b) in &pairs {
-            let (wanted, apart) = (distances[a][b], points[a] - points[b]);
+    let rounds = (MOST_DESCENT_STEPS / pairs.len().max(1)).min(MOST_DESCENT_ROUNDS);
+    let mut first_pair = 0;
+    for round in 0..rounds {
+        let step = first_step * (last_step / first_step).powf(round as f32 / (rounds - 1) as f32);
+        first_pair = (first_pair + (chance(round) * pairs.len() as f32) as usize) % pairs.len().max(1);
+        for &(a, b, wanted) in pairs[first_pair..].iter().chain(&pairs[..first_pair]) {
+            let apart = points[a] - points[b];
             let length = apart.length().max(1e-4);
             let shift = apart * ((step / (wanted * wanted)).min(1.0) * (length - wanted) / (2.0 * length));
             (points[a], points[b]) = (points[a] - shift, points[b] + shift);
         }
     }
-    let strain = |&(a, b): &(usize, usize)| ((points[a] - points[b]).length() / distances[a][b] - 1.0).powi(2);
+    let strain = |&(a, b, wanted): &(usize, usize, f32)| ((points[a] - points[b]).length() / wanted - 1.0).powi(2);
     let stress = pairs.iter().map(strain).sum();
     (points, stress)
 }
@@ -173,7 +176,7 @@ fn push_apart(points: &mut [Point]) {
         let grid = Grid::new(points, spacing * 1.25);
         let mut deepest = 0.0f32;
         for a in 0..points.len() {
-            for b in grid.near(points[a]).filter(|&b| b < a) {
+            grid.near(points[a]).filter(|&b| b < a).for_each(|b| {
                 let apart = points[a] - points[b];
                 let overlap = room[a] + room[b] - apart.length();
                 if overlap > 0.0 {
@@ -181,7 +184,7 @@ fn push_apart(points: &mut [Point]) {
                     (points[a], points[b]) = (points[a] + shift, points[b] - shift);
                     deepest = deepest.max(overlap);
                 }
-            }
+            });
         }
         if deepest < spacing * 0.1 {
             break;

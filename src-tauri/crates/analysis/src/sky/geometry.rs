@@ -3,7 +3,9 @@
 use std::hash::{Hash, Hasher};
 use std::ops::{Add, Mul, Sub};
 
-use fnv::{FnvHashMap, FnvHasher};
+use fnv::FnvHasher;
+
+use super::ASPECT;
 
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
 pub struct Point {
@@ -68,30 +70,47 @@ pub fn crosses(first: (Point, Point), second: (Point, Point)) -> bool {
     straddles(first, second) && straddles(second, first)
 }
 
-/// Finds what lies within `reach` of a point, along with some that lies a little further.
+/// Finds what lies within `reach` of a point, along with some that lies a little further. Its cells cover a
+/// constellation's frame, and those at the edge hold all that lies beyond.
 pub struct Grid {
     reach: f32,
-    cells: FnvHashMap<(i32, i32), Vec<usize>>,
+    columns: usize,
+    rows: usize,
+    /// For each cell its first point, and for each point the next in its cell.
+    first: Vec<Option<u32>>,
+    next: Vec<Option<u32>>,
 }
 
 impl Grid {
     pub fn new(points: &[Point], reach: f32) -> Self {
-        let mut grid = Self { reach, cells: FnvHashMap::default() };
-        points.iter().enumerate().for_each(|(index, point)| grid.insert(index, *point));
+        let [columns, rows] = [ASPECT, 1.0].map(|half| (2.0 * half / reach) as usize + 1);
+        let mut grid = Self { reach, columns, rows, first: vec![None; columns * rows], next: vec![None; points.len()] };
+        points.iter().enumerate().rev().for_each(|(index, point)| grid.link(index, *point));
         grid
     }
 
-    pub fn insert(&mut self, index: usize, point: Point) {
-        self.cells.entry(self.cell(point)).or_default().push(index);
+    pub fn push(&mut self, point: Point) {
+        self.next.push(None);
+        self.link(self.next.len() - 1, point);
+    }
+
+    fn link(&mut self, index: usize, point: Point) {
+        let (column, row) = self.cell(point);
+        self.next[index] = self.first[row * self.columns + column].replace(index as u32);
     }
 
     pub fn near(&self, point: Point) -> impl Iterator<Item = usize> {
         let (column, row) = self.cell(point);
-        (0..9).filter_map(move |at| self.cells.get(&(column + at % 3 - 1, row + at / 3 - 1))).flatten().copied()
+        let around = |middle: usize, count: usize| middle.saturating_sub(1)..count.min(middle + 2);
+        around(row, self.rows)
+            .flat_map(move |row| &self.first[row * self.columns..][around(column, self.columns)])
+            .flat_map(|&first| std::iter::successors(first, |&index| self.next[index as usize]))
+            .map(|index| index as usize)
     }
 
-    fn cell(&self, point: Point) -> (i32, i32) {
-        ((point.x / self.reach).floor() as i32, (point.y / self.reach).floor() as i32)
+    fn cell(&self, point: Point) -> (usize, usize) {
+        let place = |from_edge: f32, count: usize| ((from_edge / self.reach) as usize).min(count - 1);
+        (place(point.x + ASPECT, self.columns), place(point.y + 1.0, self.rows))
     }
 }
 

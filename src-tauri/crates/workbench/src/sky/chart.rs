@@ -1,4 +1,4 @@
-//! The sky of the connected servers, with its places kept from one run to the next.
+//! The sky of the connected servers.
 
 use std::path::Path;
 use std::sync::Arc;
@@ -6,17 +6,17 @@ use std::sync::Arc;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use merak_analysis::StarKind;
 use merak_analysis::look_alikes::{LookAlikes, MUCH_ALIKE, look_alikes};
-use merak_analysis::sky::{Arrangement, Atlas, Sky, sky};
-use merak_base::{Failure, Result, StoredFile};
+use merak_analysis::sky::{Arrangement, Sky, sky};
+use merak_base::{Failure, Result};
 use merak_operations::output_file::write_file;
 use merak_wire::text::counted;
-use parking_lot::Mutex;
 use serde::Serialize;
 use ts_rs::TS;
 
 use super::definitions::{Definitions, all_items};
 use super::embeddings::Embeddings;
 use super::flow::flow;
+use super::kept_atlas::KeptAtlas;
 use super::traffic::Traffic;
 use crate::servers::{ServerCapture, Servers};
 use crate::shared::Shared;
@@ -40,12 +40,10 @@ pub struct StarFinding {
 }
 
 pub struct SkyCharts {
-    shared: Shared,
     servers: Arc<Servers>,
     definitions: Arc<Definitions>,
     embeddings: Arc<Embeddings>,
-    /// Read from disk when the first sky is drawn.
-    atlas: Mutex<Option<Atlas>>,
+    atlas: Arc<KeptAtlas>,
 }
 
 impl SkyCharts {
@@ -56,11 +54,10 @@ impl SkyCharts {
         embeddings: &Arc<Embeddings>,
     ) -> Self {
         Self {
-            shared: shared.clone(),
             servers: servers.clone(),
             definitions: definitions.clone(),
             embeddings: embeddings.clone(),
-            atlas: Mutex::default(),
+            atlas: Arc::new(KeptAtlas::new(shared)),
         }
     }
 
@@ -68,7 +65,7 @@ impl SkyCharts {
         let readings = self.definitions.charted();
         let items = all_items(&readings);
         self.embeddings.with_known(&readings, |meanings| {
-            let sky = self.with_atlas(|atlas| sky(&items, meanings, arrangement, atlas));
+            let sky = self.atlas.change(|atlas| sky(&items, meanings, arrangement, atlas));
             let alike = (readings.len() > 1).then(|| look_alikes(&items, meanings));
             let findings = alike.map(|alike| findings(&sky, &alike, &self.servers.captures())).unwrap_or_default();
             SkyChart { sky, findings, left_out: 0 }
@@ -89,26 +86,13 @@ impl SkyCharts {
         self.embeddings.with_known(&readings, |meanings| look_alikes(&all_items(&readings), meanings))
     }
 
-    pub fn forget_places(&self) {
-        let charted = self.servers.charted();
-        self.with_atlas(|atlas| atlas.forget(&charted.iter().map(|server| server.id.as_str()).collect::<Vec<_>>()));
+    pub fn shut_down(&self) {
+        self.atlas.save();
     }
 
-    /// A file that cannot be read or written is reported and left as it is; places then last as long as the window.
-    fn with_atlas<T>(&self, work: impl FnOnce(&mut Atlas) -> T) -> T {
-        let file = StoredFile::new(self.shared.home.path("sky.json"), 2).migrated_by(Atlas::migrated_from_version_1);
-        let mut atlas = self.atlas.lock();
-        let atlas = atlas.get_or_insert_with(|| self.shared.notices.report(file.read()).unwrap_or_default());
-        let before = atlas.clone();
-        let outcome = work(atlas);
-        if *atlas != before {
-            let saved = file.update(|stored| {
-                stored.adopt_changes(&before, atlas);
-                Ok(())
-            });
-            self.shared.notices.report(saved);
-        }
-        outcome
+    pub fn forget_places(&self) {
+        let charted = self.servers.charted();
+        self.atlas.change(|atlas| atlas.forget(&charted.iter().map(|server| server.id.as_str()).collect::<Vec<_>>()));
     }
 }
 

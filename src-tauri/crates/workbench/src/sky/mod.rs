@@ -4,6 +4,7 @@ mod chart;
 mod definitions;
 mod embeddings;
 mod flow;
+mod kept_atlas;
 mod requests;
 mod traffic;
 
