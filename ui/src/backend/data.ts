@@ -1,11 +1,23 @@
-import { useQueries, useQuery } from "@tanstack/react-query";
+import { queryOptions, useQueries, useQuery } from "@tanstack/react-query";
 import type { CallView, CatalogView, ItemRef, ServerId, ServerView } from "../generated/api";
 import { commandQuery, queryClient, useCommand } from "./queries";
+import { rpc } from "./rpc";
+import { together } from "./together";
 
 const NO_SERVERS: ServerView[] = [];
 const NO_CALLS: CallView[] = [];
 
-export const serversQuery = commandQuery("servers", {}, ["servers"]);
+export const serversQuery = queryOptions({
+  ...commandQuery("servers", {}, ["servers"]),
+  queryFn: () => together(rpc("servers", {}).then(withTheirLists)),
+});
+
+/** So a server is drawn in one go, and its last list does not blink away under the pointer before the new one comes. */
+async function withTheirLists(servers: ServerView[]) {
+  for (const server of servers.filter(isListed)) void queryClient.prefetchQuery(costQuery(server));
+  await Promise.all(servers.map((server) => queryClient.prefetchQuery(catalogQuery(server))));
+  return servers;
+}
 
 export const useServers = () => useQuery(serversQuery).data ?? NO_SERVERS;
 
@@ -31,15 +43,13 @@ export const isCharted = (server: ServerView) => server.charted && isListed(serv
 export const isListed = ({ state, observed, catalogVersion }: ServerView) =>
   (state === "connected" || observed !== null) && catalogVersion > 0;
 
-function catalogQuery(server: ServerView | undefined) {
-  const input = server ? { server: server.id } : null;
-  return {
-    ...commandQuery("catalog", input, [], { version: catalogVersion(server) }),
-    // The server's last list stays until the new one comes, so that it does not blink away under the pointer.
-    placeholderData: () =>
-      queryClient.getQueriesData<CatalogView>({ queryKey: ["catalog", input] }).findLast(([, catalog]) => catalog)?.[1],
-  };
-}
+const catalogQuery = (server: ServerView | undefined) =>
+  commandQuery("catalog", server ? { server: server.id } : null, [], { version: catalogVersion(server) });
+
+export const costQuery = (server: ServerView | undefined) =>
+  commandQuery("catalog_cost", server && isListed(server) ? { server: server.id } : null, [], {
+    version: catalogVersion(server),
+  });
 
 export const useCatalog = (server: ServerView | undefined) => useQuery(catalogQuery(server));
 

@@ -2,3 +2,4 @@
 export * from "./data";
 export * from "./queries";
 export * from "./rpc";
+export * from "./together";

@@ -1,7 +1,15 @@
-import { keepPreviousData, type Query, QueryClient, queryOptions, useQuery } from "@tanstack/react-query";
+import {
+  keepPreviousData,
+  notifyManager,
+  type Query,
+  QueryClient,
+  queryOptions,
+  useQuery,
+} from "@tanstack/react-query";
 import type { Failure, Topic } from "../generated/api";
 import { paced } from "./pacing";
 import { type Command, type Input, type Output, rpc, subscribe } from "./rpc";
+import { together } from "./together";
 
 declare module "@tanstack/react-query" {
   interface Register {
@@ -17,12 +25,23 @@ export const queryClient = new QueryClient({
   },
 });
 
+// With a timer for each answer, the page would be laid out and painted between two that came together.
+const notifications: (() => void)[] = [];
+notifyManager.setScheduler((notify) => {
+  if (notifications.push(notify) > 1) return;
+  setTimeout(() => {
+    for (const due of notifications.splice(0)) due();
+  });
+});
+
 type Options = {
   /** Anything besides the input on which the answer depends, such as a server's `catalogVersion`. */
   version?: unknown;
   /** Keep showing the last answer while the one for a new input loads. */
   keepPrevious?: boolean;
   gcTime?: number;
+  /** Rust often keeps its answer back, so no other answer waits for it. */
+  isSlow?: boolean;
 };
 
 /** The answer to a command, asked again whenever one of `topics` changes. A null input asks nothing. */
@@ -39,11 +58,14 @@ export function commandQuery<C extends Command>(
   command: C,
   input: Input<C> | null,
   topics: Topic[] = [],
-  { version, keepPrevious, gcTime }: Options = {},
+  { version, keepPrevious, gcTime, isSlow }: Options = {},
 ) {
   return queryOptions<Output<C>>({
     queryKey: [command, input, version],
-    queryFn: () => rpc(command, input as Input<C>),
+    queryFn: () => {
+      const answer = rpc(command, input as Input<C>);
+      return isSlow ? answer : together(answer);
+    },
     enabled: input !== null,
     meta: { topics },
     ...(keepPrevious && input !== null && { placeholderData: keepPreviousData }),

@@ -19,3 +19,10 @@ export function moveCursor(key: string, index: number, count: number, page: numb
   const step = steps[key];
   return step === undefined || count === 0 ? undefined : clamp(index + step, 0, count - 1);
 }
+
+/** Those that pass `test`, and the others. */
+export function partition<T>(items: T[], test: (item: T) => boolean): [T[], T[]] {
+  const [passed, others]: [T[], T[]] = [[], []];
+  for (const item of items) (test(item) ? passed : others).push(item);
+  return [passed, others];
+}

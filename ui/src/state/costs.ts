@@ -1,17 +1,12 @@
 import { useQueries, useQuery } from "@tanstack/react-query";
-import { catalogVersion, commandQuery, isCharted, isListed, useCommand, useServer, useServers } from "../backend";
+import { catalogVersion, costQuery, isCharted, useCommand, useServer, useServers } from "../backend";
 import type { CatalogCost, DocumentRef, ItemRef, ServerId, ServerView } from "../generated/api";
 
 /** Changes whenever the connected servers' lists do. */
-export const useCatalogsVersion = () =>
-  useServers()
-    .filter(isCharted)
-    .map((server) => [server.id, catalogVersion(server)]);
+export const catalogsVersion = (servers: ServerView[]) =>
+  servers.filter(isCharted).map((server) => [server.id, catalogVersion(server)]);
 
-const costQuery = (server: ServerView | undefined) =>
-  commandQuery("catalog_cost", server && isListed(server) ? { server: server.id } : null, [], {
-    version: catalogVersion(server),
-  });
+export const useCatalogsVersion = () => catalogsVersion(useServers());
 
 export const useCatalogCost = (server: ServerId) => useQuery(costQuery(useServer(server))).data;
 

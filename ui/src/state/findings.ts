@@ -9,7 +9,7 @@ const NO_MARKS: ItemMark[] = [];
 const NO_FINDINGS: GravestFindings = { findings: [], total: 0 };
 
 // The one query that follows the traffic. It is small, and the others are asked again only when it says so.
-const talliesQuery = () => commandQuery("finding_tallies", {}, ["timeline", "servers"]);
+const talliesQuery = () => commandQuery("finding_tallies", {}, ["timeline", "servers"], { isSlow: true });
 
 export const useTallies = () => useQuery(talliesQuery()).data ?? NO_TALLIES;
 
@@ -31,7 +31,7 @@ export function useFindings(tally: FindingTally | undefined, host: string | null
 /** By `itemId`. */
 export function useItemMarks(): Map<string, ItemMark> {
   const version = useVersion();
-  const { data } = useCommand("item_marks", {}, [], { version, keepPrevious: true, gcTime: 0 });
+  const { data } = useCommand("item_marks", {}, [], { version, keepPrevious: true, gcTime: 0, isSlow: true });
   // The sky is drawn again for each new map.
   const marks = data?.length ? data : NO_MARKS;
   return useMemo(() => new Map(marks.map((mark) => [itemId(mark), mark])), [marks]);

@@ -9,7 +9,7 @@ use tokio::time::{Instant, timeout_at};
 
 /// The time between two batches: about two frames.
 const PAUSE: Duration = Duration::from_millis(33);
-const LONGEST_HOLD: Duration = Duration::from_millis(100);
+const LONGEST_HOLD: Duration = Duration::from_millis(200);
 
 merak_wire::named_enum! {
     Topic {
@@ -107,7 +107,7 @@ mod tests {
 
     #[tokio::test(start_paused = true)]
     async fn what_is_held_back_goes_with_its_release_or_soon_without_one() {
-        for (released_after, heard_after) in [(5, 5), (60, 60), (30_000, 100)] {
+        for (released_after, heard_after) in [(5, 5), (60, 60), (30_000, 200)] {
             let changes = Changes::default();
             changes.hold_back();
             changes.mark(Topic::Servers);
@@ -130,6 +130,6 @@ mod tests {
                 changes.hold_back();
             }
         };
-        assert_eq!(tokio::join!(hear(&changes), hold_again).0, (vec![Topic::ChatStream], 100));
+        assert_eq!(tokio::join!(hear(&changes), hold_again).0, (vec![Topic::ChatStream], 200));
     }
 }

@@ -35,10 +35,14 @@ export type Inked = { label: Label; ink: Ink; leader?: Segment };
 
 export function nameStars(chart: Chart, view: View, bodies: Body[], links: Link[]): Inked[] {
   const { selected, highlighted, lens, scene } = chart;
-  const inView = bodies.filter((body) => within(project(view.camera, body), view.size));
+  const isInView = (body: Body) => within(project(view.camera, body), view.size);
+  const inView = bodies.filter(isInView);
   const namer = new Namer(chart, view, inView, links);
 
-  const inQuestion = inView.filter((body) => body !== selected && (highlighted?.has(body) ?? true));
+  // From afar, a crowd is not looked through: only its notable stars get a name.
+  const isFar = !highlighted && !lens && !scene.constellations.some((own) => isClose(chart, own, view.camera));
+  const nameable = isFar ? [...new Set([...scene.heaviest, ...scene.flagged])].filter(isInView) : inView;
+  const inQuestion = nameable.filter((body) => body !== selected && (highlighted?.has(body) ?? true));
   const forward = inQuestion.filter(({ server }) => server === (chart.forward ?? server));
   const picked = lens ? forward.filter((body) => lens.marks.get(body)?.category.frame) : highlighted ? forward : [];
   const notable = [new Set(scene.heaviest), new Set(scene.flagged)].flatMap((some) =>

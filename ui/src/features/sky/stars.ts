@@ -1,5 +1,6 @@
 // The still part of the picture: lines and stars, on their ground and with their names.
 
+import { partition } from "../../lib/lists";
 import { type Chart, FEW_STARS, isClose, LINES_FROM, starColor, starRadius, strength, type View } from "./chart";
 import { paintGround } from "./ground";
 import { labelStart } from "./labels";
@@ -11,8 +12,8 @@ import type { Body } from "./scene";
 
 const GLOWS_FROM = 0.7;
 
-const isInCrowd = (chart: Chart, body: Body, camera: Camera) =>
-  body.spacing * camera.k < LINES_FROM && !isClose(chart, body, camera);
+const isInCrowd = (chart: Chart, among: { spacing: number }, camera: Camera) =>
+  among.spacing * camera.k < LINES_FROM && !isClose(chart, among, camera);
 
 /** From 0 to 1. Far off, an even brightness would read as a printed screen and not as a crowd. */
 const twinkleOf = ({ x, y }: Point) => Math.abs(x * 9973 + y * 7919) % 1;
@@ -22,8 +23,11 @@ export function paintChart(painter: Painter, chart: Chart, view: View, margin = 
   const { scene, palette, selected, lens, mode } = chart;
   const { camera, size, unfolding } = view;
   const at = (point: Point) => project(camera, point);
-  const bodies = scene.bodies.filter((body) => within(at(body), size, margin + 30));
-  const links = scene.links.filter(
+  const isInSight = (body: Body) => within(at(body), size, margin + 30);
+  const bodies = scene.bodies.filter(isInSight);
+  const isAllCrowd = mode !== "flow" && scene.constellations.every((own) => isInCrowd(chart, own, camera));
+  const [crowd, apart] = isAllCrowd ? [bodies, []] : partition(bodies, (body) => isInCrowd(chart, body, camera));
+  const links = (isAllCrowd ? [] : scene.links).filter(
     (link) =>
       isDrawn(chart, link, camera) && within(at(link.from), size, margin + distance(at(link.from), at(link.to))),
   );
@@ -56,22 +60,9 @@ export function paintChart(painter: Painter, chart: Chart, view: View, margin = 
     const glow = 0.8 * strength(chart, view, body) * (body.spacing * camera.k < LINES_FROM ? 0.6 : 1);
     painter.glow(at(body), starRadius(body, camera) * (mode === "flow" ? 4 : 6.2), starColor(chart, body), glow);
   }
-  const ringsAll = scene.flagged.length <= FEW_STARS;
-  for (const body of bodies) {
-    const alpha = strength(chart, view, body);
-    paintStar(painter, chart, body, view, alpha);
-    const frame = lens?.marks.get(body)?.category.frame;
-    const radius = starRadius(body, camera) + 4;
-    if (frame && isClose(chart, body, camera)) {
-      painter.outline(frame, at(body), radius * 0.85, { color: starColor(chart, body), alpha, width: 1.1 });
-    } else if (!lens && body.findings.length && (ringsAll || isClose(chart, body, camera))) {
-      painter.outline("circle", at(body), radius, {
-        color: body.isFaulty ? palette.error : palette.warning,
-        alpha,
-        width: 1.2,
-      });
-    }
-  }
+  paintCrowd(painter, chart, view, crowd);
+  for (const body of apart) paintStar(painter, chart, body, view, strength(chart, view, body));
+  paintRings(painter, chart, view, lens ? apart : scene.flagged.filter(isInSight));
 
   for (const { label, ink, leader } of nameStars(chart, view, bodies, links)) {
     if (leader) painter.path(leader, { color: ink.color, alpha: 0.45 * (ink.alpha ?? 1), width: 0.7 });
@@ -79,14 +70,44 @@ export function paintChart(painter: Painter, chart: Chart, view: View, margin = 
   }
 }
 
+/** The stars in ink come last, since a canvas is slow to change its colour. */
+function paintCrowd(painter: Painter, chart: Chart, view: View, crowd: Body[]) {
+  const { palette, lens } = chart;
+  const { camera } = view;
+  const inkedFrom = lens ? 1 : palette.dark ? 0.8 : 0.4;
+  const paint = (body: Body, color: string) => {
+    const twinkle = twinkleOf(body);
+    const radius = starRadius(body, camera) * (0.8 + 0.6 * twinkle ** 3);
+    painter.fill(
+      body.shape,
+      project(camera, body),
+      radius,
+      color,
+      strength(chart, view, body) * (0.45 + 0.55 * twinkle),
+    );
+  };
+  const [inked, tinted] = partition(crowd, (body) => twinkleOf(body) > inkedFrom);
+  for (const body of tinted) paint(body, starColor(chart, body));
+  for (const body of inked) paint(body, palette.ink);
+}
+
+/** A lens's frames, or else the rings of findings. */
+function paintRings(painter: Painter, chart: Chart, view: View, bodies: Body[]) {
+  const { scene, palette, lens } = chart;
+  const { camera } = view;
+  const ringsAll = !lens && scene.flagged.length <= FEW_STARS;
+  for (const body of bodies.filter((body) => ringsAll || isClose(chart, body, camera))) {
+    const [at, radius, alpha] = [project(camera, body), starRadius(body, camera) + 4, strength(chart, view, body)];
+    const frame = lens?.marks.get(body)?.category.frame;
+    const color = lens ? starColor(chart, body) : body.isFaulty ? palette.error : palette.warning;
+    if (frame) painter.outline(frame, at, radius * 0.85, { color, alpha, width: 1.1 });
+    else if (!lens) painter.outline("circle", at, radius, { color, alpha, width: 1.2 });
+  }
+}
+
 function paintStar(painter: Painter, chart: Chart, body: Body, { camera }: View, alpha: number) {
   const { palette, lens, mode } = chart;
   const [at, radius, color] = [project(camera, body), starRadius(body, camera), starColor(chart, body)];
-  if (isInCrowd(chart, body, camera)) {
-    const twinkle = twinkleOf(body);
-    const tint = !lens && twinkle > (palette.dark ? 0.8 : 0.4) ? palette.ink : color;
-    return painter.fill(body.shape, at, radius * (0.8 + 0.6 * twinkle ** 3), tint, alpha * (0.45 + 0.55 * twinkle));
-  }
   if (body.weight > 0.88 && isClose(chart, body, camera)) {
     for (const angle of [0, Math.PI / 2]) {
       for (const reach of palette.dark ? [2.2, 3.2, 4.4] : [2.1]) {

@@ -3,7 +3,6 @@ import { useCommand, useServers } from "../../backend";
 import type { ItemRef, ItemTraffic, ServerId, TraceStep } from "../../generated/api";
 import { serverColorVariable, useScheme } from "../../lib/theme";
 import { useCatalogsVersion } from "../../state/costs";
-import { useLikenessVersion } from "../../state/embeddings";
 import { useItemMarks } from "../../state/findings";
 import { useFound } from "../../state/search";
 import { itemId, useSelection } from "../../state/selection";
@@ -13,6 +12,7 @@ import type { Chart, Mode } from "./chart";
 import type { LensName } from "./lenses";
 import { cssColor, readPalette } from "./paint/palette";
 import { type Body, buildScene, type Measure, refOf, type Scene } from "./scene";
+import { useLayout } from "./useLayout";
 import { useChatSteps, useLens } from "./useLens";
 
 const NO_TRAFFIC = new Map<string, ItemTraffic>();
@@ -23,15 +23,8 @@ export type SkyChoices = { mode: Mode; measure: Measure; lensName: LensName; for
 
 /** Everything that the sky shows, gathered from Rust and the shared selection. */
 export function useSky({ mode, measure, lensName, forward }: SkyChoices) {
-  const [version, likenessVersion] = [useCatalogsVersion(), useLikenessVersion()];
-  const kept = { keepPrevious: true, gcTime: 0 };
-  const placed = useCommand("sky", mode === "flow" ? null : { arrangement: mode }, [], {
-    version: likenessVersion,
-    ...kept,
-  });
+  const [layout, version] = [useLayout(mode), useCatalogsVersion()];
   const reports = useCommand("sky_traffic", {}, ["timeline"], { gcTime: 0 }).data;
-  const flow = useCommand("sky_flow", mode === "flow" ? {} : null, ["timeline"], { version, ...kept });
-  const layout = mode === "flow" ? flow : placed;
   const traffic = useMemo(() => reports && new Map(reports.map((report) => [itemId(report.item), report])), [reports]);
 
   const firstRow = useSelection(({ range }) => range?.firstId);

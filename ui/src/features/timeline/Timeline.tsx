@@ -1,7 +1,7 @@
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { ArrowDownToLine, Share, Sigma } from "lucide-react";
 import { memo, useRef } from "react";
-import { rpc, toFailure } from "../../backend";
+import { rpc, toFailure, together } from "../../backend";
 import { Badge } from "../../components/Badge";
 import { Button, IconButton } from "../../components/Button";
 import { deferred } from "../../components/deferred";
@@ -51,7 +51,7 @@ export function Timeline() {
     queryKey: ["timeline_page", input],
     // A refusal is an answer too, so that it stays in sight while the same is asked again.
     queryFn: () =>
-      rpc("timeline_page", input).then(
+      together(rpc("timeline_page", input)).then(
         (page): Answer => ({
           page: { ...page, filter, outline, offset: input.offset ?? page.lines - page.rows.length },
         }),

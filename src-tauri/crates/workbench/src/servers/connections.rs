@@ -181,11 +181,8 @@ impl Connections {
                 changes.hold_back();
                 connection.load(ItemKind::ALL).await
             };
-            // Connecting goes first, so that these do not delay the start of the process.
-            let meanwhile = async {
-                changes.release();
-                merak_analysis::cost::load_ahead();
-            };
+            // Connecting goes first, so that this does not delay the start of the process.
+            let meanwhile = async { merak_analysis::cost::load_ahead() };
             let (listed, ()) = tokio::join!(biased; list, meanwhile);
             let listed = listed.inspect(|()| connections.announce(&ServerEvent::Listed(&server.id)));
             changes.release();
