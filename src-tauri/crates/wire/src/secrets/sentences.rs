@@ -7,7 +7,7 @@ use regex::Regex;
 
 use super::names::{Suspicion, is_name_character, last_word, suspicion};
 use super::values::{self, SHORTEST_RANDOM_RUN, looks_made_up};
-use super::{Found, without_overlaps};
+use super::{Found, private_keys, without_overlaps};
 
 const ENDS_OF_NAMES: [&str; 15] = [
     "oken",
@@ -53,6 +53,12 @@ static CAMEL_CASE: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"(?-u)^[A-Z]{0,2}[a-z]{2,}\d{0,3}(?:[A-Z][a-z]{2,}\d{0,3})+(?:\.|$)").expect("the pattern is fixed")
 });
 
+const ENDS_OF_CODE_NAMES: [char; 7] = [')', ',', ';', '=', '|', '{', '>'];
+
+static AFTER_A_PASSWORD: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"(?-u)@(?:localhost|[a-z0-9-]+(?:\.[a-z0-9-]+)+)\b|&[a-z_]+=").expect("the pattern is fixed")
+});
+
 fn ends_a_name(text: &str, cue: Match) -> bool {
     cue.pattern().as_usize() < ENDS_OF_NAMES.len() && !text[cue.end()..].starts_with(char::is_alphanumeric)
 }
@@ -67,7 +73,9 @@ pub(crate) fn may_be_in_json(json: &str) -> bool {
             let mut words = after[..after.len().min(REACH)].split(|byte| b" \",:".contains(byte));
             words.any(|word| word.len() >= SHORTEST_RANDOM_RUN && word.iter().any(u8::is_ascii_digit))
         };
-        (starts_a_shape || ends_a_name(json, cue)) && (matches!(after.first(), Some(b'"' | b'\\')) || has_random_word())
+        let may_have_value = || matches!(after.first(), Some(b'"' | b'\\')) || has_random_word();
+        private_keys::LABEL_ENDS.contains(&&json[cue.range()])
+            || ((starts_a_shape || ends_a_name(json, cue)) && may_have_value())
     })
 }
 
@@ -91,17 +99,25 @@ fn after_name(text: &str, end: usize) -> Option<Found> {
     let remarked = |remark: regex::Match<'_>| suspicion(&format!("the {kind} {name} {}", remark.as_str()));
     let is_secret = suspicion(&format!("the {kind} {name}")) == Suspicion::Certain
         && groups.name("remark").map(remarked) != Some(Suspicion::None)
-        && !is_code(name, value, &after[start + value.len()..])
+        && !is_code(name, &after[..start], value, &after[start + value.len()..])
         && values::can_be_secret(name, value);
-    // In a URL or a form, punctuation ends a password.
-    let is_field = after[..start].ends_with('=') && name.contains(char::is_lowercase);
-    let goes_on = last_word(name).contains("pass") && !is_field;
-    let value_end = if goes_on { groups.name("rest_of_password")?.end() } else { start + value.len() };
+    // In a URL's query, punctuation ends a password.
+    let is_in_a_query = before_name.ends_with(['?', '&']) && name.contains(char::is_lowercase);
+    let goes_on = last_word(name).contains("pass") && !is_in_a_query;
+    let rest = groups.name("rest_of_password")?;
+    let value_end =
+        if goes_on { rest.start() + password_length(&after[rest.start()..], rest.len()) } else { start + value.len() };
     is_secret.then(|| Found { range: end + start..end + value_end, name: name.into() })
 }
 
-/// Whether the value is the name of a type, a function or a variable.
-fn is_code(name: &str, value: &str, following: &str) -> bool {
-    CAMEL_CASE.is_match(value)
-        && (following.starts_with(['(', '<', '[']) || value.to_lowercase().contains(&last_word(name)))
+/// Of the first `most` bytes, those before a host or the next field of a form.
+fn password_length(rest: &str, most: usize) -> usize {
+    AFTER_A_PASSWORD.find(&rest[..rest.floor_char_boundary(most + 1)]).map_or(most, |after| after.start().min(most))
+}
+
+/// Whether the value is the name of a type, a function or a variable. A password may hold the word "password" too.
+fn is_code(name: &str, separator: &str, value: &str, following: &str) -> bool {
+    let goes_on_as_code = value.contains('.') || following.trim_start_matches(' ').starts_with(ENDS_OF_CODE_NAMES);
+    let is_declared = [": ", " = "].contains(&separator) && value.to_lowercase().contains(&last_word(name));
+    CAMEL_CASE.is_match(value) && (following.starts_with(['(', '<', '[']) || (is_declared && goes_on_as_code))
 }

@@ -108,7 +108,7 @@ pub(super) fn is_shell_variable(value: &str) -> bool {
 
 /// Each find of [`known_shapes`] has one of these at or just before its start.
 pub(super) fn starts_of_shapes() -> impl Iterator<Item = &'static str> {
-    KEY_PREFIXES.split(' ').chain(["Bearer ", "eyJ", private_keys::LABEL_END])
+    KEY_PREFIXES.split(' ').chain(["Bearer ", "eyJ"]).chain(private_keys::LABEL_ENDS)
 }
 
 /// The secrets that need no name: keys of well-known issuers, JSON web tokens, bearer tokens and private keys.

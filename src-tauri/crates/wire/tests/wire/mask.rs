@@ -376,6 +376,14 @@ fn a_token_that_a_result_gives_within_a_sentence_is_masked_and_a_model_may_read_
         ("Your password is **VALUE**.", "Zq9x7Lm2Vb8Kd4Tn6Rw1!pX4#m&Q"),
         ("DB_PASSWORD=VALUE", "Zq9x7Lm2Vb8Kd4Tn6Rw1!pX4"),
         ("Your password is VALUE", "Correct7HorseBatteryStaple"),
+        ("DB_PASSWORD=VALUE", "SuperSecretPassword123"),
+        ("JWT_SECRET=VALUE;", "SuperSecretJwtKey123"),
+        ("Your password is VALUE, keep it", "AdminPortalPassword1"),
+        ("password: VALUE\nuser: ada", "myStrongRootPassword1"),
+        ("spring.datasource.password=VALUE", "Zq9x7Lm2Vb8Kd4Tn!pX4#mQ77abc"),
+        ("Server=x;Password=VALUE;", "Zq9x7Lm2Vb8Kd4Tn@Rw1pX4mQ"),
+        ("cd app&&DB_PASSWORD=VALUE", "Zq9x7Lm2Vb8Kd4Tn!pX4"),
+        ("password=VALUE&user=ada", "Zq9x7Lm2Vb8Kd4Tn!pX4"),
         ("Open https://example.test/in?token=VALUE%26next%3Dhome", made_up[0]),
         (
             "It starts with -----BEGIN PRIVATE KEY-----, as the parser below expects of every key that it is given: \
@@ -427,9 +435,32 @@ fn a_private_key_is_masked_with_a_prefix_on_each_line_and_when_it_is_cut_short()
     let [first, last] = ["-----BEGIN RSA PRIVATE KEY-----", "-----END RSA PRIVATE KEY-----"];
     let (cut, whole) = (format!("{first}\n{}", lines.join("\n")), format!("{first}\n{}\n{last}", lines[0]));
     let logged = whole.replace('\n', "\n2027-01-04T13:14:02.123456789Z [pod/api-7d9f8b6c5-x2x4z/api] INFO loaded: ");
-    for key in [logged, format!("{cut}\n{whole}"), cut] {
+    let numbered: String = cut.lines().zip(8..).map(|(line, number)| format!("{number}\t{line}\n")).collect();
+    let tail = format!("{}\n{last} there", lines.join("\n"));
+    let of_pgp = whole.replace("RSA PRIVATE KEY", "PGP PRIVATE KEY BLOCK");
+    let records = format!("{cut}\n{last}").lines().map(|line| json!({ "logger": "keys", "level": "information", "message": line, "at": "the start of the service" })).collect();
+    for key in
+        [serde_json::Value::Array(records).to_string(), logged, numbered, tail, of_pgp, format!("{cut}\n{whole}"), cut]
+    {
         let stored = received(&Masker::default(), &result_saying(&format!("{key}\nand so on")));
         assert!(lines.iter().all(|line| !stored.contains(&line[..16])) && stored.contains("and so on"), "{stored}");
+    }
+}
+
+#[test]
+fn text_near_a_private_key_stays() {
+    let (first, line) = ("-----BEGIN PRIVATE KEY-----", "Zq9x7Lm2Vb8Kd4Tn".repeat(4));
+    let hit = "src/main/java/com/acme/platform/security/crypto/v2/PemPrivateKeyLoader.java:12: load()\n".repeat(3);
+    let public = "6Rw1+pX4/mQ7bC2d".repeat(4);
+    let prose = "The service has started.\n".repeat(50);
+    for text in [
+        format!("README.md:9: The key starts with {first}\n{hit}"),
+        format!("{hit}README.md:9: It ends with -----END PRIVATE KEY-----"),
+        format!("{first}\nKEY\n{prose}-----BEGIN CERTIFICATE-----\n{public}\n-----END CERTIFICATE-----"),
+        format!("{first}\nKEY\n{prose}-----END PRIVATE KEY-----"),
+    ] {
+        let stored = received(&Masker::default(), &result_saying(&text.replace("\nKEY", &format!("\n{line}"))));
+        assert_eq!(stored, result_saying(&text.replace("\nKEY", "\n[masked:private_key]")));
     }
 }
 
