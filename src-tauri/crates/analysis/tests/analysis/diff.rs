@@ -125,6 +125,23 @@ fn a_limit_in_words_that_a_validator_does_not_know_is_no_promise_to_its_user() {
 }
 
 #[test]
+fn a_union_with_default_tags_may_gain_a_member_while_the_result_refers_to_it_anew() {
+    let (union, nothing) = (json!({"$ref": "#/properties/p/$defs/U"}), json!({"type": "null"}));
+    let mut grown = discriminated(&["a", "b"]);
+    grown["oneOf"][0]["properties"]["more"] = json!({"type": "string"});
+    let schema = |union: &Value, properties| json!({"$defs": {"U": union}, "properties": properties});
+    let before = schema(&discriminated(&["a", "b"]), json!({"pet": {"anyOf": [union, nothing], "default": null}}));
+    for properties in [json!({"pet": union}), json!({"pet": {"anyOf": [union, nothing]}, "earlier": union})] {
+        assert!(!breaks(&before, &schema(&grown, properties.clone()))[1], "{properties}");
+    }
+    let mut open = before.clone();
+    open["additionalProperties"] = json!({"oneOf": [tagged("a"), tagged("b")]});
+    let mut with_a_named_one = open.clone();
+    with_a_named_one["properties"]["earlier"] = union;
+    assert!(breaks(&open, &with_a_named_one)[1]);
+}
+
+#[test]
 fn another_type_or_a_lost_property_breaks_both_and_wording_breaks_neither() {
     assert_eq!(breaks(&json!({"type": "string"}), &json!({"type": "integer"})), [true, true]);
     assert_eq!(breaks(&json!({"properties": {"q": {}}}), &json!({})), [true, true]);

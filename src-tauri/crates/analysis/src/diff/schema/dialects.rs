@@ -1,11 +1,6 @@
 //! Keywords that are no part of JSON Schema, but that pydantic and OpenAPI write and their servers enforce.
 
-use std::collections::HashSet;
-
-use serde_json::Value;
-
 use super::decimal::Decimal;
-use super::documents::REFERENCES;
 use crate::json;
 
 /// Pydantic leaves a bound under its own name where it stands on a union or a validator.
@@ -50,40 +45,5 @@ impl Dialect {
                 Some((standard.filter(|_| self.bounds).filter(is_free).unwrap_or(key), text))
             }
         })
-    }
-}
-
-/// Whether each `discriminator` of the new schema stood at the same place in the old one, with the same tag.
-pub fn adds_no_discriminator(before: &str, after: &str) -> bool {
-    if !after.contains("\"discriminator\"") {
-        return true;
-    }
-    let read = |text| serde_json::from_str::<Value>(text).ok();
-    let Some((before, after)) = read(before).zip(read(after)) else { return false };
-    let (mut new_references, mut followed) = (Vec::new(), HashSet::new());
-    let mut adds_none = adds_none_in_place(&before, &after, &mut new_references);
-    // All that a new reference leads to is new at its place.
-    while adds_none && let Some(reference) = new_references.pop() {
-        if followed.insert(reference) {
-            let target = reference.strip_prefix('#').and_then(|pointer| after.pointer(pointer));
-            adds_none = target.is_some_and(|target| adds_none_in_place(&Value::Null, target, &mut new_references));
-        }
-    }
-    adds_none
-}
-
-fn adds_none_in_place<'a>(before: &Value, after: &'a Value, new_references: &mut Vec<&'a str>) -> bool {
-    let tag = |schema: &Value| schema["discriminator"]["propertyName"].as_str().map(str::to_owned);
-    match after {
-        Value::Array(items) => {
-            items.iter().enumerate().all(|(at, item)| adds_none_in_place(&before[at], item, new_references))
-        }
-        Value::Object(members) => {
-            let changed = REFERENCES.into_iter().filter(|key| after[key] != before[key]);
-            new_references.extend(changed.filter_map(|key| after[key].as_str()));
-            tag(after).is_none_or(|new| tag(before) == Some(new))
-                && members.iter().all(|(key, member)| adds_none_in_place(&before[key], member, new_references))
-        }
-        _ => true,
     }
 }

@@ -6,6 +6,7 @@ mod alternatives;
 mod changes;
 mod decimal;
 mod dialects;
+mod discriminators;
 mod documents;
 mod proof;
 mod scalars;
@@ -13,7 +14,8 @@ mod scalars;
 use jsonschema::Draft;
 
 use self::changes::Changes;
-use self::dialects::{Dialect, adds_no_discriminator};
+use self::dialects::Dialect;
+use self::discriminators::adds_no_discriminator;
 use self::documents::Documents;
 use self::proof::Prover;
 use super::ChangeDetail;
