@@ -5,6 +5,7 @@ mod environment;
 mod inherited;
 mod network_options;
 mod oauth_options;
+mod own_folder;
 mod pasted;
 mod redacted;
 mod secrets;
@@ -15,7 +16,6 @@ mod unlock;
 mod vault;
 mod written_digits;
 
-use std::path::Path;
 use std::time::Duration;
 
 use http::{HeaderMap, HeaderName};
@@ -145,18 +145,6 @@ impl Profile {
     /// Whether Merak starts a process for it: a stdio server, or one that then listens at the profile's URL.
     pub fn has_command(&self) -> bool {
         self.command.as_ref().is_some_and(|command| !command.trim().is_empty())
-    }
-
-    /// With the current folder as its own, if its command names a file there. `node server.js` then starts from anywhere.
-    #[must_use]
-    pub fn anchored_here(mut self) -> Self {
-        let is_local = |word: &String| Path::new(word).is_relative() && Path::new(word).exists();
-        // The words of `merak serve ruby` name no files, even beside a folder "ruby".
-        let own_words = if self.command.as_deref() == Some("merak") { 3 } else { 0 };
-        if self.cwd.is_none() && self.command.iter().chain(&self.args).skip(own_words).any(is_local) {
-            self.cwd = std::env::current_dir().ok().map(|folder| folder.display().to_string());
-        }
-        self
     }
 
     /// It changes when the profile starts or reaches something else.

@@ -268,7 +268,12 @@ impl Servers {
         if self.get(&id).is_ok_and(|earlier| earlier.profile.target_digest() != profile.target_digest()) {
             profile.repeat_on_save.clear();
         }
-        let profile = profile.anchored_here();
+        // A command that was saved before has nothing to do with the folder that this window is in.
+        let has_same_command =
+            |earlier: &Server| (&earlier.profile.command, &earlier.profile.args) == (&profile.command, &profile.args);
+        let is_saved_command =
+            self.get(&id).is_ok_and(|earlier| has_same_command(&earlier)) && !self.unsaved.lock().contains_key(&id);
+        let profile = if is_saved_command { profile } else { profile.anchored_here() };
         self.note_saving(self.profiles().save(Server { id: id.clone(), name: name.clone(), profile }, secret)?);
         self.unsaved.lock().shift_remove(&id);
         self.connections.rename(&id, &name)?;
