@@ -149,6 +149,7 @@ fn what_was_marked_secret_stays_so_when_its_value_changes() {
     let add = |args: &[&str], target: &[String]| merak.run(&[&["profile", "add"], args].concat(), target);
     add(&["s", "--env", "LICENCE=sesame-one", "--secret", "LICENSE"], &faulty(&[])).exits(1).says("\"LICENSE\"");
     add(&["s", "--env", "LICENCE=sesame-one", "--secret", "LICENCE"], &faulty(&[])).ok();
+    add(&["s"], &faulty(&[])).exits(1).says("--replace");
     add(&["s", "--replace", "--env", "LICENCE=sesame-two"], &faulty(&[])).ok();
     add(&["copy", "--server", "s", "--env", "LICENCE=sesame-three"], &[]).ok();
     add(&["h", "--url", "http://127.0.0.1:1/mcp", "--header", "X-Tenant: sesame-four", "--secret", "x-tenant"], &[])

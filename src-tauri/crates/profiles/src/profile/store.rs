@@ -118,7 +118,7 @@ impl Profiles {
             let mut names = HashSet::new();
             if let Some(second) = servers.iter().find(|server| !names.insert(&server.name)) {
                 return Err(Failure::usage(format!("A server named {:?} exists already", second.name))
-                    .fix("Choose another name, or remove that one first."));
+                    .fix("Choose another name."));
             }
             (!secrets.is_empty()).then(|| self.vault.put_all(secrets)).transpose()
         })
@@ -131,7 +131,11 @@ impl Profiles {
                 "The server has no variable, header or flag {unknown:?} to keep secret"
             )));
         }
-        let replaced = self.servers()?.into_iter().find(|server| replace && server.name == name);
+        let replaced = self.servers()?.into_iter().find(|server| server.name == name);
+        if replaced.is_some() && !replace {
+            return Err(Failure::usage(format!("A server named {name:?} exists already"))
+                .fix("Choose another name, or give --replace to change that server and keep its history."));
+        }
         // Consent to write was given for what that server named then.
         if replaced.as_ref().is_none_or(|server| server.profile.target_digest() != profile.target_digest()) {
             profile.repeat_on_save.clear();
