@@ -68,3 +68,19 @@ fn a_goose_recipe_needs_no_quotes_around_a_parameter_and_has_two_names_for_its_v
     let with_logic = user.write("logic.yaml", &format!("{recipe}{{% if root %}}\nprompt: go\n{{% endif %}}\n"));
     user.import(&[&with_logic]).exits(1).says("line 17").says("a template outside quotes");
 }
+
+#[test]
+fn a_timeout_that_is_a_parameter_gets_its_default_or_is_left_out() {
+    let user = User::new();
+    let recipe = "title: t\nparameters:\n- {key: wait, default: 90}\n- {key: open}\nextensions:\n\
+        - {type: stdio, name: set, cmd: node, timeout: '{{ wait }}'}\n\
+        - {type: stdio, name: unset, cmd: node, timeout: '{{ open }}'}\n";
+    let run = user.import(&[&user.write("recipe.yaml", recipe)]).ok();
+    assert!(format!("{run:?}").contains("the parameter open has no default"));
+    let profiles = user.profiles().to_string();
+    assert_eq!(
+        [profiles.matches("imeoutSecs\":90").count(), profiles.matches("imeoutSecs").count()],
+        [1, 1],
+        "{profiles}"
+    );
+}

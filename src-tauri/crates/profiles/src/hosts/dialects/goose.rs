@@ -28,6 +28,15 @@ pub fn servers(root: &Node, file: Option<&Path>) -> Vec<Rewritten> {
 /// Goose renders a recipe as a template before it reads it.
 fn with_parameters(mut server: Rewritten, recipe: &Node, file: Option<&Path>) -> Rewritten {
     let Ok(node) = &mut server.node else { return server };
+    // A profile's time limit cannot be left open as its texts can.
+    if let Some(found) = node.text_of("timeout").and_then(|timeout| RECIPE_PARAMETER.captures(timeout)) {
+        let (key, default) = (found[1].to_owned(), parameter(&found[1], recipe).default);
+        node.remove("timeout");
+        match default {
+            Some(seconds) => node.set("timeout", Value::Text(seconds)),
+            None => server.notes.push(format!("Its timeout is left out, since the parameter {key} has no default.")),
+        }
+    }
     let mut value = |found: &Captures<'_>| match file.and_then(Path::parent) {
         Some(folder) if &found[1] == "recipe_dir" => folder.display().to_string(),
         _ => {
