@@ -44,9 +44,14 @@ runs:
         # On Windows, Git's bash would turn an argument such as path=/docs into a path of its own.
         MSYS2_ARG_CONV_EXCL: "*"
       run: |
-        # Through a file, so that a quote which is not closed ends the step.
         continued=$'\\\n'
-        xargs printf '%s\0' <<< "${ARGS//"$continued"/}" > "$RUNNER_TEMP/merak-words"
+        joined=${ARGS//"$continued"/}
+        # A second command would only become arguments of the first one's server, and the step would pass.
+        if sed -n '/[^[:space:]]/p' <<< "$joined" | sed -n '2,$p' | grep -Eq '^ *(merak +)?(call|check|cost|diff|eval|fuzz|list|load|render|replay|run|snapshot)( |$)'; then
+          echo "::error::args takes one command. Give the next a step of its own, or end a line that goes on with a backslash." && exit 1
+        fi
+        # Through a file, so that a quote which is not closed ends the step.
+        xargs printf '%s\0' <<< "$joined" > "$RUNNER_TEMP/merak-words"
         words=()
         while IFS= read -r -d '' word; do words+=("$word"); done < "$RUNNER_TEMP/merak-words"
         merak "${words[@]}"
