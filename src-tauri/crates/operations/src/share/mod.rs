@@ -54,7 +54,9 @@ struct Part {
 /// The report on these rows of a timeline. Stderr goes with the call during which it was written.
 pub fn report(home: &Home, timeline: &Timeline, ids: &[u32], format: ReportFormat) -> Result<String> {
     if ids.is_empty() {
-        return Err(Failure::usage("No row matches, so there is nothing to report").fix("Widen the filter."));
+        return Err(
+            Failure::usage("There is no row to report").fix("Widen the filter, or choose a capture with traffic.")
+        );
     }
     if ids.len() > MOST_ROWS {
         return Err(Failure::usage(format!("A report holds up to {MOST_ROWS} rows, and these are {}", ids.len()))
