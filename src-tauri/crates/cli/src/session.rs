@@ -72,8 +72,7 @@ pub fn visit_opened_by<T>(
             outcome = interrupted => outcome,
             outcome = working => outcome,
         };
-        let outcome =
-            outcome.map_err(|failure| Failure { message: visit.connection.mask(&failure.message), ..failure });
+        let outcome = outcome.map_err(|failure| visit.connection.mask_failure(failure));
         visit.close().await.unwrap_or_else(|failure| output::warning(&failure.message));
         // A capture that was asked for is part of the output. Of any other, a warning has told already.
         if target.capture.is_some() {

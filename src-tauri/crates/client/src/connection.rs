@@ -247,7 +247,7 @@ impl Connection {
             (Phase::Connecting(step), _) => Some(*step),
             _ => None,
         };
-        Failure { step: failure.step.clone().or(step.map(Into::into)), message: self.mask(&failure.message), ..failure }
+        self.mask_failure(Failure { step: failure.step.clone().or(step.map(Into::into)), ..failure })
     }
 
     async fn open(
@@ -295,9 +295,12 @@ impl Connection {
                     approach = profile.protocol.map_or(legacy, Approach::Speak);
                 }
                 Err(failure) => {
-                    let Some(first) = refused_post.filter(|_| failure.code == FailureCode::Http) else {
-                        return Err(failure);
+                    // Streamable HTTP opens a stream for a GET too, and never names an endpoint on it.
+                    let says_more = |first: &Failure| {
+                        failure.code == FailureCode::Http
+                            || (failure.code == FailureCode::TimedOut && first.http_status == Some(400))
                     };
+                    let Some(first) = refused_post.filter(says_more) else { return Err(failure) };
                     return Err(first.detail([format!("Tried as HTTP+SSE too. {failure}")]));
                 }
             }
@@ -343,6 +346,13 @@ impl Connection {
         self.interrupt(Phase::Idle);
         let _turn = self.turn.lock().await;
         self.end_run().await;
+    }
+
+    /// Disconnects, but leaves a process that serves HTTP running for other clients until [`Self::disconnect`].
+    pub async fn leave(&self) {
+        self.interrupt(Phase::Idle);
+        let _turn = self.turn.lock().await;
+        self.end_session().await;
     }
 
     /// Disconnects for good, and leaves the capture whole.

@@ -187,8 +187,7 @@ impl Pressure {
             runtime.block_on(async {
                 job.path = job.pressure.shared.login_path().await;
                 let failure = work(&job).await.err().map(failed_beside);
-                let failure =
-                    failure.map(|failure| Failure { message: job.visit.connection.mask(&failure.message), ..failure });
+                let failure = failure.map(|failure| job.visit.connection.mask_failure(failure));
                 job.pressure.shared.notices.report(job.visit.close().await);
                 job.edit(|run| (run.is_running, run.failure) = (false, failure));
             });

@@ -36,6 +36,16 @@ fn a_snapshot_tries_each_revision_while_the_command_runs() {
 }
 
 #[test]
+fn a_check_makes_all_its_probes_while_the_command_runs() {
+    let port = free_port();
+    let report = Merak::new().run(&["check", "--json"], &tracker(port)).json();
+    let mut checks = report["checks"].as_array().unwrap().iter();
+    assert_eq!(checks.find(|check| check["rule"] == "unknown-revision").unwrap()["outcome"], "passed", "{report}");
+    assert!(!report.to_string().contains("did not reach"), "{report}");
+    assert!(TcpStream::connect(("127.0.0.1", port)).is_err());
+}
+
+#[test]
 fn a_command_that_never_serves_its_url_says_why() {
     let merak = Merak::new();
     std::fs::write(merak.home.path().join("plan"), "broken").unwrap();

@@ -53,7 +53,7 @@ fn a_server_that_is_slow_to_die_after_its_reply_fails_the_run_too() {
 fn a_result_that_the_servers_sdk_has_refused_is_no_sound_refusal() {
     let refusal = |text: &str| {
         let mut half = tool("half");
-        half["outputSchema"] = json!({ "type": "object" });
+        half["outputSchema"] = json!({ "type": "object", "title": "halfOutput" });
         let result = json!({ "isError": true, "content": [{ "type": "text", "text": text }] });
         run(
             &json!({ "tools": [half], "results": { "half": result } }),
@@ -62,6 +62,8 @@ fn a_result_that_the_servers_sdk_has_refused_is_no_sound_refusal() {
     };
     refusal("MCP error -32602: Output validation error: Invalid structured content").exits(6).prints("output-schema");
     refusal("Output validation error: 'q' is a required property").exits(6).prints("output-schema");
+    refusal("Error executing tool half: 1 validation error for halfOutput\nresult").exits(6).prints("output-schema");
+    refusal("Error executing tool half: 1 validation error for halfArguments\nq").ok();
     refusal("The log says: Output validation error: none").ok();
 }
 

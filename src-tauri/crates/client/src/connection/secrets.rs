@@ -34,6 +34,12 @@ impl Connection {
         self.journal.mask(text)
     }
 
+    /// Its message and its detail may both quote the server.
+    pub fn mask_failure(&self, failure: Failure) -> Failure {
+        let detail = failure.detail.iter().map(|line| self.mask(line)).collect();
+        Failure { message: self.mask(&failure.message), detail, ..failure }
+    }
+
     /// `text` as a model may read it.
     pub fn mask_for_model(&self, text: &str) -> String {
         self.journal.recorder.masker().mask_text_for_model(text)

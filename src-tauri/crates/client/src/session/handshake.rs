@@ -5,10 +5,11 @@ use std::pin::pin;
 use std::sync::Arc;
 use std::time::Duration;
 
+use merak_analysis::findings::rules::KEEP_THE_SESSION;
 use merak_base::{Failure, FailureCode, Result};
 use merak_profiles::TransportKind;
 use merak_wire::json::{JsonBuf, Object};
-use merak_wire::{Json, Revision, RowStatus};
+use merak_wire::{Json, Revision, RowStatus, Side};
 use serde::Serialize;
 use ts_rs::TS;
 
@@ -221,7 +222,8 @@ impl Session {
         }
         self.speak(revision.or(Some(wanted)));
         self.adopt(&answered, result);
-        self.deliver(message(envelope(), "notifications/initialized", &Object::new())).await?;
+        let delivered = self.deliver(message(envelope(), "notifications/initialized", &Object::new())).await;
+        delivered.map_err(blame_for_a_new_session)?;
 
         let level = self.log_level.lock().clone().filter(|_| self.declares(&["logging"]));
         if let Some(level) = level {
@@ -274,4 +276,13 @@ fn supported(reply: &Reply) -> Vec<Revision> {
     };
     let listed = reply.content().at(path).map(Json::items).unwrap_or_default();
     listed.into_iter().filter_map(|revision| revision.string()?.parse().ok()).collect()
+}
+
+/// The notification is as plain as can be, so a server that calls it a bad request has lost the handshake.
+fn blame_for_a_new_session(failure: Failure) -> Failure {
+    if failure.http_status != Some(400) || failure.side == Some(Side::Server) {
+        return failure;
+    }
+    let message = format!("{failure} to notifications/initialized, just after it had accepted initialize");
+    Failure { message, ..failure.side(Side::Server).fix(KEEP_THE_SESSION) }
 }

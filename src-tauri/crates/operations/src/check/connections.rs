@@ -115,6 +115,9 @@ impl Prober<'_> {
         let not_run = |why: &str| (Probed::NotRun(why.into()), Probed::NotRun(why.into()));
         let has_handshake = || Probed::Passed("The server answers initialize".into());
         let (sdk_connection, modern_only) = match (&second.as_sdk, second.obstacle) {
+            (Ok(_), _) if self.catalog().listing(ItemKind::Tool).failure.is_some() => {
+                (Probed::NotRun("The server lists its tools to no client".into()), has_handshake())
+            }
             (Ok(_), _) => {
                 (Probed::Passed("A client that acts as the TypeScript SDK does was served".into()), has_handshake())
             }

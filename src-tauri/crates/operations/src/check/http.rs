@@ -36,6 +36,7 @@ impl Prober<'_> {
                 &FOREIGN_ORIGIN,
                 format!("A request with Origin: {FOREIGN_PAGE} was served (HTTP {status})"),
             ),
+            status @ 500.. => Probed::NotRun(format!("The request got HTTP {status}, which is no refusal")),
             status => refused("a foreign Origin", status),
         })
         .await;

@@ -76,7 +76,7 @@ impl Visit {
         let is_servers_fault =
             |failure: &Failure| failure.side == Some(Side::Server) || failure.code == FailureCode::Rpc;
         let unlisted = surveyed.err().filter(|failure| !(is_explained && is_servers_fault(failure)));
-        let masked = |failure: Failure| Failure { message: self.connection.mask(&failure.message), ..failure };
+        let masked = |failure: Failure| self.connection.mask_failure(failure);
         let obstacle = connected.err().or(unlisted).map(masked);
         Ok(Checked { report, obstacle, capture: self.connection.capture().into() })
     }
@@ -140,7 +140,8 @@ async fn probe(prober: &Prober<'_>) {
     }
     let second_client = prober.connect_second_client().await;
     prober.try_ended_session(first_session).await;
-    prober.connection().disconnect().await;
+    prober.connection().leave().await;
     prober.try_revisions(&second_client).await;
+    prober.connection().disconnect().await;
     prober.start_as_hosts(&second_client).await;
 }

@@ -3,6 +3,7 @@
 use std::sync::LazyLock;
 
 use merak_analysis::StarKind;
+use merak_analysis::findings::rules::misshapen_for_sdk;
 use merak_analysis::findings::{Found, ItemKey, rule_named};
 use merak_analysis::validation::{Mismatch, path_text};
 use merak_base::Failure;
@@ -204,6 +205,8 @@ fn protocol_error(tool: &str, reply: &Reply, error: &str) -> Option<Fault> {
     // Revisions before 2025-11-25 asked for this code on bad arguments, and many SDKs still send it.
     let severity = match reply.error_code() {
         Some(URL_ELICITATION_REQUIRED) => return None,
+        // The rules report that.
+        _ if misshapen_for_sdk(reply.content()).is_some() => return None,
         Some(INVALID_PARAMS) => Severity::Warning,
         _ => Severity::Error,
     };

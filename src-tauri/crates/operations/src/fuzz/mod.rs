@@ -93,10 +93,7 @@ impl Visit {
             hear(&report);
             ending = lines::send_bad_lines(&mut trials, &mut report).await;
         }
-        report.finish(
-            trials.restarts(),
-            ending.err().map(|failure| Failure { message: self.connection.mask(&failure.message), ..failure }),
-        );
+        report.finish(trials.restarts(), ending.err().map(|failure| self.connection.mask_failure(failure)));
         Ok(report)
     }
 

@@ -176,7 +176,7 @@ impl<'a> Trials<'a> {
                 (self.last_reply, trial.reply) = (Some((reply.seq, arguments.clone())), Some(reply));
             }
             Err(failure) => {
-                let failure = Failure { message: connection.mask(&failure.message), ..failure };
+                let failure = connection.mask_failure(failure);
                 self.take_failure(tool, failure, &control, limit, &mut trial)?;
             }
         }

@@ -273,8 +273,7 @@ impl<'a> Driver<'a> {
         let limit = self.merak_as_the_limit(busy_share, &report);
         report.merak_was_the_limit = limit.is_some();
         report.warnings = limit.into_iter().chain(self.shortfalls(never_started, cut_short.is_some())).collect();
-        report.cut_short =
-            cut_short.map(|failure| Failure { message: self.connection.mask(&failure.message), ..failure });
+        report.cut_short = cut_short.map(|failure| self.connection.mask_failure(failure));
 
         report.recorded = self.sample.record(&self.lanes);
         report.sample = report.recorded.describe(report.requests, report.errors);

@@ -19,7 +19,7 @@ fn check(event: &Event<'_>, hits: &mut Hits) {
     let has_schemas = asked.revision.is_none_or(Revision::has_output_schemas);
     let Some(schema) = tool.schema("outputSchema").filter(|_| has_schemas) else { return };
     if result.get("isError").is_some_and(Json::is_true) {
-        if let Some(why) = refusal_by_sdk(result) {
+        if let Some(why) = refusal_by_sdk(result, tool) {
             let message = format!(
                 "The result of {:?} breaks its outputSchema, so its SDK sent an error",
                 clip(&asked.target, 80)
@@ -60,10 +60,19 @@ fn may_match_in_python(problem: &str) -> bool {
 }
 
 /// The official SDKs check a result themselves, and put these words in its place.
-fn refusal_by_sdk(result: &Members<'_>) -> Option<String> {
+fn refusal_by_sdk(result: &Members<'_>, tool: &Definition) -> Option<String> {
     let text = result.get("content")?.items().first()?.get("text")?.string()?;
-    let (before, why) = text.split_once("Output validation error: ")?;
-    ["", "MCP error -32602: "].contains(&before).then(|| why.split_whitespace().collect::<Vec<_>>().join(" "))
+    let worded_as_such = text.trim_start_matches("MCP error -32602: ").strip_prefix("Output validation error: ");
+    let why = worded_as_such.or_else(|| refusal_by_pydantic(&text, tool))?;
+    Some(why.split_whitespace().collect::<Vec<_>>().join(" "))
+}
+
+/// It names the model that has refused, and the result's model gives the schema its title.
+fn refusal_by_pydantic<'a>(text: &'a str, tool: &Definition) -> Option<&'a str> {
+    let title = tool.raw.json().get("outputSchema")?.get("title")?.string()?;
+    let (_, why) = text.strip_prefix("Error executing tool ")?.split_once(": ")?;
+    let (count, model) = why.lines().next()?.split_once(" for ")?;
+    (count.contains(" validation error") && model == title).then_some(why)
 }
 
 const ROOT: &str = "result.structuredContent";

@@ -17,10 +17,25 @@ fn check(event: &Event<'_>, hits: &mut Hits) {
     if let What::TaskOutcome(call, result, revision) = event.what {
         return protocol::report_task_outcome(call, result, revision, hits);
     }
+    if let Some((asked, error)) = event.refusal().filter(|(asked, _)| asked.method == "tools/call")
+        && let Some(why) = misshapen_for_sdk(error)
+    {
+        let tool = clip(&asked.target, 80);
+        let hit =
+            hits.add(format!("The result of {tool:?} is misshapen, so its SDK sent an error: {}", clip(&why, 200)));
+        asked.claim(hit).fold(format!("{} by its SDK", asked.target));
+    }
     protocol::report_result(event, hits, |method| {
         !is_greeting(method)
             && list_of(method).is_none()
             && method != "completion/complete"
             && !method.starts_with("tasks/")
     });
+}
+
+/// The TypeScript SDK checks a tool's result itself, and answers as if the arguments were at fault.
+pub fn misshapen_for_sdk(error: Json<'_>) -> Option<String> {
+    let message = error.get("message")?.string()?;
+    let why = message.trim_start_matches("MCP error -32602: ").strip_prefix("Invalid tools/call result: ")?;
+    Some(why.split_whitespace().collect::<Vec<_>>().join(" "))
 }
