@@ -67,6 +67,11 @@ impl Failure {
         }
     }
 
+    /// For a report, which may be all that is left of a run.
+    pub fn with_detail_lines(&self) -> String {
+        std::iter::once(&self.message).chain(&self.detail).map(String::as_str).collect::<Vec<_>>().join("\n")
+    }
+
     pub fn usage(message: impl Into<String>) -> Self {
         Self::new(FailureCode::Usage, message)
     }

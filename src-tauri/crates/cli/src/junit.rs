@@ -18,7 +18,12 @@ pub struct Verdict {
 
 impl Verdict {
     pub fn not_run(name: &str, why: &Failure) -> Self {
-        Self { name: name.into(), time: Duration::ZERO, was_judged: false, problems: vec![format!("Not run. {why}")] }
+        Self {
+            name: name.into(),
+            time: Duration::ZERO,
+            was_judged: false,
+            problems: vec![format!("Not run. {}", why.with_detail_lines())],
+        }
     }
 }
 
@@ -27,7 +32,7 @@ pub fn remove_earlier(path: &Path, tests: &Path) -> Result<()> {
     if path.canonicalize().is_ok_and(|path| tests.canonicalize().is_ok_and(|tests| tests == path)) {
         return Err(Failure::usage(format!("The report would replace the tests in {}", tests.display())));
     }
-    output_file::refuse_capture(path)?;
+    output_file::refuse_other_kind(path, "a report", |text| text.starts_with('<'))?;
     let is_file = path.symlink_metadata().is_ok_and(|found| found.is_file());
     if is_file { std::fs::remove_file(path).map_err(|error| Failure::storage(path, error)) } else { Ok(()) }
 }
@@ -43,7 +48,7 @@ pub fn write(path: &Path, tests: &Path, verdicts: &[Verdict]) -> Result<()> {
         if let Some(first) = verdict.problems.first() {
             let kind = if verdict.was_judged { NonSuccessKind::Failure } else { NonSuccessKind::Error };
             status = TestCaseStatus::non_success(kind);
-            status.set_message(first).set_description(verdict.problems.join("\n"));
+            status.set_message(first.lines().next().unwrap_or_default()).set_description(verdict.problems.join("\n"));
         }
         let mut case = TestCase::new(&verdict.name, status);
         case.set_classname(&name).set_time(verdict.time);

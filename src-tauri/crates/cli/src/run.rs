@@ -90,8 +90,8 @@ fn print(verdict: &Verdict) {
     let status = styled(if verdict.problems.is_empty() { ACCENT } else { FAULT }, &format!("{:6}", status(verdict)));
     let time = styled(DIM, &format!("{} ms", verdict.time.as_millis()));
     output::line(&format!("{status}  {}  {time}", styled(PLAIN, &verdict.name)));
-    for problem in &verdict.problems {
-        output::line(&format!("        {}", styled(PLAIN, problem)));
+    for line in verdict.problems.iter().flat_map(|problem| problem.lines()) {
+        output::line(&format!("        {}", styled(PLAIN, line)));
     }
 }
 

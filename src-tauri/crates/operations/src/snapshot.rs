@@ -126,7 +126,12 @@ pub fn read_snapshot(path: &Path) -> Result<Snapshot> {
     Snapshot::parse(&text).map_err(|why| Failure::storage(path, why))
 }
 
+const SIGNS_OF_A_SNAPSHOT: [&str; 4] = ["\"serverInfo\"", "\"protocolVersion\"", "\"capabilities\"", "\"inputSchema\""];
+
 /// Replaces the file in one step.
 pub fn write_snapshot(path: &Path, snapshot: &Snapshot) -> Result<()> {
+    // Its start tells a snapshot even where it is damaged, or has been saved as UTF-16.
+    let is_snapshot = |start: &str| SIGNS_OF_A_SNAPSHOT.iter().any(|key| start.replace('\0', "").contains(key));
+    crate::output_file::refuse_other_kind(path, "a snapshot", is_snapshot)?;
     crate::output_file::replace_file(path, &(snapshot.to_text() + "\n"))
 }

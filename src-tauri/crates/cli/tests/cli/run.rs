@@ -110,6 +110,34 @@ fn a_server_that_does_not_start_fails_every_call_in_the_report() {
 }
 
 #[test]
+fn a_report_has_the_last_words_of_a_server_that_crashed_and_not_its_secret() {
+    let (merak, secret) = (Merak::new(), "sk-0123456789abcdef");
+    let report = merak.home.path().join("junit.xml");
+    let crash = "console.error('boom with', process.env.API_KEY); process.exit(1)";
+    let at_its_start = ["--", "node", "-e", crash].map(String::from).into();
+    let refusal = "{ id, error: { code: -32000, message: 'No', data: `boom with ${process.env.API_KEY}` } }";
+    let refusing = crate::support::serving(&format!("initialize: ({{ id }}) => void send({refusal})"));
+    let in_a_call = crate::support::answering(&format!("() => {{ {crash} }}"));
+    for (server, code) in [(in_a_call, 6), (at_its_start, 1), (refusing, 1)] {
+        let options = ["--junit", report.to_str().unwrap(), "--env", &format!("API_KEY={secret}")];
+        let run = merak.run_calls(json!([{ "tool": "t" }]), &options, &server).exits(code);
+        for told in [format!("{run:?}"), std::fs::read_to_string(&report).unwrap()] {
+            assert!(told.contains("boom with [masked:API_KEY]") && !told.contains(secret), "{told}");
+        }
+    }
+}
+
+#[test]
+fn a_report_never_takes_the_place_of_another_file_of_calls() {
+    let (merak, text) = (Merak::new(), r#"{"calls": [{"tool": "b"}]}"#);
+    let other = merak.home.path().join("other.calls.json");
+    std::fs::write(&other, text).unwrap();
+    let run = merak.run_calls(json!([{ "tool": "a" }]), &["--junit", other.to_str().unwrap()], &mirror());
+    run.exits(1).says("not a report");
+    assert_eq!(std::fs::read_to_string(other).unwrap(), text);
+}
+
+#[test]
 fn a_faulty_file_is_refused_with_its_cause_before_anything_starts() {
     let merak = Merak::new();
     for (text, cause) in [

@@ -63,6 +63,26 @@ fn half_a_list_writes_no_file_and_a_secret_is_masked() {
 }
 
 #[test]
+fn a_snapshot_replaces_a_damaged_one_and_no_other_file() {
+    let merak = Merak::new();
+    let file = merak.home.path().join("mcp.json");
+    let write = || merak.run(&["snapshot", "-o", file.to_str().unwrap()], &faulty(&[]));
+    let config = r#"{"mcpServers": {"a": {"command": "a", "tools": ["*"]}}}"#;
+    std::fs::write(&file, config).unwrap();
+    write().exits(1).says("not a snapshot");
+    assert_eq!(std::fs::read_to_string(&file).unwrap(), config);
+    std::fs::write(&file, "").unwrap();
+    write().ok();
+    let whole = std::fs::read_to_string(&file).unwrap();
+    let in_utf16 = whole.encode_utf16().flat_map(u16::to_le_bytes).collect();
+    for damaged in [format!("<<<<<<< HEAD\n{whole}").into_bytes(), in_utf16] {
+        std::fs::write(&file, damaged).unwrap();
+        write().ok();
+        assert_eq!(std::fs::read_to_string(&file).unwrap(), whole);
+    }
+}
+
+#[test]
 fn a_printed_list_is_compared_with_its_own_kind_alone() {
     let merak = Merak::new();
     let server = offering(&merak, &json!({"tools": [search(&[])], "prompts": [{"name": "greet"}]}));

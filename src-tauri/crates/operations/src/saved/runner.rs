@@ -84,7 +84,7 @@ impl Runner {
             Err(failure) if matches!(failure.code, FailureCode::Cancelled | FailureCode::AuthRequired) => {
                 return Err(failure.clone());
             }
-            Err(failure) => problems.push(self.connection.mask(&failure.message)),
+            Err(failure) => problems.push(self.connection.mask(&failure.with_detail_lines())),
         }
         if let Some((first, last)) = reply_before.zip(control.seq()) {
             problems.extend(problems_of(self.findings.between(first, last).await, " (after the call before this one)"));
@@ -108,7 +108,7 @@ impl Runner {
         let is_by_user = |ending: &Failure| ending.code == FailureCode::Closed && ending.side.is_none();
         let is_crash = |ending: &Failure| ending.exit.as_deref() != Some("exit 0") && !is_by_user(ending);
         let crash = ending.filter(|ending| is_crash(ending) && !self.is_muted("server-crash"))?;
-        Some(self.connection.mask(&format!("server-crash: The server ended {when}. {crash}")))
+        Some(self.connection.mask(&format!("server-crash: The server ended {when}. {}", crash.with_detail_lines())))
     }
 
     async fn judge(&self, saved: &SavedCall, reply: &Reply, time: Duration, control: &Control) -> Result<Vec<String>> {
