@@ -10,6 +10,7 @@ use merak_client::catalog::{Item, ItemKind, arguments, template};
 use merak_flags::Target;
 use merak_operations::Visit;
 use merak_operations::call::Call;
+use merak_operations::failed_call::stderr_of_failed_call;
 use merak_operations::late_ending::ending_within;
 use merak_wire::Json;
 use merak_wire::json::{JsonBuf, Object};
@@ -164,7 +165,7 @@ impl Send {
             } else {
                 output::line(&styled(output::PLAIN, &reply.frame.json().pretty()));
             }
-            reply.result().map(|_| exit_for(&reply))
+            reply.result().map(|_| exit_for(&reply, Vec::new()))
         })
     }
 }
@@ -172,24 +173,25 @@ impl Send {
 async fn print_with_findings(context: &Context, visit: &Visit, reply: &Reply) -> Result<Exit> {
     // The result matters more than a capture that cannot be read back.
     visit.findings_of_call().await.unwrap_or_default().iter().for_each(output::finding);
-    print_result(context, reply)
+    print_result(context, reply, stderr_of_failed_call(&visit.connection, reply).await)
 }
 
-pub fn print_result(context: &Context, reply: &Reply) -> Result<Exit> {
-    let result = reply.result()?;
+/// `stderr` goes below the error, if the reply is one.
+pub fn print_result(context: &Context, reply: &Reply, stderr: Vec<String>) -> Result<Exit> {
+    let result = reply.result().map_err(|failure| failure.detail(stderr.clone()))?;
     if context.json {
         output::json(result.text());
     } else {
         content::print(result);
     }
-    Ok(exit_for(reply))
+    Ok(exit_for(reply, stderr))
 }
 
-fn exit_for(reply: &Reply) -> Exit {
+fn exit_for(reply: &Reply, stderr: Vec<String>) -> Exit {
     if !reply.is_tool_error() {
         return Exit::Done;
     }
-    output::failure(&Failure::new(FailureCode::Rpc, "The tool ran and reported an error (isError)"));
+    output::failure(&Failure::new(FailureCode::Rpc, "The tool ran and reported an error (isError)").detail(stderr));
     Exit::ToolError
 }
 

@@ -32,7 +32,7 @@ pub fn remove_earlier(path: &Path, tests: &Path) -> Result<()> {
     if path.canonicalize().is_ok_and(|path| tests.canonicalize().is_ok_and(|tests| tests == path)) {
         return Err(Failure::usage(format!("The report would replace the tests in {}", tests.display())));
     }
-    output_file::refuse_other_kind(path, "a report", |text| text.starts_with('<'))?;
+    output_file::refuse_other_kind(path, "a report", |text| text.contains("<testsuite"))?;
     let is_file = path.symlink_metadata().is_ok_and(|found| found.is_file());
     if is_file { std::fs::remove_file(path).map_err(|error| Failure::storage(path, error)) } else { Ok(()) }
 }

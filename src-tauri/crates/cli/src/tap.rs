@@ -31,7 +31,12 @@ impl Tap {
             match (&profile.url, self.port) {
                 (None, Some(_)) => Err(Failure::usage("--port is for a URL, and this server is a command")),
                 (None, None) => tap::relay_stdio(&profile, &recorder).await.map(Some),
-                (Some(_), port) => listen(HttpTap::bind(&profile, port.unwrap_or(0), &recorder).await?, context).await,
+                (Some(_), port) => {
+                    if profile.has_command() {
+                        output::warning("A tap uses only the URL, so start the server's command yourself.");
+                    }
+                    listen(HttpTap::bind(&profile, port.unwrap_or(0), &recorder).await?, context).await
+                }
             }
         });
         // Told only now, because until the server has ended stderr is the server's.

@@ -46,7 +46,7 @@ impl Watch {
                     printed_before_break.iter().for_each(|_| output::remark(&styled(DIM, "changed during a break")));
                     // The result matters more than a capture that cannot be read back.
                     findings.of(&Control::default(), &reply).await.unwrap_or_default().iter().for_each(output::finding);
-                    print_result(context, &reply)?;
+                    print_result(context, &reply, Vec::new())?;
                 }
                 if output::has_no_reader() || self.count.is_some_and(|count| seen >= count) {
                     return visit.connection.unsubscribe(&self.uri).await.map(|()| Exit::Done);

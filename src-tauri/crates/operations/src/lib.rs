@@ -10,6 +10,7 @@ pub mod copying;
 pub mod cost;
 pub mod embeddings;
 pub mod eval;
+pub mod failed_call;
 mod folder_watch;
 pub mod fuzz;
 pub mod hiding;

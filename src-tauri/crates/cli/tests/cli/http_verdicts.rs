@@ -52,29 +52,6 @@ fn an_outage_passes_no_probe_and_a_broken_list_is_not_put_on_a_second_client() {
 }
 
 #[test]
-fn a_server_that_has_lost_its_handshake_at_once_is_at_fault() {
-    let (merak, server) = (Merak::new(), HttpServer::start("mistaken-sdk-server.mjs", &["transport-per-request"]));
-    merak.run(&["list", "tools"], &server.target()).exits(1).says("at fault: server").says("one transport for each");
-    merak.run(&["check", "--json"], &server.target()).prints("the session that the server had just opened");
-}
-
-#[test]
-fn the_refusal_of_a_post_is_told_where_a_get_brings_only_an_empty_stream() {
-    let server = HttpServer::start("mistaken-sdk-server.mjs", &["body-read-twice"]);
-    let run = Merak::new().run(&["list", "tools", "--timeout", "2"], &server.target());
-    run.exits(1).says("Parse error").says("Tried as HTTP+SSE too");
-}
-
-#[test]
-fn a_result_that_the_typescript_sdk_finds_misshapen_fails_fuzzing_and_is_no_sound_refusal() {
-    let (merak, server) = (Merak::new(), HttpServer::start("mistaken-sdk-server.mjs", &[]));
-    let run = merak.run(&["fuzz"], &server.target()).exits(6).prints("result-shape");
-    assert!(!run.stdout.contains("protocol-error"), "{run:?}");
-    let calls = json!([{ "tool": "greet", "expect": { "mustFail": true } }]);
-    merak.run_calls(calls, &[], &server.target()).exits(6).prints("result-shape");
-}
-
-#[test]
 fn a_check_whose_probes_are_turned_away_neither_passes_nor_blames_the_server() {
     for (status, method) in [("429", "ping"), ("mismatch", "merak/unknown"), ("503", "origin")] {
         let report = Merak::new().run(&["check", "--json"], &refusing(status, method).target()).exits(6).json();

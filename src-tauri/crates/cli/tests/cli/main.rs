@@ -46,6 +46,7 @@ mod run;
 mod saved_calls;
 mod saved_edits;
 mod saved_verdicts;
+mod sdk_mistakes;
 mod secrets;
 mod serve;
 mod sign_in;

@@ -128,13 +128,15 @@ fn a_report_has_the_last_words_of_a_server_that_crashed_and_not_its_secret() {
 }
 
 #[test]
-fn a_report_never_takes_the_place_of_another_file_of_calls() {
-    let (merak, text) = (Merak::new(), r#"{"calls": [{"tool": "b"}]}"#);
-    let other = merak.home.path().join("other.calls.json");
-    std::fs::write(&other, text).unwrap();
-    let run = merak.run_calls(json!([{ "tool": "a" }]), &["--junit", other.to_str().unwrap()], &mirror());
-    run.exits(1).says("not a report");
-    assert_eq!(std::fs::read_to_string(other).unwrap(), text);
+fn a_report_never_takes_the_place_of_another_kind_of_file() {
+    let merak = Merak::new();
+    let other = merak.home.path().join("other");
+    for text in [r#"{"calls": [{"tool": "b"}]}"#, "<project/>"] {
+        std::fs::write(&other, text).unwrap();
+        let run = merak.run_calls(json!([{ "tool": "a" }]), &["--junit", other.to_str().unwrap()], &mirror());
+        run.exits(1).says("not a report");
+        assert_eq!(std::fs::read_to_string(&other).unwrap(), text);
+    }
 }
 
 #[test]

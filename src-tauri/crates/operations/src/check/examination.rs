@@ -14,7 +14,8 @@ use crate::muting::muted_rules;
 use crate::{Visit, in_background};
 
 /// What a command that makes one call adds to the findings that the session has announced.
-const RULES_OF_A_CALL: &[&str] = &["result-shape", "output-schema", "bad-arguments", "lone-surrogate", "not-checked"];
+const RULES_OF_A_CALL: &[&str] =
+    &["result-shape", "output-schema", "server-request", "bad-arguments", "lone-surrogate", "not-checked"];
 
 /// A capture that gains this many records within [`FLOOD_GLANCE`] is in a flood.
 const FLOOD_RECORDS: u64 = 500;

@@ -273,12 +273,18 @@ impl<'a, 'v> ToolFuzzer<'a, 'v> {
             Validity::NotChecked(reason) => Some(format!("No value counted as forbidden, because {reason}")),
             _ => None,
         };
+        let no_success = match self.input_schema.json().get("properties").is_some_and(|all| all.members().0.is_empty())
+        {
+            true => "No valid call succeeded",
+            false => {
+                "No valid call succeeded, so only its refusals were tested. Put real values into the examples of its schema"
+            }
+        };
         let others = [
             (!is_whole).then(|| "The run ended in its turn".into()),
             self.has_lost_consent().then(|| NO_LONGER_READS.into()),
             (self.untried > 0).then(|| format!("{} not tried {why_untried}", counted(self.untried, "case"))),
-            (is_whole && !self.has_valid_success)
-                .then(|| "No valid call succeeded, so only its refusals were tested. Put real values into the examples of its schema".into()),
+            (is_whole && !self.has_valid_success).then(|| no_success.into()),
             self.has_partial_cases.then(|| "Its schema is too large for every argument to be changed".into()),
             unusable,
         ];

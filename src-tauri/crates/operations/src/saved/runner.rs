@@ -12,6 +12,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::{KeptValues, SavedCall};
 use crate::check::CallFindings;
+use crate::failed_call::stderr_of_failed_call;
 use crate::in_background;
 use crate::late_ending::late_ending;
 
@@ -118,6 +119,9 @@ impl Runner {
         problems.extend(self.lack_of_definition(saved, reply).await?);
         problems.extend(self.kept.keep(saved, reply, self.connection.recorder().masker()));
         problems.extend(problems_of(self.findings.of(control, reply).await, ""));
+        if let Some(first) = problems.first_mut() {
+            first.extend(stderr_of_failed_call(&self.connection, reply).await.iter().flat_map(|line| ["\n", line]));
+        }
         Ok(problems)
     }
 

@@ -83,7 +83,7 @@ rules! { PROBED:
             Warning,
             Basis::Modern("basic/versioning"),
             "The server refuses `initialize`, so no client of a revision before 2026-07-28 can connect.",
-            "Serve both eras, as the official SDKs can.",
+            "Serve both eras, as the official SDKs can. With one of those, make a new server object for each connection: a shared one keeps the era of its first client.",
         )
     };
     CLAIMED_REVISION = probed(

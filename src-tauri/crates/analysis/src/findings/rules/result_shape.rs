@@ -1,5 +1,6 @@
-use super::handshake::is_greeting;
+use merak_wire::json::Members;
 
+use super::handshake::is_greeting;
 use super::prelude::*;
 
 pub const RULE: Rule = Rule {
@@ -25,12 +26,31 @@ fn check(event: &Event<'_>, hits: &mut Hits) {
             hits.add(format!("The result of {tool:?} is misshapen, so its SDK sent an error: {}", clip(&why, 200)));
         asked.claim(hit).fold(format!("{} by its SDK", asked.target));
     }
+    if let Some((asked, result, _)) = event.tool_result()
+        && let Some(member) = misplaced_answer(result)
+    {
+        let (tool, member) = (clip(&asked.target, 80), clip(&member, 80));
+        let hit =
+            hits.add(format!("The result of {tool:?} has no content, and a model never sees its member {member:?}"));
+        asked.claim(hit).only(Severity::Warning).fix("Put the answer into content, or into structuredContent too.");
+    }
     protocol::report_result(event, hits, |method| {
         !is_greeting(method)
             && list_of(method).is_none()
             && method != "completion/complete"
             && !method.starts_with("tasks/")
     });
+}
+
+/// Where a handler returns a plain object, the TypeScript SDK adds an empty `content` to it.
+fn misplaced_answer(result: &Members<'_>) -> Option<String> {
+    if result.get("structuredContent").is_some()
+        || !result.get("content")?.text().trim_matches(['[', ']', ' ']).is_empty()
+    {
+        return None;
+    }
+    let is_known = |name: &str| ["_meta", "content", "isError", "resultType"].contains(&name);
+    result.0.iter().map(|(name, _)| name.to_string()).find(|name| !is_known(name))
 }
 
 /// The TypeScript SDK checks a tool's result itself, and answers as if the arguments were at fault.
