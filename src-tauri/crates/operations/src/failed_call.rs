@@ -13,7 +13,7 @@ use crate::in_background;
 const MOST_LINES: usize = 20;
 const LONGEST_LINE: usize = 400;
 
-/// Its last lines of stderr since the request, under a heading. Nothing for a call that succeeded.
+/// The most telling lines of stderr since the request, under a heading. Nothing for a call that succeeded.
 pub async fn stderr_of_failed_call(connection: &Connection, reply: &Reply) -> Vec<String> {
     if !reply.is_error && !reply.is_tool_error() {
         return Vec::new();
@@ -21,19 +21,33 @@ pub async fn stderr_of_failed_call(connection: &Connection, reply: &Reply) -> Ve
     connection.flush().await;
     let (capture, reply_seq) = (connection.capture().to_owned(), reply.seq);
     // The reply matters more than a capture that cannot be read back.
-    let lines = in_background(move || last_lines(&Reader::open(&capture)?, reply_seq)).await.unwrap_or_default();
-    let heading = (!lines.is_empty()).then(|| "On stderr meanwhile:".to_owned());
-    heading.into_iter().chain(lines).collect()
+    in_background(move || telling_lines(&Reader::open(&capture)?, reply_seq)).await.unwrap_or_default()
 }
 
-fn last_lines(reader: &Reader, reply_seq: u64) -> Result<VecDeque<String>> {
-    let mut lines = VecDeque::new();
+fn telling_lines(reader: &Reader, reply_seq: u64) -> Result<Vec<String>> {
+    let (mut last, mut exceptions, mut count) = (VecDeque::new(), Vec::new(), 0);
     reader.each_record_after(reader.row_of(reply_seq)?.unwrap_or(reply_seq), |_, record| {
-        if record.channel == Channel::Stderr {
-            lines.extend(Some(excerpt(&record.raw, LONGEST_LINE)).filter(|line| !line.is_empty()));
-            lines.drain(..lines.len().saturating_sub(MOST_LINES));
+        if record.channel == Channel::Stderr && !record.raw.trim_ascii().is_empty() {
+            let line = excerpt(&record.raw, LONGEST_LINE);
+            if exceptions.len() < MOST_LINES && names_an_exception(&line) {
+                exceptions.push(line.trim().to_owned());
+            }
+            last.push_back(line);
+            last.drain(..last.len().saturating_sub(MOST_LINES));
+            count += 1;
         }
         true
     })?;
-    Ok(lines)
+    // A long trace has its cause at neither end.
+    let lines = if count > MOST_LINES && !exceptions.is_empty() { exceptions } else { last.into() };
+    let heading = match count {
+        0 => return Ok(lines),
+        1..=MOST_LINES => "On stderr meanwhile:".into(),
+        _ => format!("Of {count} lines on stderr meanwhile, which the capture has in full:"),
+    };
+    Ok([vec![heading], lines].concat())
+}
+
+fn names_an_exception(line: &str) -> bool {
+    line.split_whitespace().any(|word| word.ends_with("Error:") || word.ends_with("Exception:"))
 }

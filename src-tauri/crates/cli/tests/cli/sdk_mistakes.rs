@@ -41,6 +41,9 @@ fn a_failed_call_shows_what_the_server_logged_during_it() {
         let calls = json!([{ "tool": "t", "expect": { "noError": true } }]);
         merak.run_calls(calls, &key, &logging(reply)).exits(6).prints("KeyError with [masked:API_KEY]");
     }
+    let buried = format!("console.error('ValueError: the cause' + '\\n  a frame'.repeat(40)); {hidden}");
+    let call = merak.run(&["call", "t"], &logging(&buried)).exits(5).says("ValueError: the cause");
+    assert!(!call.stderr.contains("a frame"));
     assert!(!merak.run(&["call", "t"], &logging("return text('fine')")).ok().stderr.contains("KeyError"));
 }
 
