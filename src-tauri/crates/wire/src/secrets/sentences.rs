@@ -102,11 +102,14 @@ fn after_name(text: &str, end: usize) -> Option<Found> {
         && !is_code(name, &after[..start], value, &after[start + value.len()..])
         && values::can_be_secret(name, value);
     // In a URL's query, punctuation ends a password.
-    let is_in_a_query = before_name.ends_with(['?', '&']) && name.contains(char::is_lowercase);
-    let goes_on = last_word(name).contains("pass") && !is_in_a_query;
+    let is_field = after[..start].ends_with('=') && name.contains(char::is_lowercase);
+    let goes_on = last_word(name).contains("pass") && !(is_field && before_name.ends_with(['?', '&']));
     let rest = groups.name("rest_of_password")?;
-    let value_end =
-        if goes_on { rest.start() + password_length(&after[rest.start()..], rest.len()) } else { start + value.len() };
+    let value_end = match (goes_on, is_field) {
+        (false, _) => start + value.len(),
+        (true, true) => rest.start() + password_length(&after[rest.start()..], rest.len()),
+        (true, false) => rest.end(),
+    };
     is_secret.then(|| Found { range: end + start..end + value_end, name: name.into() })
 }
 

@@ -382,6 +382,7 @@ fn a_token_that_a_result_gives_within_a_sentence_is_masked_and_a_model_may_read_
         ("password: VALUE\nuser: ada", "myStrongRootPassword1"),
         ("spring.datasource.password=VALUE", "Zq9x7Lm2Vb8Kd4Tn!pX4#mQ77abc"),
         ("Server=x;Password=VALUE;", "Zq9x7Lm2Vb8Kd4Tn@Rw1pX4mQ"),
+        ("DB_PASSWORD=VALUE", "Zq9x7Lm2Vb8Kd4Tn@my.pass1"),
         ("cd app&&DB_PASSWORD=VALUE", "Zq9x7Lm2Vb8Kd4Tn!pX4"),
         ("password=VALUE&user=ada", "Zq9x7Lm2Vb8Kd4Tn!pX4"),
         ("Open https://example.test/in?token=VALUE%26next%3Dhome", made_up[0]),
